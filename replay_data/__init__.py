@@ -1,0 +1,1 @@
+"""The fictional demo stream. README.md beside it lists the public corpora."""

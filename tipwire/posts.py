@@ -1,0 +1,58 @@
+"""What a source delivers: posts and deletions, the same for every network and file format."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+
+class Profile(Struct, gc=False):
+    """The author's account as it stood when the post was made."""
+
+    followers: int | None = None
+    following: int | None = None
+    posts: int | None = None
+    verified: bool | None = None
+    created_at: datetime | None = None
+    location: str | None = None
+
+
+class Location(Struct, gc=False):
+    """Where the post says it was sent from."""
+
+    lat: float | None = None
+    lon: float | None = None
+    place: str | None = None
+    country: str | None = None
+
+
+class Post(Struct, gc=False, tag_field="kind", tag="post"):
+    """One post. What its source does not say is None."""
+
+    id: str
+    created_at: datetime  # in UTC
+    user: str | None  # the handle, or the account's id where there is none
+    text: str  # whole and unescaped; a repost has the text of its original where the source gives it
+    lang: str | None = None  # lower case, without a region: "en"
+    url: str | None = None
+    links: tuple[str, ...] = ()
+    reply_to: str | None = None
+    quote_of: str | None = None
+    repost_of: str | None = None
+    edit_of: str | None = None  # an edit replaces the post with this id, which may be its own
+    profile: Profile | None = None
+    location: Location | None = None
+
+    @property
+    def parent(self) -> str | None:
+        """The id of the post that this one repeats, answers or quotes."""
+        return self.repost_of or self.reply_to or self.quote_of
+
+
+class Deletion(Struct, gc=False, tag_field="kind", tag="deletion"):
+    """Notice that a post was deleted."""
+
+    post_id: str
+    deleted_at: datetime | None = None
+
+
+Record = Post | Deletion
