@@ -1,0 +1,162 @@
+"""One JSON record, in whichever format its keys show it to be."""
+
+import json
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+
+from msgspec import DecodeError, Raw, ValidationError
+from msgspec.json import Decoder
+
+from tipwire.ingest.formats import bluesky, columns, mastodon, snscrape, twitter_v1, twitter_v2
+from tipwire.ingest.formats.flat import FlatReader
+from tipwire.ingest.formats.times import in_utc
+from tipwire.ingest.formats.values import limited, shown
+from tipwire.ingest.limits import MAX_RECORD_BYTES, NOT_UTF8, TOO_DEEP, TOO_LARGE, BadRecordError
+from tipwire.posts import Post, Record
+
+Parse = Callable[[bytes], list[Record]]
+
+_MAX_KEYS_LENGTH = 20_000  # in all; it bounds the cache of parsers
+_WRAPPERS = ("data", "statuses", "results", "tweets", "posts", "items", "records")  # keys that hold posts
+_decode_keys = Decoder(dict[str, Raw]).decode
+_decode_row = Decoder(dict).decode
+_decode_items = Decoder(list[Raw]).decode
+_decode_own: Callable[[bytes], Record] = Decoder(Record).decode
+
+
+def parse_record(data: bytes) -> list[Record]:
+    """The posts and deletions in one JSON object of any supported format: none for a notice, many for a page.
+
+    Raises BadRecordError, with the cause as its message.
+    """
+    return _default_parser.parse(data)
+
+
+class JsonParser:
+    """Parses the JSON records of one file. `on_bad_item` hears of bad posts in a list whose others are kept."""
+
+    def __init__(self, flat: FlatReader, on_bad_item: Callable[[BadRecordError], None]) -> None:
+        self._flat, self._on_bad_item = flat, on_bad_item
+        self._parsers = lru_cache(maxsize=512)(self._choose)
+
+    def parse(self, data: bytes) -> list[Record]:
+        if len(data) > MAX_RECORD_BYTES:
+            raise BadRecordError(TOO_LARGE)
+        try:
+            try:
+                keys = _decode_keys(data)
+            except DecodeError:
+                keys = _decode_keys(data := _mended(data))
+            return self._parsers(*keys)(data)
+        except BadRecordError:
+            raise
+        except (ValueError, OverflowError, RecursionError) as error:
+            raise BadRecordError(_cause(error, data)) from None
+
+    def _choose(self, *names: str) -> Parse:
+        """The parser for records with these keys. A record that only resembles a known format is read as flat."""
+        if sum(map(len, names)) > _MAX_KEYS_LENGTH:
+            raise BadRecordError(f"the record's keys are longer than the limit of {_MAX_KEYS_LENGTH:,} characters")
+        keys, found = set(names), columns.match(names, self._flat.chosen)
+        known, flat = _known_post(keys, found), self._flat_parser(names)
+        if "text" in found:
+            return _either(known, flat) if known else flat
+        wrapper = next((key for key in _WRAPPERS if key in keys), None)
+        return known or _known_envelope(keys) or (partial(self._parse_wrapped, wrapper) if wrapper else flat)
+
+    def _flat_parser(self, names: tuple[str, ...]) -> Parse:
+        layout = cache(partial(self._flat.layout, names))  # not before it is needed: it refuses records without text
+        return lambda data: [layout().post(_decode_row(data))]
+
+    def _parse_wrapped(self, key: str, data: bytes) -> list[Record]:
+        inner = bytes(_decode_keys(data)[key])
+        if not inner.startswith(b"["):
+            return self.parse(inner)
+        records: list[Record] = []
+        for item in _decode_items(inner):
+            try:
+                records += self.parse(bytes(item))
+            except BadRecordError as error:
+                self._on_bad_item(error)
+        return records
+
+
+def _known_post(keys: set[str], found: dict[str, str]) -> Parse | None:
+    """The parser for one post in a network's own format. `found` is what the keys would mean in a flat record."""
+    if keys >= {"kind", "post_id", "deleted_at"} or keys >= {"kind", "id", "created_at", "user", "text"}:
+        return _parse_own
+    if keys >= {"id", "date", "user", "renderedContent"}:
+        return snscrape.parse_tweet
+    if keys >= {"id", "created_at", "account", "content"}:
+        return mastodon.parse_status
+    if keys == {"tweet"}:
+        return twitter_v1.parse_archived
+    if not {found.get("user"), found.get("created_at")} <= {None, "user", "author", "author_id", "created_at"}:
+        return None  # a tweet that someone has flattened in their own way
+    if keys & {"text", "full_text"} and keys & twitter_v1.TWEET_KEYS:
+        return twitter_v1.parse_tweet
+    if keys >= {"id", "text"} and "user" not in keys and keys & twitter_v2.TWEET_KEYS:
+        return twitter_v2.parse_tweet
+    return None
+
+
+def _known_envelope(keys: set[str]) -> Parse | None:
+    """The parser for a network's message that is not itself a post."""
+    if "delete" in keys:
+        return twitter_v1.parse_deletion
+    if "data" in keys and keys & twitter_v2.RESPONSE_KEYS:
+        return twitter_v2.parse_response
+    if keys >= {"did", "time_us"}:
+        return bluesky.parse_v1
+    if "$type" in keys and keys & {"payload", "error"}:
+        return bluesky.parse_v2
+    if "event" in keys and keys & {"payload", "stream"}:
+        return mastodon.parse_event
+    if keys and (keys <= twitter_v1.NOTICE_KEYS or keys <= twitter_v2.NOTICE_KEYS):
+        return lambda data: []
+    return None
+
+
+def _either(first: Parse, second: Parse) -> Parse:
+    def parse(data: bytes) -> list[Record]:
+        try:
+            return first(data)
+        except ValidationError:
+            return second(data)
+
+    return parse
+
+
+def _parse_own(data: bytes) -> list[Record]:
+    """The output of `tipwire posts`."""
+    record = _decode_own(data)
+    if isinstance(record, Post):
+        record.created_at, record.text = in_utc(record.created_at), limited(record.text)
+    elif record.deleted_at:
+        record.deleted_at = in_utc(record.deleted_at)
+    return [record]
+
+
+def _mended(data: bytes) -> bytes:
+    """Strict JSON from what lenient writers leave: half an emoji, NaN, a raw tab in a string."""
+    value = json.loads(data.decode(), strict=False, parse_constant=lambda name: None)
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+
+
+def _cause(error: Exception, data: bytes) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        return NOT_UTF8
+    if isinstance(error, RecursionError):
+        return TOO_DEEP
+    if not data.lstrip().startswith(b"{"):
+        return f"not a JSON object: {shown(data[:100].decode(errors='replace').strip())}"
+    if isinstance(error, json.JSONDecodeError):
+        return f"broken JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}"
+    return f"a field is missing or wrong: {error}"
+
+
+def _raise(error: BadRecordError) -> None:
+    raise error
+
+
+_default_parser = JsonParser(FlatReader(), _raise)

@@ -1,0 +1,107 @@
+"""Cuts JSON text into its outermost objects: one a line, pretty-printed, or in arrays of any size.
+
+A streaming parser stops for good at the first flaw. This only finds where each object ends, so it can go on
+after a broken one and can say on which line that began.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+
+from tipwire.ingest.limits import MAX_DEPTH, MAX_RECORD_BYTES
+
+BOM = b"\xef\xbb\xbf"
+
+_CHUNK = 1 << 16
+_LINE_ENDS = (b"}\n", b"}\r\n")
+_BETWEEN = re.compile(rb"(?:[\s,;\[\]]+|\xef\xbb\xbf|window\.[\w.]+\s*=)*+")  # the last opens an archive's .js file
+_STRAY = re.compile(rb"[^\n{]*")
+
+
+def split(stream: io.BufferedReader) -> Iterator[tuple[int, bytes]]:
+    """Each object, or piece of text that should have been one, with the number of its first line."""
+    line = 1
+    for text in iter(partial(stream.readline, MAX_RECORD_BYTES), b""):
+        if text.endswith(_LINE_ENDS) and text[0] == 0x7B and text.find(b"}{") < 0:  # 0x7B is "{"
+            yield line, text
+            line += 1
+        elif text.isspace():
+            line += text.count(b"\n")
+        else:
+            scanner = _Scanner(stream, text, line)
+            yield from scanner.objects()
+            line = scanner.line
+
+
+class _Scanner:
+    """Reads on from a line that is not one whole object, until a chunk ends between two objects."""
+
+    def __init__(self, stream: io.BufferedReader, text: bytes, line: int) -> None:
+        self._stream, self._text, self._at, self.line = stream, text, 0, line
+        self._indent = 0
+
+    def objects(self) -> Iterator[tuple[int, bytes]]:
+        self._read_more()
+        while self._skip_between():
+            line = self.line
+            yield line, self._take_object() if self._text[self._at] == 0x7B else self._take_match(_STRAY)
+
+    def _skip_between(self) -> bool:
+        """Move to the next object. False if the text ends first, at the end of a line."""
+        while True:
+            between = self._take_match(_BETWEEN)
+            self._indent = len(between.rpartition(b"\n")[2])
+            if self._at < len(self._text):
+                return True
+            if self._text.endswith(b"\n") or not self._read_more():
+                return False
+
+    def _take_object(self) -> bytes:
+        """A whole object or, failing that, the text up to the next line that opens one and is no more indented."""
+        while not (whole := _object_pattern().match(self._text, self._at)):
+            restart = re.compile(rb"\n[ \t]{0,%d}\{" % min(self._indent, 16))
+            if found := restart.search(self._text, self._at):
+                return self._take(found.start())
+            if len(self._text) - self._at > MAX_RECORD_BYTES:
+                return self._take_oversized(restart)
+            if not self._read_more():
+                return self._take(len(self._text))
+        return self._take(whole.end())
+
+    def _take_oversized(self, restart: re.Pattern[bytes]) -> bytes:
+        """Enough of an object to show that it is too large. The rest is passed over."""
+        start = self._text[self._at :]
+        while not (found := restart.search(self._text, self._at)):
+            self._take(max(self._at, len(self._text) - 32))  # a restart may straddle two chunks
+            if not self._read_more():
+                break
+        self._take(found.start() if found else len(self._text))
+        return start
+
+    def _take_match(self, pattern: re.Pattern[bytes]) -> bytes:
+        found = pattern.match(self._text, self._at)
+        return self._take(found.end() if found else self._at)
+
+    def _take(self, end: int) -> bytes:
+        taken = self._text[self._at : end]
+        self._at = end
+        self.line += taken.count(b"\n")
+        return taken
+
+    def _read_more(self) -> bool:
+        """At least double the text in hand, ending on a line's end where one is near."""
+        rest = self._text[self._at :]
+        more = self._stream.read(max(_CHUNK, len(rest))) + self._stream.readline(_CHUNK)
+        self._text, self._at = rest + more, 0
+        return bool(more)
+
+
+@cache
+def _object_pattern() -> re.Pattern[bytes]:
+    """Balanced braces, up to MAX_DEPTH of them. A line that begins with {" is never inside another object."""
+    flat = rb'[^"{}]++|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+    pattern = rb"\{(?:%b)*+\}" % flat
+    for _ in range(MAX_DEPTH - 1):
+        pattern = rb'\{(?:%b|(?!(?<=\n)\{")%b)*+\}' % (flat, pattern)
+    return re.compile(pattern)

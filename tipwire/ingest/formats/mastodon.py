@@ -1,0 +1,124 @@
+"""Mastodon's statuses and streaming events. Ids are the server's own, as replies and deletions use those."""
+
+import re
+from html.parser import HTMLParser
+
+from msgspec import Struct
+from msgspec.json import Decoder
+
+from tipwire.ingest.formats.times import parse_time, time_if_readable
+from tipwire.ingest.formats.values import language, limited
+from tipwire.posts import Deletion, Post, Profile, Record
+
+_QUOTE_LINE = re.compile(r'\A<p class="quote-inline">.*?</p>')  # "RE: link", for clients that cannot show quotes
+
+
+class _Account(Struct, gc=False):
+    acct: str
+    followers_count: int | None = None
+    following_count: int | None = None
+    statuses_count: int | None = None
+    created_at: str | None = None
+
+
+class _Quoted(Struct, gc=False):
+    id: str | int
+
+
+class _Quote(Struct, gc=False):
+    quoted_status: _Quoted | None = None
+    quoted_status_id: str | None = None
+
+
+class _Status(Struct, gc=False):
+    id: str | int
+    created_at: str
+    account: _Account
+    content: str
+    spoiler_text: str | None = None
+    language: str | None = None
+    url: str | None = None
+    edited_at: str | None = None
+    in_reply_to_id: str | int | None = None
+    quote: _Quote | None = None
+    reblog: "_Status | None" = None
+
+
+class _Event(Struct, gc=False):
+    event: str
+    payload: str = ""  # JSON inside a string, or a bare id
+
+
+class _Content(HTMLParser):
+    """The text and the outbound links of a status's HTML."""
+
+    def __init__(self, html: str) -> None:
+        super().__init__()
+        self.text = ""
+        self.links: dict[str, None] = {}
+        self.feed(html)
+        self.close()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        attributes = dict(attrs)
+        classes = (attributes.get("class") or "").split()
+        if tag in ("br", "li"):
+            self.text += "\n"
+        elif tag in ("p", "blockquote", "pre"):
+            self.text += "\n\n"
+        elif tag == "a" and (url := attributes.get("href")) and "mention" not in classes and "hashtag" not in classes:
+            self.links[url] = None
+
+    def handle_data(self, data: str) -> None:
+        self.text += data
+
+
+_statuses, _events = Decoder(_Status), Decoder(_Event)
+
+
+def parse_status(data: bytes) -> list[Record]:
+    return [_post(_statuses.decode(data))]
+
+
+def parse_event(data: bytes) -> list[Record]:
+    event = _events.decode(data)
+    if event.event == "delete":
+        return [Deletion(event.payload)]
+    if event.event not in ("update", "status.update"):
+        return []
+    status = _statuses.decode(event.payload)
+    post = _post(status)
+    if event.event == "status.update":
+        post.edit_of, post.created_at = post.id, parse_time(status.edited_at or status.created_at)
+    return [post]
+
+
+def _post(status: _Status) -> Post:
+    shown = status.reblog or status
+    content = _Content(_QUOTE_LINE.sub("", limited(shown.content)))
+    return Post(
+        id=str(status.id),
+        created_at=parse_time(status.created_at),
+        user=status.account.acct,
+        text=limited(f"{shown.spoiler_text or ''}\n\n{content.text.strip()}".strip()),
+        lang=language(shown.language),
+        url=status.url or shown.url,
+        links=tuple(content.links),
+        reply_to=str(status.in_reply_to_id) if status.in_reply_to_id else None,
+        quote_of=_quoted(status.quote) if status.quote else None,
+        repost_of=str(status.reblog.id) if status.reblog else None,
+        profile=_profile(status.account),
+    )
+
+
+def _quoted(quote: _Quote) -> str | None:
+    return str(quote.quoted_status.id) if quote.quoted_status else quote.quoted_status_id
+
+
+def _profile(account: _Account) -> Profile:
+    return Profile(
+        followers=account.followers_count,
+        following=account.following_count,
+        posts=account.statuses_count,
+        created_at=time_if_readable(account.created_at),
+    )

@@ -1,0 +1,85 @@
+"""Tweets as `snscrape --jsonl` writes them, in its older and newer spellings."""
+
+from msgspec import Struct, field
+from msgspec.json import Decoder
+
+from tipwire.ingest.formats import twitter
+from tipwire.ingest.formats.times import parse_time, time_if_readable
+from tipwire.ingest.formats.values import language, location, unescaped
+from tipwire.posts import Post, Profile, Record
+
+
+class _User(Struct, gc=False, rename="camel"):
+    username: str | None = None
+    followers_count: int | None = None
+    friends_count: int | None = None
+    statuses_count: int | None = None
+    verified: bool | None = None
+    created: str | None = None
+    location: str | None = None
+
+
+class _Point(Struct, gc=False):
+    latitude: float | None = None
+    longitude: float | None = None
+
+
+class _Place(Struct, gc=False, rename="camel"):
+    full_name: str | None = None
+    country_code: str | None = None
+
+
+class _Reference(Struct, gc=False):
+    id: int | str
+
+
+class _Tweet(Struct, gc=False, rename="camel"):
+    id: int | str
+    date: str
+    user: _User = field(default_factory=_User)
+    raw_content: str = ""
+    content: str = ""
+    lang: str | None = None
+    links: list[twitter.Link] | None = None
+    outlinks: list[str] | None = None
+    in_reply_to_tweet_id: int | str | None = None
+    quoted_tweet: _Reference | None = None
+    retweeted_tweet: "_Tweet | None" = None
+    coordinates: _Point | None = None
+    place: _Place | None = None
+
+
+_tweets = Decoder(_Tweet)
+
+
+def parse_tweet(data: bytes) -> list[Record]:
+    tweet = _tweets.decode(data)
+    original, user = tweet.retweeted_tweet, tweet.user
+    shown = original or tweet
+    point, place = tweet.coordinates or _Point(), tweet.place or _Place()
+    post = Post(
+        id=str(tweet.id),
+        created_at=parse_time(tweet.date),
+        user=user.username,
+        text=unescaped(shown.raw_content or shown.content),
+        lang=language(shown.lang),
+        url=twitter.permalink(user.username, str(tweet.id)),
+        links=twitter.outbound(shown.outlinks or [link.url for link in shown.links or ()]),
+        reply_to=str(tweet.in_reply_to_tweet_id) if tweet.in_reply_to_tweet_id else None,
+        quote_of=str(tweet.quoted_tweet.id) if tweet.quoted_tweet and not original else None,
+        repost_of=str(original.id) if original else None,
+        profile=_profile(user),
+        location=location(point.latitude, point.longitude, place.full_name, place.country_code),
+    )
+    return [post]
+
+
+def _profile(user: _User) -> Profile:
+    return Profile(
+        followers=user.followers_count,
+        following=user.friends_count,
+        posts=user.statuses_count,
+        verified=user.verified,
+        created_at=time_if_readable(user.created),
+        location=user.location or None,
+    )

@@ -1,0 +1,123 @@
+"""CSV and TSV: finds the header and the delimiter, and splits the rest into rows."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
+
+from tipwire.ingest.formats import columns
+from tipwire.ingest.formats.flat import FlatReader
+from tipwire.ingest.limits import MAX_RECORD_BYTES, NOT_UTF8, TOO_LARGE, BadRecordError
+from tipwire.posts import Record
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 30  # lines
+_MAX_HEADER_LENGTH = 1 << 16
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+class Table:
+    """One CSV or TSV file. Raises BadRecordError if it has no header with a text column."""
+
+    def __init__(self, stream: io.BufferedReader, flat: FlatReader) -> None:
+        self._lines = _bounded_lines(io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape"))
+        head = list(islice(self._lines, _HEADER_WITHIN))
+        self._start, self._delimiter, self._names = _find_header(head, flat.chosen)
+        self._layout = flat.layout(self._names)
+        if cause := flat.missing_column():
+            raise BadRecordError(cause)
+        self._from_twarc = any(name.startswith("__twarc") for name in self._names)
+        self._waiting = deque(head[self._start :])  # lines to read before any more from the file
+        self._taken: list[str] = []  # the lines of the current row
+
+    def rows(self) -> Iterator[tuple[int, list[str] | BadRecordError]]:
+        """Each row that is not blank or the header again, with its first line's number."""
+        line = self._start + 1
+        while (row := self._next_row()) is not None:
+            if isinstance(row, BadRecordError) or ("".join(row).strip() and row != self._names):
+                yield line, row
+            line += len(self._taken)
+
+    def parse(self, row: list[str] | BadRecordError) -> list[Record]:
+        if isinstance(row, BadRecordError):
+            raise row
+        if _UNDECODED.search("".join(row)):
+            raise BadRecordError(NOT_UTF8)
+        if not self._fits(row):
+            raise BadRecordError(f"the row has {len(row)} cells and the header {len(self._names)}; check its quotes")
+        post = self._layout.post(dict(zip(self._names, row, strict=False)))
+        if self._from_twarc:  # twarc-csv spells line breaks out
+            post.text = post.text.replace("\\n", "\n")
+        return [post]
+
+    def _next_row(self) -> list[str] | BadRecordError | None:
+        """The next row. A stray quote costs one line at most, not the lines that it would swallow."""
+        self._taken.clear()
+        try:
+            row = next(csv.reader(self._feed(), delimiter=self._delimiter, skipinitialspace=True, strict=True), None)
+            if row is None or len(self._taken) == 1 or self._fits(row):
+                return row
+        except BadRecordError as error:
+            return error
+        except csv.Error as error:
+            if len(self._taken) == 1 and "limit" in str(error):
+                return BadRecordError(f"a cell is longer than the limit of {csv.field_size_limit():,} characters")
+        self._waiting.extendleft(reversed(self._taken[1:]))
+        del self._taken[1:]
+        return self._loosely_quoted(self._taken[0].rstrip("\n"))
+
+    def _feed(self) -> Iterator[str]:
+        size = 0
+        while line := self._waiting.popleft() if self._waiting else next(self._lines, ""):
+            self._taken.append(line)
+            size += len(line)
+            if size > MAX_RECORD_BYTES:
+                raise BadRecordError(TOO_LARGE)
+            yield line
+
+    def _loosely_quoted(self, line: str) -> list[str] | BadRecordError:
+        """A line from a writer that quotes nothing, as is usual in TSV, so that its quotes belong to the text."""
+        cells = line.split(self._delimiter)
+        if len(cells) == len(self._names) and (self._delimiter == "\t" or line.count('"') % 2 == 0):
+            return cells
+        return BadRecordError("a quote is not closed, or one inside a cell is not doubled")
+
+    def _fits(self, row: list[str]) -> bool:
+        return not any(row[len(self._names) :])
+
+
+def _bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
+    """Each line, or as much of it as shows that it is too long."""
+    while line := text.readline(MAX_RECORD_BYTES + 1):
+        yield line
+        while line and not line.endswith("\n"):
+            line = text.readline(MAX_RECORD_BYTES)
+
+
+def _find_header(head: list[str], chosen: Mapping[str, str]) -> _Header:
+    """The line and delimiter that give the most known columns, or else the first of the widest."""
+    candidates = [
+        _Header(number, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+        for number, line in enumerate(head, 1)
+        if line.strip() and len(line) < _MAX_HEADER_LENGTH
+        for delimiter in _DELIMITERS
+    ]
+    if not candidates:
+        raise BadRecordError("its lines are too long for a table" if "".join(head).strip() else "the file is empty")
+    header = max(candidates, key=lambda header: _likeness(header.names, chosen))
+    if _UNDECODED.search(head[header.line - 1]) and "text" not in columns.match(header.names, chosen):
+        raise BadRecordError(NOT_UTF8)
+    return header
+
+
+def _likeness(names: list[str], chosen: Mapping[str, str]) -> tuple[int, bool]:
+    return len(columns.match(names, chosen)), len(names) > 1

@@ -1,0 +1,161 @@
+"""Times, however they are spelled, as UTC datetimes."""
+
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from tipwire.ingest.formats.values import shown
+from tipwire.ingest.limits import BadRecordError
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NO_YEAR = datetime(1904, 1, 1, tzinfo=UTC)  # stands in for the parts of a time that are not given
+_MICROSECOND = timedelta(microseconds=1)
+_SNOWFLAKE_EPOCH_MS = 1288834974657
+_MICROSECONDS_BY_DIGITS = {9: 1e6, 10: 1e6, 13: 1e3, 16: 1, 19: 1e-3}
+_MONTHS = {"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * n : 3 * n + 3]: f"{n + 1:02}" for n in range(12)}
+_ZONE_HOURS = {
+    "EST": -5,
+    "EDT": -4,
+    "CST": -6,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "BST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
+    "JST": 9,
+    "KST": 9,
+    "AEST": 10,
+    "AEDT": 11,
+}
+_NUMBER = re.compile(r"(\d+)(\.\d*)?")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d:])")
+_ZONE_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)|·")  # dateutil reads GMT+1 as an hour behind
+
+
+def parse_time(text: str) -> datetime:
+    """A time in any common spelling. Without a zone it is in UTC. For 01/02/2024 and the like, use DateOrder."""
+    try:
+        moment = _iso_time(text) or _twitter_time(text) or _epoch_time(text) or _written_time(text, day_first=False)
+        return moment if moment.tzinfo is UTC else in_utc(moment)
+    except (ValueError, ArithmeticError):
+        raise BadRecordError(f"{shown(text)} is not a time; write times as 2024-01-31T09:30:00Z") from None
+
+
+def in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def from_epoch(microseconds: int) -> datetime:
+    return _EPOCH + _MICROSECOND * microseconds
+
+
+def time_if_readable(text: str | None) -> datetime | None:
+    """For times that a post can do without."""
+    try:
+        return parse_time(text) if text else None
+    except BadRecordError:
+        return None
+
+
+def snowflake_time(post_id: str) -> datetime | None:
+    """The time inside a tweet id, or None if the id cannot be one that holds a time."""
+    if not (16 <= len(post_id) <= 19 and post_id.isdecimal()):
+        return None
+    milliseconds = (int(post_id) >> 22) + _SNOWFLAKE_EPOCH_MS
+    return from_epoch(milliseconds * 1000) if milliseconds / 1000 < time.time() + 86400 else None
+
+
+def _iso_time(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text) if text[4:5] == "-" else None
+    except ValueError:
+        return None
+
+
+def _twitter_time(text: str) -> datetime | None:
+    """Reads "Wed Oct 10 20:19:24 +0000 2018"."""
+    if text[19:26] != " +0000 " or text[4:7] not in _MONTHS:
+        return None
+    return datetime.fromisoformat(f"{text[26:]}-{_MONTHS[text[4:7]]}-{text[8:10]}T{text[11:19]}Z")
+
+
+def _epoch_time(text: str) -> datetime | None:
+    """Reads seconds since 1970, or their thousandths, millionths or billionths."""
+    number = _NUMBER.fullmatch(text)
+    if not number or (len(text) in (8, 12, 14) and not number[2]):  # 20240131, 202401310930, 20240131093000
+        return None
+    if len(number[1]) not in _MICROSECONDS_BY_DIGITS:
+        raise ValueError(text)
+    return from_epoch(round(float(text) * _MICROSECONDS_BY_DIGITS[len(number[1])]))
+
+
+@lru_cache(maxsize=1024)
+def _written_time(text: str, *, day_first: bool) -> datetime:
+    from dateutil import parser  # slow to import, and most files never need it
+
+    if len(text) > 100:
+        raise ValueError(text)
+    moment = parser.parse(_ZONE_NOISE.sub(" ", text), default=_NO_YEAR, dayfirst=day_first, tzinfos=_offset)
+    if moment.year < _EPOCH.year:
+        raise ValueError(text)
+    return moment
+
+
+def _offset(zone: str | None, seconds: int | None) -> int:
+    if seconds is not None or zone is None:
+        return seconds or 0
+    if zone not in _ZONE_HOURS:
+        raise ValueError(zone)
+    return _ZONE_HOURS[zone] * 3600
+
+
+class DateOrder:
+    """Reads the times of one file, and learns from them whether 01/02/2024 is in January or in February.
+
+    `look_ahead` is asked when such a date comes before any that settles it. It gets the message to fail with.
+    """
+
+    def __init__(self, look_ahead: Callable[[str], bool | None] | None = None) -> None:
+        self.look_ahead = look_ahead
+        self.day_first: bool | None = None
+
+    def parse(self, text: str, post_id: str) -> datetime:
+        date = None if text[4:5] == "-" else _DAY_AND_MONTH.search(text)
+        readings = _readings(text, date, snowflake_time(post_id)) if date and int(date[1]) != int(date[3]) else None
+        if not readings:
+            return parse_time(text)
+        if len(readings) == 2:
+            return readings[self._ask(text) if self.day_first is None else self.day_first]
+        ((day_first, moment),) = readings.items()
+        if self.day_first not in (None, day_first):
+            raise BadRecordError(f"{shown(text)} has day and month in another order than the file's other dates")
+        self.day_first = day_first
+        return moment
+
+    def _ask(self, text: str) -> bool:
+        cause = f"{shown(text)} is ambiguous: it could be day/month or month/day; write dates as 2024-01-31"
+        if not self.look_ahead:
+            raise BadRecordError(cause)
+        self.day_first = self.look_ahead(cause)
+        return self.day_first is not False
+
+
+def _readings(text: str, date: re.Match[str], id_time: datetime | None) -> dict[bool, datetime]:
+    """What a numeric date can mean, by whether the day is first. An id's time rules out a reading far from it."""
+    readings = {}
+    for day_first, month in (True, date[3]), (False, date[1]):
+        with suppress(ValueError, ArithmeticError):
+            if int(month) <= 12:
+                readings[day_first] = in_utc(_written_time(text, day_first=day_first))
+    near = {order: moment for order, moment in readings.items() if id_time and abs(moment - id_time).days < 2}
+    if date[2] == "." and True in readings:  # with dots, the day is first everywhere
+        return near or {True: readings[True]}
+    return near or readings

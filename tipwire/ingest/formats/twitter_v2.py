@@ -1,0 +1,146 @@
+"""X API v2: stream lines, pages of results, and tweets that twarc2 has flattened.
+
+Some fields have two spellings, as in `note_tweet` and `note_post`. Both are read.
+"""
+
+from msgspec import Struct, field
+from msgspec.json import Decoder
+
+from tipwire.ingest.formats import twitter
+from tipwire.ingest.formats.times import time_if_readable
+from tipwire.ingest.formats.values import language, unescaped
+from tipwire.ingest.limits import BadRecordError
+from tipwire.posts import Post, Profile, Record
+
+TWEET_KEYS = frozenset(
+    {"edit_history_tweet_ids", "referenced_tweets", "note_tweet", "public_metrics", "reply_settings", "__twarc"}
+    | {"edit_history_post_ids", "referenced_posts", "note_post", "author_id"}
+)
+RESPONSE_KEYS = frozenset({"includes", "matching_rules", "__twarc"})
+NOTICE_KEYS = RESPONSE_KEYS | {"errors", "meta"}
+
+
+class _Metrics(Struct, gc=False):
+    followers_count: int | None = None
+    following_count: int | None = None
+    tweet_count: int | None = None
+    post_count: int | None = None
+
+
+class _User(Struct, gc=False):
+    id: str | None = None
+    username: str | None = None
+    public_metrics: _Metrics = field(default_factory=_Metrics)
+    verified: bool | None = None
+    created_at: str | None = None
+    location: str | None = None
+
+
+class _Note(Struct, gc=False):
+    text: str
+    entities: twitter.Entities | None = None
+
+
+class _Geo(twitter.Place, gc=False):
+    """Flattening copies the place's fields in here."""
+
+    place_id: str | None = None
+    coordinates: twitter.Point | None = None
+
+
+class _Tweet(Struct, gc=False):
+    """A tweet, or a reference to one: that has a type, and the tweet's fields too once flattened."""
+
+    id: str
+    type: str | None = None
+    text: str | None = None
+    created_at: str | None = None
+    author_id: str | None = None
+    author: _User | None = None
+    lang: str | None = None
+    entities: twitter.Entities | None = None
+    geo: _Geo | None = None
+    note_tweet: _Note | None = None
+    note_post: _Note | None = None
+    referenced_tweets: "list[_Tweet] | None" = None
+    referenced_posts: "list[_Tweet] | None" = None
+    edit_history_tweet_ids: list[str] | None = None
+    edit_history_post_ids: list[str] | None = None
+
+
+class _Includes(Struct, gc=False):
+    users: tuple[_User, ...] = ()
+    tweets: tuple[_Tweet, ...] = ()
+    posts: tuple[_Tweet, ...] = ()
+    places: tuple[twitter.Place, ...] = ()
+
+
+class _Response(Struct, gc=False):
+    data: _Tweet | list[_Tweet] | None
+    includes: _Includes = field(default_factory=_Includes)
+
+
+class _Index:
+    """A response's includes, by id."""
+
+    def __init__(self, includes: _Includes) -> None:
+        self.users = {user.id: user for user in includes.users if user.id}
+        self.tweets = {tweet.id: tweet for tweet in includes.tweets + includes.posts}
+        self.places = {place.id: place for place in includes.places if place.id}
+
+
+_NO_INCLUDES = _Index(_Includes())
+_responses = Decoder(_Response)
+_tweets = Decoder(_Tweet)
+
+
+def parse_response(data: bytes) -> list[Record]:
+    response = _responses.decode(data)
+    tweets = [response.data] if isinstance(response.data, _Tweet) else response.data or []
+    index = _Index(response.includes)
+    return [_post(tweet, index) for tweet in tweets]
+
+
+def parse_tweet(data: bytes) -> list[Record]:
+    return [_post(_tweets.decode(data), _NO_INCLUDES)]
+
+
+def _post(tweet: _Tweet, index: _Index) -> Post:
+    references = {other.type: other for other in tweet.referenced_tweets or tweet.referenced_posts or ()}
+    ids = {kind: other.id for kind, other in references.items()}
+    original = references.get("retweeted")
+    original = index.tweets.get(original.id, original) if original else None
+    shown = original if original and original.text else tweet
+    body = shown.note_tweet or shown.note_post or shown
+    if body.text is None:
+        raise BadRecordError("the tweet has no text")
+    author = tweet.author or index.users.get(tweet.author_id or "")
+    handle = author.username if author else None
+    geo = tweet.geo
+    return Post(
+        id=tweet.id,
+        created_at=twitter.tweet_time(tweet.created_at, tweet.id),
+        user=handle or tweet.author_id,
+        text=unescaped(body.text),
+        lang=language(shown.lang or tweet.lang),
+        url=twitter.permalink(handle, tweet.id),
+        links=twitter.links_in(body.entities),
+        reply_to=ids.get("replied_to"),
+        quote_of=None if original else ids.get("quoted"),
+        repost_of=ids.get("retweeted"),
+        edit_of=twitter.edited_id(tweet.id, tweet.edit_history_tweet_ids or tweet.edit_history_post_ids),
+        profile=_profile(author) if author else None,
+        location=twitter.tweet_location(geo.coordinates, index.places.get(geo.place_id or "", geo)) if geo else None,
+    )
+
+
+def _profile(user: _User) -> Profile:
+    metrics = user.public_metrics
+    return Profile(
+        followers=metrics.followers_count,
+        following=metrics.following_count,
+        posts=metrics.post_count if metrics.tweet_count is None else metrics.tweet_count,
+        verified=user.verified,
+        created_at=time_if_readable(user.created_at),
+        location=user.location or None,
+    )

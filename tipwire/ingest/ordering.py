@@ -1,0 +1,118 @@
+"""Puts records in one order, each once, in bounded memory."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import msgspec
+
+from tipwire.ingest.report import ReadReport
+from tipwire.posts import Post, Record
+
+RUN_SIZE = 64 << 20  # about the bytes of records that are sorted in memory at once
+RECORD_SIZE = 400  # about the bytes of a record without its text
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
+_encoder = msgspec.json.Encoder()
+_decode: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
+
+
+def in_order(records: Iterable[Record], report: ReadReport) -> Iterator[Record]:
+    """Drop repeats, then sort by time and id. All of `records` is consumed before the first comes out."""
+    return _sorted(_counted(_distinct(_sorted(records, _identity), report), report), _position)
+
+
+def _identity(record: Record) -> str:
+    """What repeats have in common. Edits that keep their post's id are told apart by their time."""
+    if isinstance(record, Post):
+        return record.id if record.edit_of != record.id else f"{record.id}\0{record.created_at}"
+    return f"{record.post_id}\0deleted"
+
+
+def _position(record: Record) -> tuple[datetime, int, str, int]:
+    """Time; then id, numbers in numeric order; then a post before its edit before its deletion."""
+    if isinstance(record, Post):
+        time, id_, step = record.created_at, record.id, 1 if record.edit_of else 0
+    else:
+        time, id_, step = record.deleted_at or _NEVER, record.post_id, 2
+    return time, len(id_) if id_.isdigit() else 0, id_, step
+
+
+def _preference(record: Record) -> tuple[int, datetime, int, bytes]:
+    """Least for the repeat to keep: the fullest, then the earliest. Its bytes settle any tie."""
+    encoded = _encoder.encode(record)
+    return msgspec.structs.astuple(record).count(None), _position(record)[0], -len(encoded), encoded
+
+
+def _distinct(records: Iterator[Record], report: ReadReport) -> Iterator[Record]:
+    """The best of each run of neighbours with one identity."""
+    best = next(records, None)
+    if best is None:
+        return
+    current = _identity(best)
+    for record in records:
+        identity = _identity(record)
+        if identity == current:
+            report.repeats += 1
+            best = min(best, record, key=_preference)
+        else:
+            yield best
+            best, current = record, identity
+    yield best
+
+
+def _counted(records: Iterator[Record], report: ReadReport) -> Iterator[Record]:
+    for record in records:
+        if isinstance(record, Post):
+            report.posts += 1
+            if record.user is None:
+                report.authorless += 1
+        else:
+            report.deletions += 1
+        yield record
+
+
+def _sorted(records: Iterable[Record], key: Callable[[Record], Any]) -> Iterator[Record]:
+    """Merge sort that keeps every run but the last in one temporary file."""
+    records = iter(records)
+    with ExitStack() as stack:
+        spill: IO[bytes] | None = None
+        runs: list[Iterable[Record]] = []
+        run: list[Record] = []
+        while _fill(run, records):
+            spill = spill or stack.enter_context(TemporaryFile())
+            runs.append(_write(spill, sorted(run, key=key)))
+            run.clear()
+        run.sort(key=key)
+        yield from heapq.merge(*runs, run, key=key) if runs else run
+
+
+def _fill(run: list[Record], records: Iterator[Record]) -> bool:
+    """Move records into `run` until it is full (True) or they end (False)."""
+    size = 0
+    while batch := list(islice(records, 100)):
+        run += batch
+        size += RECORD_SIZE * len(batch) + sum([len(post.text) for post in batch if isinstance(post, Post)])
+        if size >= RUN_SIZE:
+            return True
+    return False
+
+
+def _write(spill: IO[bytes], run: list[Record]) -> Iterator[Record]:
+    """Append a run to the file, and return an iterator that reads it back."""
+    start = spill.tell()
+    spill.writelines(_encoder.encode(record) + b"\n" for record in run)
+    return map(_decode, islice(_lines_from(spill, start), len(run)))
+
+
+def _lines_from(spill: IO[bytes], offset: int) -> Iterator[bytes]:
+    """Lines from `offset` on, while other readers move about in the same file."""
+    spill.seek(offset)
+    while lines := spill.readlines(1 << 15):
+        offset = spill.tell()
+        yield from lines
+        spill.seek(offset)
