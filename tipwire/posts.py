@@ -43,6 +43,11 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
     location: Location | None = None
 
     @property
+    def author(self) -> str:
+        """Who counts as the author. A post with no user is its own."""
+        return self.user or self.id
+
+    @property
     def parent(self) -> str | None:
         """The id of the post that this one repeats, answers or quotes."""
         return self.repost_of or self.reply_to or self.quote_of

@@ -1,0 +1,3 @@
+from tipwire.cli import main
+
+main()

@@ -1,0 +1,36 @@
+"""The command line. Commands import what they need when they run, so that help is quick."""
+
+import os
+import sys
+
+from cyclopts import App, Parameter
+
+from tipwire.cli import model, streams
+from tipwire.cli.terminal import fail
+from tipwire.errors import TipwireError
+
+app = App(
+    name="tipwire",
+    help="Turn a stream of tweets into breaking stories.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative=(), consume_multiple=False),
+)
+app.command(streams.demo, sort_key=0)
+app.command(streams.replay, sort_key=1)
+app.command(streams.posts, sort_key=2)
+app.command(streams.evaluate, sort_key=3)
+app.command(model.app)
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
+    try:
+        app(result_action="return_none")
+        sys.stdout.flush()
+    except TipwireError as error:
+        fail(str(error))
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would fail again
+        if isinstance(error, BrokenPipeError):
+            sys.exit(141)
+        fail(f"{error.filename or 'cannot write the output'}: {error.strerror or error}")

@@ -1,0 +1,53 @@
+"""Plays a replay in the terminal: its progress, its stories and its closing summary."""
+
+import gc
+import heapq
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tipwire.cli import cards
+from tipwire.cli.output import Printer
+from tipwire.cli.summary import summarise_feed, summarise_reading
+from tipwire.cli.terminal import errors, note, progress_bar
+from tipwire.compiled import when_compiling
+from tipwire.events import StoryEvent
+from tipwire.runners.replay import Replay
+
+RANKED = 10
+
+
+@contextmanager
+def compile_notice() -> Iterator[None]:
+    with when_compiling(lambda: note("Compiling. This takes some seconds, on the first run only.")):
+        yield
+
+
+def play(run: Replay, show: Printer, *, bar: bool, ranking: bool) -> None:
+    for lang, missing in run.missing_models.items():
+        if missing:
+            note(f"Language {lang} runs without these models, as there are none for it: {', '.join(missing)}.")
+    gc.freeze()  # the libraries' objects are here to stay
+    largest: list[StoryEvent] = []
+    with compile_notice(), progress_bar(wanted=bar) as progress:
+        task = progress.add_task("Reading", total=None)
+        run.report.on_progress = lambda done, total: progress.update(task, completed=done, total=total)
+        run.on_progress = lambda done: progress.update(
+            task, description="Replaying", completed=done, total=run.report.posts + 1
+        )
+        for event in run:
+            show(event)
+            if ranking and event.type == "closed":
+                largest = heapq.nlargest(RANKED, [*largest, event], key=lambda story: story.posts)
+    if largest:
+        errors.print("", cards.ranking(largest), "", soft_wrap=False)
+    _summarise(run)
+
+
+def _summarise(run: Replay) -> None:
+    counts = run.counts
+    summarise_reading(run.report)
+    summarise_feed(run.feed)
+    note(f"Filter: {counts['news']:,} news, {cards.counted(counts['reactions'], 'reaction')}, {counts['dropped']:,} dropped.")
+    note(f"Stories: {counts['opened']:,} opened, {counts['merged']:,} of them later merged into others.")
+    if not counts["opened"]:
+        note(f"A story needs {run.settings.min_uniques} authors. For a small dump, try --set MIN_UNIQUES=3.")

@@ -1,0 +1,115 @@
+"""The commands that read stored posts."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+from tipwire.cli.options import DEFAULT_FEED, DEFAULT_SETTINGS, Columns, FeedOptions, Files, SettingOptions, column_map
+from tipwire.cli.terminal import note, warn
+from tipwire.errors import TipwireError
+
+
+def demo(*, json: bool = False, speed: float | None = None, settings: SettingOptions = DEFAULT_SETTINGS) -> None:
+    """Replay the fictional demo stream.
+
+    Args:
+        json: Print story events as JSON lines.
+        speed: Pace the replay: 1 is real time, and 60 is a minute a second.
+    """
+    from tipwire import DEMO
+
+    note("The demo stream is fictional: none of this happened.")
+    replay([str(DEMO)], json=json, speed=speed, settings=settings)
+
+
+def replay(
+    files: Files,
+    /,
+    *,
+    json: bool = False,
+    csv: bool = False,
+    assignments: Path | None = None,
+    speed: float | None = None,
+    columns: Columns = (),
+    feed: FeedOptions = DEFAULT_FEED,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Find the breaking stories in stored posts.
+
+    Args:
+        json: Print every story event as a line of JSON.
+        csv: Print a row of CSV for each story, as it closes.
+        assignments: Write each post's story, after all merges, to this CSV file.
+        speed: Pace the replay: 1 is real time, and 60 is a minute a second.
+    """
+    import tipwire
+    from tipwire.cli import output, player, summary
+    from tipwire.ingest.report import ReadReport
+
+    if json and csv:
+        raise TipwireError("choose one of --json and --csv")
+    if assignments and assignments.resolve() in (Path(file).resolve() for file in files):
+        raise TipwireError(f"--assignments would overwrite {assignments}, which is an input")
+    run = tipwire.replay(
+        files,
+        columns=column_map(columns),
+        report=ReadReport(on_problem=warn),
+        settings=settings.load(),
+        speed=speed,
+        assignments=bool(assignments),
+        **feed.keywords(),
+    )
+    with output.replacing(assignments) if assignments else nullcontext() as file:
+        show = output.json_printer() if json else output.csv_printer() if csv else output.card_printer(updates=bool(speed))
+        player.play(run, show, bar=not ((json or csv) and sys.stdout.isatty()), ranking=not (json or csv))
+        if file:
+            output.write_rows(file, [("post_id", "story_id"), *run.assignments().items()])
+    summary.require_whole(run.report)
+
+
+def posts(files: Files, /, *, columns: Columns = (), deletions: bool = False) -> None:
+    """Print the posts as tipwire reads them: JSON lines, in order of time.
+
+    Args:
+        deletions: Print deletion notices too.
+    """
+    from tipwire import Post, read_posts
+    from tipwire.cli import output, summary
+    from tipwire.ingest.report import ReadReport
+
+    report = ReadReport(on_problem=warn)
+    for record in read_posts(files, columns=column_map(columns), report=report):
+        if deletions or isinstance(record, Post):
+            output.write_json(record)
+    summary.summarise_reading(report)
+    summary.require_whole(report)
+
+
+def evaluate(
+    files: Files,
+    /,
+    *,
+    labels: Path,
+    json: bool = False,
+    columns: Columns = (),
+    feed: FeedOptions = DEFAULT_FEED,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Score a replay against labelled events.
+
+    Args:
+        labels: A CSV file with the columns id and event. A post with no event is background.
+        json: Print the scores as one JSON object.
+    """
+    import tipwire
+    from tipwire.cli import output, player, summary
+    from tipwire.ingest.report import ReadReport
+
+    report = ReadReport(on_problem=warn)
+    with player.compile_notice():
+        scores = tipwire.evaluate(
+            files, labels, columns=column_map(columns), report=report, settings=settings.load(), **feed.keywords()
+        )
+    output.write_scores(scores, json=json)
+    summary.summarise_reading(report)
+    summary.require_whole(report)

@@ -1,0 +1,164 @@
+"""Finds each post of one lane its story."""
+
+from hashlib import blake2b
+
+import numpy as np
+from msgspec import Struct
+
+from tipwire import models
+from tipwire.cluster.ledger import Ledger
+from tipwire.cluster.names import NameReader
+from tipwire.cluster.neighbours import Neighbours, Ring
+from tipwire.cluster.profiles import Profiles, Traffic
+from tipwire.cluster.reporter import Reporter
+from tipwire.cluster.roster import Roster
+from tipwire.cluster.story import Story
+from tipwire.cluster.terms import TermWeights
+from tipwire.compiled import Floats, Ints, Records
+from tipwire.messages import End, Filtered, Member, NewsPost, StoryCluster, lane_language
+from tipwire.posts import Deletion, Post
+from tipwire.settings import Settings
+
+
+class LaneState(Struct):
+    arrays: dict[str, memoryview]
+    ring: Ring
+    traffic: Traffic
+    stories: list[Story]
+    free_slots: list[int]
+    window: int
+    waiting: list[int]
+
+
+class Lane:
+    def __init__(self, name: str, settings: Settings, ledger: Ledger | None) -> None:
+        lang = lane_language(name)
+        recogniser = models.recogniser_name(lang, settings) if settings.entities else None
+        self._name = name
+        self._settings = settings
+        self._ledger = ledger
+        self._terms = TermWeights(models.load("idf", lang, settings))
+        self._neighbours = Neighbours(settings)
+        self._profiles = Profiles()
+        self._roster = Roster(self._profiles, self._neighbours)
+        names = NameReader(recogniser, lang) if recogniser else None
+        self._reporter = Reporter(self._roster, self._profiles, self._terms, names, settings)
+
+    def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
+        """Returns the reports that this causes, each with its time."""
+        reporter = self._reporter
+        reporter.advance(now)
+        if isinstance(body, NewsPost):
+            self._add(body, now)
+        elif isinstance(body, Deletion):
+            self._delete(body.post_id, now)
+        elif isinstance(body, End):
+            reporter.finish()
+        reports, reporter.outbox = reporter.outbox, []
+        return reports
+
+    def state(self) -> LaneState:
+        return LaneState(
+            arrays={name: array.view(np.uint8).data for name, array in self._arrays().items()},
+            ring=self._neighbours.ring,
+            traffic=self._profiles.traffic,
+            stories=list(self._roster),
+            free_slots=self._roster.free_slots,
+            window=self._reporter.window,
+            waiting=list(self._reporter.waiting),
+        )
+
+    def restore(self, state: LaneState) -> None:
+        for name, array in self._arrays().items():
+            array[:] = np.frombuffer(state.arrays[name], array.dtype).reshape(array.shape)
+        self._neighbours.ring = state.ring
+        self._profiles.traffic = state.traffic
+        self._roster.restore(state.stories, state.free_slots)
+        self._reporter.window = state.window
+        self._reporter.waiting = {slot: self._roster[slot] for slot in state.waiting}
+
+    def _arrays(self) -> dict[str, Records]:
+        return self._terms.arrays | self._neighbours.arrays | self._profiles.arrays
+
+    def _add(self, item: NewsPost, now: float) -> None:
+        post, roster = item.post, self._roster
+        if post.edit_of:
+            self._delete(post.edit_of, now)
+        if post.id in roster.homes:
+            return
+        if roster.full:
+            for surplus in roster.surplus(now):
+                self._reporter.close(surplus, now)
+        parent = post.parent
+        story = self._follow(item, parent, now) if parent and parent in roster.homes else self._match(item, now)
+        if story is None:
+            return
+        if self._ledger:
+            self._ledger.assign(post.id, story.id)
+        self._reporter.count_post(story)
+        if self._settings.merging and story.size >= story.merge_check_size:
+            story = self._merge_converged(story, now)
+        self._reporter.grew(story, now)
+
+    def _follow(self, item: NewsPost, parent_id: str, now: float) -> Story:
+        """A repost repeats its parent's words in its parent's story. A reply or quote is a comment there."""
+        story = self._roster.homes[parent_id]
+        if item.post.repost_of:
+            parent = story.members[parent_id]
+            member = Member(item.post, parent.terms, parent.weights, parent.news, parent.comment)
+        else:
+            member = Member(item.post, item.terms, [], item.news, comment=True)
+        if not member.comment:
+            self._profiles.add(story.slot, *_vector(member), member.news, now)
+        self._roster.admit(story, member, now)
+        return story
+
+    def _match(self, item: NewsPost, now: float) -> Story | None:
+        """A post joins its nearest neighbour's story, or the story whose profile fits, or starts its own."""
+        if not item.terms:
+            return None
+        post, roster, profiles = item.post, self._roster, self._profiles
+        terms = np.array(item.terms, np.int32)
+        weights = self._terms.weigh(terms)
+        profiles.traffic.count(now)
+        if (neighbour := self._neighbours.add(post.id, terms, weights)) is not None:
+            story = roster.homes[neighbour]
+        elif self._settings.profiles and (slot := profiles.best_for_post(terms, weights, item.news, now)) is not None:
+            story = roster[slot]
+        elif item.reaction:
+            self._neighbours.forget(post.id)
+            return None
+        else:
+            story = roster.start(self._story_id(post), now)
+        profiles.add(story.slot, terms, weights, item.news, now)
+        roster.admit(story, Member(post, item.terms, weights.tolist(), item.news, comment=False), now)
+        return story
+
+    def _merge_converged(self, story: Story, now: float) -> Story:
+        """Returns the survivor: an opened story before an unopened one, then the older."""
+        while (slot := self._profiles.best_for_story(story.slot)) is not None:
+            story, other = sorted((story, self._roster[slot]), key=lambda s: (not s.revision, s.first_seen, s.id))
+            self._reporter.merging(other, story, now)
+            self._roster.merge(story, other, now)
+            if self._ledger:
+                self._ledger.merge(other.id, story.id)
+        story.merge_check_size = story.size + story.size // 8 + 1
+        return story
+
+    def _delete(self, post_id: str, now: float) -> None:
+        if (story := self._roster.homes.get(post_id)) is None:
+            return
+        member = self._roster.withdraw(story, post_id)
+        if not member.comment:
+            self._profiles.remove(story.slot, *_vector(member))
+        if self._ledger:
+            self._ledger.assign(post_id, None)
+        self._reporter.shrank(story, now)
+
+    def _story_id(self, first: Post) -> str:
+        edit = f" {first.created_at}" if first.edit_of else ""  # its original may have started a story too
+        return blake2b(f"{self._name} {first.id}{edit}".encode(), digest_size=8).hexdigest()
+
+
+def _vector(member: Member) -> tuple[Ints, Floats]:
+    return np.array(member.terms, np.int32), np.array(member.weights, np.float32)

@@ -1,0 +1,166 @@
+"""When a story opens, updates and closes, and what is said of it."""
+
+from collections import Counter
+from math import inf, log
+
+from tipwire.cluster.names import NameReader, leading
+from tipwire.cluster.profiles import Profiles
+from tipwire.cluster.roster import Roster
+from tipwire.cluster.sources import source_sizes
+from tipwire.cluster.story import Story
+from tipwire.cluster.terms import TermWeights
+from tipwire.events import EventType
+from tipwire.messages import SAMPLE, StoryCluster
+from tipwire.settings import Settings
+
+MANY_SOURCES = 20
+REPEAT_SLACK = 0.1
+REPEAT_AUTHORS = 3  # times MIN_UNIQUES
+
+
+class Reporter:
+    """Follows a lane's clock through its windows, and puts reports in `outbox`."""
+
+    def __init__(
+        self, roster: Roster, profiles: Profiles, terms: TermWeights, names: NameReader | None, settings: Settings
+    ) -> None:
+        self._roster = roster
+        self._profiles = profiles
+        self._terms = terms
+        self._names = names
+        self._settings = settings
+        self._length = settings.window_size_in_seconds
+        self.window = -(1 << 62)
+        self.waiting: dict[int, Story] = {}  # by slot: the stories to look at when this window ends
+        self.outbox: list[tuple[float, StoryCluster]] = []
+
+    @property
+    def window_end(self) -> float:
+        return float((self.window + 1) * self._length)
+
+    def advance(self, now: float) -> None:
+        """End every window before the one that `now` is in, skipping those in which nothing falls due."""
+        target = int(now // self._length)
+        while self.window < target:
+            self._review_waiting()
+            next_closing = self._close_quiet(target)
+            self.window = self.window + 1 if self.waiting else min(next_closing, target)
+
+    def finish(self) -> None:
+        self._review_waiting()
+        for story in self._roster:
+            if story.revision:
+                self._report(story, "closed", self.window_end)
+
+    def count_post(self, story: Story) -> None:
+        if story.window != self.window:
+            story.window, story.added_in_window = self.window, 0
+        story.added_in_window += 1
+
+    def grew(self, story: Story, now: float) -> None:
+        if story.revision or self._settings.open_at_window_end:
+            self.waiting[story.slot] = story
+        elif self._qualifies(story):
+            self._open(story, now)
+
+    def shrank(self, story: Story, now: float) -> None:
+        if not story.members:
+            self.close(story, now)
+        elif story.revision:
+            story.revised, self.waiting[story.slot] = True, story
+
+    def merging(self, story: Story, into: Story, now: float) -> None:
+        self.waiting.pop(story.slot, None)
+        if story.revision:
+            self._report(story, "merged", now, merged_into=into.id)
+            into.revised = True
+
+    def close(self, story: Story, at: float) -> None:
+        if story.revision:
+            self._report(story, "closed", at)
+        self.waiting.pop(story.slot, None)
+        self._roster.discard(story)
+
+    def _review_waiting(self) -> None:
+        waiting, self.waiting, end = self.waiting, {}, self.window_end
+        for story in waiting.values():
+            if not story.revision:
+                if self._qualifies(story):
+                    self._open(story, end)
+            elif story.revised or self._grew_materially(story):
+                if end - story.reported_at >= self._length:
+                    self._report(story, "updated", end)
+                else:
+                    story.revised, self.waiting[story.slot] = True, story
+
+    def _close_quiet(self, target: int) -> int:
+        """Returns the window at whose end the next story is due to close."""
+        while idle := self._roster.longest_idle():
+            story = min(idle, key=lambda story: story.last_seen)
+            closing = int(story.last_seen // self._length) + self._settings.quiet_windows
+            if closing > self.window:
+                return closing
+            self.close(story, self.window_end)
+        return target
+
+    def _grew_materially(self, story: Story) -> bool:
+        return story.size >= story.reported_size * (1 + self._settings.update_growth) and self._lively(story)
+
+    def _lively(self, story: Story) -> bool:
+        return (story.added_in_window if story.window == self.window else 0) >= self._settings.min_tweets_in_slice
+
+    def _qualifies(self, story: Story) -> bool:
+        settings = self._settings
+        if len(story.reporters) < settings.min_uniques or story.size < story.open_check_size or not self._lively(story):
+            return False
+        news = story.news_total / story.reports if story.news_total else inf  # no scores in a language with no filter
+        if news < settings.min_story_news:
+            return False
+        story.open_check_size = story.size + story.size // 32  # the remaining checks read every post
+        return (
+            news >= self._news_needed(len(source_sizes(story.members.values())))
+            and story.entropy() >= settings.min_entropy
+            and not self._may_be_repeat(story)
+        )
+
+    def _news_needed(self, sources: int) -> float:
+        """The fewer its sources, the more a story must read like news."""
+        corroboration = min(log(sources, MANY_SOURCES), 1)
+        return self._settings.min_story_news * corroboration + self._settings.min_lone_news * (1 - corroboration)
+
+    def _may_be_repeat(self, story: Story) -> bool:
+        """A story that nearly merges with an opened one waits for more authors, in case it does."""
+        if not self._settings.merging or len(story.reporters) >= REPEAT_AUTHORS * self._settings.min_uniques:
+            return False
+        similar = self._profiles.best_for_story(story.slot, REPEAT_SLACK)
+        return similar is not None and self._roster[similar].revision > 0
+
+    def _open(self, story: Story, at: float) -> None:
+        self._report(story, "opened", at)
+        self._roster.touch(story, story.last_seen)
+
+    def _report(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
+        centroid = self._profiles.centroid(story.slot)
+        if self._names and kind in ("opened", "updated") and story.size >= story.name_check_size:
+            names = self._names.read(story)
+            self._terms.learn_names([term for name in names for term in name.terms])
+            story.names += names
+        story.names = leading(story.names, centroid)
+        story.revision += 1
+        story.reported_at, story.reported_size, story.revised = at, story.size, False
+        members = list(story.members.values())
+        report = StoryCluster(
+            type=kind,
+            story_id=story.id,
+            revision=story.revision,
+            first_seen=story.first_seen,
+            posts=story.size,
+            authors=story.estimate(Counter(member.post.author for member in members).values()),
+            sources=story.estimate(source_sizes(members)),
+            entities=[name.entity for name in story.names],
+            merged_into=merged_into,
+            centroid=centroid,
+            first=members[0] if members else None,
+            newest=members[-SAMPLE:],
+        )
+        self.outbox.append((at, report))

@@ -1,0 +1,68 @@
+"""Independent sources: retweets, copies and one author's repeats count once."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
+
+import numpy as np
+from datasketch import MinHash
+from numpy.typing import NDArray
+
+from tipwire.compiled import Ints, kernel
+from tipwire.messages import Member
+
+PERMUTATIONS = 64
+COPY_JACCARD = 0.7  # the share of their terms that two texts must have in common to be copies
+TERM_CLASSES = 2048  # terms share their sketches, which raises a Jaccard index by under 0.01
+
+
+def source_sizes(members: Iterable[Member]) -> list[int]:
+    """How many of these posts each source accounts for."""
+    reports = [member for member in members if not member.comment]
+    terms = np.fromiter(chain.from_iterable(member.terms for member in reports), np.int32)
+    lengths = np.array([len(member.terms) for member in reports], np.int32)
+    originals = _originals(_sketches(_term_sketches(), terms, lengths)).tolist()
+    source_of_author: dict[str, int] = {}
+    sources: list[int] = []
+    for index, (member, original) in enumerate(zip(reports, originals, strict=True)):
+        if original < index:
+            sources.append(sources[original])
+        elif member.post.repost_of:  # the words are not this author's
+            sources.append(index)
+        else:
+            sources.append(source_of_author.setdefault(member.post.author, index))
+    return list(Counter(sources).values())
+
+
+@cache
+def _term_sketches() -> NDArray[np.uint32]:
+    """The MinHash of each term alone. That of a text is the least of its terms', as in `MinHash.merge`."""
+    sketches = MinHash.generator(([term] for term in range(TERM_CLASSES)), num_perm=PERMUTATIONS, hashfunc=int)
+    return np.array([sketch.hashvalues for sketch in sketches], np.uint32)
+
+
+@kernel
+def _sketches(term_sketches: NDArray[np.uint32], terms: Ints, lengths: Ints) -> NDArray[np.uint32]:
+    sketches, start = np.full((len(lengths), PERMUTATIONS), 0xFFFFFFFF, np.uint32), 0
+    for text, length in enumerate(lengths):
+        for term in terms[start : start + length]:
+            for place in range(PERMUTATIONS):
+                sketches[text, place] = min(sketches[text, place], term_sketches[term % TERM_CLASSES, place])
+        start += length
+    return sketches
+
+
+@kernel
+def _originals(sketches: NDArray[np.uint32]) -> Ints:
+    """For each text, the first one that it copies: itself if it is new."""
+    originals = np.empty(len(sketches), np.int32)
+    for text in range(len(sketches)):
+        for earlier in range(text + 1):
+            agreeing = 0
+            for place in range(PERMUTATIONS):
+                agreeing += sketches[text, place] == sketches[earlier, place]
+            if agreeing >= COPY_JACCARD * PERMUTATIONS:
+                originals[text] = earlier
+                break
+    return originals

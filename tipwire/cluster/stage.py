@@ -1,0 +1,52 @@
+"""The only stage with state: one `Lane` for each lane that it has met."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+
+from tipwire.cluster.lane import Lane, LaneState
+from tipwire.cluster.ledger import Ledger
+from tipwire.errors import TipwireError
+from tipwire.messages import End, Filtered, Message, StoryCluster
+from tipwire.settings import Settings
+
+FORMAT = 1
+
+
+class _Snapshot(Struct):
+    format: int
+    lanes: dict[str, msgspec.Raw]
+
+
+class Cluster:
+    def __init__(self, settings: Settings, ledger: Ledger | None = None) -> None:
+        self._settings = settings
+        self._ledger = ledger
+        self._lanes: dict[str, Lane] = {}
+
+    def process(self, batch: Iterable[Message[Filtered]]) -> list[Message[StoryCluster]]:
+        output = []
+        for message in batch:
+            lane = self._lanes.get(message.lane) or self._start(message.lane)
+            for at, report in lane.take(message.body, message.at):
+                output.append(Message(message.lane, message.seq, at, report))
+            if isinstance(message.body, End):
+                del self._lanes[message.lane]
+        return output
+
+    def snapshot(self) -> bytes:
+        lanes = {name: msgspec.Raw(msgspec.msgpack.encode(lane.state())) for name, lane in self._lanes.items()}
+        return msgspec.msgpack.encode(_Snapshot(FORMAT, lanes))
+
+    def restore(self, snapshot: bytes) -> None:
+        saved = msgspec.msgpack.decode(snapshot, type=_Snapshot)
+        if saved.format != FORMAT:
+            raise TipwireError(f"the snapshot has format {saved.format}, and this tipwire reads {FORMAT}")
+        self._lanes = {}
+        for name, state in saved.lanes.items():
+            self._start(name).restore(msgspec.msgpack.decode(state, type=LaneState))
+
+    def _start(self, name: str) -> Lane:
+        lane = self._lanes[name] = Lane(name, self._settings, self._ledger)
+        return lane

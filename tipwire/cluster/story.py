@@ -1,0 +1,91 @@
+"""A story: the posts it holds and what has been reported of it. Its profile lives in `Profiles`, at its slot."""
+
+from collections import Counter
+from collections.abc import Collection
+from math import log2
+
+from msgspec import Struct
+
+from tipwire.events import Entity
+from tipwire.messages import Member
+
+
+class Name(Struct):
+    entity: Entity
+    terms: list[int]
+
+
+class Story(Struct, eq=False):
+    id: str
+    slot: int
+    first_seen: float
+    last_seen: float
+
+    members: dict[str, Member] = {}  # by post id, oldest first
+    released: int = 0  # posts that still count, but are no longer held
+    reporters: dict[str, int] = {}  # how many of the members each author wrote, comments aside
+    reports: int = 0  # the members that are not comments
+    news_total: float = 0.0  # and the sum of their news scores
+    names: list[Name] = []
+
+    revision: int = 0  # 0 until it opens
+    reported_at: float = 0.0
+    reported_size: int = 0
+    window: int = 0  # the last one in which a post joined
+    added_in_window: int = 0
+    revised: bool = False  # a material change awaits its update
+
+    # The sizes at which costly checks are next made.
+    merge_check_size: int = 2
+    open_check_size: int = 0
+    name_check_size: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.members) + self.released
+
+    def hold(self, member: Member) -> None:
+        self.members[member.post.id] = member
+        if not member.comment:
+            author = member.post.author
+            self.reporters[author] = self.reporters.get(author, 0) + 1
+            self.reports += 1
+            self.news_total += member.news or 0
+
+    def remove(self, post_id: str) -> Member:
+        member = self.members.pop(post_id)
+        if not member.comment:
+            author = member.post.author
+            self.reporters[author] -= 1
+            if not self.reporters[author]:
+                del self.reporters[author]
+            self.reports -= 1
+            self.news_total -= member.news or 0
+        return member
+
+    def absorb(self, other: "Story") -> None:
+        for member in other.members.values():
+            self.hold(member)
+        self.members = dict(sorted(self.members.items(), key=lambda item: item[1].post.created_at))
+        self.released += other.released
+        self.first_seen = min(self.first_seen, other.first_seen)
+        self.names += other.names
+        if other.window > self.window:
+            self.window, self.added_in_window = other.window, 0
+        if other.window == self.window:
+            self.added_in_window += other.added_in_window
+
+    def entropy(self) -> float:
+        """Of the terms in its posts, in bits. Spam repeats a few words."""
+        counts = Counter(term for member in self.members.values() if not member.comment for term in member.terms)
+        total = counts.total()
+        return sum(count / total * log2(total / count) for count in counts.values())
+
+    def estimate(self, group_sizes: Collection[int]) -> int:
+        """How many groups, such as authors, all its posts form, given those that the held ones form.
+
+        Exact while every post is held. After that, a released post is taken to be of a new group as often as a held
+        one is alone in its group (Good and Turing's rule).
+        """
+        alone = sum(size == 1 for size in group_sizes) if self.released else 0
+        return len(group_sizes) + round(alone * self.released / (len(self.members) or 1))

@@ -1,0 +1,22 @@
+"""Sparse vectors, as an array of distinct terms and an array of their weights."""
+
+from tipwire.compiled import Floats, Ints, kernel
+
+
+@kernel
+def position(terms: Ints, term: int) -> int:
+    """Where the term stands, or -1. With no early exit, the loop compiles to vector instructions."""
+    found = 0
+    for index in range(len(terms)):
+        found += (index + 1) * (terms[index] == term)
+    return found - 1
+
+
+@kernel
+def dot(terms: Ints, weights: Floats, other_terms: Ints, other_weights: Floats) -> float:
+    total = 0.0
+    for index in range(len(terms)):
+        match = position(other_terms, terms[index])
+        if match >= 0:
+            total += weights[index] * other_weights[match]
+    return total

@@ -1,0 +1,49 @@
+"""Decides which posts go on, and in what role."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from tipwire import models
+from tipwire.messages import MAX_TERMS, Filtered, Message, NewsPost, Raw, lane_language
+from tipwire.posts import Deletion, Post
+from tipwire.settings import Settings
+from tipwire.text import terms_of, tokeniser, words
+
+
+class Filter:
+    def __init__(self, settings: Settings) -> None:
+        self._judge = cache(lambda lang: _Judge(lang, settings))
+
+    def process(self, batch: Iterable[Message[Raw]]) -> list[Message[Filtered]]:
+        return [
+            Message(message.lane, message.seq, message.at, body)
+            for message in batch
+            if (body := self._filtered(message)) is not None
+        ]
+
+    def _filtered(self, message: Message[Raw]) -> Filtered | None:
+        body = message.body
+        if not isinstance(body, Post):
+            return body
+        judged = self._judge(lane_language(message.lane))(body)
+        return Deletion(body.edit_of, body.created_at) if judged is None and body.edit_of else judged
+
+
+class _Judge:
+    """Judges the posts of one language."""
+
+    def __init__(self, lang: str, settings: Settings) -> None:
+        self._model = models.load("filter", lang, settings)
+        self._tokenise = tokeniser(lang)
+        self._ignored = frozenset(words(" ".join(settings.ignore)))
+        self._settings = settings
+
+    def __call__(self, post: Post) -> NewsPost | None:
+        if self._ignored and not self._ignored.isdisjoint(words(post.text)):
+            return None
+        tokens = self._tokenise(post.text)
+        terms = terms_of(tokens)[:MAX_TERMS]
+        news = self._model.probability(tokens) if self._model else None
+        if len(terms) < self._settings.min_tokens or (news is not None and news < self._settings.min_news_to_join):
+            return NewsPost(post, [], news, reaction=True) if post.parent else None  # it can still follow its parent
+        return NewsPost(post, terms, news, reaction=news is not None and news < self._settings.min_news_to_start)

@@ -1,0 +1,89 @@
+"""What the stages pass to each other."""
+
+from collections.abc import Iterable
+from typing import Generic, Literal, Protocol, TypeVar
+
+from msgspec import Struct
+
+from tipwire.events import Entity, EventType
+from tipwire.posts import Deletion, Post
+
+MAX_TERMS = 48  # a long post is matched by how it begins
+SAMPLE = 200  # the newest posts of a story that go with each report of it
+
+Body = TypeVar("Body", covariant=True)
+
+
+class Message(Struct, Generic[Body], gc=False):
+    """A body on its way down a lane, which is one language of one feed, such as "replay/en"."""
+
+    lane: str
+    seq: int  # rises along the feed; a stage's output carries the number of the input that caused it
+    at: float  # the lane's clock in Unix seconds, which never goes back
+    body: Body
+    schema: Literal[1] = 1
+
+
+class Tick(Struct, tag_field="kind", tag="tick"):
+    """Time has passed."""
+
+
+class End(Struct, tag_field="kind", tag="end"):
+    """The feed is over: close its stories."""
+
+
+class NewsPost(Struct, gc=False, tag_field="kind", tag="news_post"):
+    """A post that passed the filter."""
+
+    post: Post
+    terms: list[int]
+    news: float | None  # the filter's score from 0 to 1; None in a language with no filter
+    reaction: bool  # may join a story, but never starts one
+
+
+class Member(Struct, gc=False):
+    """A post in a story, with its unit TF-IDF vector."""
+
+    post: Post
+    terms: list[int]
+    weights: list[float]
+    news: float | None
+    comment: bool  # a reply or quote that is here only because its parent is
+
+
+class StoryCluster(Struct, kw_only=True):
+    """A story's counters, centroid and a sample of its posts, at a moment worth reporting."""
+
+    type: EventType
+    story_id: str
+    revision: int
+    first_seen: float
+    posts: int
+    authors: int
+    sources: int
+    entities: list[Entity]
+    merged_into: str | None
+    centroid: dict[int, float]
+    first: Member | None
+    newest: list[Member]  # oldest first
+
+
+Raw = Post | Deletion | Tick | End
+Filtered = NewsPost | Deletion | Tick | End
+
+Input = TypeVar("Input", contravariant=True)
+Output = TypeVar("Output")
+
+
+class Stage(Protocol[Input, Output]):
+    """One step of the pipeline. It does no I/O, reads no clock, and ignores how its input is cut into batches."""
+
+    def process(self, batch: Iterable[Message[Input]]) -> list[Message[Output]]: ...
+
+
+def lane_name(feed: str, lang: str) -> str:
+    return f"{feed}/{lang}"
+
+
+def lane_language(lane: str) -> str:
+    return lane.rpartition("/")[2]

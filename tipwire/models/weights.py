@@ -1,0 +1,51 @@
+"""Weights by token, and their file format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from math import sqrt, tanh
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tipwire.errors import TipwireError
+from tipwire.text import TOKENS
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A number for each token, and one for the whole: the form of every model but the entity recogniser."""
+
+    tokens: NDArray[np.float32]
+    constant: float
+
+    def log_odds(self, tokens: list[int]) -> float:
+        """A linear model's score. Words are far from independent, so their sum is divided by the root of their number."""
+        return self.constant + sum(map(self._weight, tokens)) / sqrt(len(tokens) or 1)
+
+    def probability(self, tokens: list[int]) -> float:
+        return 0.5 + 0.5 * tanh(self.log_odds(tokens) / 2)
+
+    @cached_property
+    def _weight(self) -> Callable[[int], float]:
+        return self.tokens.data.__getitem__  # gives plain floats, far faster than indexing the array
+
+    def save(self, path: Path) -> None:
+        known = np.flatnonzero(self.tokens).astype(np.int32)
+        np.savez_compressed(path, format=FORMAT, tokens=known, values=self.tokens[known], constant=self.constant)
+
+    @staticmethod
+    def load(path: Path) -> "Weights":
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
+                if saved["format"] != FORMAT:
+                    raise TipwireError(f"{path} has format {saved['format']}, and this tipwire reads {FORMAT}")
+                tokens = np.zeros(TOKENS, np.float32)
+                tokens[saved["tokens"]] = saved["values"]
+                return Weights(tokens, float(saved["constant"]))
+        except (OSError, EOFError, ValueError, LookupError, BadZipFile) as error:
+            raise TipwireError(f"{path} is not a tipwire model ({type(error).__name__})") from None

@@ -1,0 +1,34 @@
+"""The four stages after ingest, chained in one process."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tipwire.classify import Classify
+from tipwire.cluster import Cluster, Ledger
+from tipwire.events import StoryEvent
+from tipwire.filter import Filter
+from tipwire.messages import Message, NewsPost, Raw
+from tipwire.posts import Post
+from tipwire.settings import Settings
+from tipwire.summarize import Summarize
+
+
+class Pipeline:
+    def __init__(self, settings: Settings, ledger: Ledger | None = None) -> None:
+        self._filter = Filter(settings)
+        self._cluster = Cluster(settings, ledger)
+        self._summarize = Summarize()
+        self._classify = Classify(settings)
+        self._ledger = ledger
+        self.counts: Counter[str] = Counter()  # posts by the filter's verdict, and story events by type
+
+    def process(self, batch: Sequence[Message[Raw]]) -> list[Message[StoryEvent]]:
+        posts = [message.body.id for message in batch if isinstance(message.body, Post)]
+        if self._ledger:
+            self._ledger.enter(posts)
+        filtered = self._filter.process(batch)
+        events = self._classify.process(self._summarize.process(self._cluster.process(filtered)))
+        kept = [message.body.reaction for message in filtered if isinstance(message.body, NewsPost)]
+        self.counts.update(news=kept.count(False), reactions=kept.count(True), dropped=len(posts) - len(kept))
+        self.counts.update(message.body.type for message in events)
+        return events

@@ -1,0 +1,133 @@
+"""Every setting, its default, and how users change it."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from tipwire.errors import TipwireError
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Positive = Annotated[int, Meta(ge=1, le=10**9)]
+Amount = Annotated[float, Meta(ge=0, le=10**9)]
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """docs/settings.md explains each one."""
+
+    # filter
+    min_tokens: Count = 2
+    ignore: tuple[str, ...] = ()
+    min_news_to_join: Share = 0.1
+    min_news_to_start: Share = 0.3
+    # matching
+    min_cossim_for_existing: Share = 0.65
+    lsh_bits: Annotated[int, Meta(ge=1, le=16)] = 12
+    lsh_tables: Annotated[int, Meta(ge=0, le=64)] = 8
+    lsh_bucket_size: Annotated[int, Meta(ge=1, le=64)] = 4
+    recent_posts: Annotated[int, Meta(ge=0, le=16_000)] = 20
+    profiles: bool = True
+    merging: bool = True
+    entities: bool = True
+    # reporting
+    min_uniques: Annotated[int, Meta(ge=1, le=1000)] = 8
+    min_entropy: Amount = 2.5
+    min_tweets_in_slice: Count = 1
+    min_story_news: Share = 0.6
+    min_lone_news: Share = 0.9
+    window_size_in_seconds: Positive = 60
+    open_at_window_end: bool = False
+    update_growth: Amount = 0.3
+    quiet_windows: Positive = 1080
+    # models
+    entity_model: str = ""
+    model_folder: str = ""
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "classic": {
+        "min_tokens": 2,
+        "ignore": ("i", "im", "me", "mine", "you", "yours"),
+        "min_news_to_join": 0.5,
+        "min_news_to_start": 0.5,
+        "min_cossim_for_existing": 0.5,
+        "lsh_bits": 13,
+        "lsh_tables": 36,
+        "lsh_bucket_size": 20,
+        "recent_posts": 2000,
+        "profiles": False,
+        "merging": False,
+        "entities": False,
+        "min_uniques": 8,
+        "min_entropy": 3.5,
+        "min_tweets_in_slice": 1,
+        "min_story_news": 0,
+        "min_lone_news": 0,
+        "window_size_in_seconds": 60,
+        "open_at_window_end": True,
+        "update_growth": 0,
+        "quiet_windows": 3,
+    },
+}
+
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+_PREFIX = "tipwire_"
+_UNPREFIXED = {  # the environment may name these with or without the prefix
+    *("min_cossim_for_existing", "min_entropy", "min_tokens", "ignore"),
+    *("min_tweets_in_slice", "min_uniques", "window_size_in_seconds"),
+}
+
+
+def load_settings(
+    preset: str = "default",
+    config: str | os.PathLike[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Settings:
+    """A preset, changed by a TOML file, then by the environment, then by `overrides`."""
+    if preset.lower() not in PRESETS:
+        raise TipwireError(f"there is no preset {preset!r}: choose {' or '.join(PRESETS)}")
+    layers = {
+        "the preset": PRESETS[preset.lower()],
+        str(config): _read_toml(Path(config)) if config else {},
+        "the environment": dict(_environment()),
+        "--set": overrides or {},
+    }
+    return Settings(**dict(_checked(*item, origin) for origin, layer in layers.items() for item in layer.items()))
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise TipwireError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise TipwireError(f"{path} is not TOML in UTF-8: {error}") from None
+
+
+def _environment() -> Iterator[tuple[str, str]]:
+    variables = {name.lower(): value for name, value in sorted(os.environ.items())}
+    for name in _TYPES:
+        value = variables.get(_PREFIX + name, variables.get(name) if name in _UNPREFIXED else None)
+        if value is not None:
+            yield name, value
+
+
+def _checked(given: str, value: Any, origin: str) -> tuple[str, Any]:
+    name = given.strip().lower().replace("-", "_")
+    if name not in _TYPES:
+        close = get_close_matches(name, _TYPES, n=1)
+        hint = f"did you mean {close[0].upper()}?" if close else f"the settings are {', '.join(_TYPES).upper()}"
+        raise TipwireError(f"{origin}: there is no setting {given!r}; {hint}")
+    if isinstance(value, str):
+        value = value.replace(",", " ").split() if name == "ignore" else value.strip()
+    try:
+        return name, msgspec.convert(value, _TYPES[name], strict=False)
+    except msgspec.ValidationError as error:
+        raise TipwireError(f"{origin}: {name.upper()} cannot be {value!r}: {error}") from None

@@ -1,0 +1,48 @@
+"""Rebuilds and measures the shipped models."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from tipwire import models
+from tipwire.errors import TipwireError
+from tipwire.training import credibility, entities, news
+from tipwire.training.corpora import Corpora
+
+
+class Recipe(NamedTuple):
+    about: str
+    train: Callable[[Corpora, Path], None]
+    evaluate: Callable[[Corpora], dict[str, float]] | None
+
+
+RECIPES = {
+    "filter": Recipe("Naive Bayes: how much a post reads like news", news.train_filter, news.evaluate_filter),
+    "idf": Recipe("How common each term is", news.train_idf, None),
+    "entities": Recipe("spaCy recogniser of people, places and organisations", entities.train, entities.evaluate),
+    "credibility": Recipe("How likely a story is false, by its wording", credibility.train, credibility.evaluate),
+}
+
+
+def train(name: str, folder: str | os.PathLike[str], data: str | os.PathLike[str] | None = None) -> Path:
+    """Train a model into a folder that the MODEL_FOLDER setting can name. Returns the model's path."""
+    recipe, corpora = _recipe(name), Corpora(data)
+    path = Path(folder, "en", models.FILES[name])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    recipe.train(corpora, path)
+    return path
+
+
+def evaluate(name: str, data: str | os.PathLike[str] | None = None) -> dict[str, float]:
+    """Measure a model on data that it did not learn from."""
+    measure = _recipe(name).evaluate
+    if measure is None:
+        raise TipwireError(f"the {name} model predicts nothing, so it has no score: `tipwire evaluate` shows its effect")
+    return {measured: round(float(value), 3) for measured, value in measure(Corpora(data)).items()}
+
+
+def _recipe(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise TipwireError(f"there is no model {name!r}: choose from {', '.join(RECIPES)}")
+    return RECIPES[name]

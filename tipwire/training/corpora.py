@@ -1,0 +1,31 @@
+"""Readers for the public corpora that the shipped models learn from."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from xopen import xopen
+
+from tipwire.errors import TipwireError
+
+
+class Corpora:
+    """The folder of public corpora, laid out as replay_data/README.md describes."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        named = folder or os.environ.get("TIPWIRE_DATA")
+        if not named:
+            raise TipwireError("training needs the public corpora: name their folder with --data or TIPWIRE_DATA")
+        self._folder = Path(named)
+
+    def path(self, name: str) -> Path:
+        path = self._folder / name
+        if not path.exists():
+            raise TipwireError(f"{path} is missing: replay_data/README.md lists the corpora and their paths")
+        return path
+
+    def rows(self, name: str) -> Iterator[dict[str, Any]]:
+        with xopen(self.path(f"{name}.jsonl.gz"), "rb", threads=0) as file:
+            yield from map(msgspec.json.decode, file)
