@@ -19,7 +19,6 @@ from tipwire.posts import Post, Record
 
 GIVE_UP_AFTER = 10_000  # bad records, when nothing else has come before or among them
 
-_HEAD = 1 << 13
 _JSON = re.compile(rb'\A\s*(?:\{|\[\s*[\[{\]]|\[\s*\Z|window\.)|^\{"[^"]', re.MULTILINE)
 _NOT_TEXT = "the file is not UTF-8 text; unpack a zip or tar archive, and save other files as UTF-8 CSV or JSON"
 
@@ -68,8 +67,8 @@ class Dump:
 
     def _open(self, stream: io.BufferedReader) -> tuple[Iterator[tuple[int, Any]], Callable[[Any], list[Record]]]:
         """The file's items with their line numbers, and the function that parses one."""
-        head = stream.peek(_HEAD)[:_HEAD]
-        if b"\0" in head[:512]:
+        head = stream.peek()
+        if head.count(b"\0", 0, 512) > 2:
             raise self._refusal(_NOT_TEXT)
         if _JSON.search(head.removeprefix(json_text.BOM)):
             return json_text.split(stream), JsonParser(self._flat, self._note_bad).parse
@@ -88,7 +87,7 @@ class Dump:
 
     def _finish(self) -> None:
         if not self._proven:
-            raise self._refusal("the file is empty")
+            raise self._refusal("the file is empty, or has a header and no rows")
         if cause := self._flat.missing_column():
             raise TipwireError(f"{self._name}: {cause}")
         self._report.bad += self._bad

@@ -67,11 +67,12 @@ class Layout:
         given_id = _string(row.get(self._id)) or ""
         post_id = given_id if given_id.isdigit() else _id(given_id)
         user, text = row.get(self._user), row.get(self._text)
+        text = text if isinstance(text, str) else _string(text)
         post = Post(
             post_id or "",
             self._created_at(row, given_id, post_id or ""),
             _string(_handle(user) if isinstance(user, dict) else user),
-            unescaped(text if isinstance(text, str) else _string(text) or ""),
+            unescaped(text or ""),
             language(_string(row.get(self._lang))),
         )
         if self._details:
@@ -174,12 +175,12 @@ def _account_time(text: str | None) -> datetime | None:
 
 
 def _count(text: str | None) -> int | None:
-    digits = re.fullmatch(r"(\d{1,15}|\d{1,3}(?:[,. ]\d{3}){1,4})(?:\.0)?", text or "")
+    digits = re.fullmatch(r"(\d{1,15}|\d{1,3}(?:[,.\s]\d{3}){1,4})(?:\.0)?", text or "")
     return int(re.sub(r"\D", "", digits[1])) if digits else None
 
 
 def _number(text: str | None) -> float | None:
     try:
-        return float(text.replace(",", ".")) if text else None
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-")) if text else None
     except ValueError:
         return None

@@ -51,32 +51,34 @@ class JsonParser:
         except BadRecordError:
             raise
         except (ValueError, OverflowError, RecursionError) as error:
-            raise BadRecordError(_cause(error, data)) from None
+            raise BadRecordError(_cause(error, bytes(data))) from None
 
     def _choose(self, *names: str) -> Parse:
         """The parser for records with these keys. A record that only resembles a known format is read as flat."""
         if sum(map(len, names)) > _MAX_KEYS_LENGTH:
             raise BadRecordError(f"the record's keys are longer than the limit of {_MAX_KEYS_LENGTH:,} characters")
         keys, found = set(names), columns.match(names, self._flat.chosen)
-        known, flat = _known_post(keys, found), self._flat_parser(names)
-        if "text" in found:
-            return _either(known, flat) if known else flat
+        known = _known_post(keys, found) or _known_envelope(keys)
         wrapper = next((key for key in _WRAPPERS if key in keys), None)
-        return known or _known_envelope(keys) or (partial(self._parse_wrapped, wrapper) if wrapper else flat)
+        if not known and wrapper and found.get("text") in (None, wrapper):
+            known = partial(self._parse_wrapped, wrapper)
+        flat = self._flat_parser(names)
+        return _either(known, flat) if known and "text" in found else known or flat
 
     def _flat_parser(self, names: tuple[str, ...]) -> Parse:
         layout = cache(partial(self._flat.layout, names))  # not before it is needed: it refuses records without text
         return lambda data: [layout().post(_decode_row(data))]
 
     def _parse_wrapped(self, key: str, data: bytes) -> list[Record]:
-        inner = bytes(_decode_keys(data)[key])
-        if not inner.startswith(b"["):
-            return self.parse(inner)
+        inner = _decode_keys(data)[key]
+        items = [inner] if memoryview(inner)[0] == ord("{") else _decode_items(inner)
         records: list[Record] = []
-        for item in _decode_items(inner):
+        for item in items:
             try:
-                records += self.parse(bytes(item))
+                records += self.parse(item)
             except BadRecordError as error:
+                if item is items[-1] and not records:  # else the record would pass for a notice
+                    raise
                 self._on_bad_item(error)
         return records
 
@@ -106,11 +108,11 @@ def _known_envelope(keys: set[str]) -> Parse | None:
         return twitter_v1.parse_deletion
     if "data" in keys and keys & twitter_v2.RESPONSE_KEYS:
         return twitter_v2.parse_response
-    if keys >= {"did", "time_us"}:
+    if keys >= {"did", "time_us"} and keys & {"commit", "identity", "account"}:
         return bluesky.parse_v1
     if "$type" in keys and keys & {"payload", "error"}:
         return bluesky.parse_v2
-    if "event" in keys and keys & {"payload", "stream"}:
+    if {"event"} < keys <= {"event", "payload", "stream"}:
         return mastodon.parse_event
     if keys and (keys <= twitter_v1.NOTICE_KEYS or keys <= twitter_v2.NOTICE_KEYS):
         return lambda data: []
@@ -139,17 +141,18 @@ def _parse_own(data: bytes) -> list[Record]:
 
 def _mended(data: bytes) -> bytes:
     """Strict JSON from what lenient writers leave: half an emoji, NaN, a raw tab in a string."""
-    value = json.loads(data.decode(), strict=False, parse_constant=lambda name: None)
+    value = json.loads(str(data, "utf-8"), strict=False, parse_constant=lambda name: None)
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
 def _cause(error: Exception, data: bytes) -> str:
-    if isinstance(error, UnicodeDecodeError):
+    text = data.decode(errors="replace")
+    if text.encode() != data:
         return NOT_UTF8
     if isinstance(error, RecursionError):
         return TOO_DEEP
-    if not data.lstrip().startswith(b"{"):
-        return f"not a JSON object: {shown(data[:100].decode(errors='replace').strip())}"
+    if not text.lstrip().startswith("{"):
+        return f"not a JSON object: {shown(text.strip())}"
     if isinstance(error, json.JSONDecodeError):
         return f"broken JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}"
     return f"a field is missing or wrong: {error}"

@@ -60,6 +60,8 @@ class _Scanner:
     def _take_object(self) -> bytes:
         """A whole object or, failing that, the text up to the next line that opens one and is no more indented."""
         while not (whole := _object_pattern().match(self._text, self._at)):
+            if len(self._text) - self._at < _CHUNK and self._read_more():
+                continue
             restart = re.compile(rb"\n[ \t]{0,%d}\{" % min(self._indent, 16))
             if found := restart.search(self._text, self._at):
                 return self._take(found.start())

@@ -56,7 +56,7 @@ class _Content(HTMLParser):
         super().__init__()
         self.text = ""
         self.links: dict[str, None] = {}
-        self.feed(html)
+        self.feed(html.replace("<![", "&lt;!["))  # the parser asserts that what follows is SGML
         self.close()
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:

@@ -30,7 +30,7 @@ class Table:
 
     def __init__(self, stream: io.BufferedReader, flat: FlatReader) -> None:
         self._lines = _bounded_lines(io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape"))
-        head = list(islice(self._lines, _HEADER_WITHIN))
+        head = _head(self._lines)
         self._start, self._delimiter, self._names = _find_header(head, flat.chosen)
         self._layout = flat.layout(self._names)
         if cause := flat.missing_column():
@@ -101,6 +101,16 @@ def _bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
         yield line
         while line and not line.endswith("\n"):
             line = text.readline(MAX_RECORD_BYTES)
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    """The lines among which the header must be. None comes after a line too long to be one."""
+    head = []
+    for line in islice(lines, _HEADER_WITHIN):
+        head.append(line)
+        if len(line) >= _MAX_HEADER_LENGTH:
+            break
+    return head
 
 
 def _find_header(head: list[str], chosen: Mapping[str, str]) -> _Header:

@@ -15,6 +15,7 @@ _NO_YEAR = datetime(1904, 1, 1, tzinfo=UTC)  # stands in for the parts of a time
 _MICROSECOND = timedelta(microseconds=1)
 _SNOWFLAKE_EPOCH_MS = 1288834974657
 _MICROSECONDS_BY_DIGITS = {9: 1e6, 10: 1e6, 13: 1e3, 16: 1, 19: 1e-3}
+_SPREADSHEET_1970, _SPREADSHEET_2006, _SPREADSHEET_2050 = 25569, 38718, 54789  # New Year's Day, in days
 _MONTHS = {"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * n : 3 * n + 3]: f"{n + 1:02}" for n in range(12)}
 _ZONE_HOURS = {
     "EST": -5,
@@ -88,10 +89,12 @@ def _twitter_time(text: str) -> datetime | None:
 
 
 def _epoch_time(text: str) -> datetime | None:
-    """Reads seconds since 1970, or their thousandths, millionths or billionths."""
+    """Reads seconds since 1970, their thousandths, millionths or billionths, and a spreadsheet's count of days."""
     number = _NUMBER.fullmatch(text)
     if not number or (len(text) in (8, 12, 14) and not number[2]):  # 20240131, 202401310930, 20240131093000
         return None
+    if _SPREADSHEET_2006 <= float(text) < _SPREADSHEET_2050:
+        return _EPOCH + timedelta(seconds=round((float(text) - _SPREADSHEET_1970) * 86400))
     if len(number[1]) not in _MICROSECONDS_BY_DIGITS:
         raise ValueError(text)
     return from_epoch(round(float(text) * _MICROSECONDS_BY_DIGITS[len(number[1])]))

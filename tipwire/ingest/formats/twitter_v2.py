@@ -14,7 +14,7 @@ from tipwire.posts import Post, Profile, Record
 
 TWEET_KEYS = frozenset(
     {"edit_history_tweet_ids", "referenced_tweets", "note_tweet", "public_metrics", "reply_settings", "__twarc"}
-    | {"edit_history_post_ids", "referenced_posts", "note_post", "author_id"}
+    | {"edit_history_post_ids", "referenced_posts", "note_post", "conversation_id"}
 )
 RESPONSE_KEYS = frozenset({"includes", "matching_rules", "__twarc"})
 NOTICE_KEYS = RESPONSE_KEYS | {"errors", "meta"}
