@@ -1,6 +1,8 @@
 """What the stages pass to each other."""
 
 from collections.abc import Iterable
+from itertools import repeat
+from operator import mul
 from typing import Generic, Literal, Protocol, TypeVar
 
 from msgspec import Struct
@@ -46,9 +48,12 @@ class Member(Struct, gc=False):
 
     post: Post
     terms: list[int]
-    weights: list[float]
+    weights: list[float]  # none for a comment
     news: float | None
     comment: bool  # a reply or quote that is here only because its parent is
+
+    def cosine(self, centroid: dict[int, float]) -> float:
+        return sum(map(mul, self.weights, map(centroid.get, self.terms, repeat(0.0))), 0.0)
 
 
 class StoryCluster(Struct, kw_only=True):
@@ -65,6 +70,7 @@ class StoryCluster(Struct, kw_only=True):
     merged_into: str | None
     centroid: dict[int, float]
     first: Member | None
+    central: list[Member]  # of the posts before the newest, those closest to the centroid
     newest: list[Member]  # oldest first
 
 

@@ -25,9 +25,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     min_tokens: Count = 2
     ignore: tuple[str, ...] = ()
     min_news_to_join: Share = 0.1
-    min_news_to_start: Share = 0.3
+    min_news_to_start: Share = 0.2
     # matching
-    min_cossim_for_existing: Share = 0.65
+    min_cossim_for_existing: Share = 0.8
     lsh_bits: Annotated[int, Meta(ge=1, le=16)] = 12
     lsh_tables: Annotated[int, Meta(ge=0, le=64)] = 8
     lsh_bucket_size: Annotated[int, Meta(ge=1, le=64)] = 4
@@ -39,8 +39,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     min_uniques: Annotated[int, Meta(ge=1, le=1000)] = 8
     min_entropy: Amount = 2.5
     min_tweets_in_slice: Count = 1
-    min_story_news: Share = 0.6
-    min_lone_news: Share = 0.9
+    min_story_news: Share = 0.52
     window_size_in_seconds: Positive = 60
     open_at_window_end: bool = False
     update_growth: Amount = 0.3
@@ -69,7 +68,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_entropy": 3.5,
         "min_tweets_in_slice": 1,
         "min_story_news": 0,
-        "min_lone_news": 0,
         "window_size_in_seconds": 60,
         "open_at_window_end": True,
         "update_growth": 0,

@@ -7,7 +7,7 @@ post is about. The rest are stop words and marks such as "!", which only say how
 import html
 import unicodedata
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, pairwise
 from zlib import crc32
 
@@ -16,14 +16,14 @@ import Stemmer
 
 TERMS = 1 << 20
 TOKENS = TERMS + (1 << 14)
+MEMO_SIZE, MEMO_LENGTH = 1 << 18, 40
 
 _URL = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
-_NOISE = regex.compile(rf"{_URL}|@\w+(?:[.@]\w+)*|\bRT\b", regex.IGNORECASE)
-_LINK = regex.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)'…](?=[.,;:!?)'"]?(?:\s|$))""")
-_HASHTAG = regex.compile(r"#(\w+)")
+_NOISE = regex.compile(rf"{_URL}|@\w+(?:[.@]\w+)*|\bRT\b|#(\w+)", regex.IGNORECASE)
+_LINK = regex.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)'…](?=[.,;:!?)'"]{0,2}(?:\s|$))""")
 _WORD_BREAK = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})|_")
 _WORD = regex.compile(r"(?:\p{L}\.){2,}|\d+(?:[.,:]\d+)+|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*")
-_MARK = regex.compile(r"[!?#@]|\p{Extended_Pictographic}")
+_MARK = regex.compile(r"[!?#@]|(?<emoji>\p{Extended_Pictographic})")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 _APOSTROPHE = regex.compile(r"n['’]t$|['’]")
@@ -31,8 +31,7 @@ _APOSTROPHE = regex.compile(r"n['’]t$|['’]")
 
 def sanitise(text: str) -> str:
     """The text without URLs, mentions and HTML entities, and with its hashtags split into words."""
-    text = _NOISE.sub(" ", unicodedata.normalize("NFKC", html.unescape(text)))
-    return " ".join(_HASHTAG.sub(lambda tag: " " + _WORD_BREAK.sub(" ", tag[1]), text).split())
+    return _NOISE.sub(_replacement, unicodedata.normalize("NFKC", html.unescape(text))).strip()
 
 
 def words(text: str) -> list[str]:
@@ -55,8 +54,8 @@ class Tokeniser:
     def __init__(self, lang: str) -> None:
         self._stop_words = _stop_words(lang)
         self._stem = _stemmer(lang)
-        self._chunk_tokens = lru_cache(1 << 17)(self._read_chunk)
-        self._word_tokens = lru_cache(1 << 16)(self._read_word)
+        self._chunk_tokens = _Memo(self._read_chunk).__getitem__
+        self._word_tokens = _Memo(self._read_word).__getitem__
 
     def __call__(self, text: str) -> list[int]:
         return list(dict.fromkeys(chain.from_iterable(map(self._chunk_tokens, text.split()))))
@@ -65,8 +64,14 @@ class Tokeniser:
         """The tokens of what stands between two spaces."""
         if chunk.startswith("http"):
             return ()
-        found = chain.from_iterable(map(self._word_tokens, _WORD.findall(sanitise(chunk).lower())))
-        return (*found, *map(_style_token, _MARK.findall(chunk)))
+        if chunk[0] == "@" and chunk[1:].isidentifier():
+            return (_MENTION,)
+        tokens = [_SHOUTING] if len(chunk) > 4 and chunk.isupper() else []
+        if not chunk.isalnum():
+            tokens += [_style_token(mark.lastgroup or mark[0]) for mark in _MARK.finditer(chunk)]
+        for word in _WORD.findall(sanitise(chunk).lower()):
+            tokens += self._word_tokens(word)
+        return tuple(tokens)
 
     def _read_word(self, word: str) -> tuple[int, ...]:
         if _UNSPACED.search(word):  # no spaces to go by, so pairs of characters stand in for words
@@ -81,9 +86,28 @@ class Tokeniser:
         return _term(self._stem(_unaccented(word)))
 
 
+class _Memo(dict[str, tuple[int, ...]]):
+    """A cache that empties when full. A hit is one dictionary look-up, which `lru_cache` cannot match."""
+
+    def __init__(self, read: Callable[[str], tuple[int, ...]]) -> None:
+        self._read = read
+
+    def __missing__(self, text: str) -> tuple[int, ...]:
+        tokens = self._read(text)
+        if len(self) >= MEMO_SIZE:
+            self.clear()
+        if len(text) <= MEMO_LENGTH:
+            self[text] = tokens
+        return tokens
+
+
 @cache
 def tokeniser(lang: str) -> Tokeniser:
     return Tokeniser(lang)
+
+
+def _replacement(noise: regex.Match[str]) -> str:
+    return " " + _WORD_BREAK.sub(" ", noise[1]) if noise[1] else " "
 
 
 def _term(stem: str) -> int:
@@ -92,6 +116,9 @@ def _term(stem: str) -> int:
 
 def _style_token(word: str) -> int:
     return TERMS + crc32(word.encode()) % (TOKENS - TERMS)
+
+
+_MENTION, _SHOUTING = _style_token("@"), _style_token("SHOUTING")
 
 
 def _unaccented(word: str) -> str:

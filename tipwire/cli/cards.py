@@ -50,7 +50,9 @@ def _headline(event: StoryEvent) -> str:
 
 def _facts(event: StoryEvent) -> dict[str, str]:
     headline, credibility = event.headline, event.credibility
-    chance = "" if credibility.fake_probability is None else f" ({credibility.fake_probability:.0%} fake by its wording)"
+    chance = (
+        "" if credibility.fake_probability is None else f" ({credibility.fake_probability:.0%} fake by its wording)"
+    )
     return {
         "by": " ".join(filter(None, (headline.user, headline.url))) if headline else "",
         "size": f"{counted(event.posts, 'post')}, {counted(event.authors, 'author')}, "

@@ -47,7 +47,8 @@ def _summarise(run: Replay) -> None:
     counts = run.counts
     summarise_reading(run.report)
     summarise_feed(run.feed)
-    note(f"Filter: {counts['news']:,} news, {cards.counted(counts['reactions'], 'reaction')}, {counts['dropped']:,} dropped.")
+    reactions = cards.counted(counts["reactions"], "reaction")
+    note(f"Filter: {counts['news']:,} news, {reactions}, {counts['dropped']:,} dropped.")
     note(f"Stories: {counts['opened']:,} opened, {counts['merged']:,} of them later merged into others.")
     if not counts["opened"]:
         note(f"A story needs {run.settings.min_uniques} authors. For a small dump, try --set MIN_UNIQUES=3.")

@@ -60,7 +60,9 @@ def replay(
         **feed.keywords(),
     )
     with output.replacing(assignments) if assignments else nullcontext() as file:
-        show = output.json_printer() if json else output.csv_printer() if csv else output.card_printer(updates=bool(speed))
+        show = (
+            output.json_printer() if json else output.csv_printer() if csv else output.card_printer(updates=bool(speed))
+        )
         player.play(run, show, bar=not ((json or csv) and sys.stdout.isatty()), ranking=not (json or csv))
         if file:
             output.write_rows(file, [("post_id", "story_id"), *run.assignments().items()])

@@ -12,7 +12,12 @@ LANGUAGES_NAMED = 5
 
 
 def summarise_reading(report: ReadReport) -> None:
-    extras = {"deletion": report.deletions, "repeat": report.repeats, "notice": report.notices, "bad record": report.bad}
+    extras = {
+        "deletion": report.deletions,
+        "repeat": report.repeats,
+        "notice": report.notices,
+        "bad record": report.bad,
+    }
     others = ", ".join(counted(count, kind) for kind, count in extras.items() if count)
     note(f"Read {counted(report.posts, 'post')} from {counted(report.files, 'file')}{others and ', and ' + others}.")
     for problem in report.skipped:

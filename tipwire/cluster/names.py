@@ -12,9 +12,9 @@ from tipwire.errors import TipwireError
 from tipwire.events import Entity
 from tipwire.text import sanitise, terms_of, tokeniser
 
-POSTS_READ = 4
-CHARACTERS_READ = 400  # of each
-REREAD_GROWTH = 6  # a story is read again when it is this many times as large
+POSTS_READ = 3
+CHARACTERS_READ = 300  # of each
+REREAD_GROWTH = 8  # a story is read again when it is this many times as large
 MAX_NAMES = 10
 NOT_NAMES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}  # labels of other pipelines
 
@@ -31,7 +31,9 @@ class NameReader:
         texts = {tuple(member.terms[:4]): member.post.text for member in members if member.post.text}
         return [
             name
-            for name in self._names([sanitise(text[:CHARACTERS_READ]) for text in islice(texts.values(), POSTS_READ)])
+            for name in self._names(
+                [" ".join(sanitise(text[:CHARACTERS_READ]).split()) for text in islice(texts.values(), POSTS_READ)]
+            )
             if len(list(islice(filter(set(name.terms).issubset, (member.terms for member in members)), 2))) == 2
         ]
 

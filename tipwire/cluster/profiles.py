@@ -16,7 +16,7 @@ NEGLIGIBLE = 1e-3  # what rounding leaves of a weight that was taken out
 USUAL_NEWS = 0.7  # the score of every post in a language with no filter
 
 _PROFILE = np.dtype([
-    ("length", "i4"), ("size", "i4"), ("norm", "f8"), ("last_time", "f8"), ("mean_time", "f8"), ("mean_news", "f8"),
+    ("length", "i8"), ("size", "i8"), ("norm", "f8"), ("last_time", "f8"), ("mean_time", "f8"), ("mean_news", "f8"),
     ("terms", "i4", ROOM), ("weights", "f4", ROOM),
 ])  # fmt: skip
 
@@ -99,7 +99,7 @@ def _add(
 def _merge(profiles: Records, by_term: Buckets, slot: int, other: int) -> None:
     source = profiles[other]
     terms, weights = source["terms"][: source["length"]], source["weights"][: source["length"]]
-    posts, news = np.int64(source["size"]), source["mean_news"]
+    posts, news = source["size"], source["mean_news"]
     _add(profiles, by_term, slot, terms, weights, posts, news, source["mean_time"], source["last_time"])
 
 

@@ -1,10 +1,10 @@
 """When a story opens, updates and closes, and what is said of it."""
 
 from collections import Counter
-from math import inf, log
 
 from tipwire.cluster.names import NameReader, leading
 from tipwire.cluster.profiles import Profiles
+from tipwire.cluster.qualifying import qualifies
 from tipwire.cluster.roster import Roster
 from tipwire.cluster.sources import source_sizes
 from tipwire.cluster.story import Story
@@ -13,7 +13,6 @@ from tipwire.events import EventType
 from tipwire.messages import SAMPLE, StoryCluster
 from tipwire.settings import Settings
 
-MANY_SOURCES = 20
 REPEAT_SLACK = 0.1
 REPEAT_AUTHORS = 3  # times MIN_UNIQUES
 
@@ -110,23 +109,7 @@ class Reporter:
         return (story.added_in_window if story.window == self.window else 0) >= self._settings.min_tweets_in_slice
 
     def _qualifies(self, story: Story) -> bool:
-        settings = self._settings
-        if len(story.reporters) < settings.min_uniques or story.size < story.open_check_size or not self._lively(story):
-            return False
-        news = story.news_total / story.reports if story.news_total else inf  # no scores in a language with no filter
-        if news < settings.min_story_news:
-            return False
-        story.open_check_size = story.size + story.size // 32  # the remaining checks read every post
-        return (
-            news >= self._news_needed(len(source_sizes(story.members.values())))
-            and story.entropy() >= settings.min_entropy
-            and not self._may_be_repeat(story)
-        )
-
-    def _news_needed(self, sources: int) -> float:
-        """The fewer its sources, the more a story must read like news."""
-        corroboration = min(log(sources, MANY_SOURCES), 1)
-        return self._settings.min_story_news * corroboration + self._settings.min_lone_news * (1 - corroboration)
+        return self._lively(story) and qualifies(story, self._settings) and not self._may_be_repeat(story)
 
     def _may_be_repeat(self, story: Story) -> bool:
         """A story that nearly merges with an opened one waits for more authors, in case it does."""
@@ -161,6 +144,7 @@ class Reporter:
             merged_into=merged_into,
             centroid=centroid,
             first=members[0] if members else None,
+            central=story.pick_central(centroid),
             newest=members[-SAMPLE:],
         )
         self.outbox.append((at, report))

@@ -6,7 +6,7 @@ from itertools import islice
 
 from tipwire.cluster.neighbours import Neighbours
 from tipwire.cluster.profiles import CAPACITY, Profiles
-from tipwire.cluster.story import Story
+from tipwire.cluster.story import CENTRAL, Story
 from tipwire.messages import SAMPLE, Member
 
 MAX_HELD_BY_STORY = 1000
@@ -87,13 +87,12 @@ class Roster:
         if len(self.homes) >= MAX_HELD:
             limit = MAX_HELD * 9 // 10
             for story in self:
-                self._trim(story, SAMPLE + 1)
+                self._trim(story, 1 + CENTRAL + SAMPLE)
         while not self.free_slots or len(self.homes) >= limit:
             yield max(self.longest_idle(), key=lambda s: (now - s.last_seen) / (OPENED_PATIENCE if s.revision else 1))
 
     def _trim(self, story: Story, held: int) -> None:
-        """Release a story's oldest posts, all but its first."""
-        for post_id in list(islice(story.members, 1, max(len(story.members) - held + 1, 0))):
+        for post_id in list(islice(story.releasable(), max(len(story.members) - held, 0))):
             self.withdraw(story, post_id)
             story.released += 1
 

@@ -1,13 +1,18 @@
 """A story: the posts it holds and what has been reported of it. Its profile lives in `Profiles`, at its slot."""
 
-from collections import Counter
-from collections.abc import Collection
-from math import log2
+from collections.abc import Collection, Iterator
+from heapq import nlargest
+from itertools import filterfalse, islice
+from operator import attrgetter
 
 from msgspec import Struct
 
 from tipwire.events import Entity
-from tipwire.messages import Member
+from tipwire.messages import SAMPLE, Member
+
+CENTRAL = 12
+
+_TIME = attrgetter("post.created_at")
 
 
 class Name(Struct):
@@ -23,6 +28,7 @@ class Story(Struct, eq=False):
 
     members: dict[str, Member] = {}  # by post id, oldest first
     released: int = 0  # posts that still count, but are no longer held
+    central: list[str] = []  # the ids of older members that are never released
     reporters: dict[str, int] = {}  # how many of the members each author wrote, comments aside
     reports: int = 0  # the members that are not comments
     news_total: float = 0.0  # and the sum of their news scores
@@ -66,7 +72,8 @@ class Story(Struct, eq=False):
     def absorb(self, other: "Story") -> None:
         for member in other.members.values():
             self.hold(member)
-        self.members = dict(sorted(self.members.items(), key=lambda item: item[1].post.created_at))
+        by_time = sorted(self.members.values(), key=_TIME)
+        self.members = {member.post.id: member for member in by_time}
         self.released += other.released
         self.first_seen = min(self.first_seen, other.first_seen)
         self.names += other.names
@@ -75,11 +82,16 @@ class Story(Struct, eq=False):
         if other.window == self.window:
             self.added_in_window += other.added_in_window
 
-    def entropy(self) -> float:
-        """Of the terms in its posts, in bits. Spam repeats a few words."""
-        counts = Counter(term for member in self.members.values() if not member.comment for term in member.terms)
-        total = counts.total()
-        return sum(count / total * log2(total / count) for count in counts.values())
+    def pick_central(self, centroid: dict[int, float]) -> list[Member]:
+        """Of the members before the newest, those closest to the centroid, oldest first."""
+        older = [member for member in list(self.members.values())[:-SAMPLE] if member.post.text]
+        closest = nlargest(CENTRAL, older, key=lambda member: member.cosine(centroid))
+        self.central = [member.post.id for member in closest]
+        return sorted(closest, key=_TIME)
+
+    def releasable(self) -> Iterator[str]:
+        """The ids of the members that may be let go, oldest first: all but the first and the central ones."""
+        return filterfalse(self.central.__contains__, islice(self.members, 1, None))
 
     def estimate(self, group_sizes: Collection[int]) -> int:
         """How many groups, such as authors, all its posts form, given those that the held ones form.

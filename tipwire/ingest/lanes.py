@@ -4,6 +4,7 @@ from collections import Counter, OrderedDict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from math import inf
+from operator import itemgetter
 
 import regex
 
@@ -14,6 +15,8 @@ from tipwire.text import words
 
 JUMP_SECONDS = 86_400  # a record this far ahead of the clock does not move it,
 JUMP_WITNESSES = 3  # until this many agree
+
+_TIME = itemgetter(0)
 
 
 class Feed:
@@ -93,27 +96,20 @@ def _clocked(records: Iterable[Record]) -> Iterator[tuple[float, Record]]:
     old time instead, they pass without moving the clock.
     """
     now = -inf
-    ahead: deque[tuple[float, Record]] = deque()
+    waiting: deque[tuple[float, Record]] = deque()
     for record in records:
         dated = record.created_at if isinstance(record, Post) else record.deleted_at
-        time = dated.timestamp() if dated else now
-        if now == -inf:
-            now = time
-        if time - now > JUMP_SECONDS:
-            ahead.append((time, record))
-            if len(ahead) == JUMP_WITNESSES:
-                now = min(claimed for claimed, _ in ahead)
-                while ahead and ahead[0][0] - now <= JUMP_SECONDS:
-                    now = max(now, ahead[0][0])
-                    yield now, ahead.popleft()[1]
-                if len(ahead) == JUMP_WITNESSES:  # the first of them is far ahead of the rest
-                    yield now, ahead.popleft()[1]
-            continue
-        while ahead:
-            yield now, ahead.popleft()[1]
-        if time > now:
-            now = time
-        if now > -inf:  # a deletion that comes before any post has nothing to delete
-            yield now, record
-    for _, record in ahead:
+        if dated or now > -inf:  # an undated deletion before any post has nothing to delete
+            waiting.append((dated.timestamp() if dated else now, record))
+        while waiting:
+            earliest = min(waiting, key=_TIME)[0]
+            if earliest - now > JUMP_SECONDS:
+                if len(waiting) < JUMP_WITNESSES and now > -inf:
+                    break
+                now = earliest
+            time, first = waiting.popleft()
+            if now < time <= now + JUMP_SECONDS:
+                now = time
+            yield now, first
+    for _, record in waiting:
         yield now, record

@@ -24,7 +24,7 @@ class Weights:
     constant: float
 
     def log_odds(self, tokens: list[int]) -> float:
-        """A linear model's score. Words are far from independent, so their sum is divided by the root of their number."""
+        """A linear model's score. Words are far from independent, so their sum is divided by its length's root."""
         return self.constant + sum(map(self._weight, tokens)) / sqrt(len(tokens) or 1)
 
     def probability(self, tokens: list[int]) -> float:

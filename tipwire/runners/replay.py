@@ -24,7 +24,6 @@ BATCH = 512
 LONGEST_PAUSE = 5.0  # seconds: a paced replay does not sit through a gap in its data
 
 
-
 class Replay:
     """Iterate over it, once, for the story events. Its attributes count what went by."""
 

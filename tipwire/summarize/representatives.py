@@ -1,8 +1,5 @@
 """The posts closest to a story's centroid, the mean of its TF-IDF vectors."""
 
-from itertools import repeat
-from operator import mul
-
 from tipwire.messages import Member
 
 MAX_OVERLAP = 0.6  # the Jaccard index of two posts' terms above which the second adds nothing
@@ -10,15 +7,12 @@ MAX_OVERLAP = 0.6  # the Jaccard index of two posts' terms above which the secon
 
 def representatives(members: list[Member], centroid: dict[int, float], count: int) -> list[Member]:
     """The closest post, then the next closest ones that say something else. Among equals the earliest wins."""
-
-    def cosine(member: Member) -> float:
-        total: float = sum(map(mul, member.weights, map(centroid.get, member.terms, repeat(0.0))))
-        return total
-
-    # Idf drifts, so copies differ in their last digits: only the first of each wording competes.
-    wordings = {tuple(member.terms): member for member in reversed(members) if member.post.text}
+    wordings: dict[tuple[int, ...], Member] = {}  # idf drifts, so copies score a little apart: only the first competes
+    for member in members:
+        if member.post.text:
+            wordings.setdefault(tuple(member.terms), member)
     chosen: list[Member] = []
-    for member in sorted(reversed(wordings.values()), key=cosine, reverse=True):
+    for member in sorted(wordings.values(), key=lambda member: -member.cosine(centroid)):
         if not chosen or not (member.comment or any(_overlap(member, other) > MAX_OVERLAP for other in chosen)):
             chosen.append(member)
             if len(chosen) == count:

@@ -19,7 +19,8 @@ class Summarize:
 
 def _summarise(message: Message[StoryCluster]) -> StoryEvent:
     story = message.body
-    best = representatives(story.newest, story.centroid, 1 + ALTERNATIVES)
+    sample = story.central + story.newest
+    best = representatives(sample, story.centroid, 1 + ALTERNATIVES)
     return StoryEvent(
         type=story.type,
         story_id=story.story_id,
@@ -30,7 +31,7 @@ def _summarise(message: Message[StoryCluster]) -> StoryEvent:
         headline=_excerpt(best[0]) if best else None,
         alternatives=[_excerpt(member) for member in best[1:]],
         first_post=_excerpt(story.first) if story.first else None,
-        links=most_shared(story.newest, LINKS),
+        links=most_shared(sample, LINKS),
         post_ids=[member.post.id for member in story.newest],
         posts=story.posts,
         authors=story.authors,

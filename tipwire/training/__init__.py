@@ -38,7 +38,9 @@ def evaluate(name: str, data: str | os.PathLike[str] | None = None) -> dict[str,
     """Measure a model on data that it did not learn from."""
     measure = _recipe(name).evaluate
     if measure is None:
-        raise TipwireError(f"the {name} model predicts nothing, so it has no score: `tipwire evaluate` shows its effect")
+        raise TipwireError(
+            f"the {name} model predicts nothing, so it has no score: `tipwire evaluate` shows its effect"
+        )
     return {measured: round(float(value), 3) for measured, value in measure(Corpora(data)).items()}
 
 

@@ -1,12 +1,12 @@
 """Readers for the public corpora that the shipped models learn from."""
 
+import gzip
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from xopen import xopen
 
 from tipwire.errors import TipwireError
 
@@ -27,5 +27,5 @@ class Corpora:
         return path
 
     def rows(self, name: str) -> Iterator[dict[str, Any]]:
-        with xopen(self.path(f"{name}.jsonl.gz"), "rb", threads=0) as file:
+        with gzip.open(self.path(f"{name}.jsonl.gz")) as file:
             yield from map(msgspec.json.decode, file)

@@ -17,7 +17,6 @@ from tipwire.training.corpora import Corpora
 from tipwire.training.matrix import token_matrix
 
 
-
 class Thread(NamedTuple):
     tokens: list[int]
     rumour: bool

@@ -9,7 +9,7 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import fix_random_seed, minibatch
+from thinc.util import fix_random_seed
 
 from tipwire import models
 from tipwire.text import sanitise
@@ -22,10 +22,15 @@ TRAIN = [
 ]
 TEST = ["tweebank/test.bio"]
 LABELS = {
-    **{"PER": "PER", "person": "PER", "LOC": "LOC", "location": "LOC"},
-    **{"ORG": "ORG", "corporation": "ORG", "group": "ORG"},
+    "PER": "PER",
+    "person": "PER",
+    "LOC": "LOC",
+    "location": "LOC",
+    "ORG": "ORG",
+    "corporation": "ORG",
+    "group": "ORG",
 }
-EPOCHS = 16
+EPOCHS, BATCH = 16, 32
 NETWORK = {
     "hidden_width": 32,
     "tok2vec": {
@@ -49,8 +54,8 @@ def train(corpora: Corpora, path: Path) -> None:
     optimiser.averages = {}  # the mean of the weights over training beats the last step's
     for _ in range(EPOCHS):
         random.shuffle(examples)
-        for batch in minibatch(examples, 32):
-            nlp.update(batch, drop=0.2, sgd=optimiser)
+        for start in range(0, len(examples), BATCH):
+            nlp.update(examples[start : start + BATCH], drop=0.2, sgd=optimiser)
     with nlp.use_params(optimiser.averages):
         _untrained().from_bytes(nlp.to_bytes(exclude=["vocab"])).to_disk(path)  # the weights, without the words
 

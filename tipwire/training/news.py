@@ -1,6 +1,7 @@
 """Train the Naive Bayes filter, and count terms for idf."""
 
 from collections.abc import Iterator
+from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.naive_bayes import MultinomialNB
 
 from tipwire.models.weights import Weights
-from tipwire.text import TERMS, TOKENS, tokeniser
+from tipwire.text import TERMS, TOKENS, terms_of, tokeniser
 from tipwire.training.corpora import Corpora
 from tipwire.training.matrix import token_matrix
 
+CUE_WEIGHT = 300  # each cue counts as if this many posts had used it
 CRISIS_LABELS = {"Related and informative": True, "on-topic": True, "Not related": False, "off-topic": False}
 
 
@@ -24,7 +26,7 @@ class Example(NamedTuple):
 
 
 def train_filter(corpora: Corpora, path: Path) -> None:
-    _fit(list(_examples(corpora))).save(path)
+    _fit([*_examples(corpora), *_cues()]).save(path)
 
 
 def evaluate_filter(corpora: Corpora) -> dict[str, float]:
@@ -33,7 +35,7 @@ def evaluate_filter(corpora: Corpora) -> dict[str, float]:
     _, labels, groups = zip(*examples, strict=True)
     scores = np.empty(len(examples))
     for train, test in StratifiedGroupKFold(5).split(scores, labels, groups):
-        model = _fit([examples[row] for row in train])
+        model = _fit([*(examples[row] for row in train), *_cues()])
         scores[test] = [model.probability(examples[row].tokens) for row in test]
     return {"balanced_accuracy": balanced_accuracy_score(labels, scores > 0.5), "auc": roc_auc_score(labels, scores)}
 
@@ -55,6 +57,12 @@ def _fit(examples: list[Example]) -> Weights:
     log_odds = np.zeros(TOKENS, np.float32)
     log_odds[known] = bayes.feature_log_prob_[1] - bayes.feature_log_prob_[0]
     return Weights(log_odds, 0)
+
+
+def _cues() -> list[Example]:
+    lines = (files("tipwire.training") / "not_news.txt").read_text(encoding="utf-8").splitlines()
+    cues = tokeniser("en")(" ".join(line for line in lines if not line.startswith("#")))
+    return [Example(terms_of(cues), False, "cues")] * CUE_WEIGHT
 
 
 def _examples(corpora: Corpora) -> Iterator[Example]:
