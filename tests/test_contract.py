@@ -1,0 +1,135 @@
+"""What every stage promises, checked on the demo stream in two languages."""
+
+import os
+import subprocess
+import sys
+from functools import cache
+from itertools import pairwise
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.streams import FERRY, post, varied
+from tipwire import DEMO, Post, Settings, StoryEvent, TipwireError, load_settings, read_posts
+from tipwire.classify import Classify
+from tipwire.cluster import Cluster, roster
+from tipwire.filter import Filter
+from tipwire.ingest.lanes import Feed
+from tipwire.messages import Filtered, Message, Raw, StoryCluster
+from tipwire.summarize import Summarize
+
+STAGES = {"filter": Filter, "cluster": Cluster, "summarize": lambda _: Summarize(), "classify": Classify}
+INPUT_TYPES = {"filter": Raw, "cluster": Filtered, "summarize": StoryCluster, "classify": StoryEvent}
+
+every_stage = pytest.mark.parametrize("name", STAGES)
+every_preset = pytest.mark.parametrize("preset", ["default", "classic"])
+cuts = st.lists(st.floats(0, 1), min_size=1, max_size=4)
+
+
+def configured(preset):
+    return load_settings(preset, overrides={"min_uniques": 3} if preset == "classic" else {})
+
+
+@cache
+def flow(preset):
+    """Each stage's input and output when it takes the stream in one batch."""
+    records = []
+    for record in read_posts(DEMO):
+        records.append(record)
+        if isinstance(record, Post) and len(records) % 3:
+            records.append(msgspec.structs.replace(record, lang="fr"))
+    messages, flows = list(Feed("test", ["en", "fr"], 60).messages(records)), {}
+    for name, stage in STAGES.items():
+        flows[name] = messages, (messages := stage(configured(preset)).process(messages))
+        assert messages
+    return flows
+
+
+def batches(messages, shares):
+    bounds = [0, *sorted(int(share * len(messages)) for share in shares), len(messages)]
+    return [messages[start:end] for start, end in pairwise(bounds)]
+
+
+def restarted(name, stage, preset):
+    fresh = STAGES[name](configured(preset))
+    if isinstance(stage, Cluster):
+        fresh.restore(stage.snapshot())
+    return fresh
+
+
+@every_stage
+@every_preset
+def test_one_message_at_a_time_equals_one_batch(name, preset):
+    (messages, expected), stage = flow(preset)[name], STAGES[name](configured(preset))
+    assert [output for message in messages for output in stage.process([message])] == expected
+
+
+@every_stage
+@settings(max_examples=8)
+@given(shares=cuts)
+def test_any_batching_gives_the_same_output(name, shares):
+    (messages, expected), stage = flow("default")[name], STAGES[name](Settings())
+    assert [output for batch in batches(messages, shares) for output in stage.process(batch)] == expected
+
+
+@every_stage
+@every_preset
+@settings(max_examples=5)
+@given(shares=cuts)
+def test_restarting_equals_never_stopping(name, preset, shares):
+    (messages, expected), stage, output = flow(preset)[name], None, []
+    for batch in batches(messages, shares):
+        stage = restarted(name, stage, preset)
+        output += stage.process(batch)
+    assert output == expected
+
+
+@every_stage
+def test_messages_survive_json(name):
+    messages, expected = flow("default")[name]
+    received = msgspec.json.decode(msgspec.json.encode(messages), type=list[Message[INPUT_TYPES[name]]])
+    assert STAGES[name](Settings()).process(received) == expected
+
+
+@every_stage
+def test_time_and_numbers_never_go_back_in_a_lane(name):
+    for lane in ("test/en", "test/fr"):
+        stamps = [(message.at, message.seq) for message in flow("default")[name][1] if message.lane == lane]
+        assert all(before[0] <= after[0] and before[1] <= after[1] for before, after in pairwise(stamps))
+
+
+def snapshot_sizes(rounds):
+    feed, stages = Feed("test", ["en"], 60), (Filter(Settings()), Cluster(Settings()))
+    for records in rounds:
+        stages[1].process(stages[0].process(list(feed.messages(records))[:-1]))
+        yield len(stages[1].snapshot())
+
+
+def test_state_stops_growing_under_endless_new_stories():
+    empty, full, later = snapshot_sizes([varied(1), varied(17_000, seed=1), varied(17_000, seed=2, start=170)])
+    assert later - full < (full - empty) / 20
+
+
+def test_state_stops_growing_under_one_endless_story():
+    empty, full, later = snapshot_sizes([[post(FERRY[n % 10]) for n in range(size)] for size in (1, 1500, 3000)])
+    assert later - full < (full - empty) / 20
+
+
+def test_state_stops_growing_at_the_cap_on_held_posts(monkeypatch):
+    monkeypatch.setattr(roster, "MAX_HELD", 1000)
+    rounds = [[post(seed.text) for seed in varied(size, seed=size) for _ in range(5)] for size in (1, 300, 900)]
+    empty, full, later = snapshot_sizes(rounds)
+    assert later - full < (full - empty) / 4
+
+
+def test_a_snapshot_of_another_format_is_refused():
+    with pytest.raises(TipwireError, match="format 99"):
+        Cluster(Settings()).restore(msgspec.msgpack.encode({"format": 99, "lanes": {}}))
+
+
+def test_runs_repeat_byte_for_byte_whatever_the_hash_seed():
+    command = [sys.executable, "-m", "tipwire", "demo", "--json"]
+    first, second = (subprocess.check_output(command, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12")
+    assert first == second != b""

@@ -1,0 +1,53 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from tipwire import Settings, TipwireError, load_settings
+
+
+def test_later_layers_win_in_any_letter_case(tmp_path, monkeypatch):
+    config = tmp_path / "settings.toml"
+    config.write_text('MIN_UNIQUES = 3\nmin_tokens = 4\nMin_Entropy = 1\nIGNORE = ["a"]\n', encoding="utf-8-sig")
+    monkeypatch.setenv("min_tokens", "5")
+    monkeypatch.setenv("TIPWIRE_MIN_ENTROPY", "2")
+    settings = load_settings("classic", config, {"MIN_ENTROPY": "2.25"})
+    assert (settings.lsh_tables, settings.min_uniques, settings.min_tokens) == (36, 3, 5)
+    assert (settings.min_entropy, settings.ignore) == (2.25, ("a",))
+
+
+def test_only_the_seven_classic_names_work_without_a_prefix(monkeypatch):
+    monkeypatch.setenv("PROFILES", "work")
+    monkeypatch.setenv("IGNORE", "i, me")
+    assert load_settings() == Settings(ignore=("i", "me"))
+
+
+@pytest.mark.parametrize(
+    ("overrides", "cause"),
+    [
+        ({"MIN_UNIQUE": 3}, "did you mean MIN_UNIQUES"),
+        ({"min_uniques": "many"}, "MIN_UNIQUES cannot be 'many'"),
+        ({"min_cossim_for_existing": "1.5"}, "<= 1"),
+        ({"min_entropy": "nan"}, "MIN_ENTROPY cannot"),
+        ({"window_size_in_seconds": 0}, ">= 1"),
+    ],
+)
+def test_a_bad_setting_is_named(overrides, cause):
+    with pytest.raises(TipwireError, match=cause):
+        load_settings(overrides=overrides)
+
+
+def test_a_bad_file_is_named(tmp_path):
+    (tmp_path / "bad.toml").write_text("min_uniques: 3")
+    with pytest.raises(TipwireError, match=r"bad\.toml is not TOML.*line 1"):
+        load_settings(config=tmp_path / "bad.toml")
+    with pytest.raises(TipwireError, match="cannot read"):
+        load_settings(config=tmp_path / "absent.toml")
+
+
+def test_the_manual_gives_every_setting_and_its_values():
+    manual = (Path(__file__).parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `([A-Z_]+)` \|.*\|(.*)\|(.*)\|$", manual, re.MULTILINE)
+    assert sorted(name.lower() for name, *_ in rows) == sorted(Settings.__struct_fields__)
+    for column, preset in ((1, "default"), (2, "classic")):
+        assert load_settings(overrides={row[0]: row[column] for row in rows}) == load_settings(preset)
