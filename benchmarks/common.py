@@ -1,0 +1,38 @@
+"""What the benchmarks share: the labelled streams, and the peer in its own environment."""
+
+import argparse
+import json
+import os
+import subprocess
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does; the peer inherits it
+
+
+def arguments(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--peer", required=True, help="the command that runs twembeddings, such as 'python peer.py'")
+    return parser.parse_args()
+
+
+def stream(name):
+    return Path(os.environ["TIPWIRE_DATA"], "streams", f"{name}.jsonl.gz")
+
+
+def labels(name):
+    return stream(name).with_name(f"{name}.labels.csv")
+
+
+def run_json(*command):
+    """The last line that a command prints, as JSON."""
+    printed = subprocess.run([str(part) for part in command], check=True, capture_output=True, text=True).stdout
+    return json.loads(printed.splitlines()[-1])
+
+
+def print_row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*cells):
+    print_row(*cells)
+    print_row(*["---"] * len(cells))

@@ -1,0 +1,78 @@
+"""The tables of docs/evaluation.md: the defaults on each stream, and what each part of the method adds."""
+
+import csv
+import json
+import shlex
+import tempfile
+from datetime import datetime
+from pathlib import Path
+from types import SimpleNamespace
+
+from common import arguments, labels, print_header, print_row, run_json, stream
+
+import tipwire
+from tipwire.evaluation.alerts import score_alerts
+from tipwire.evaluation.clusters import score_clusters
+from tipwire.evaluation.labels import read_labels
+
+FIGURES = ("f1", "ami", "stray", "precision", "recall", "alert_f1", "median_posts_to_alert")
+VARIANTS = {
+    "classic": ("classic", {}),
+    "classic with entities": ("classic", {"entities": True}),
+    "default": ("default", {}),
+    "default without LSH": ("default", {"lsh_tables": 0, "recent_posts": 0}),
+    "default without entities": ("default", {"entities": False}),
+    "default without merging": ("default", {"merging": False}),
+    "default without the filter": ("default", {"min_news_to_join": 0, "min_news_to_start": 0, "min_story_news": 0}),
+}
+# The peer's tuned options for clusters, and for alerts.
+PEER_OPTIONS = {
+    "mixed_en": ("--threshold 0.6 --window 2000", "--threshold 0.6 --authors 14"),
+    "dense_en": ("--threshold 0.6 --window 3000", "--threshold 0.6 --authors 14"),
+    "events_en": ("", ""),
+    "events_fr": ("--threshold 0.7", "--threshold 0.7"),
+}
+
+
+def tipwire_scores(name, preset="default", overrides=None):
+    settings = tipwire.load_settings(preset, overrides=overrides)
+    return tipwire.evaluate(stream(name), labels(name), lang=name[-2:], settings=settings)
+
+
+def peer_scores(peer, name):
+    for_clusters, for_alerts = PEER_OPTIONS[name]
+    with tempfile.TemporaryDirectory() as folder:
+        assigned, opened = Path(folder, "assignments.csv"), Path(folder, "stories.jsonl")
+        run_json(*peer, stream(name), "--assignments", assigned, *for_clusters.split())
+        run_json(*peer, stream(name), "--stories", opened, *for_alerts.split())
+        stories = dict(list(csv.reader(assigned.read_text().splitlines()))[1:])
+        alerts = [as_alert(json.loads(line)) for line in opened.read_text().splitlines()]
+    truth = read_labels(labels(name))
+    times = {post.id: post.created_at for post in tipwire.read_posts(stream(name))}
+    return score_clusters(truth, stories) | score_alerts(truth, times, alerts)
+
+
+def as_alert(event):
+    headline = SimpleNamespace(**event["headline"])
+    return SimpleNamespace(at=datetime.fromisoformat(event["at"]), post_ids=event["post_ids"], headline=headline)
+
+
+def cells(scores):
+    return [f"{scores[figure]:{'g' if figure.startswith('median') else '.3f'}}" for figure in FIGURES]
+
+
+def main():
+    peer = shlex.split(arguments(__doc__).peer)
+    print_header("Stream", "Detector", *FIGURES)
+    for name in PEER_OPTIONS:
+        print_row(name, "tipwire", *cells(tipwire_scores(name)))
+        print_row(name, "peer", *cells(peer_scores(peer, name)))
+    print()
+    print_header("mixed_en", *FIGURES, "f1 on dense_en")
+    for title, variant in VARIANTS.items():
+        dense = tipwire_scores("dense_en", *variant)
+        print_row(title, *cells(tipwire_scores("mixed_en", *variant)), f"{dense['f1']:.3f}")
+
+
+if __name__ == "__main__":
+    main()
