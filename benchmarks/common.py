@@ -6,8 +6,6 @@ import os
 import subprocess
 from pathlib import Path
 
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does; the peer inherits it
-
 
 def arguments(description):
     parser = argparse.ArgumentParser(description=description)

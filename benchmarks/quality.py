@@ -8,9 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
 
-from common import arguments, labels, print_header, print_row, run_json, stream
-
 import tipwire
+from benchmarks.common import arguments, labels, print_header, print_row, run_json, stream
 from tipwire.evaluation.alerts import score_alerts
 from tipwire.evaluation.clusters import score_clusters
 from tipwire.evaluation.labels import read_labels

@@ -7,9 +7,8 @@ import sys
 import time
 from statistics import median
 
-from common import arguments, print_header, print_row, run_json, stream
-
 import tipwire
+from benchmarks.common import arguments, print_header, print_row, run_json, stream
 
 
 def measure(name):
@@ -25,7 +24,10 @@ def measure(name):
 def compare(peer):
     print_header("Stream", "tipwire", "peer", "Ratio", "Peak memory")
     for name in ("mixed_en", "dense_en", "events_en"):
-        runs = [(run_json(sys.executable, __file__, "measure", name), run_json(*peer, stream(name))) for _ in range(3)]
+        runs = [
+            (run_json(sys.executable, "-m", "benchmarks.speed", "measure", name), run_json(*peer, stream(name)))
+            for _ in range(3)
+        ]
         ours, theirs = (median(run[side]["posts_per_second"] for run in runs) for side in (0, 1))
         print_row(name, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}", f"{runs[0][0]['mb']:.0f} MB")
 

@@ -11,8 +11,8 @@ import msgspec
 import pytest
 
 from tests.streams import FERRY, post, posts
-from tipwire import DEMO, replay
-from tipwire.runners import replay as replay_module
+from tipwire import DEMO, Replay, replay
+from tipwire.runners import pacing
 
 
 def tipwire(*arguments, stdin=None, code=0):
@@ -83,6 +83,7 @@ def test_a_failed_replay_leaves_an_existing_output_alone(tmp_path):
     (kept := tmp_path / "kept.csv").write_text("precious")
     assert "no such file" in tipwire("replay", tmp_path / "absent", "--assignments", kept, code=1).stderr
     assert "is an input" in tipwire("replay", kept, "--assignments", kept, code=1).stderr
+    assert "is an input" in tipwire("replay", tmp_path, "--assignments", kept, code=1).stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
 
@@ -101,10 +102,10 @@ def test_help_loads_no_heavy_library():
 
 def test_speed_paces_a_replay_and_skips_long_gaps(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr(replay_module.time, "monotonic", lambda: clock[0])
-    monkeypatch.setattr(replay_module.time, "sleep", lambda wait: clock.append(clock.pop() + wait))
-    list(replay_module.Replay([post("a", 0), post("b", 30), post("c", 80_000)], speed=10))
-    assert clock == [pytest.approx(6 + replay_module.LONGEST_PAUSE)]
+    monkeypatch.setattr(pacing.time, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(pacing.time, "sleep", lambda wait: clock.append(clock.pop() + wait))
+    list(Replay([post("a", 0), post("b", 30), post("c", 80_000)], speed=10))
+    assert clock == [pytest.approx(6 + pacing.LONGEST_PAUSE)]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.streams import FERRY, post, varied
+from tests.streams import FERRY, post, posts, varied
 from tipwire import DEMO, Post, Settings, StoryEvent, TipwireError, load_settings, read_posts
 from tipwire.classify import Classify
 from tipwire.cluster import Cluster, roster
@@ -98,6 +98,29 @@ def test_time_and_numbers_never_go_back_in_a_lane(name):
     for lane in ("test/en", "test/fr"):
         stamps = [(message.at, message.seq) for message in flow("default")[name][1] if message.lane == lane]
         assert all(before[0] <= after[0] and before[1] <= after[1] for before, after in pairwise(stamps))
+
+
+@settings(max_examples=20)
+@given(shares=cuts)
+def test_ingest_gives_the_same_messages_however_it_is_batched_and_resumed(shares):
+    records, feed, output = list(read_posts(DEMO)), Feed("test", "en,fr", 60), []
+    for batch in batches(records, shares):
+        stopped, feed = feed, Feed("test", "en,fr", 60)
+        feed.resume(stopped.seq, stopped.clock.now if output else None)
+        output += feed.extend(batch)
+    assert [*output, *feed.messages([])] == list(Feed("test", "en,fr", 60).messages(records))
+
+
+@pytest.mark.parametrize("change", [{"lsh_bits": 9, "recent_posts": 0}, {"window_size_in_seconds": 7}], ids=str)
+def test_a_snapshot_carries_its_stories_over_to_other_settings(change):
+    stream = posts([FERRY[0]] * 20, gap=30)
+    messages = Filter(Settings()).process(Feed("test", "en", 60).messages(stream))
+    before, after = Cluster(Settings()), Cluster(Settings(profiles=False, merging=False, **change))
+    reports = before.process(messages[:-2])
+    after.restore(before.snapshot())
+    reports += after.process(messages[-2:])
+    assert (len({report.body.story_id for report in reports}), reports[-1].body.posts) == (1, 20)
+    assert sorted(report.at for report in reports) == [report.at for report in reports]
 
 
 def snapshot_sizes(rounds):

@@ -45,6 +45,24 @@ def test_a_deletion_without_a_time_takes_the_clocks():
     assert [message.at for message in messages] == [START.timestamp() + 5] * 3
 
 
+def test_waiting_ticks_once_for_each_window_that_ends():
+    feed, start = Feed("f", "en", 60), START.timestamp()
+    list(feed.extend([post("a", 5)]))
+    assert [[tick.at - start for tick in feed.wait(start + second)] for second in (59, 61, 62, 125)] == [
+        [],
+        [60],
+        [],
+        [120],
+    ]
+
+
+def test_a_thin_live_stream_confirms_a_jump_across_batches():
+    feed = Feed("f", "en", 60)
+    for second in (0, YEAR, YEAR + 1, YEAR + 2):
+        last = list(feed.extend([post("a", second)]))[-1]
+    assert last.at - START.timestamp() == YEAR + 2
+
+
 def test_track_keeps_whole_phrases_and_their_replies():
     feed = Feed("f", ["en"], 60, track=["storm surge", "Flood", "#abflood"])
     stream = posts(["Surge after the STORM", "storm only", "#FloodAlert", "#ABflood"])

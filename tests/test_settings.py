@@ -29,12 +29,24 @@ def test_only_the_seven_classic_names_work_without_a_prefix(monkeypatch):
         ({"min_uniques": "many"}, "MIN_UNIQUES cannot be 'many'"),
         ({"min_cossim_for_existing": "1.5"}, "<= 1"),
         ({"min_entropy": "nan"}, "MIN_ENTROPY cannot"),
+        ({"ignore": "flood, japan airlines"}, "single words"),
+        ({"ignore": "@wire"}, "single words"),
+        ({"tipwire": {"min_uniques": 3}}, "top of the file"),
         ({"window_size_in_seconds": 0}, ">= 1"),
     ],
 )
 def test_a_bad_setting_is_named(overrides, cause):
     with pytest.raises(TipwireError, match=cause):
         load_settings(overrides=overrides)
+
+
+def test_a_misspelt_variable_is_refused_and_an_empty_one_is_unset(monkeypatch):
+    monkeypatch.setenv("MIN_TOKENS", "")
+    monkeypatch.setenv("TIPWIRE_KAFKA", "elsewhere")
+    assert load_settings() == Settings()
+    monkeypatch.setenv("TIPWIRE_MIN_UNIQUE", "3")
+    with pytest.raises(TipwireError, match=r"environment.*did you mean MIN_UNIQUES"):
+        load_settings()
 
 
 def test_a_bad_file_is_named(tmp_path):

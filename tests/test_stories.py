@@ -47,6 +47,34 @@ def test_a_much_retweeted_report_is_a_story_with_one_source(text):
     assert (closed.posts, closed.sources, closed.headline.post_id) == (31, 1, source.id)
 
 
+def test_a_short_headline_can_be_a_story():
+    assert run(posts(["BREAKING: Prime minister resigns"] * 8, repost_of="unseen"))
+
+
+def test_quotes_that_report_in_their_own_words_open_their_parents_story():
+    source = post(FERRY[0])
+    assert run([source, *posts(FERRY[1:] * 2, start=1, quote_of=source.id)])[-1].sources > 5
+
+
+def test_retweets_of_one_account_are_one_source():
+    stream = posts([f"RT @Wire: {text}" for text in FERRY[:5]]) + posts(FERRY[5:], 5, repost_of="x", repost_user="wire")
+    assert run(stream, min_story_news=0)[-1].sources == 1
+
+
+def test_a_handle_is_one_author_in_any_spelling():
+    assert not run(
+        [post(text, user=user) for text, user in zip(FERRY, ("wire", "Wire", "@wire"), strict=False)], min_uniques=2
+    )
+
+
+def test_chatter_that_began_a_cluster_is_not_its_first_post():
+    stream = [post("Zanzibar hotel bookings, spice farm tours and sunset cruises fell in March, says tourism board")]
+    stream += posts(["Zanzibar tourism board says ferry capsized", *FERRY * 5], start=4000)
+    closed = run(stream)[-1]
+    assert closed.post_ids[0] == stream[0].id
+    assert (closed.first_post.post_id, closed.first_seen) == (stream[1].id, stream[1].created_at)
+
+
 def test_retweets_of_an_unseen_original_are_a_story():
     assert run(posts([FERRY[0]] * 8, repost_of="unseen"))[0].sources == 1
 
@@ -136,12 +164,12 @@ def test_a_deleted_post_leaves_its_story_at_the_next_update():
     assert doomed.text not in repr(updated)
 
 
-def test_a_story_closes_when_its_last_post_is_deleted():
+def test_a_story_closes_when_its_last_report_is_deleted():
     stream = posts(FERRY)
-    closed = run([*stream, *(deletion(item, 20) for item in stream)])[-1]
+    _, closed = run([*stream, post("lol", 15, reply_to=stream[0].id), *(deletion(item, 20) for item in stream)])
     assert (closed.type, closed.posts, closed.headline, closed.credibility.fake_probability) == (
         "closed",
-        0,
+        1,
         None,
         None,
     )

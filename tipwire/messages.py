@@ -3,15 +3,22 @@
 from collections.abc import Iterable
 from itertools import repeat
 from operator import mul
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Annotated, Generic, Literal, Protocol, TypeVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from tipwire.events import Entity, EventType
 from tipwire.posts import Deletion, Post
+from tipwire.text import TERMS
 
 MAX_TERMS = 48  # a long post is matched by how it begins
 SAMPLE = 200  # the newest posts of a story that go with each report of it
+
+# Checked when a message is decoded, as the compiled kernels check nothing.
+LaneName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,100}/[a-z]{2,3}$")]
+Seconds = Annotated[float, Meta(ge=-6.2e10, le=2.5e11)]
+Terms = Annotated[list[Annotated[int, Meta(ge=0, lt=TERMS)]], Meta(max_length=MAX_TERMS)]
+Score = Annotated[float, Meta(ge=0, le=1)]
 
 Body = TypeVar("Body", covariant=True)
 
@@ -19,9 +26,9 @@ Body = TypeVar("Body", covariant=True)
 class Message(Struct, Generic[Body], gc=False):
     """A body on its way down a lane, which is one language of one feed, such as "replay/en"."""
 
-    lane: str
+    lane: LaneName
     seq: int  # rises along the feed; a stage's output carries the number of the input that caused it
-    at: float  # the lane's clock in Unix seconds, which never goes back
+    at: Seconds  # the lane's clock in Unix seconds, which never goes back
     body: Body
     schema: Literal[1] = 1
 
@@ -38,18 +45,22 @@ class NewsPost(Struct, gc=False, tag_field="kind", tag="news_post"):
     """A post that passed the filter."""
 
     post: Post
-    terms: list[int]
-    news: float | None  # the filter's score from 0 to 1; None in a language with no filter
+    terms: Terms
+    news: Score | None  # the filter's score from 0 to 1; None in a language with no filter
     reaction: bool  # may join a story, but never starts one
+
+    def __post_init__(self) -> None:
+        if len(set(self.terms)) < len(self.terms):
+            raise ValueError("terms must be distinct")
 
 
 class Member(Struct, gc=False):
     """A post in a story, with its unit TF-IDF vector."""
 
     post: Post
-    terms: list[int]
+    terms: Terms
     weights: list[float]  # none for a comment
-    news: float | None
+    news: Score | None
     comment: bool  # a reply or quote that is here only because its parent is
 
     def cosine(self, centroid: dict[int, float]) -> float:
@@ -62,7 +73,7 @@ class StoryCluster(Struct, kw_only=True):
     type: EventType
     story_id: str
     revision: int
-    first_seen: float
+    first_seen: Seconds
     posts: int
     authors: int
     sources: int

@@ -1,8 +1,14 @@
 """What a source delivers: posts and deletions, the same for every network and file format."""
 
+import re
 from datetime import datetime
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+Moment = Annotated[datetime, Meta(tz=True)]
+
+_RETWEET = re.compile(r"RT @(\w+)")
 
 
 class Profile(Struct, gc=False):
@@ -29,7 +35,7 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
     """One post. What its source does not say is None."""
 
     id: str
-    created_at: datetime  # in UTC
+    created_at: Moment  # in UTC
     user: str | None  # the handle, or the account's id where there is none
     text: str  # whole and unescaped; a repost has the text of its original where the source gives it
     lang: str | None = None  # lower case, without a region: "en"
@@ -38,6 +44,7 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
     reply_to: str | None = None
     quote_of: str | None = None
     repost_of: str | None = None
+    repost_user: str | None = None  # who wrote the original
     edit_of: str | None = None  # an edit replaces the post with this id, which may be its own
     profile: Profile | None = None
     location: Location | None = None
@@ -45,7 +52,16 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
     @property
     def author(self) -> str:
         """Who counts as the author. A post with no user is its own."""
-        return self.user or self.id
+        return self.user.lower().removeprefix("@") if self.user else self.id
+
+    @property
+    def writer(self) -> str:
+        """Whose words these are: for a repost, the original's author, or the original itself if that is unknown."""
+        if self.repost_user:
+            return self.repost_user.lower()
+        if self.text.startswith("RT @") and (credit := _RETWEET.match(self.text)):
+            return credit[1].lower()
+        return self.repost_of or self.author
 
     @property
     def parent(self) -> str | None:

@@ -16,6 +16,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Positive = Annotated[int, Meta(ge=1, le=10**9)]
 Amount = Annotated[float, Meta(ge=0, le=10**9)]
+Word = Annotated[str, Meta(pattern=r"^[^\s@]+$")]
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -23,7 +24,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     # filter
     min_tokens: Count = 2
-    ignore: tuple[str, ...] = ()
+    ignore: tuple[Word, ...] = ()
     min_news_to_join: Share = 0.1
     min_news_to_start: Share = 0.2
     # matching
@@ -37,7 +38,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     entities: bool = True
     # reporting
     min_uniques: Annotated[int, Meta(ge=1, le=1000)] = 8
-    min_entropy: Amount = 2.5
+    min_entropy: Amount = 1.5
     min_tweets_in_slice: Count = 1
     min_story_news: Share = 0.52
     window_size_in_seconds: Positive = 60
@@ -48,6 +49,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     entity_model: str = ""
     model_folder: str = ""
 
+
+SettingsLike = Settings | Mapping[str, Any] | str | None
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -95,9 +98,16 @@ def load_settings(
         "the preset": PRESETS[preset.lower()],
         str(config): _read_toml(Path(config)) if config else {},
         "the environment": dict(_environment()),
-        "--set": overrides or {},
+        "settings": overrides or {},
     }
     return Settings(**dict(_checked(*item, origin) for origin, layer in layers.items() for item in layer.items()))
+
+
+def as_settings(given: SettingsLike) -> Settings:
+    """Checked settings, from whole ones, a preset's name or changes to the defaults."""
+    if isinstance(given, Settings):
+        return Settings(**dict(_checked(*item, "settings") for item in msgspec.structs.asdict(given).items()))
+    return load_settings(given) if isinstance(given, str) else load_settings(overrides=given)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -110,22 +120,35 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 
 def _environment() -> Iterator[tuple[str, str]]:
-    variables = {name.lower(): value for name, value in sorted(os.environ.items())}
-    for name in _TYPES:
-        value = variables.get(_PREFIX + name, variables.get(name) if name in _UNPREFIXED else None)
-        if value is not None:
+    """An empty variable is unset. Other parts of tipwire share the prefix, so only a near miss counts as a setting."""
+    for variable, value in sorted(os.environ.items(), key=lambda item: (item[0].lower().startswith(_PREFIX), item)):
+        name = variable.lower().removeprefix(_PREFIX)
+        meant = name in _UNPREFIXED or (name != variable.lower() and get_close_matches(name, _TYPES, cutoff=0.85))
+        if meant and (value or name == "ignore"):
             yield name, value
 
 
 def _checked(given: str, value: Any, origin: str) -> tuple[str, Any]:
     name = given.strip().lower().replace("-", "_")
     if name not in _TYPES:
-        close = get_close_matches(name, _TYPES, n=1)
-        hint = f"did you mean {close[0].upper()}?" if close else f"the settings are {', '.join(_TYPES).upper()}"
-        raise TipwireError(f"{origin}: there is no setting {given!r}; {hint}")
+        raise TipwireError(f"{origin}: there is no setting {given!r}; {_hint(name, value)}")
     if isinstance(value, str):
-        value = value.replace(",", " ").split() if name == "ignore" else value.strip()
+        value = _words(value) if name == "ignore" else value.strip()
     try:
         return name, msgspec.convert(value, _TYPES[name], strict=False)
     except msgspec.ValidationError as error:
-        raise TipwireError(f"{origin}: {name.upper()} cannot be {value!r}: {error}") from None
+        cause = "it takes single words, not phrases or mentions" if name == "ignore" else error
+        raise TipwireError(f"{origin}: {name.upper()} cannot be {value!r}: {cause}") from None
+
+
+def _words(listed: str) -> list[str]:
+    return [word.strip() for word in listed.split("," if "," in listed else None) if word.strip()]
+
+
+def _hint(name: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return f"put the settings at the top of the file, without [{name}]"
+    if name == "preset":
+        return "choose one with --preset"
+    close = get_close_matches(name, _TYPES, n=1)
+    return f"did you mean {close[0].upper()}?" if close else f"the settings are {', '.join(_TYPES).upper()}"

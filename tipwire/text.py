@@ -39,6 +39,11 @@ def words(text: str) -> list[str]:
     return [word.replace("'", "").replace("’", "") for word in _WORD.findall(sanitise(text).lower())]
 
 
+def word_set(text: str) -> set[str]:
+    """The words that a user's word may match: a hashtag counts both split and whole."""
+    return {*words(text), *words(text.lower())}
+
+
 def links(text: str) -> list[str]:
     """The URLs in the text, less those that a retweet cut off."""
     return _LINK.findall(text) if "://" in text else []

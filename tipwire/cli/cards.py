@@ -51,12 +51,15 @@ def _headline(event: StoryEvent) -> str:
 def _facts(event: StoryEvent) -> dict[str, str]:
     headline, credibility = event.headline, event.credibility
     chance = (
-        "" if credibility.fake_probability is None else f" ({credibility.fake_probability:.0%} fake by its wording)"
+        ""
+        if credibility.fake_probability is None
+        else f" (facts unchecked; wording alone: {credibility.fake_probability:.0%} fake)"
     )
+    since = "%H:%M" if event.first_seen.date() == event.at.date() else "%d %b %H:%M"
     return {
         "by": " ".join(filter(None, (headline.user, headline.url))) if headline else "",
         "size": f"{counted(event.posts, 'post')}, {counted(event.authors, 'author')}, "
-        f"{counted(event.sources, 'independent source')} since {event.first_seen:%H:%M}",
+        f"{counted(event.sources, 'independent source')} since {event.first_seen:{since}}",
         "names": ", ".join(entity.name for entity in event.entities),
         "link": event.links[0].url if event.links else "",
         "trust": credibility.verdict + chance,

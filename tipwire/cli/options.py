@@ -38,8 +38,8 @@ class FeedOptions:
     """The languages to follow, as in en,fr. The default is en."""
     track: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
     """Keep only posts with all the words of one of these phrases, as in 'flood,storm surge'."""
-    feed: str = "replay"
-    """The name of this stream. Story ids derive from it."""
+    feed: str | None = None
+    """The name of this stream. Story ids derive from it. The default for files is replay."""
 
     def keywords(self) -> dict[str, Any]:
         return {"lang": self.lang, "track": self.track, "feed": self.feed}

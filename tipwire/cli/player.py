@@ -2,8 +2,6 @@
 
 import gc
 import heapq
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from tipwire.cli import cards
 from tipwire.cli.output import Printer
@@ -16,19 +14,16 @@ from tipwire.runners.replay import Replay
 RANKED = 10
 
 
-@contextmanager
-def compile_notice() -> Iterator[None]:
-    with when_compiling(lambda: note("Compiling. This takes some seconds, on the first run only.")):
-        yield
-
-
 def play(run: Replay, show: Printer, *, bar: bool, ranking: bool) -> None:
     for lang, missing in run.missing_models.items():
         if missing:
             note(f"Language {lang} runs without these models, as there are none for it: {', '.join(missing)}.")
+        if "filter" in missing:
+            note("With no filter, chatter opens stories too. Narrow the stream with --track.")
     gc.freeze()  # the libraries' objects are here to stay
     largest: list[StoryEvent] = []
-    with compile_notice(), progress_bar(wanted=bar) as progress:
+    compiling = when_compiling(lambda: note("Compiling. This takes some seconds, on the first run only."))
+    with compiling, progress_bar(wanted=bar) as progress:
         task = progress.add_task("Reading", total=None)
         run.report.on_progress = lambda done, total: progress.update(task, completed=done, total=total)
         run.on_progress = lambda done: progress.update(
@@ -50,5 +45,8 @@ def _summarise(run: Replay) -> None:
     reactions = cards.counted(counts["reactions"], "reaction")
     note(f"Filter: {counts['news']:,} news, {reactions}, {counts['dropped']:,} dropped.")
     note(f"Stories: {counts['opened']:,} opened, {counts['merged']:,} of them later merged into others.")
-    if not counts["opened"]:
-        note(f"A story needs {run.settings.min_uniques} authors. For a small dump, try --set MIN_UNIQUES=3.")
+    if counts["news"] and not counts["opened"]:
+        note(
+            f"To open, a story needs {run.settings.min_uniques} authors (MIN_UNIQUES), and posts that agree and read "
+            "like news (MIN_STORY_NEWS). For a small dump, try --set MIN_UNIQUES=3."
+        )

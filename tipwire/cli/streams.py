@@ -48,7 +48,7 @@ def replay(
 
     if json and csv:
         raise TipwireError("choose one of --json and --csv")
-    if assignments and assignments.resolve() in (Path(file).resolve() for file in files):
+    if assignments and assignments.exists() and _is_among(assignments, [*files, settings.config]):
         raise TipwireError(f"--assignments would overwrite {assignments}, which is an input")
     run = tipwire.replay(
         files,
@@ -103,15 +103,21 @@ def evaluate(
         labels: A CSV file with the columns id and event. A post with no event is background.
         json: Print the scores as one JSON object.
     """
-    import tipwire
     from tipwire.cli import output, player, summary
+    from tipwire.evaluation import Evaluation
     from tipwire.ingest.report import ReadReport
 
     report = ReadReport(on_problem=warn)
-    with player.compile_notice():
-        scores = tipwire.evaluate(
-            files, labels, columns=column_map(columns), report=report, settings=settings.load(), **feed.keywords()
-        )
-    output.write_scores(scores, json=json)
-    summary.summarise_reading(report)
+    evaluation = Evaluation(
+        files, labels, columns=column_map(columns), report=report, settings=settings.load(), **feed.keywords()
+    )
+    if evaluation.unmatched:
+        warn(f"{evaluation.unmatched:,} labelled posts are not in the stream, and are left out of the scores")
+    player.play(evaluation.run, evaluation.note, bar=True, ranking=False)
+    output.write_scores(evaluation.scores(), json=json)
     summary.require_whole(report)
+
+
+def _is_among(path: Path, inputs: list[str | Path | None]) -> bool:
+    """Whether it is one of these files, or inside one of these folders."""
+    return any(path.resolve().is_relative_to(Path(given).resolve()) for given in inputs if given)

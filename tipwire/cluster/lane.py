@@ -1,9 +1,11 @@
 """Finds each post of one lane its story."""
 
 from hashlib import blake2b
+from math import inf
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tipwire import models
 from tipwire.cluster.ledger import Ledger
@@ -19,6 +21,8 @@ from tipwire.messages import End, Filtered, Member, NewsPost, StoryCluster, lane
 from tipwire.posts import Deletion, Post
 from tipwire.settings import Settings
 
+REPORTING_REPLY = 0.75  # the least news score
+
 
 class LaneState(Struct):
     arrays: dict[str, memoryview]
@@ -26,7 +30,7 @@ class LaneState(Struct):
     traffic: Traffic
     stories: list[Story]
     free_slots: list[int]
-    window: int
+    now: float
     waiting: list[int]
 
 
@@ -37,6 +41,7 @@ class Lane:
         self._name = name
         self._settings = settings
         self._ledger = ledger
+        self._now = -inf
         self._terms = TermWeights(models.load("idf", lang, settings))
         self._neighbours = Neighbours(settings)
         self._profiles = Profiles()
@@ -47,6 +52,7 @@ class Lane:
     def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
         """Returns the reports that this causes, each with its time."""
         reporter = self._reporter
+        self._now = now = max(now, self._now)
         reporter.advance(now)
         if isinstance(body, NewsPost):
             self._add(body, now)
@@ -57,24 +63,33 @@ class Lane:
         reports, reporter.outbox = reporter.outbox, []
         return reports
 
+    @property
+    def live_stories(self) -> int:
+        return self._roster.opened
+
     def state(self) -> LaneState:
         return LaneState(
-            arrays={name: array.view(np.uint8).data for name, array in self._arrays().items()},
+            arrays={name: np.ascontiguousarray(array).view(np.uint8).data for name, array in self._arrays().items()},
             ring=self._neighbours.ring,
             traffic=self._profiles.traffic,
             stories=list(self._roster),
             free_slots=self._roster.free_slots,
-            window=self._reporter.window,
+            now=self._now,
             waiting=list(self._reporter.waiting),
         )
 
     def restore(self, state: LaneState) -> None:
-        for name, array in self._arrays().items():
-            array[:] = np.frombuffer(state.arrays[name], array.dtype).reshape(array.shape)
+        """The state may come from other settings: windows of another length, or LSH tables of another shape."""
+        arrays = self._arrays()
+        for name in arrays.keys() & state.arrays.keys():
+            arrays[name][:] = np.frombuffer(state.arrays[name], arrays[name].dtype).reshape(arrays[name].shape)
         self._neighbours.ring = state.ring
+        if arrays.keys() - state.arrays.keys():
+            self._neighbours.reindex()
         self._profiles.traffic = state.traffic
+        self._now = state.now
+        self._reporter.advance(state.now)  # with no stories yet, this only sets the window
         self._roster.restore(state.stories, state.free_slots)
-        self._reporter.window = state.window
         self._reporter.waiting = {slot: self._roster[slot] for slot in state.waiting}
 
     def _arrays(self) -> dict[str, Records]:
@@ -89,8 +104,7 @@ class Lane:
         if roster.full:
             for surplus in roster.surplus(now):
                 self._reporter.close(surplus, now)
-        parent = post.parent
-        story = self._follow(item, parent, now) if parent and parent in roster.homes else self._match(item, now)
+        story = self._place(item, now)
         if story is None:
             return
         if self._ledger:
@@ -100,44 +114,50 @@ class Lane:
             story = self._merge_converged(story, now)
         self._reporter.grew(story, now)
 
-    def _follow(self, item: NewsPost, parent_id: str, now: float) -> Story:
-        """A repost repeats its parent's words in its parent's story. A reply or quote is a comment there."""
-        story = self._roster.homes[parent_id]
-        if item.post.repost_of:
-            parent = story.members[parent_id]
-            member = Member(item.post, parent.terms, parent.weights, parent.news, parent.comment)
-        else:
-            member = Member(item.post, item.terms, [], item.news, comment=True)
-        if not member.comment:
-            self._profiles.add(story.slot, *_vector(member), member.news, now)
-        self._roster.admit(story, member, now)
-        return story
+    def _place(self, item: NewsPost, now: float) -> Story | None:
+        """A repost repeats its parent's words in its parent's story. A reply or quote follows its parent too."""
+        post, roster = item.post, self._roster
+        home = roster.homes.get(post.parent or "")
+        if home and post.repost_of:
+            member = replace(home.members[post.repost_of], post=post)
+            if not member.comment:
+                self._profiles.add(home.slot, *_vector(member), member.news, now)
+            return roster.admit(home, member, now)
+        if item.terms:
+            terms = np.array(item.terms, np.int32)
+            weights = self._terms.weigh(terms)
+            self._profiles.traffic.count(now)
+            story = (
+                self._reported_in(home, item, terms, weights, now) if home else self._match(item, terms, weights, now)
+            )
+            if story:
+                self._profiles.add(story.slot, terms, weights, item.news, now)
+                return roster.admit(story, Member(post, item.terms, weights.tolist(), item.news, comment=False), now)
+        return home and roster.admit(home, Member(post, item.terms, [], item.news, comment=True), now)
 
-    def _match(self, item: NewsPost, now: float) -> Story | None:
+    def _reported_in(self, home: Story, item: NewsPost, terms: Ints, weights: Floats, now: float) -> Story | None:
+        """A reply or quote is more than a comment if it reads like news, and would have joined by its words."""
+        newslike = item.news is None or item.news >= REPORTING_REPLY
+        return home if newslike and self._profiles.best_for_post(terms, weights, item.news, now) == home.slot else None
+
+    def _match(self, item: NewsPost, terms: Ints, weights: Floats, now: float) -> Story | None:
         """A post joins its nearest neighbour's story, or the story whose profile fits, or starts its own."""
-        if not item.terms:
-            return None
-        post, roster, profiles = item.post, self._roster, self._profiles
-        terms = np.array(item.terms, np.int32)
-        weights = self._terms.weigh(terms)
-        profiles.traffic.count(now)
-        if (neighbour := self._neighbours.add(post.id, terms, weights)) is not None:
-            story = roster.homes[neighbour]
-        elif self._settings.profiles and (slot := profiles.best_for_post(terms, weights, item.news, now)) is not None:
-            story = roster[slot]
-        elif item.reaction:
-            self._neighbours.forget(post.id)
-            return None
-        else:
-            story = roster.start(self._story_id(post), now)
-        profiles.add(story.slot, terms, weights, item.news, now)
-        roster.admit(story, Member(post, item.terms, weights.tolist(), item.news, comment=False), now)
-        return story
+        if (neighbour := self._neighbours.add(item.post.id, terms, weights)) is not None:
+            return self._roster.homes[neighbour]
+        if (
+            self._settings.profiles
+            and (slot := self._profiles.best_for_post(terms, weights, item.news, now)) is not None
+        ):
+            return self._roster[slot]
+        if not item.reaction:
+            return self._roster.start(self._story_id(item.post), now)
+        self._neighbours.forget(item.post.id)
+        return None
 
     def _merge_converged(self, story: Story, now: float) -> Story:
         """Returns the survivor: an opened story before an unopened one, then the older."""
         while (slot := self._profiles.best_for_story(story.slot)) is not None:
-            story, other = sorted((story, self._roster[slot]), key=lambda s: (not s.revision, s.first_seen, s.id))
+            story, other = sorted((story, self._roster[slot]), key=lambda s: (not s.revision, s.started, s.id))
             self._reporter.merging(other, story, now)
             self._roster.merge(story, other, now)
             if self._ledger:

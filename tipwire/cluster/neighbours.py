@@ -51,7 +51,10 @@ class Neighbours:
             settings.recent_posts,
             float(settings.min_cossim_for_existing),
         )
-        self.arrays = {"posts": self._index.posts, "tables": self._index.tables.rows}
+        self.arrays = {
+            "posts": self._index.posts,
+            f"lsh_{tables}x{bits}x{settings.lsh_bucket_size}": self._index.tables.rows,
+        }
         self._lengths = self._index.posts["length"].data
         self.ring = Ring()
 
@@ -62,6 +65,13 @@ class Neighbours:
         ring.rows.pop(ring.ids[row], None)
         ring.ids[row], ring.rows[post_id], ring.next_row = post_id, row, (row + 1) % CAPACITY
         return None if nearest == NOBODY else ring.ids[nearest]
+
+    def reindex(self) -> None:
+        """Fill empty tables from the ring, oldest post first."""
+        for row in self.ring.rows.values():
+            post = self._index.posts[row]
+            terms, weights = post["terms"][: post["length"]].copy(), post["weights"][: post["length"]].copy()
+            _find_and_add(self._index, row, terms, weights)
 
     def forget(self, post_id: str) -> None:
         if (row := self.ring.rows.pop(post_id, None)) is not None:

@@ -43,7 +43,9 @@ class Profiles:
     def best_for_post(self, terms: Ints, weights: Floats, news: float | None, now: float) -> int | None:
         """The slot of the story that a post should join."""
         density = self.traffic.density
-        slot = best_for_post(self._profiles, self._by_term, terms, weights, news or USUAL_NEWS, now, density)
+        slot = best_for_post(
+            self._profiles, self._by_term, terms, weights, USUAL_NEWS if news is None else news, now, density
+        )
         return None if slot == NONE else slot
 
     def best_for_story(self, slot: int, slack: float = 0.0) -> int | None:
@@ -52,7 +54,7 @@ class Profiles:
         return other if fit > -slack else None
 
     def add(self, slot: int, terms: Ints, weights: Floats, news: float | None, now: float) -> None:
-        _add(self._profiles, self._by_term, slot, terms, weights, 1, news or USUAL_NEWS, now, now)
+        _add(self._profiles, self._by_term, slot, terms, weights, 1, USUAL_NEWS if news is None else news, now, now)
 
     def remove(self, slot: int, terms: Ints, weights: Floats) -> None:
         """Take a post's words out. The story's times and mean news score stay as they are."""

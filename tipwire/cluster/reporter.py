@@ -4,7 +4,7 @@ from collections import Counter
 
 from tipwire.cluster.names import NameReader, leading
 from tipwire.cluster.profiles import Profiles
-from tipwire.cluster.qualifying import qualifies
+from tipwire.cluster.qualifying import reads_like_news
 from tipwire.cluster.roster import Roster
 from tipwire.cluster.sources import source_sizes
 from tipwire.cluster.story import Story
@@ -63,7 +63,7 @@ class Reporter:
             self._open(story, now)
 
     def shrank(self, story: Story, now: float) -> None:
-        if not story.members:
+        if not story.reporters:
             self.close(story, now)
         elif story.revision:
             story.revised, self.waiting[story.slot] = True, story
@@ -109,7 +109,14 @@ class Reporter:
         return (story.added_in_window if story.window == self.window else 0) >= self._settings.min_tweets_in_slice
 
     def _qualifies(self, story: Story) -> bool:
-        return self._lively(story) and qualifies(story, self._settings) and not self._may_be_repeat(story)
+        if (
+            len(story.reporters) < self._settings.min_uniques
+            or story.size < story.open_check_size
+            or not self._lively(story)
+        ):
+            return False
+        story.open_check_size = story.size + story.size // 32  # what follows reads every post
+        return reads_like_news(story, self._settings) and not self._may_be_repeat(story)
 
     def _may_be_repeat(self, story: Story) -> bool:
         """A story that nearly merges with an opened one waits for more authors, in case it does."""
@@ -132,19 +139,20 @@ class Reporter:
         story.revision += 1
         story.reported_at, story.reported_size, story.revised = at, story.size, False
         members = list(story.members.values())
+        first, central = story.pick_kept(centroid)
         report = StoryCluster(
             type=kind,
             story_id=story.id,
             revision=story.revision,
-            first_seen=story.first_seen,
+            first_seen=min(first.post.created_at.timestamp(), at) if first else story.started,
             posts=story.size,
             authors=story.estimate(Counter(member.post.author for member in members).values()),
             sources=story.estimate(source_sizes(members)),
             entities=[name.entity for name in story.names],
             merged_into=merged_into,
             centroid=centroid,
-            first=members[0] if members else None,
-            central=story.pick_central(centroid),
+            first=first,
+            central=central,
             newest=members[-SAMPLE:],
         )
         self.outbox.append((at, report))

@@ -37,7 +37,7 @@ class Roster:
             self.homes |= dict.fromkeys(story.members, story)
 
     def start(self, story_id: str, now: float) -> Story:
-        return Story(story_id, self.free_slots.pop(), first_seen=now, last_seen=now)
+        return Story(story_id, self.free_slots.pop(), started=now, last_seen=now)
 
     def touch(self, story: Story, now: float) -> None:
         """Move a story to the back of the queue for closing."""
@@ -47,12 +47,13 @@ class Roster:
         queue[story.slot] = story
         queue.move_to_end(story.slot)
 
-    def admit(self, story: Story, member: Member, now: float) -> None:
+    def admit(self, story: Story, member: Member, now: float) -> Story:
         story.hold(member)
         self.homes[member.post.id] = story
         self.touch(story, now)
         if len(story.members) > MAX_HELD_BY_STORY:
             self._trim(story, MAX_HELD_BY_STORY)
+        return story
 
     def withdraw(self, story: Story, post_id: str) -> Member:
         del self.homes[post_id]
@@ -78,6 +79,10 @@ class Roster:
         return [next(iter(queue.values())) for queue in (self._unopened, self._opened) if queue]
 
     @property
+    def opened(self) -> int:
+        return len(self._opened)
+
+    @property
     def full(self) -> bool:
         return not self.free_slots or len(self.homes) >= MAX_HELD
 
@@ -87,7 +92,7 @@ class Roster:
         if len(self.homes) >= MAX_HELD:
             limit = MAX_HELD * 9 // 10
             for story in self:
-                self._trim(story, 1 + CENTRAL + SAMPLE)
+                self._trim(story, 2 + CENTRAL + SAMPLE)
         while not self.free_slots or len(self.homes) >= limit:
             yield max(self.longest_idle(), key=lambda s: (now - s.last_seen) / (OPENED_PATIENCE if s.revision else 1))
 

@@ -23,15 +23,12 @@ def source_sizes(members: Iterable[Member]) -> list[int]:
     terms = np.fromiter(chain.from_iterable(member.terms for member in reports), np.int32)
     lengths = np.array([len(member.terms) for member in reports], np.int32)
     originals = _originals(_sketches(_term_sketches(), terms, lengths)).tolist()
-    source_of_author: dict[str, int] = {}
+    source_of_writer: dict[str, int] = {}
     sources: list[int] = []
     for index, (member, original) in enumerate(zip(reports, originals, strict=True)):
-        if original < index:
-            sources.append(sources[original])
-        elif member.post.repost_of:  # the words are not this author's
-            sources.append(index)
-        else:
-            sources.append(source_of_author.setdefault(member.post.author, index))
+        sources.append(
+            sources[original] if original < index else source_of_writer.setdefault(member.post.writer, index)
+        )
     return list(Counter(sources).values())
 
 

@@ -35,6 +35,10 @@ class Cluster:
                 del self._lanes[message.lane]
         return output
 
+    def live_stories(self) -> dict[str, int]:
+        """How many stories are open in each lane. With no lane, the stage has no state."""
+        return {name: lane.live_stories for name, lane in self._lanes.items()}
+
     def snapshot(self) -> bytes:
         lanes = {name: msgspec.Raw(msgspec.msgpack.encode(lane.state())) for name, lane in self._lanes.items()}
         return msgspec.msgpack.encode(_Snapshot(FORMAT, lanes))

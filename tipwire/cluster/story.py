@@ -1,8 +1,9 @@
 """A story: the posts it holds and what has been reported of it. Its profile lives in `Profiles`, at its slot."""
 
 from collections.abc import Collection, Iterator
+from datetime import timedelta
 from heapq import nlargest
-from itertools import filterfalse, islice
+from itertools import filterfalse, islice, zip_longest
 from operator import attrgetter
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from tipwire.events import Entity
 from tipwire.messages import SAMPLE, Member
 
 CENTRAL = 12
+KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
 
 _TIME = attrgetter("post.created_at")
 
@@ -23,15 +25,13 @@ class Name(Struct):
 class Story(Struct, eq=False):
     id: str
     slot: int
-    first_seen: float
+    started: float
     last_seen: float
 
     members: dict[str, Member] = {}  # by post id, oldest first
     released: int = 0  # posts that still count, but are no longer held
-    central: list[str] = []  # the ids of older members that are never released
+    kept: list[str] = []  # the ids of old members that are not to be released
     reporters: dict[str, int] = {}  # how many of the members each author wrote, comments aside
-    reports: int = 0  # the members that are not comments
-    news_total: float = 0.0  # and the sum of their news scores
     names: list[Name] = []
 
     revision: int = 0  # 0 until it opens
@@ -55,8 +55,6 @@ class Story(Struct, eq=False):
         if not member.comment:
             author = member.post.author
             self.reporters[author] = self.reporters.get(author, 0) + 1
-            self.reports += 1
-            self.news_total += member.news or 0
 
     def remove(self, post_id: str) -> Member:
         member = self.members.pop(post_id)
@@ -65,8 +63,6 @@ class Story(Struct, eq=False):
             self.reporters[author] -= 1
             if not self.reporters[author]:
                 del self.reporters[author]
-            self.reports -= 1
-            self.news_total -= member.news or 0
         return member
 
     def absorb(self, other: "Story") -> None:
@@ -75,23 +71,35 @@ class Story(Struct, eq=False):
         by_time = sorted(self.members.values(), key=_TIME)
         self.members = {member.post.id: member for member in by_time}
         self.released += other.released
-        self.first_seen = min(self.first_seen, other.first_seen)
+        self.started = min(self.started, other.started)
         self.names += other.names
+        self.kept += other.kept
         if other.window > self.window:
             self.window, self.added_in_window = other.window, 0
         if other.window == self.window:
             self.added_in_window += other.added_in_window
 
-    def pick_central(self, centroid: dict[int, float]) -> list[Member]:
-        """Of the members before the newest, those closest to the centroid, oldest first."""
-        older = [member for member in list(self.members.values())[:-SAMPLE] if member.post.text]
-        closest = nlargest(CENTRAL, older, key=lambda member: member.cosine(centroid))
-        self.central = [member.post.id for member in closest]
-        return sorted(closest, key=_TIME)
+    def pick_kept(self, centroid: dict[int, float]) -> tuple[Member | None, list[Member]]:
+        """The story's first post, and of those before the newest the closest to its centroid.
+
+        A cluster may have begun with chatter, long before the story and with at most one of its key terms.
+        """
+        members = list(self.members.values())
+        key = set(nlargest(KEY_TERMS, centroid, key=centroid.__getitem__))
+        starts = (
+            member
+            for member, later in zip_longest(members, members[1:])
+            if not later or _TIME(later) - _TIME(member) < LONG_BEFORE or len(key.intersection(member.terms)) > 1
+        )
+        first = next(starts, None)
+        older = (member for member in members[:-SAMPLE] if member.post.text and not member.comment)
+        central = nlargest(CENTRAL, older, key=lambda member: member.cosine(centroid))
+        self.kept = [member.post.id for member in (first, *central) if member]
+        return first, sorted(central, key=_TIME)
 
     def releasable(self) -> Iterator[str]:
-        """The ids of the members that may be let go, oldest first: all but the first and the central ones."""
-        return filterfalse(self.central.__contains__, islice(self.members, 1, None))
+        """The ids of the members that may be let go, oldest first: all but the oldest and the kept ones."""
+        return filterfalse(self.kept.__contains__, islice(self.members, 1, None))
 
     def estimate(self, group_sizes: Collection[int]) -> int:
         """How many groups, such as authors, all its posts form, given those that the held ones form.

@@ -22,7 +22,7 @@ class TermWeights:
         self._table = np.zeros(TERMS + 1, _TERM)
         if corpus:
             self._table["corpus"] = CORPUS_SHARE * np.append(corpus.tokens[:TERMS], corpus.constant)
-        self.arrays = {"terms": self._table}
+        self.arrays = {"term_uses": self._table["stream"], "term_is_name": self._table["name"]}
 
     def weigh(self, terms: Ints) -> Floats:
         """A post's unit vector. The post then counts towards the idf of later ones."""

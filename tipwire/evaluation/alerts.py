@@ -35,7 +35,7 @@ def score_alerts(
         "precision": len(true) / len(alerts) if alerts else None,
         "recall": recall,
         "useful": useful,
-        "alert_f1": None if recall is None else harmonic_mean([useful, recall]),
+        "alert_f1": None if recall is None else float(harmonic_mean([useful, recall])),
         "alerts_per_event": len(true) / len(found_at) if true else None,
         "median_posts_to_alert": median(waits) if waits else None,
         "headline_on_topic": _mean(on_topic),

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+from io import StringIO
 from pathlib import Path
 
 from tipwire.errors import TipwireError
@@ -18,7 +19,7 @@ _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 def read_labels(path: str | os.PathLike[str]) -> dict[str, str]:
     """Each listed post's event, which is "" for background."""
     try:
-        labels = _labels(Path(path).read_text(encoding="utf-8-sig").split("\n"))
+        labels = _labels(list(StringIO(Path(path).read_text(encoding="utf-8-sig"))))
     except OSError as error:
         raise TipwireError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -34,7 +35,7 @@ def _labels(lines: list[str]) -> dict[str, str]:
     header, delimiter, columns = _find_header(lines)
     labels: dict[str, str] = {}
     for number, row in enumerate(csv.reader(lines[header:], delimiter=delimiter, skipinitialspace=True), header + 1):
-        post, event = (row[column].strip() if column < len(row) else "" for column in columns)
+        post, event = (" ".join(row[column].split()) if column < len(row) else "" for column in columns)
         if _ROUNDED.fullmatch(post):
             raise ValueError(f"line {number}: a spreadsheet has rounded the id {post}; save that column as text")
         if post and labels.setdefault(post, event.casefold()) != event.casefold():
@@ -50,4 +51,4 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[int]]:
             found = [[names.index(alias) for alias in aliases if alias in names] for aliases in _COLUMNS.values()]
             if all(found):
                 return number, delimiter, [places[0] for places in found]
-    raise ValueError(f"it needs a header with the columns id and event, but begins {lines[0][:60]!r}")
+    raise ValueError(f"it needs a header with the columns id and event, but begins {''.join(lines[:1])[:60]!r}")

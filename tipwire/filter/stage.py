@@ -7,7 +7,7 @@ from tipwire import models
 from tipwire.messages import MAX_TERMS, Filtered, Message, NewsPost, Raw, lane_language
 from tipwire.posts import Deletion, Post
 from tipwire.settings import Settings
-from tipwire.text import terms_of, tokeniser, words
+from tipwire.text import terms_of, tokeniser, word_set, words
 
 
 class Filter:
@@ -35,11 +35,11 @@ class _Judge:
     def __init__(self, lang: str, settings: Settings) -> None:
         self._model = models.load("filter", lang, settings)
         self._tokenise = tokeniser(lang)
-        self._ignored = frozenset(words(" ".join(settings.ignore)))
+        self._ignored = frozenset(words(" ".join(settings.ignore).lower()))
         self._settings = settings
 
     def __call__(self, post: Post) -> NewsPost | None:
-        if self._ignored and not self._ignored.isdisjoint(words(post.text)):
+        if self._ignored and not self._ignored.isdisjoint(word_set(post.text)):
             return None
         tokens = self._tokenise(post.text)
         terms = terms_of(tokens)[:MAX_TERMS]

@@ -23,17 +23,17 @@ _decode: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
 
 def in_order(records: Iterable[Record], report: ReadReport) -> Iterator[Record]:
     """Drop repeats, then sort by time and id. All of `records` is consumed before the first comes out."""
-    return _sorted(_counted(_distinct(_sorted(records, _identity), report), report), _position)
+    return _sorted(_counted(_distinct(_sorted(records, identity), report), report), position)
 
 
-def _identity(record: Record) -> str:
+def identity(record: Record) -> str:
     """What repeats have in common. Edits that keep their post's id are told apart by their time."""
     if isinstance(record, Post):
         return record.id if record.edit_of != record.id else f"{record.id}\0{record.created_at}"
     return f"{record.post_id}\0deleted"
 
 
-def _position(record: Record) -> tuple[datetime, int, str, int]:
+def position(record: Record) -> tuple[datetime, int, str, int]:
     """Time; then id, numbers in numeric order; then a post before its edit before its deletion."""
     if isinstance(record, Post):
         time, id_, step = record.created_at, record.id, 1 if record.edit_of else 0
@@ -45,7 +45,7 @@ def _position(record: Record) -> tuple[datetime, int, str, int]:
 def _preference(record: Record) -> tuple[int, datetime, int, bytes]:
     """Least for the repeat to keep: the fullest, then the earliest. Its bytes settle any tie."""
     encoded = _encoder.encode(record)
-    return msgspec.structs.astuple(record).count(None), _position(record)[0], -len(encoded), encoded
+    return msgspec.structs.astuple(record).count(None), position(record)[0], -len(encoded), encoded
 
 
 def _distinct(records: Iterator[Record], report: ReadReport) -> Iterator[Record]:
@@ -53,15 +53,15 @@ def _distinct(records: Iterator[Record], report: ReadReport) -> Iterator[Record]
     best = next(records, None)
     if best is None:
         return
-    current = _identity(best)
+    current = identity(best)
     for record in records:
-        identity = _identity(record)
-        if identity == current:
+        key = identity(record)
+        if key == current:
             report.repeats += 1
             best = min(best, record, key=_preference)
         else:
             yield best
-            best, current = record, identity
+            best, current = record, key
     yield best
 
 

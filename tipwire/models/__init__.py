@@ -13,10 +13,12 @@ FILES = {"filter": "filter.npz", "idf": "idf.npz", "entities": "entities", "cred
 
 def find(name: str, lang: str, settings: Settings) -> Path | None:
     """The user's own model if there is one, or else the shipped one, or else None."""
-    own = [Path(settings.model_folder)] if settings.model_folder else []
-    if own and not own[0].is_dir():
-        raise TipwireError(f"MODEL_FOLDER is {settings.model_folder}, which is not a folder")
-    return next((path for folder in (*own, SHIPPED) if (path := folder / lang / FILES[name]).exists()), None)
+    return next((path for folder in _folders(settings) if (path := folder / lang / FILES[name]).exists()), None)
+
+
+def languages(settings: Settings) -> list[str]:
+    """Those that have a folder of models."""
+    return sorted({path.name for folder in _folders(settings) for path in folder.iterdir()})
 
 
 @cache
@@ -35,3 +37,10 @@ def missing(lang: str, settings: Settings) -> list[str]:
     """The models that this language runs without."""
     named = {"entities"} if settings.entity_model else set()
     return [name for name in FILES if name not in named and not find(name, lang, settings)]
+
+
+def _folders(settings: Settings) -> list[Path]:
+    own = Path(settings.model_folder)
+    if not own.is_dir():
+        raise TipwireError(f"MODEL_FOLDER is {own}, which is not a folder")
+    return [own, SHIPPED] if settings.model_folder else [SHIPPED]

@@ -9,11 +9,11 @@ def representatives(members: list[Member], centroid: dict[int, float], count: in
     """The closest post, then the next closest ones that say something else. Among equals the earliest wins."""
     wordings: dict[tuple[int, ...], Member] = {}  # idf drifts, so copies score a little apart: only the first competes
     for member in members:
-        if member.post.text:
+        if member.post.text and not member.comment:
             wordings.setdefault(tuple(member.terms), member)
     chosen: list[Member] = []
     for member in sorted(wordings.values(), key=lambda member: -member.cosine(centroid)):
-        if not chosen or not (member.comment or any(_overlap(member, other) > MAX_OVERLAP for other in chosen)):
+        if all(_overlap(member, other) <= MAX_OVERLAP for other in chosen):
             chosen.append(member)
             if len(chosen) == count:
                 break
@@ -22,4 +22,4 @@ def representatives(members: list[Member], centroid: dict[int, float], count: in
 
 def _overlap(one: Member, other: Member) -> float:
     shared = len(set(one.terms).intersection(other.terms))
-    return shared / (len(one.terms) + len(other.terms) - shared)
+    return shared / (len(one.terms) + len(other.terms) - shared or 1)

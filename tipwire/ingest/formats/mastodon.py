@@ -107,6 +107,7 @@ def _post(status: _Status) -> Post:
         reply_to=str(status.in_reply_to_id) if status.in_reply_to_id else None,
         quote_of=_quoted(status.quote) if status.quote else None,
         repost_of=str(status.reblog.id) if status.reblog else None,
+        repost_user=status.reblog.account.acct if status.reblog else None,
         profile=_profile(status.account),
     )
 

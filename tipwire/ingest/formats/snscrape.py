@@ -68,6 +68,7 @@ def parse_tweet(data: bytes) -> list[Record]:
         reply_to=str(tweet.in_reply_to_tweet_id) if tweet.in_reply_to_tweet_id else None,
         quote_of=str(tweet.quoted_tweet.id) if tweet.quoted_tweet and not original else None,
         repost_of=str(original.id) if original else None,
+        repost_user=original.user.username if original else None,
         profile=_profile(user),
         location=location(point.latitude, point.longitude, place.full_name, place.country_code),
     )

@@ -112,6 +112,7 @@ def _post(tweet: _Tweet) -> Post:
         reply_to=tweet.in_reply_to_status_id_str,
         quote_of=None if original else tweet.quoted_status_id_str,
         repost_of=_id(original) if original else None,
+        repost_user=original.user.screen_name if original and original.user else None,
         edit_of=_edit_of(tweet, tweet_id),
         profile=_profile(user) if user else None,
         location=twitter.tweet_location(point, tweet.place),

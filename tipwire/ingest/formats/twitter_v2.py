@@ -114,7 +114,7 @@ def _post(tweet: _Tweet, index: _Index) -> Post:
     body = shown.note_tweet or shown.note_post or shown
     if body.text is None:
         raise BadRecordError("the tweet has no text")
-    author = tweet.author or index.users.get(tweet.author_id or "")
+    author, writer = (post and (post.author or index.users.get(post.author_id or "")) for post in (tweet, original))
     handle = author.username if author else None
     geo = tweet.geo
     return Post(
@@ -128,6 +128,7 @@ def _post(tweet: _Tweet, index: _Index) -> Post:
         reply_to=ids.get("replied_to"),
         quote_of=None if original else ids.get("quoted"),
         repost_of=ids.get("retweeted"),
+        repost_user=writer.username if writer else None,
         edit_of=twitter.edited_id(tweet.id, tweet.edit_history_tweet_ids or tweet.edit_history_post_ids),
         profile=_profile(author) if author else None,
         location=twitter.tweet_location(geo.coordinates, index.places.get(geo.place_id or "", geo)) if geo else None,

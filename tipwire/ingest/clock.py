@@ -1,0 +1,51 @@
+"""A feed's clock. It follows the records' times, never goes back, and makes no long jump on one record's word."""
+
+from collections import deque
+from collections.abc import Iterator
+from math import inf
+
+from tipwire.posts import Post, Record
+
+JUMP_SECONDS = 86_400  # a record this far ahead does not move the clock,
+JUMP_WITNESSES = 3  # until this many in a row agree
+
+
+class Clock:
+    def __init__(self, now: float | None = None) -> None:
+        self.now = -inf if now is None else now
+        self._claims: list[float] = []  # the times of the latest records, while all are far ahead
+        self._held: deque[tuple[float, Record]] = deque()
+
+    def admit(self, record: Record) -> Iterator[Record]:
+        """Yields records in their order, with `now` set to the time of each. Those far ahead wait for witnesses."""
+        dated = record.created_at if isinstance(record, Post) else record.deleted_at
+        if dated:
+            self._hear(time := dated.timestamp())
+        elif (time := self.now) == -inf:
+            return  # an undated deletion before any post has nothing to delete
+        self._held.append((time, record))
+        while self._held and (not self._claims or any(not self._far(time) for time, _ in self._held)):
+            yield self._release()
+
+    def flush(self) -> Iterator[Record]:
+        """Yields the records that wait, without the jump that they claim."""
+        while self._held:
+            yield self._release()
+
+    def _hear(self, time: float) -> None:
+        if self._far(time):
+            self._claims.append(time)
+            if len(self._claims) == JUMP_WITNESSES or self.now == -inf:
+                self.now = min(self._claims)
+                self._claims = list(filter(self._far, self._claims))
+        elif self._claims:
+            self._claims = []
+
+    def _far(self, time: float) -> bool:
+        return time - self.now > JUMP_SECONDS
+
+    def _release(self) -> Record:
+        time, record = self._held.popleft()
+        if self.now < time <= self.now + JUMP_SECONDS:
+            self.now = time
+        return record
