@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint
+.PHONY: install demo stack test lint
 
 install: .venv/installed
 
@@ -12,6 +12,9 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/tipwire demo
+
+stack: install
+	$(BIN)/python -m deploy.local.stack $(if $(KEEP),--keep)
 
 test: install
 	$(BIN)/pytest

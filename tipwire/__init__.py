@@ -4,25 +4,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tipwire.errors import TipwireError
-    from tipwire.evaluation import evaluate
-    from tipwire.events import StoryEvent
-    from tipwire.ingest import read_posts
-    from tipwire.posts import Deletion, Post
-    from tipwire.runners.replay import DEMO, Replay, replay
-    from tipwire.settings import Settings, load_settings
+    from tipwire.daemons.deployment import Deployment as Deployment
+    from tipwire.daemons.produce import produce as produce
+    from tipwire.daemons.reader import stories as stories
+    from tipwire.daemons.stages import run as run
+    from tipwire.daemons.status import status as status
+    from tipwire.errors import TipwireError as TipwireError
+    from tipwire.evaluation import evaluate as evaluate
+    from tipwire.events import StoryEvent as StoryEvent
+    from tipwire.ingest import read_posts as read_posts
+    from tipwire.posts import Deletion as Deletion
+    from tipwire.posts import Post as Post
+    from tipwire.runners.replay import DEMO as DEMO
+    from tipwire.runners.replay import Replay as Replay
+    from tipwire.runners.replay import replay as replay
+    from tipwire.settings import Settings as Settings
+    from tipwire.settings import load_settings as load_settings
 
-__all__ = [
-    "DEMO", "Deletion", "Post", "Replay", "Settings", "StoryEvent", "TipwireError",
-    "evaluate", "load_settings", "read_posts", "replay",
-]  # fmt: skip
-
-_MODULES = ("errors", "events", "posts", "settings", "ingest", "runners.replay", "evaluation")
+_EXPORTS = {
+    "daemons.deployment": ["Deployment"],
+    "daemons.produce": ["produce"],
+    "daemons.reader": ["stories"],
+    "daemons.stages": ["run"],
+    "daemons.status": ["status"],
+    "errors": ["TipwireError"],
+    "evaluation": ["evaluate"],
+    "events": ["StoryEvent"],
+    "ingest": ["read_posts"],
+    "posts": ["Deletion", "Post"],
+    "runners.replay": ["DEMO", "Replay", "replay"],
+    "settings": ["Settings", "load_settings"],
+}
+__all__ = [name for names in _EXPORTS.values() for name in names]
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use, so that the command line starts without numba and spaCy."""
-    for module in (import_module(f"tipwire.{module}") for module in _MODULES if name in __all__):
-        if hasattr(module, name):
-            return getattr(module, name)
+    """Import on first use, so that each command loads only the libraries it needs."""
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(import_module(f"tipwire.{module}"), name)
     raise AttributeError(f"module 'tipwire' has no attribute {name!r}")

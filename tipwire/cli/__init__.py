@@ -2,10 +2,11 @@
 
 import os
 import sys
+from collections.abc import Callable
 
 from cyclopts import App, Parameter
 
-from tipwire.cli import model, streams
+from tipwire.cli import daemons, model, streams
 from tipwire.cli.terminal import fail
 from tipwire.errors import TipwireError
 
@@ -15,10 +16,10 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=(), consume_multiple=False),
 )
-app.command(streams.demo, sort_key=0)
-app.command(streams.replay, sort_key=1)
-app.command(streams.posts, sort_key=2)
-app.command(streams.evaluate, sort_key=3)
+_COMMANDS: list[Callable[..., None]] = [streams.demo, streams.replay, streams.posts, streams.evaluate]
+_COMMANDS += [daemons.produce, daemons.run, daemons.stories, daemons.status, daemons.schema]
+for place, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=place)
 app.command(model.app)
 
 

@@ -1,0 +1,147 @@
+"""The commands that work with Kafka and Redis. TIPWIRE_KAFKA and TIPWIRE_REDIS say where they are."""
+
+import logging
+import signal
+from threading import Event
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from tipwire.cli.options import DEFAULT_FEED, DEFAULT_SETTINGS, Columns, FeedOptions, SettingOptions, column_map
+from tipwire.cli.terminal import note, warn
+from tipwire.errors import TipwireError
+
+
+def produce(
+    source: Annotated[list[str], Parameter(help="Files, folders or - to replay, or kafka:TOPIC to follow.")],
+    /,
+    *,
+    speed: float | None = None,
+    columns: Columns = (),
+    feed: FeedOptions = DEFAULT_FEED,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Push posts into Kafka.
+
+    Args:
+        speed: Pace a replay: 1 is real time, and 60 is a minute a second.
+    """
+    stop = _stop_on_signals()
+    import tipwire
+    from tipwire.cli import summary
+    from tipwire.daemons.produce import source_topic
+    from tipwire.ingest.report import ReadReport
+
+    live, report = source_topic([*source]), ReadReport(on_problem=warn)
+    _start_logging(as_json=bool(live))
+    written = tipwire.produce(
+        source, columns=column_map(columns), speed=speed, settings=settings.load(), report=report, stop=stop,
+        **feed.keywords(),
+    )  # fmt: skip
+    if not live:
+        summary.summarise_reading(report)
+        summary.summarise_feed(written)
+        if stop.is_set():
+            warn("stopped early, so the feed ends there")
+        note(f"Wrote {written.seq:,} messages as feed {written.name}. See: tipwire stories --feed {written.name}")
+        summary.require_whole(report)
+
+
+def run(
+    stage: Annotated[list[str], Parameter(help="filter, cluster, summarize or classify, several of them, or all.")],
+    /,
+    *,
+    start_over: bool = False,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Run stages as Kafka daemons, until SIGTERM or Ctrl-C.
+
+    Args:
+        start_over: Where a partition cannot be resumed exactly, forget its open stories and go on.
+    """
+    stop = _stop_on_signals()
+    import tipwire
+
+    _start_logging(as_json=True)
+    tipwire.run(stage, settings=settings.load(), start_over=start_over, stop=stop)
+
+
+def stories(*, follow: bool = False, json: bool = False, feed: str | None = None) -> None:
+    """Read the breaking-stories topic.
+
+    Args:
+        follow: Keep waiting for new events.
+        json: Print every story event as a line of JSON.
+        feed: Show only this feed's stories.
+    """
+    import tipwire
+    from tipwire.cli import output
+
+    _start_logging(as_json=False)
+    show = output.json_printer() if json else output.card_printer(updates=True)
+    for event in tipwire.stories(follow=follow, feed=feed):
+        show(event)
+
+
+def status(*, json: bool = False) -> None:
+    """Show workers, lag, live stories and dead letters. Exits 1 if something is down.
+
+    Args:
+        json: Print one JSON object.
+    """
+    import tipwire
+    from tipwire.cli import output
+
+    _start_logging(as_json=False)
+    found = tipwire.status()
+    if json:
+        output.write_json(found)
+    else:
+        for name, stage in found.stages.items():
+            print(f"{name:<13} workers {stage.workers}, lag {stage.lag:,}")
+        for name, lane in found.lanes.items():
+            print(f"{name:<13} {lane.live_stories:,} live stories {lane.checkpoint_age_seconds} s ago")
+        print(f"dead letters  {found.dead_letters:,}")
+    if found.problems:
+        raise TipwireError("; ".join(found.problems))
+
+
+def schema(topic: str = "breaking-stories", /) -> None:
+    """Print the JSON Schema of a topic's values.
+
+    Args:
+        topic: tweets, news-tweets, story-clusters, story-summaries, breaking-stories or dead-letters.
+    """
+    import msgspec
+
+    from tipwire.daemons.topics import json_schema
+
+    print(msgspec.json.format(msgspec.json.encode(json_schema(topic))).decode())
+
+
+def _stop_on_signals() -> Event:
+    """The first signal asks for a drain. A second ends the process at once, which is safe too."""
+    stop = Event()
+
+    def drain(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        stop.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, drain)
+    return stop
+
+
+def _start_logging(*, as_json: bool) -> None:
+    from tipwire.daemons.logs import log_as_json
+
+    if as_json:
+        log_as_json()
+    else:
+        logging.getLogger("kafka").addHandler(logging.NullHandler())
+        logging.getLogger("tipwire").addHandler(_Warnings(logging.WARNING))
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(": ".join(filter(None, (record.getMessage(), getattr(record, "cause", "")))))

@@ -1,0 +1,78 @@
+"""kafka-python's clients, mended where they would hang or raise the wrong thing. Only this module knows its insides."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
+from kafka.errors import KafkaError, KafkaTimeoutError, LeaderNotAvailableError
+
+Offsets = dict[TopicPartition, int]
+
+REQUEST_MS = 10_000
+JOIN_MS = 2000
+
+
+class Consumer(KafkaConsumer):  # type: ignore[misc]
+    def partitions(self, topic: str) -> list[TopicPartition]:
+        return [TopicPartition(topic, number) for number in sorted(self.partitions_for_topic(topic))]
+
+    def positions(self, wanted: Iterable[TopicPartition]) -> Offsets:
+        """Where it reads next. That is past any commit markers, which take up offsets too."""
+        found = {partition: self.position(partition, REQUEST_MS) for partition in wanted}
+        if None in found.values():
+            raise KafkaTimeoutError("the broker does not answer")
+        return found
+
+    def beginning_offsets(self, wanted: list[TopicPartition]) -> Offsets:
+        return _from_leaders(super().beginning_offsets, wanted)
+
+    def end_offsets(self, wanted: list[TopicPartition]) -> Offsets:
+        return _from_leaders(super().end_offsets, wanted)
+
+    def settled_offset(self, partition: TopicPartition, timeout_ms: float) -> OffsetAndMetadata | None:
+        """The group's committed offset. The broker answers only once no open transaction may change it."""
+        try:
+            return self.committed(partition, metadata=True, timeout_ms=timeout_ms)
+        except KafkaTimeoutError:
+            raise KafkaTimeoutError(
+                f"no answer on the offsets of group {self.config['group_id']}: if the broker is up and this goes on, "
+                "a transaction hangs there (see kafka-transactions.sh find-hanging)"
+            ) from None
+
+    def read(self, wanted: list[TopicPartition]) -> Iterator[Any]:
+        """Reads on to the present end of these partitions."""
+        if not self.assignment():
+            self.assign(wanted)
+        ends = self.end_offsets(wanted)
+        while any(position < ends[partition] for partition, position in self.positions(wanted).items()):
+            polled = self.poll(100)
+            yield from chain.from_iterable(polled.values())
+            if not polled:
+                self.end_offsets(wanted)  # raises if the broker is dead, which `poll` takes for quiet
+
+    def joined(self) -> bool:
+        """Works on a rebalance that `poll` began, and returns whether it is over.
+
+        Left to short polls, the client can lose the result of a join, and then never gets its partitions.
+        """
+        if self._coordinator.rejoining:
+            self._coordinator.request_rejoin()
+            self._coordinator.poll(timeout_ms=JOIN_MS)
+        return not self._coordinator.rejoining
+
+
+class Producer(KafkaProducer):  # type: ignore[misc]
+    def abandon(self) -> None:
+        """Close at once. `close` alone leaves its thread running if anything is unsent."""
+        with suppress(KafkaError):
+            self.close(timeout=0)
+        self._sender.force_close()
+
+
+def _from_leaders(ask: Callable[[list[TopicPartition]], Offsets], wanted: list[TopicPartition]) -> Offsets:
+    try:
+        return ask(wanted)
+    except KeyError as error:  # an outage like any other
+        raise LeaderNotAvailableError(f"{error} has no leader") from None

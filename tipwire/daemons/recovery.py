@@ -1,0 +1,132 @@
+"""The cluster stage's task: it restores its state, catches up in silence, and checkpoints."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from redis import Redis, RedisError
+
+from tipwire.cluster import Cluster
+from tipwire.daemons import metrics
+from tipwire.daemons.checkpoints import Checkpoint, Header, connect
+from tipwire.daemons.deployment import Deployment
+from tipwire.daemons.fingerprint import Fingerprint, changes, fingerprint
+from tipwire.daemons.task import CannotResumeError, Standing, Task
+from tipwire.daemons.topics import STEPS, Outgoing
+from tipwire.runners.replay import DEMO, replay
+from tipwire.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class History(Struct):
+    """Committed with each offset, so that it outlives Redis."""
+
+    empty_at: int  # the last offset at which the stage had no state
+    fingerprint: Fingerprint
+    since: int  # the offset from which that fingerprint has been in use
+    format: Literal[1] = 1
+
+
+def cluster_tasks(settings: Settings, deployment: Deployment) -> Callable[[Standing], Task]:
+    """Loads the models and compiles the kernels now, so that a bad set-up shows at once and no partition waits."""
+    for _ in replay(DEMO, settings=settings):
+        pass
+    redis, current = connect(deployment), fingerprint(settings)
+    return lambda standing: ClusterTask(Cluster(settings), standing, redis, current, deployment.checkpoint_seconds)
+
+
+class ClusterTask(Task):
+    stage: Cluster
+
+    def __init__(
+        self, stage: Cluster, standing: Standing, redis: Redis, fingerprint: Fingerprint, interval: float
+    ) -> None:
+        super().__init__(STEPS["cluster"], stage, standing)
+        self._store = Checkpoint(redis, standing.layout.identity, standing.partition)
+        self._history = History(self.position, fingerprint, self.position)
+        self._interval = interval
+        self._checkpoint_due = 0.0
+
+    def resume(self, standing: Standing) -> None:
+        """Restore the newest state there is, and set `position` to the message after it."""
+        super().resume(standing)
+        checkpoint = self._store.load()
+        if checkpoint and (not standing.committed or checkpoint[0].offset > standing.committed.offset):
+            raise CannotResumeError(standing, "Kafka's committed offset has expired, or been moved back")
+        if not standing.committed:
+            return
+        history = _history(standing)
+        start = max(history.empty_at, checkpoint[0].offset if checkpoint else 0)
+        if start < standing.committed.offset:
+            self._check_catching_up(standing, history, start)
+            self.position = start
+        if checkpoint and start > history.empty_at:
+            self.stage.restore(checkpoint[1])
+        self._history.empty_at = history.empty_at
+        if changed := changes(history.fingerprint, self._history.fingerprint):
+            log.info("the settings have changed", extra={"partition": self.partition, "changes": changed})
+        else:
+            self._history.since = history.since
+
+    def start_over(self) -> None:
+        self._store.delete()
+
+    def _check_catching_up(self, standing: Standing, history: History, start: int) -> None:
+        if start < standing.log_start:
+            raise CannotResumeError(
+                standing,
+                f"Redis has no checkpoint after offset {start}, and Kafka's log now begins at {standing.log_start}",
+                "Restore Redis from a recent backup.",
+            )
+        if start < history.since:
+            cause = "Redis has lost the checkpoint from which the present settings took over"
+            raise CannotResumeError(standing, cause, "Restore Redis from a recent backup.")
+        if changed := changes(history.fingerprint, self._history.fingerprint):
+            raise CannotResumeError(
+                standing,
+                f"it has to catch up after an unclean stop or a lost checkpoint, but {changed}",
+                "Run with the old values, stop with SIGTERM, and then change them.",
+            )
+
+    def take(self, records: list[Any], position: int) -> list[Outgoing]:
+        answers = super().take(records, position)
+        lanes = self.stage.live_stories()
+        if not lanes:
+            self._history.empty_at = max(self._history.empty_at, position)
+        metrics.LIVE_STORIES.labels(self.step.name, self.partition).set(sum(lanes.values()))
+        return answers
+
+    def committed(self) -> None:
+        super().committed()
+        if time.monotonic() >= self._checkpoint_due:
+            self._checkpoint()
+
+    def release(self) -> None:
+        self._checkpoint()
+
+    def _note(self) -> str:
+        return msgspec.json.encode(self._history).decode()
+
+    def _checkpoint(self) -> None:
+        """A failure only means more to catch up later, so the stories keep flowing."""
+        self._checkpoint_due = time.monotonic() + self._interval
+        try:
+            stored = self._store.header()
+            if self.position > (stored.offset if stored else 0):
+                lanes = self.stage.live_stories()
+                header = Header(offset=self.position, fingerprint=self._history.fingerprint, live_stories=lanes)
+                self._store.save(header, self.stage.snapshot())
+        except RedisError as error:
+            metrics.CHECKPOINT_FAILURES.inc()
+            log.warning("cannot checkpoint to Redis", extra={"partition": self.partition, "cause": str(error)})
+
+
+def _history(standing: Standing) -> History:
+    try:
+        return msgspec.json.decode(standing.committed.metadata if standing.committed else "", type=History)
+    except msgspec.DecodeError:
+        raise CannotResumeError(standing, "its offset was set by hand, or by a newer tipwire") from None

@@ -1,0 +1,116 @@
+"""One stage at work on one partition."""
+
+import logging
+from typing import Any, NamedTuple
+
+import msgspec
+from kafka import OffsetAndMetadata
+
+from tipwire.daemons.broker import Layout
+from tipwire.daemons.topics import TWEETS, VALUES, Outgoing, Step, dead_letter, outgoing
+from tipwire.errors import TipwireError
+from tipwire.messages import Stage
+
+log = logging.getLogger(__name__)
+
+
+class Standing(NamedTuple):
+    """What Kafka knows of a partition when a worker takes it over."""
+
+    topic: str
+    partition: int
+    committed: OffsetAndMetadata | None
+    log_start: int  # the oldest offset that retention has left
+    orphaned: bool  # it has been answered, but no offset says how far
+    layout: Layout
+
+    @property
+    def next_offset(self) -> int:
+        """The first message that has not been answered, and is still there."""
+        return max(self.committed.offset if self.committed else 0, self.log_start)
+
+
+class CannotResumeError(TipwireError):
+    """Carrying on might repeat or contradict what has been published."""
+
+    def __init__(self, standing: Standing, cause: str, fix: str = "") -> None:
+        self.cause = cause
+        super().__init__(
+            f"cannot resume partition {standing.partition} of {standing.topic}: {cause}. {fix}{fix and ' '}"
+            "To go on regardless, run once with --start-over: open stories may then be announced again, "
+            "and their old ids never close."
+        )
+
+
+class Task:
+    """Messages before `answer_from` were answered by an earlier worker: they only rebuild the stage's state."""
+
+    def __init__(self, step: Step, stage: Stage[Any, Any], standing: Standing) -> None:
+        self.step = step
+        self.stage = stage
+        self.partition = standing.partition
+        self.position = self.answer_from = standing.next_offset
+        self._committed: int | None = None
+        self._largest_value = standing.layout.largest_value
+        self._decode = msgspec.json.Decoder(VALUES[step.reads]).decode
+
+    def resume(self, standing: Standing) -> None:
+        """Take up where the last worker left off, or raise CannotResumeError."""
+        if standing.orphaned:
+            raise CannotResumeError(standing, "it has been answered, but its committed offset is gone")
+
+    def start_over(self) -> None:
+        """In place of `resume`: go on as if nothing had come before."""
+
+    def is_current(self, standing: Standing) -> bool:
+        """Whether the last commit on its partition is its own."""
+        return standing.committed is not None and standing.committed[:2] == (self.position, self._note())
+
+    def take(self, records: list[Any], position: int) -> list[Outgoing]:
+        """The answers to these records. `position` is the next offset to read."""
+        answers: list[Outgoing] = []
+        for record in records:
+            answer = self._answer(record)
+            if record.offset >= self.answer_from:
+                answers += answer
+        self.position = position
+        return answers
+
+    def progress(self) -> OffsetAndMetadata | None:
+        """What to commit with the answers, if there is anything."""
+        due = self.position >= self.answer_from and self.position != self._committed
+        return OffsetAndMetadata(self.position, self._note()) if due else None
+
+    def committed(self) -> None:
+        """Everything taken so far has been committed."""
+        if self.position >= self.answer_from:
+            self._committed = self.position
+
+    def release(self) -> None:
+        """The partition is no longer this worker's."""
+
+    def _note(self) -> str:
+        """What the next worker needs to know, kept with the offset."""
+        return ""
+
+    def _answer(self, record: Any) -> list[Outgoing]:
+        try:
+            message = self._decode(record.value or b"")
+        except (ValueError, RecursionError) as error:
+            hint = "; raw tweets come in through `tipwire produce kafka:TOPIC`" if self.step.reads == TWEETS else ""
+            return [dead_letter(self.step.name, record, f"not a {self.step.reads} message: {error}{hint}")]
+        try:
+            results = self.stage.process([message])
+        except (TipwireError, MemoryError, OSError):  # the set-up is at fault, not the message
+            raise
+        except Exception as error:
+            log.exception("the stage failed on a message", extra={"partition": self.partition, "offset": record.offset})
+            return [dead_letter(self.step.name, record, f"the stage failed: {error!r}")]
+        sent_at = record.timestamp if record.timestamp > 0 else None  # kept, so that delay is measured end to end
+        answers = [outgoing(self.step.writes, self.partition, result, sent_at) for result in results]
+        return [answer if len(answer.value) <= self._largest_value else self._too_large(record) for answer in answers]
+
+    def _too_large(self, record: Any) -> Outgoing:
+        return dead_letter(
+            self.step.name, record, f"its result is over the topics' limit of {self._largest_value} bytes"
+        )
