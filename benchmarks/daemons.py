@@ -13,7 +13,7 @@ from kafka import OffsetAndMetadata
 import tipwire
 from benchmarks.common import print_header, print_row, stream
 from benchmarks.servers import servers
-from tests.daemons.rig import by_lane, wait_for
+from tests.daemons.rig import by_lane
 from tipwire.daemons.reader import records
 from tipwire.daemons.topics import STEPS, STORIES, TWEETS
 
@@ -51,6 +51,18 @@ def bare_loop(rig, topic):
         return count, time.process_time() - start
 
 
+def drain(rig, stage, daemon):
+    """Wakes a held daemon. Returns the CPU seconds that it takes to commit all its input."""
+    with rig.broker.consumer(group_id=rig.deployment.group(stage)) as watcher:
+        ends = watcher.end_offsets(watcher.partitions(rig.deployment.named(STEPS[stage].reads)))
+        start = cpu_seconds(daemon)
+        daemon.send_signal(signal.SIGCONT)
+        for partition, end in ends.items():
+            while watcher.committed(partition) < end:
+                time.sleep(0.02)
+        return cpu_seconds(daemon) - start
+
+
 def efficiency(rig):
     """Each daemon, warmed up by the demo, is held until its whole input is there, and then timed alone."""
     daemons = {stage: rig.start("run", stage) for stage in STEPS}
@@ -62,14 +74,11 @@ def efficiency(rig):
     tipwire.produce(stream("mixed_en"), deployment=rig.deployment)
     print_header("Daemon", "Messages", "Messages per CPU second", "Bare loop", "Ratio")
     for stage, daemon in daemons.items():
-        start = cpu_seconds(daemon)
-        daemon.send_signal(signal.SIGCONT)
-        wait_for(lambda stage=stage: not rig.status().stages[stage].lag)
-        spent = cpu_seconds(daemon) - start
+        spent = drain(rig, stage, daemon)
         count, bare_spent = bare_loop(rig, STEPS[stage].reads)
         ours, bare = (count - warm_up[stage]) / spent, count / bare_spent
         print_row(stage, f"{count - warm_up[stage]:,}", f"{ours:,.0f}", f"{bare:,.0f}", f"{ours / bare:.2f}")
-    assert rig.stories()["replay/en"] == by_lane(tipwire.replay(stream("mixed_en")))["replay/en"]
+    assert rig.settle()["replay/en"] == by_lane(tipwire.replay(stream("mixed_en")))["replay/en"]
 
 
 def write_even_stream(path):
@@ -81,33 +90,33 @@ def write_even_stream(path):
     return len(posts)
 
 
-def listen(rig, delays, done):
+def listen(rig, arrivals, done):
     """A record's timestamp is the moment at which the message that caused it was produced."""
     with rig.broker.consumer(auto_offset_reset="latest") as consumer:
         consumer.assign(consumer.partitions(rig.deployment.named(STORIES)))
         while not done.is_set():
-            delays += (
-                time.time() - record.timestamp / 1000 for batch in consumer.poll(200).values() for record in batch
+            arrivals += (
+                (record.timestamp / 1000, time.time()) for batch in consumer.poll(200).values() for record in batch
             )
 
 
 def hold_rate(rig, rate):
-    path, delays, lags, done = rig.folder / "even.jsonl", [], [], Event()
+    path, arrivals, lags, done = rig.folder / "even.jsonl", [], [], Event()
     posts = write_even_stream(path)
     for stage in STEPS:
         rig.start("run", stage)
     rig.command("produce", tipwire.DEMO, "--feed", "warm-up")
     rig.settle()
-    listener = Thread(target=listen, args=(rig, delays, done))
+    listener = Thread(target=listen, args=(rig, arrivals, done))
     listener.start()
     producer = rig.start("produce", path, *(("--speed", rate / EVENT_RATE) if rate else ()))
     while producer.poll() is None:
         time.sleep(2)
         lags.append(sum(stage.lag for stage in rig.status().stages.values()))
     rig.settle(300)
-    finished = time.time()
     done.set()
     listener.join()
+    delays, finished = [received - sent for sent, received in arrivals], arrivals[-1][1]
     began = next(record.timestamp for record in records(rig.broker, TWEETS) if record.key == b"replay/en") / 1000
     halves = (f"{median(half):,.0f}" for half in (lags[: len(lags) // 2 + 1], lags[len(lags) // 2 :]))
     timings = (f"{seconds:.2f} s" for seconds in (median(delays), quantiles(delays, n=100)[-1]))

@@ -12,16 +12,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.streams import FERRY, post, posts, varied
-from tipwire import DEMO, Post, Settings, StoryEvent, TipwireError, load_settings, read_posts
+from tipwire import DEMO, Post, Settings, TipwireError, load_settings, read_posts
 from tipwire.classify import Classify
 from tipwire.cluster import Cluster, roster
 from tipwire.filter import Filter
 from tipwire.ingest.lanes import Feed
-from tipwire.messages import Filtered, Message, Raw, StoryCluster
+from tipwire.messages import Filtered, Message, Raw, StoryCluster, StorySummary
 from tipwire.summarize import Summarize
 
 STAGES = {"filter": Filter, "cluster": Cluster, "summarize": lambda _: Summarize(), "classify": Classify}
-INPUT_TYPES = {"filter": Raw, "cluster": Filtered, "summarize": StoryCluster, "classify": StoryEvent}
+INPUT_TYPES = {"filter": Raw, "cluster": Filtered, "summarize": StoryCluster, "classify": StorySummary}
 
 every_stage = pytest.mark.parametrize("name", STAGES)
 every_preset = pytest.mark.parametrize("preset", ["default", "classic"])

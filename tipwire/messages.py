@@ -7,9 +7,9 @@ from typing import Annotated, Generic, Literal, Protocol, TypeVar
 
 from msgspec import Meta, Struct
 
-from tipwire.events import Entity, EventType
+from tipwire.events import Entity, EventType, StoryEvent
 from tipwire.posts import Deletion, Post
-from tipwire.text import TERMS
+from tipwire.text import TERMS, TOKENS
 
 MAX_TERMS = 48  # a long post is matched by how it begins
 SAMPLE = 200  # the newest posts of a story that go with each report of it
@@ -18,6 +18,7 @@ SAMPLE = 200  # the newest posts of a story that go with each report of it
 LaneName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,100}/[a-z]{2,3}$")]
 Seconds = Annotated[float, Meta(ge=-6.2e10, le=2.5e11)]
 Terms = Annotated[list[Annotated[int, Meta(ge=0, lt=TERMS)]], Meta(max_length=MAX_TERMS)]
+Style = list[Annotated[int, Meta(ge=TERMS, lt=TOKENS)]]  # the tokens of stop words and marks
 Score = Annotated[float, Meta(ge=0, le=1)]
 
 Body = TypeVar("Body", covariant=True)
@@ -46,6 +47,7 @@ class NewsPost(Struct, gc=False, tag_field="kind", tag="news_post"):
 
     post: Post
     terms: Terms
+    style: Style
     news: Score | None  # the filter's score from 0 to 1; None in a language with no filter
     reaction: bool  # may join a story, but never starts one
 
@@ -59,6 +61,7 @@ class Member(Struct, gc=False):
 
     post: Post
     terms: Terms
+    style: Style
     weights: list[float]  # none for a comment
     news: Score | None
     comment: bool  # a reply or quote that is here only because its parent is
@@ -83,6 +86,13 @@ class StoryCluster(Struct, kw_only=True):
     first: Member | None
     central: list[Member]  # of the posts before the newest, those closest to the centroid
     newest: list[Member]  # oldest first
+
+
+class StorySummary(Struct):
+    """A story event that lacks only its credibility, with the tokens of its headline and alternatives."""
+
+    event: StoryEvent
+    wordings: list[list[Annotated[int, Meta(ge=0, lt=TOKENS)]]]
 
 
 Raw = Post | Deletion | Tick | End

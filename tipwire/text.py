@@ -53,6 +53,10 @@ def terms_of(tokens: list[int]) -> list[int]:
     return [token for token in tokens if token < TERMS]
 
 
+def style_of(tokens: list[int]) -> list[int]:
+    return [token for token in tokens if token >= TERMS]
+
+
 class Tokeniser:
     """Turns text in one language into its distinct tokens, in order of appearance."""
 

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that help is quick."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -25,6 +26,7 @@ app.command(model.app)
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
+    gc.set_threshold(50_000)  # posts make few cycles, so frequent collections would find nothing
     try:
         app(result_action="return_none")
         sys.stdout.flush()

@@ -1,6 +1,5 @@
 """Plays a replay in the terminal: its progress, its stories and its closing summary."""
 
-import gc
 import heapq
 
 from tipwire.cli import cards
@@ -20,7 +19,6 @@ def play(run: Replay, show: Printer, *, bar: bool, ranking: bool) -> None:
             note(f"Language {lang} runs without these models, as there are none for it: {', '.join(missing)}.")
         if "filter" in missing:
             note("With no filter, chatter opens stories too. Narrow the stream with --track.")
-    gc.freeze()  # the libraries' objects are here to stay
     largest: list[StoryEvent] = []
     compiling = when_compiling(lambda: note("Compiling. This takes some seconds, on the first run only."))
     with compiling, progress_bar(wanted=bar) as progress:

@@ -132,8 +132,9 @@ class Lane:
             )
             if story:
                 self._profiles.add(story.slot, terms, weights, item.news, now)
-                return roster.admit(story, Member(post, item.terms, weights.tolist(), item.news, comment=False), now)
-        return home and roster.admit(home, Member(post, item.terms, [], item.news, comment=True), now)
+                report = Member(post, item.terms, item.style, weights.tolist(), item.news, comment=False)
+                return roster.admit(story, report, now)
+        return home and roster.admit(home, Member(post, item.terms, item.style, [], item.news, comment=True), now)
 
     def _reported_in(self, home: Story, item: NewsPost, terms: Ints, weights: Floats, now: float) -> Story | None:
         """A reply or quote is more than a comment if it reads like news, and would have joined by its words."""

@@ -141,5 +141,5 @@ class _Causes(logging.Handler):
         cause = record.getMessage().partition("Connection lost: ")[2].removeprefix("KafkaConnectionError: ")
         if "disconnected" in cause:
             self.last = "it hung up; check the protocol, user name and password"
-        elif cause and "Timeout" not in cause:
+        elif cause and "Time" not in cause:  # the deadline cuts the last attempt short
             self.last = cause

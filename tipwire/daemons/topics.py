@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tipwire.errors import TipwireError
 from tipwire.events import StoryEvent
-from tipwire.messages import Filtered, Message, Raw, StoryCluster
+from tipwire.messages import Filtered, Message, Raw, StoryCluster, StorySummary
 
 TWEETS, STORIES, DEAD_LETTERS = "tweets", "breaking-stories", "dead-letters"
 DEAD_LETTER_BYTES = 100_000
@@ -31,7 +31,7 @@ VALUES: dict[str, Any] = {
     TWEETS: Message[Raw],
     "news-tweets": Message[Filtered],
     "story-clusters": Message[StoryCluster],
-    "story-summaries": Message[StoryEvent],
+    "story-summaries": Message[StorySummary],
     STORIES: StoryEvent,
     DEAD_LETTERS: DeadLetter,
 }

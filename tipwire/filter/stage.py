@@ -7,7 +7,7 @@ from tipwire import models
 from tipwire.messages import MAX_TERMS, Filtered, Message, NewsPost, Raw, lane_language
 from tipwire.posts import Deletion, Post
 from tipwire.settings import Settings
-from tipwire.text import terms_of, tokeniser, word_set, words
+from tipwire.text import style_of, terms_of, tokeniser, word_set, words
 
 
 class Filter:
@@ -45,5 +45,6 @@ class _Judge:
         terms = terms_of(tokens)[:MAX_TERMS]
         news = self._model.probability(tokens) if self._model else None
         if len(terms) < self._settings.min_tokens or (news is not None and news < self._settings.min_news_to_join):
-            return NewsPost(post, [], news, reaction=True) if post.parent else None  # it can still follow its parent
-        return NewsPost(post, terms, news, reaction=news is not None and news < self._settings.min_news_to_start)
+            return NewsPost(post, [], [], news, reaction=True) if post.parent else None  # it can follow its parent
+        reaction = news is not None and news < self._settings.min_news_to_start
+        return NewsPost(post, terms, style_of(tokens), news, reaction)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from tipwire.events import Credibility, Excerpt, StoryEvent
-from tipwire.messages import Member, Message, StoryCluster
+from tipwire.messages import Member, Message, StoryCluster, StorySummary
 from tipwire.summarize.links import most_shared
 from tipwire.summarize.representatives import representatives
 
@@ -13,15 +13,15 @@ LINKS = 3
 
 
 class Summarize:
-    def process(self, batch: Iterable[Message[StoryCluster]]) -> list[Message[StoryEvent]]:
+    def process(self, batch: Iterable[Message[StoryCluster]]) -> list[Message[StorySummary]]:
         return [Message(message.lane, message.seq, message.at, _summarise(message)) for message in batch]
 
 
-def _summarise(message: Message[StoryCluster]) -> StoryEvent:
+def _summarise(message: Message[StoryCluster]) -> StorySummary:
     story = message.body
     sample = story.central + story.newest
     best = representatives(sample, story.centroid, 1 + ALTERNATIVES)
-    return StoryEvent(
+    event = StoryEvent(
         type=story.type,
         story_id=story.story_id,
         revision=story.revision,
@@ -40,6 +40,7 @@ def _summarise(message: Message[StoryCluster]) -> StoryEvent:
         merged_into=story.merged_into,
         credibility=Credibility(),
     )
+    return StorySummary(event, [member.terms + member.style for member in best])
 
 
 def _excerpt(member: Member) -> Excerpt:
