@@ -8,7 +8,7 @@ import time
 import uuid
 from pathlib import Path
 
-PACKAGES = {"java": "openjdk-17-jre-headless", "mvn": "maven", "redis-server": "redis-server"}
+PACKAGES = {"java": "openjdk-17-jre-headless", "mvn": "maven", "redis-server": "redis-server", "openssl": "openssl"}
 START_SECONDS = 90
 
 

@@ -100,7 +100,8 @@ def status(*, json: bool = False) -> None:
         for name, stage in found.stages.items():
             print(f"{name:<13} workers {stage.workers}, lag {stage.lag:,}")
         for name, lane in found.lanes.items():
-            print(f"{name:<13} {lane.live_stories:,} live stories {lane.checkpoint_age_seconds} s ago")
+            age = lane.checkpoint_age_seconds
+            print(f"{name:<13} partition {lane.partition}, {lane.live_stories:,} live stories as of {age} s ago")
         print(f"dead letters  {found.dead_letters:,}")
     if found.problems:
         raise TipwireError("; ".join(found.problems))
