@@ -20,7 +20,7 @@ from tipwire.ingest.lanes import Feed
 from tipwire.messages import Filtered, Message, Raw, StoryCluster, StorySummary
 from tipwire.summarize import Summarize
 
-STAGES = {"filter": Filter, "cluster": Cluster, "summarize": lambda _: Summarize(), "classify": Classify}
+STAGES = {"filter": Filter, "cluster": Cluster, "summarize": Summarize, "classify": Classify}
 INPUT_TYPES = {"filter": Raw, "cluster": Filtered, "summarize": StoryCluster, "classify": StorySummary}
 
 every_stage = pytest.mark.parametrize("name", STAGES)

@@ -8,7 +8,7 @@ from tipwire.messages import MAX_TERMS, Message
 
 def verdict(item, lang="en", **settings):
     output = Filter(Settings(**settings)).process([Message(f"test/{lang}", 1, 0, item)])
-    return "dropped" if not output else "reaction" if output[0].body.reaction else "news"
+    return "dropped" if not output else output[0].body.role
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_posts_are_news_reactions_or_dropped(text, expected):
 
 
 def test_a_reply_survives_whatever_it_says():
-    assert verdict(post("lol", reply_to="1")) == "reaction"
+    assert verdict(post("lol", reply_to="1")) == "follower"
 
 
 def test_eyewitnesses_are_ignored_only_on_request():

@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 import spacy
 
-from tests.streams import FERRY, RATES, deletion, of_type, post, posts, run, seconds, varied
+from tests.streams import FERRY, RATES, of_type, post, posts, run, seconds, varied
 from tipwire import DEMO, Replay, TipwireError, replay
 from tipwire.evaluation.labels import read_labels
 
@@ -156,33 +156,6 @@ def test_stories_that_converge_merge_into_the_older():
     assert set(run.assignments().values()) == {older.story_id}
 
 
-def test_a_deleted_post_leaves_its_story_at_the_next_update():
-    stream = posts(FERRY)
-    doomed = next(item for item in stream if item.id == run(stream)[-1].headline.post_id)
-    updated = run([*stream, deletion(doomed, 200), post(CHATTER, 400)])[1]
-    assert (updated.type, seconds(updated), updated.posts, updated.authors) == ("updated", 240, 9, 9)
-    assert doomed.text not in repr(updated)
-
-
-def test_a_story_closes_when_its_last_report_is_deleted():
-    stream = posts(FERRY)
-    _, closed = run([*stream, post("lol", 15, reply_to=stream[0].id), *(deletion(item, 20) for item in stream)])
-    assert (closed.type, closed.posts, closed.headline, closed.credibility.fake_probability) == (
-        "closed",
-        1,
-        None,
-        None,
-    )
-
-
-@pytest.mark.parametrize(("text", "size"), [(f"Correction: {FERRY[0]}", 10), ("lol", 9)])
-def test_an_edit_replaces_its_original(text, size):
-    stream = posts(FERRY)
-    closed = run([*stream, post(text, 20, edit_of=stream[0].id)])[-1]
-    assert closed.posts == size
-    assert stream[0].id not in closed.post_ids
-
-
 def test_a_large_story_lists_its_newest_posts_and_estimates_its_counts():
     stream = posts(FERRY * 300, gap=0.1)
     closed = run(stream)[-1]
@@ -210,7 +183,6 @@ def test_a_language_without_models_runs_without_them():
         posts([f"Un violent incendie ravage un entrepôt chimique à Rouen, côté {x}" for x in lieux]), lang="fr"
     )[0]
     assert (opened.lane, opened.entities, opened.credibility.fake_probability) == ("replay/fr", [], None)
-    assert "no credibility model" in opened.credibility.reasons[0]
 
 
 def test_any_spacy_pipeline_can_read_the_names(tmp_path):

@@ -1,25 +1,25 @@
-"""The summarize and classify stages, through whole replays."""
+"""The summarize stage, through whole replays."""
 
 from statistics import fmean
 
 import numpy as np
+import pytest
 
-from tests.streams import FERRY, post, posts, run
+from tests.streams import FERRY, RATES, post, posts, run
 from tipwire import Settings
 from tipwire.cluster import Cluster
 from tipwire.filter import Filter
 from tipwire.ingest.lanes import Feed
-from tipwire.models.weights import Weights
-from tipwire.text import TOKENS, terms_of, tokeniser
+from tipwire.timeline import claims
 
 
-def test_the_headline_is_closest_to_the_mean_tfidf_vector():
+def test_a_plain_headline_is_closest_to_the_mean_tfidf_vector():
     stream = posts(FERRY)
     messages = Filter(Settings()).process(Feed("replay", ["en"], 60).messages(stream))
     members = Cluster(Settings()).process(messages)[-1].body.newest
     vectors = [dict(zip(member.terms, member.weights, strict=True)) for member in members]
     closeness = [sum(w * fmean(other.get(t, 0) for other in vectors) for t, w in vector.items()) for vector in vectors]
-    closed = run(stream)[-1]
+    closed = run(stream, plain_headline=True)[-1]
     cited = [excerpt.post_id for excerpt in (closed.headline, *closed.alternatives)]
     assert cited == [stream[place].id for place in np.argsort(closeness)[::-1][:4]]
 
@@ -47,17 +47,52 @@ def test_cited_posts_carry_their_urls_and_links_count_once_an_author():
     ]
 
 
-def test_a_plain_disaster_report_is_not_called_fake():
-    credibility = run(posts(FERRY))[0].credibility
-    assert 0 < credibility.fake_probability < 0.3
-    assert credibility.verdict == "not enough evidence"
+@pytest.mark.parametrize("flawed", ["@pal {}!! 😂", "RT @wire: {}…"])
+def test_a_whole_original_beats_a_closer_joke_or_cut_off_retweet(flawed):
+    closest = flawed.format("Zanzibar ferry capsized, rescue passengers officials say")
+    stream = posts([*FERRY, closest])
+    assert run(stream, plain_headline=True)[-1].headline.text == closest
+    assert run(stream)[-1].headline.text in FERRY
 
 
-def test_the_score_comes_from_the_model_in_the_users_folder(tmp_path):
-    weights = np.zeros(TOKENS, np.float32)
-    weights[terms_of(tokeniser("en")("ferry"))] = 20
-    (tmp_path / "en").mkdir()
-    Weights(weights, -2).save(tmp_path / "en" / "credibility.npz")
-    credibility = run(posts(FERRY), model_folder=str(tmp_path))[0].credibility
-    assert credibility.fake_probability > 0.9
-    assert credibility.verdict == "doubtful"
+TOLLS = [
+    "Zanzibar ferry capsized: death toll rises to 31, and 40 passengers injured",
+    "Zanzibar ferry disaster kills 31",
+]
+DENIAL = "Port chief denies capsized Zanzibar ferry was overloaded"
+
+
+def test_the_timeline_has_what_was_new_however_long_the_story_runs():
+    stream = posts([*FERRY, *FERRY * 5, *TOLLS, DENIAL, DENIAL, *FERRY * 150])
+    steps = run(stream)[-1].developments
+    assert (steps[0].kind, steps[0].post.post_id) == ("first", stream[0].id)
+    assert [(step.kind, step.adds) for step in steps if step.kind in ("toll", "denial")] == [
+        ("toll", "12 dead"),
+        ("toll", "31 dead, 40 injured"),
+        ("denial", None),
+    ]
+    assert [step.post.created_at for step in steps] == sorted(step.post.created_at for step in steps)
+
+
+@pytest.mark.parametrize(
+    ("text", "tolls"),
+    [
+        ("At least 1,200 people feared dead", {"dead": 1200}),
+        ("Blast kills eight and wounds 78", {"dead": 8, "injured": 78}),
+        ("No one injured in the fire", {}),
+        ("Crash kills 12-year-old, singer of 80 years died in 2012", {}),
+        ("Magnitude 6.8 killed the power", {}),
+    ],
+)
+def test_tolls_are_counts_of_people(text, tolls):
+    assert dict(claims(text).tolls) == tolls
+
+
+def test_severity_needs_two_writers_to_agree_on_a_toll():
+    assert [run(posts(texts))[-1].severity for texts in (RATES, FERRY, FERRY + TOLLS)] == ["low", "medium", "critical"]
+
+
+def test_rank_rises_with_growth_and_with_sources():
+    fast, slow, copied = (run(stream)[0] for stream in (posts(FERRY), posts(FERRY, gap=600), posts([FERRY[0]] * 8)))
+    assert (fast.posts_per_hour, slow.posts_per_hour) == (32, 8)
+    assert fast.rank > max(slow.rank, copied.rank)

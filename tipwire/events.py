@@ -5,7 +5,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tipwire.posts import Post
+
 EventType = Literal["opened", "updated", "merged", "closed"]
+Category = Literal["disaster", "conflict", "politics", "business", "sport", "entertainment", "science"]
+Severity = Literal["low", "medium", "high", "critical"]
 
 
 class Excerpt(Struct, gc=False):
@@ -16,6 +20,10 @@ class Excerpt(Struct, gc=False):
     user: str | None
     url: str | None
     created_at: datetime
+
+    @staticmethod
+    def of(post: Post) -> "Excerpt":
+        return Excerpt(post.id, post.text, post.user, post.url, post.created_at)
 
 
 class Entity(Struct, gc=False):
@@ -28,10 +36,53 @@ class Link(Struct, gc=False):
     shares: int
 
 
+class Place(Struct, gc=False):
+    """Where the story happened. The coordinates are the gazetteer's, never a person's."""
+
+    name: str
+    kind: Literal["city", "region", "country"]
+    region: str | None
+    country: str  # ISO 3166-1 alpha-2
+    lat: float
+    lon: float
+
+
+class Reach(Struct, gc=False):
+    """Where its authors are."""
+
+    located: int  # the authors in the sample whose whereabouts are known
+    countries: dict[str, int]  # their number in each, the most first
+    spread_km: int
+    scale: Literal["local", "national", "global"]
+
+
+class Sentiment(Struct, gc=False):
+    """Shares of the crowd, at one vote an author."""
+
+    positive: float
+    neutral: float
+    negative: float
+    voters: int
+    shift: float | None  # positive less negative, in the later half of the votes against the earlier
+
+
+class Development(Struct, gc=False):
+    kind: Literal["first", "toll", "denial", "name", "detail"]
+    adds: str | None  # the words that were new
+    post: Excerpt
+
+
+class Reason(Struct, gc=False):
+    text: str
+    effect: float  # on the log-odds that the story is false
+    post_ids: list[str]
+
+
 class Credibility(Struct, gc=False):
     fake_probability: float | None = None
+    rumour_probability: float | None = None
     verdict: str = "not scored"
-    reasons: tuple[str, ...] = ()
+    reasons: list[Reason] = []
 
 
 class StoryEvent(Struct, kw_only=True):
@@ -54,7 +105,12 @@ class StoryEvent(Struct, kw_only=True):
     sources: int
     entities: list[Entity]
     merged_into: str | None
-    place: None = None
-    reach: None = None
-    sentiment: None = None
+    place: Place | None = None
+    reach: Reach | None = None
+    sentiment: Sentiment | None = None
+    category: Category | None = None
+    developments: list[Development] = []
+    posts_per_hour: int = 0
+    rank: float = 0.0
+    severity: Severity = "low"
     credibility: Credibility

@@ -13,6 +13,7 @@ from tipwire.text import TERMS, TOKENS
 
 MAX_TERMS = 48  # a long post is matched by how it begins
 SAMPLE = 200  # the newest posts of a story that go with each report of it
+REPEAT_JACCARD = 0.6
 
 # Checked when a message is decoded, as the compiled kernels check nothing.
 LaneName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,100}/[a-z]{2,3}$")]
@@ -49,7 +50,7 @@ class NewsPost(Struct, gc=False, tag_field="kind", tag="news_post"):
     terms: Terms
     style: Style
     news: Score | None  # the filter's score from 0 to 1; None in a language with no filter
-    reaction: bool  # may join a story, but never starts one
+    role: Literal["news", "reaction", "follower"]  # a reaction starts no story, and a follower only joins its parent's
 
     def __post_init__(self) -> None:
         if len(set(self.terms)) < len(self.terms):
@@ -69,6 +70,11 @@ class Member(Struct, gc=False):
     def cosine(self, centroid: dict[int, float]) -> float:
         return sum(map(mul, self.weights, map(centroid.get, self.terms, repeat(0.0))), 0.0)
 
+    def repeats(self, other: "Member") -> bool:
+        """Whether the two have so many terms in common that one adds nothing to the other."""
+        shared = len(set(self.terms).intersection(other.terms))
+        return shared >= REPEAT_JACCARD * (len(self.terms) + len(other.terms) - shared)
+
 
 class StoryCluster(Struct, kw_only=True):
     """A story's counters, centroid and a sample of its posts, at a moment worth reporting."""
@@ -84,15 +90,15 @@ class StoryCluster(Struct, kw_only=True):
     merged_into: str | None
     centroid: dict[int, float]
     first: Member | None
-    central: list[Member]  # of the posts before the newest, those closest to the centroid
+    older: list[Member]  # of the posts before the newest: the earliest, the most central and the developments
     newest: list[Member]  # oldest first
 
 
 class StorySummary(Struct):
-    """A story event that lacks only its credibility, with the tokens of its headline and alternatives."""
+    """A story event that lacks only its credibility, with the sample of posts that it was made from."""
 
     event: StoryEvent
-    wordings: list[list[Annotated[int, Meta(ge=0, lt=TOKENS)]]]
+    sample: list[Member]  # oldest first
 
 
 Raw = Post | Deletion | Tick | End

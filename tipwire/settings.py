@@ -45,6 +45,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     open_at_window_end: bool = False
     update_growth: Amount = 0.3
     quiet_windows: Positive = 1080
+    # summarizing
+    plain_headline: bool = False
     # models
     entity_model: str = ""
     model_folder: str = ""
@@ -75,6 +77,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "open_at_window_end": True,
         "update_growth": 0,
         "quiet_windows": 3,
+        "plain_headline": True,
     },
 }
 

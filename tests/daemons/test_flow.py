@@ -58,7 +58,7 @@ def test_bad_messages_become_dead_letters_and_block_nothing(rig, two_lanes):
     port = free_port()
     rig.start("run", "all", metrics=port)
     good = json.loads(encode(parts[0][0]))
-    news = {"kind": "news_post", "post": good["body"], "terms": [1 << 30], "style": [], "news": 1, "reaction": False}
+    news = {"kind": "news_post", "post": good["body"], "terms": [1 << 30], "style": [], "news": 1, "role": "news"}
     rig.feed(parts[0])
     for partition in (2, 3):
         rig.send("tweets", [b"\xff{", None, b'{"id_str": "1", "text": "raw"}', encode(good | {"schema": 2})], partition)

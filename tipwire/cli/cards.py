@@ -6,19 +6,30 @@ from rich.table import Table
 from rich.text import Text
 
 from tipwire.cli.terminal import plain
-from tipwire.events import StoryEvent
+from tipwire.events import Credibility, Development, Place, Reach, Sentiment, StoryEvent
 
-HEADLINE_LENGTH = 400
+TEXT_LENGTH = 400
+REASONS, COUNTRIES = 2, 5
+NOTABLE_SHIFT = 0.25
+
+
+def turning_points(event: StoryEvent) -> tuple[str, str]:
+    """A story gets a new card when one of these changes."""
+    return event.severity, event.credibility.verdict
 
 
 def card(event: StoryEvent) -> RenderableType:
     facts = Table.grid(padding=(0, 2))
     facts.add_column(style="dim")
     facts.add_column(overflow="fold")
-    for label, fact in _facts(event).items():
+    for label, fact in _facts(event):
         if fact:
             facts.add_row(label, Text(plain(fact)))
-    title = Text.assemble(("BREAKING", "bold red"), f"  {event.at:%Y-%m-%d %H:%M:%S} UTC  ", (event.story_id, "dim"))
+    title = Text.assemble(
+        ("BREAKING", "bold red") if event.type == "opened" else ("UPDATE", "bold yellow"),
+        f"  {event.at:%Y-%m-%d %H:%M:%S} UTC  ",
+        (event.story_id, "dim"),
+    )
     return Panel(Group(Text(_headline(event), "bold"), facts), title=title, title_align="left", border_style="dim")
 
 
@@ -44,23 +55,58 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 
 def _headline(event: StoryEvent) -> str:
-    text = plain(event.headline.text) if event.headline else "(deleted)"
-    return text if len(text) <= HEADLINE_LENGTH else text[:HEADLINE_LENGTH] + "…"
+    return _short(event.headline.text) if event.headline else "(deleted)"
 
 
-def _facts(event: StoryEvent) -> dict[str, str]:
-    headline, credibility = event.headline, event.credibility
-    chance = (
-        ""
-        if credibility.fake_probability is None
-        else f" (facts unchecked; wording alone: {credibility.fake_probability:.0%} fake)"
-    )
+def _short(text: str) -> str:
+    text = plain(text)
+    return text if len(text) <= TEXT_LENGTH else text[:TEXT_LENGTH] + "…"
+
+
+def _facts(event: StoryEvent) -> list[tuple[str, str]]:
+    """Labelled lines. Those that are empty are left out."""
+    headline = event.headline
     since = "%H:%M" if event.first_seen.date() == event.at.date() else "%d %b %H:%M"
-    return {
-        "by": " ".join(filter(None, (headline.user, headline.url))) if headline else "",
-        "size": f"{counted(event.posts, 'post')}, {counted(event.authors, 'author')}, "
-        f"{counted(event.sources, 'independent source')} since {event.first_seen:{since}}",
-        "names": ", ".join(entity.name for entity in event.entities),
-        "link": event.links[0].url if event.links else "",
-        "trust": credibility.verdict + chance,
-    }
+    size = f"{counted(event.posts, 'post')}, {counted(event.authors, 'author')}, "
+    return [
+        ("by", " ".join(filter(None, (headline.user, headline.url))) if headline else ""),
+        ("beat", ", ".join(filter(None, (event.category, f"{event.severity} severity", f"rank {event.rank:g}")))),
+        ("where", place_name(event.place) if event.place else ""),
+        ("size", f"{size}{counted(event.sources, 'independent source')} since {event.first_seen:{since}}"),
+        ("reach", _reach(event.reach) if event.reach else ""),
+        ("mood", _mood(event.sentiment) if event.sentiment else ""),
+        ("names", ", ".join(entity.name for entity in event.entities)),
+        ("link", event.links[0].url if event.links else ""),
+        *((step.kind, _development(step)) for step in event.developments if step.kind in ("toll", "denial")),
+        ("trust", _trust(event.credibility)),
+        *(("", reason.text) for reason in event.credibility.reasons[:REASONS]),
+    ]
+
+
+def place_name(place: Place) -> str:
+    return ", ".join(dict.fromkeys(filter(None, (place.name, place.region, place.country))))
+
+
+def _reach(reach: Reach) -> str:
+    return (
+        f"{reach.scale}: {counted(reach.located, 'located author')} in {', '.join(list(reach.countries)[:COUNTRIES])}"
+    )
+
+
+def _mood(mood: Sentiment) -> str:
+    turn = (
+        "" if not mood.shift or abs(mood.shift) < NOTABLE_SHIFT else ", brightening" if mood.shift > 0 else ", souring"
+    )
+    return (
+        f"{mood.positive:.0%} positive, {mood.neutral:.0%} neutral, {mood.negative:.0%} negative of {mood.voters}{turn}"
+    )
+
+
+def _development(step: Development) -> str:
+    return f"{step.post.created_at:%H:%M} {step.adds or _short(step.post.text)}"
+
+
+def _trust(credibility: Credibility) -> str:
+    chances = {"fake": credibility.fake_probability, "rumour": credibility.rumour_probability}
+    known = ", ".join(f"{name} {chance:.0%}" for name, chance in chances.items() if chance is not None)
+    return f"{credibility.verdict} ({known}; facts unchecked)" if known else credibility.verdict

@@ -78,9 +78,9 @@ def stories(*, follow: bool = False, json: bool = False, feed: str | None = None
     from tipwire.cli import output
 
     _start_logging(as_json=False)
-    show = output.json_printer() if json else output.card_printer(updates=True)
-    for event in tipwire.stories(follow=follow, feed=feed):
-        show(event)
+    with output.printer(json=json, updates=True) as show:
+        for event in tipwire.stories(follow=follow, feed=feed):
+            show(event)
 
 
 def status(*, json: bool = False) -> None:

@@ -4,7 +4,7 @@ import csv
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -21,7 +21,7 @@ _FORMULA = re.compile(r"\s*[=+\-@](?!\d+$)")
 _CSV_COLUMNS: dict[str, Callable[[StoryEvent], object]] = {
     "story_id": lambda event: event.story_id,
     "first_seen": lambda event: event.first_seen.isoformat(),
-    "closed_at": lambda event: event.at.isoformat(),
+    "last_event": lambda event: event.at.isoformat(),
     "posts": lambda event: event.posts,
     "authors": lambda event: event.authors,
     "sources": lambda event: event.sources,
@@ -29,6 +29,11 @@ _CSV_COLUMNS: dict[str, Callable[[StoryEvent], object]] = {
     "user": lambda event: event.headline and event.headline.user,
     "url": lambda event: event.headline and event.headline.url,
     "entities": lambda event: "; ".join(entity.name for entity in event.entities),
+    "category": lambda event: event.category,
+    "severity": lambda event: event.severity,
+    "place": lambda event: event.place and cards.place_name(event.place),
+    "lat": lambda event: event.place and event.place.lat,
+    "lon": lambda event: event.place and event.place.lon,
     "fake_probability": lambda event: event.credibility.fake_probability,
     "verdict": lambda event: event.credibility.verdict,
 }
@@ -45,7 +50,11 @@ def write_scores(scores: Mapping[str, float | None], *, json: bool) -> None:
         print("\n".join(f"{name:<22} {'-' if score is None else score}" for name, score in scores.items()))
 
 
-def json_printer() -> Printer:
+def printer(*, json: bool, csv: bool = False, updates: bool) -> AbstractContextManager[Printer]:
+    return _csv_printer() if csv else nullcontext(_json_printer() if json else _card_printer(updates=updates))
+
+
+def _json_printer() -> Printer:
     def show(event: StoryEvent) -> None:
         write_json(event)
         sys.stdout.flush()
@@ -53,24 +62,31 @@ def json_printer() -> Printer:
     return show
 
 
-def csv_printer() -> Printer:
-    """One row a story, when it closes."""
-    write_rows(sys.stdout, [_CSV_COLUMNS])
+@contextmanager
+def _csv_printer() -> Iterator[Printer]:
+    """One row a story, at the end, as a deletion may revise a story after it has closed."""
+    closed: dict[str, list[object]] = {}
 
-    def show(event: StoryEvent) -> None:
+    def note(event: StoryEvent) -> None:
         if event.type == "closed":
-            write_rows(sys.stdout, [[cell(event) for cell in _CSV_COLUMNS.values()]])
+            closed[event.story_id] = [cell(event) for cell in _CSV_COLUMNS.values()]
 
-    return show
+    yield note
+    write_rows(sys.stdout, [_CSV_COLUMNS, *closed.values()])
 
 
-def card_printer(*, updates: bool) -> Printer:
-    """A card for each story that opens, and a line for each merge or, with `updates`, for every later event."""
+def _card_printer(*, updates: bool) -> Printer:
+    """A card when a story opens or takes a turn, and a line for each merge or, with `updates`, any other event."""
     shared_screen = sys.stdout.isatty() and terminal.errors.is_terminal
     console = terminal.errors if shared_screen else Console()  # the console with the bar prints above it
 
+    shown: dict[str, object] = {}  # by the id of each live story
+
     def show(event: StoryEvent) -> None:
-        if event.type == "opened":
+        before, now = shown.pop(event.story_id, None), cards.turning_points(event)
+        if live := event.type in ("opened", "updated"):
+            shown[event.story_id] = now
+        if live and now != before:
             console.print(cards.card(event), soft_wrap=False)
         elif updates or event.type == "merged":
             console.print(cards.line(event), soft_wrap=False, no_wrap=True, overflow="ellipsis")

@@ -30,7 +30,11 @@ def play(run: Replay, show: Printer, *, bar: bool, ranking: bool) -> None:
         for event in run:
             show(event)
             if ranking and event.type == "closed":
-                largest = heapq.nlargest(RANKED, [*largest, event], key=lambda story: story.posts)
+                largest = heapq.nlargest(
+                    RANKED,
+                    [*(story for story in largest if story.story_id != event.story_id), event],
+                    key=lambda story: story.posts,
+                )
     if largest:
         errors.print("", cards.ranking(largest), "", soft_wrap=False)
     _summarise(run)

@@ -38,7 +38,7 @@ def replay(
 
     Args:
         json: Print every story event as a line of JSON.
-        csv: Print a row of CSV for each story, as it closes.
+        csv: Print a row of CSV for each story, at the end.
         assignments: Write each post's story, after all merges, to this CSV file.
         speed: Pace the replay: 1 is real time, and 60 is a minute a second.
     """
@@ -60,10 +60,8 @@ def replay(
         **feed.keywords(),
     )
     with output.replacing(assignments) if assignments else nullcontext() as file:
-        show = (
-            output.json_printer() if json else output.csv_printer() if csv else output.card_printer(updates=bool(speed))
-        )
-        player.play(run, show, bar=not ((json or csv) and sys.stdout.isatty()), ranking=not (json or csv))
+        with output.printer(json=json, csv=csv, updates=bool(speed)) as show:
+            player.play(run, show, bar=not (json and sys.stdout.isatty()), ranking=not (json or csv))
         if file:
             output.write_rows(file, [("post_id", "story_id"), *run.assignments().items()])
     summary.require_whole(run.report)

@@ -57,7 +57,8 @@ class Lane:
         if isinstance(body, NewsPost):
             self._add(body, now)
         elif isinstance(body, Deletion):
-            self._delete(body.post_id, now)
+            for post_id in (body.post_id, *sorted(self._roster.copies.get(body.post_id, ()))):  # they hold its words
+                self._delete(post_id, now)
         elif isinstance(body, End):
             reporter.finish()
         reports, reporter.outbox = reporter.outbox, []
@@ -98,7 +99,7 @@ class Lane:
     def _add(self, item: NewsPost, now: float) -> None:
         post, roster = item.post, self._roster
         if post.edit_of:
-            self._delete(post.edit_of, now)
+            self._delete_versions(post.edit_of, now)
         if post.id in roster.homes:
             return
         if roster.full:
@@ -118,12 +119,13 @@ class Lane:
         """A repost repeats its parent's words in its parent's story. A reply or quote follows its parent too."""
         post, roster = item.post, self._roster
         home = roster.homes.get(post.parent or "")
+        home = None if home and home.closed else home
         if home and post.repost_of:
             member = replace(home.members[post.repost_of], post=post)
             if not member.comment:
                 self._profiles.add(home.slot, *_vector(member), member.news, now)
             return roster.admit(home, member, now)
-        if item.terms:
+        if item.terms and item.role != "follower":
             terms = np.array(item.terms, np.int32)
             weights = self._terms.weigh(terms)
             self._profiles.traffic.count(now)
@@ -150,7 +152,7 @@ class Lane:
             and (slot := self._profiles.best_for_post(terms, weights, item.news, now)) is not None
         ):
             return self._roster[slot]
-        if not item.reaction:
+        if item.role == "news":
             return self._roster.start(self._story_id(item.post), now)
         self._neighbours.forget(item.post.id)
         return None
@@ -165,6 +167,12 @@ class Lane:
                 self._ledger.merge(other.id, story.id)
         story.merge_check_size = story.size + story.size // 8 + 1
         return story
+
+    def _delete_versions(self, original: str, now: float) -> None:
+        """Each edit names the first version, so earlier edits have to go too. Reposts stay."""
+        homes, copies = self._roster.homes, sorted(self._roster.copies.get(original, ()))
+        for post_id in (original, *(copy for copy in copies if homes[copy].members[copy].post.edit_of)):
+            self._delete(post_id, now)
 
     def _delete(self, post_id: str, now: float) -> None:
         if (story := self._roster.homes.get(post_id)) is None:

@@ -63,6 +63,10 @@ class Profiles:
     def merge(self, slot: int, other: int) -> None:
         _merge(self._profiles, self._by_term, slot, other)
 
+    def hide(self, slot: int) -> None:
+        """Take a profile out of the index, so that nothing matches it."""
+        _hide(self._profiles, self._by_term, slot)
+
     def clear(self, slot: int) -> None:
         _clear(self._profiles, self._by_term, slot)
 
@@ -115,6 +119,12 @@ def _remove(profiles: Records, by_term: Buckets, slot: int, terms: Ints, weights
     _keep_heavier(profiles, by_term, slot, NEGLIGIBLE)
     profile["norm"] = _norm(profile["weights"][: profile["length"]])
     profile["size"] -= 1
+
+
+@kernel
+def _hide(profiles: Records, by_term: Buckets, slot: int) -> None:
+    for term in profiles[slot]["terms"][: profiles[slot]["length"]]:
+        drop(by_term, term, slot)
 
 
 @kernel

@@ -6,6 +6,7 @@ from tipwire.cluster.names import NameReader, leading
 from tipwire.cluster.profiles import Profiles
 from tipwire.cluster.qualifying import reads_like_news
 from tipwire.cluster.roster import Roster
+from tipwire.cluster.sample import first_post, worth_keeping
 from tipwire.cluster.sources import source_sizes
 from tipwire.cluster.story import Story
 from tipwire.cluster.terms import TermWeights
@@ -48,7 +49,7 @@ class Reporter:
     def finish(self) -> None:
         self._review_waiting()
         for story in self._roster:
-            if story.revision:
+            if story.revision and (story.revised or not story.closed):
                 self._report(story, "closed", self.window_end)
 
     def count_post(self, story: Story) -> None:
@@ -63,7 +64,7 @@ class Reporter:
             self._open(story, now)
 
     def shrank(self, story: Story, now: float) -> None:
-        if not story.reporters:
+        if not story.reporters and not story.closed:
             self.close(story, now)
         elif story.revision:
             story.revised, self.waiting[story.slot] = True, story
@@ -75,10 +76,16 @@ class Reporter:
             into.revised = True
 
     def close(self, story: Story, at: float) -> None:
-        if story.revision:
-            self._report(story, "closed", at)
         self.waiting.pop(story.slot, None)
-        self._roster.discard(story)
+        if not story.revision:
+            self._roster.discard(story)
+            return
+        self._report(story, "closed", at)
+        self._roster.retire(story)
+        for forgotten in self._roster.overflow():
+            if self.waiting.pop(forgotten.slot, None):
+                self._report(forgotten, "closed", at)
+            self._roster.discard(forgotten)
 
     def _review_waiting(self) -> None:
         waiting, self.waiting, end = self.waiting, {}, self.window_end
@@ -88,7 +95,7 @@ class Reporter:
                     self._open(story, end)
             elif story.revised or self._grew_materially(story):
                 if end - story.reported_at >= self._length:
-                    self._report(story, "updated", end)
+                    self._report(story, "closed" if story.closed else "updated", end)
                 else:
                     story.revised, self.waiting[story.slot] = True, story
 
@@ -139,7 +146,12 @@ class Reporter:
         story.revision += 1
         story.reported_at, story.reported_size, story.revised = at, story.size, False
         members = list(story.members.values())
-        first, central = story.pick_kept(centroid)
+        first, older, newest = (
+            first_post(members, centroid),
+            worth_keeping(members[:-SAMPLE], centroid),
+            members[-SAMPLE:],
+        )
+        story.reported = [member.post.id for member in (first, *older, *newest) if member]
         report = StoryCluster(
             type=kind,
             story_id=story.id,
@@ -152,7 +164,7 @@ class Reporter:
             merged_into=merged_into,
             centroid=centroid,
             first=first,
-            central=central,
-            newest=members[-SAMPLE:],
+            older=older,
+            newest=newest,
         )
         self.outbox.append((at, report))

@@ -1,4 +1,4 @@
-"""The live stories of a lane, the posts they hold, and the caps on both."""
+"""The stories of a lane, the posts they hold, and the caps on both."""
 
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
@@ -6,11 +6,14 @@ from itertools import islice
 
 from tipwire.cluster.neighbours import Neighbours
 from tipwire.cluster.profiles import CAPACITY, Profiles
-from tipwire.cluster.story import CENTRAL, Story
-from tipwire.messages import SAMPLE, Member
+from tipwire.cluster.story import Story
+from tipwire.messages import Member
+from tipwire.posts import Post
 
 MAX_HELD_BY_STORY = 1000
+TRIM_STEP = 64
 MAX_HELD = 100_000
+MAX_CLOSED, MAX_HELD_CLOSED = 2000, 50_000  # the stories that are kept after closing, for deletions, and their posts
 OPENED_PATIENCE = 100  # when room runs out, an opened story may be idle this many times as long as an unopened one
 
 
@@ -20,21 +23,27 @@ class Roster:
         self._neighbours = neighbours
         self._unopened: OrderedDict[int, Story] = OrderedDict()  # by slot, the longest idle first
         self._opened: OrderedDict[int, Story] = OrderedDict()
+        self._closed: OrderedDict[int, Story] = OrderedDict()
+        self._held_closed = 0
+        self.copies: dict[str, dict[str, None]] = {}  # the held reposts and edits of each post
         self.homes: dict[str, Story] = {}  # by the id of each held post
         self.free_slots = list(reversed(range(CAPACITY)))
 
     def __iter__(self) -> Iterator[Story]:
         yield from self._unopened.values()
         yield from self._opened.values()
+        yield from self._closed.values()
 
     def __getitem__(self, slot: int) -> Story:
-        return self._opened.get(slot) or self._unopened[slot]
+        return self._opened.get(slot) or self._unopened.get(slot) or self._closed[slot]
 
     def restore(self, stories: Iterable[Story], free_slots: list[int]) -> None:
         self.free_slots = free_slots
         for story in stories:
             self.touch(story, story.last_seen)
-            self.homes |= dict.fromkeys(story.members, story)
+            self._held_closed += story.closed * len(story.members)
+            for member in story.members.values():
+                self._index(member.post, story)
 
     def start(self, story_id: str, now: float) -> Story:
         return Story(story_id, self.free_slots.pop(), started=now, last_seen=now)
@@ -43,21 +52,21 @@ class Roster:
         """Move a story to the back of the queue for closing."""
         story.last_seen = now
         self._unopened.pop(story.slot, None)
-        queue = self._opened if story.revision else self._unopened
+        queue = self._queue(story)
         queue[story.slot] = story
         queue.move_to_end(story.slot)
 
     def admit(self, story: Story, member: Member, now: float) -> Story:
         story.hold(member)
-        self.homes[member.post.id] = story
+        self._index(member.post, story)
         self.touch(story, now)
-        if len(story.members) > MAX_HELD_BY_STORY:
+        if len(story.members) > MAX_HELD_BY_STORY + TRIM_STEP:
             self._trim(story, MAX_HELD_BY_STORY)
         return story
 
     def withdraw(self, story: Story, post_id: str) -> Member:
-        del self.homes[post_id]
-        self._neighbours.forget(post_id)
+        self._unindex(story.members[post_id].post)
+        self._held_closed -= story.closed
         return story.remove(post_id)
 
     def merge(self, story: Story, other: Story, now: float) -> None:
@@ -69,10 +78,24 @@ class Roster:
         self.touch(story, now)
 
     def discard(self, story: Story) -> None:
-        for post_id in story.members:
-            del self.homes[post_id]
-            self._neighbours.forget(post_id)
+        for member in story.members.values():
+            self._unindex(member.post)
+        self._held_closed -= story.closed * len(story.members)
         self._vacate(story)
+
+    def retire(self, story: Story) -> None:
+        """Keep a closed story where deletions find it, and new posts do not."""
+        self._closed[story.slot] = self._opened.pop(story.slot)
+        story.closed = True
+        self._held_closed += len(story.members)
+        self._profiles.hide(story.slot)
+        for post_id in story.members:
+            self._neighbours.forget(post_id)
+
+    def overflow(self) -> Iterator[Story]:
+        """Yields the closed stories that are over the caps, which the caller discards one by one."""
+        while len(self._closed) > MAX_CLOSED or self._held_closed > MAX_HELD_CLOSED:
+            yield next(iter(self._closed.values()))
 
     def longest_idle(self) -> list[Story]:
         """The longest idle unopened story and opened story, where there are any."""
@@ -84,16 +107,16 @@ class Roster:
 
     @property
     def full(self) -> bool:
-        return not self.free_slots or len(self.homes) >= MAX_HELD
+        return not self.free_slots or len(self.homes) - self._held_closed >= MAX_HELD
 
     def surplus(self, now: float) -> Iterator[Story]:
-        """Makes room. Yields the stories that have to go, which the caller discards one by one."""
+        """Makes room. Yields the stories that have to go, which the caller closes one by one."""
         limit = MAX_HELD
-        if len(self.homes) >= MAX_HELD:
+        if len(self.homes) - self._held_closed >= MAX_HELD:
             limit = MAX_HELD * 9 // 10
-            for story in self:
-                self._trim(story, 2 + CENTRAL + SAMPLE)
-        while not self.free_slots or len(self.homes) >= limit:
+            for story in (*self._unopened.values(), *self._opened.values()):
+                self._trim(story, 0)
+        while not self.free_slots or len(self.homes) - self._held_closed >= limit:
             yield max(self.longest_idle(), key=lambda s: (now - s.last_seen) / (OPENED_PATIENCE if s.revision else 1))
 
     def _trim(self, story: Story, held: int) -> None:
@@ -101,7 +124,23 @@ class Roster:
             self.withdraw(story, post_id)
             story.released += 1
 
+    def _index(self, post: Post, story: Story) -> None:
+        self.homes[post.id] = story
+        if original := post.repost_of or post.edit_of:
+            self.copies.setdefault(original, {})[post.id] = None
+
+    def _unindex(self, post: Post) -> None:
+        del self.homes[post.id]
+        self._neighbours.forget(post.id)
+        if original := post.repost_of or post.edit_of:
+            del self.copies[original][post.id]
+            if not self.copies[original]:
+                del self.copies[original]
+
+    def _queue(self, story: Story) -> OrderedDict[int, Story]:
+        return self._closed if story.closed else self._opened if story.revision else self._unopened
+
     def _vacate(self, story: Story) -> None:
-        del (self._opened if story.revision else self._unopened)[story.slot]
+        del self._queue(story)[story.slot]
         self._profiles.clear(story.slot)
         self.free_slots.append(story.slot)

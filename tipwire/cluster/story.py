@@ -1,18 +1,13 @@
 """A story: the posts it holds and what has been reported of it. Its profile lives in `Profiles`, at its slot."""
 
 from collections.abc import Collection, Iterator
-from datetime import timedelta
-from heapq import nlargest
-from itertools import filterfalse, islice, zip_longest
+from itertools import filterfalse, islice
 from operator import attrgetter
 
 from msgspec import Struct
 
 from tipwire.events import Entity
 from tipwire.messages import SAMPLE, Member
-
-CENTRAL = 12
-KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
 
 _TIME = attrgetter("post.created_at")
 
@@ -30,11 +25,12 @@ class Story(Struct, eq=False):
 
     members: dict[str, Member] = {}  # by post id, oldest first
     released: int = 0  # posts that still count, but are no longer held
-    kept: list[str] = []  # the ids of old members that are not to be released
+    reported: list[str] = []  # the last report's sample, which stays held so that it can be deleted
     reporters: dict[str, int] = {}  # how many of the members each author wrote, comments aside
     names: list[Name] = []
 
     revision: int = 0  # 0 until it opens
+    closed: bool = False  # it takes no more posts, but deletions still revise it
     reported_at: float = 0.0
     reported_size: int = 0
     window: int = 0  # the last one in which a post joined
@@ -73,33 +69,16 @@ class Story(Struct, eq=False):
         self.released += other.released
         self.started = min(self.started, other.started)
         self.names += other.names
-        self.kept += other.kept
+        self.reported += other.reported
         if other.window > self.window:
             self.window, self.added_in_window = other.window, 0
         if other.window == self.window:
             self.added_in_window += other.added_in_window
 
-    def pick_kept(self, centroid: dict[int, float]) -> tuple[Member | None, list[Member]]:
-        """The story's first post, and of those before the newest the closest to its centroid.
-
-        A cluster may have begun with chatter, long before the story and with at most one of its key terms.
-        """
-        members = list(self.members.values())
-        key = set(nlargest(KEY_TERMS, centroid, key=centroid.__getitem__))
-        starts = (
-            member
-            for member, later in zip_longest(members, members[1:])
-            if not later or _TIME(later) - _TIME(member) < LONG_BEFORE or len(key.intersection(member.terms)) > 1
-        )
-        first = next(starts, None)
-        older = (member for member in members[:-SAMPLE] if member.post.text and not member.comment)
-        central = nlargest(CENTRAL, older, key=lambda member: member.cosine(centroid))
-        self.kept = [member.post.id for member in (first, *central) if member]
-        return first, sorted(central, key=_TIME)
-
     def releasable(self) -> Iterator[str]:
-        """The ids of the members that may be let go, oldest first: all but the oldest and the kept ones."""
-        return filterfalse(self.kept.__contains__, islice(self.members, 1, None))
+        """The ids of the members that may be let go, oldest first: not the oldest, the newest or the reported."""
+        between = islice(self.members, 1, max(len(self.members) - SAMPLE, 1))
+        return filterfalse(set(self.reported).__contains__, between)
 
     def estimate(self, group_sizes: Collection[int]) -> int:
         """How many groups, such as authors, all its posts form, given those that the held ones form.

@@ -50,7 +50,7 @@ def _tasks(name: str, settings: Settings, deployment: Deployment) -> Callable[[S
         return cluster_tasks(settings, deployment)
     stages: dict[str, Stage[Any, Any]] = {
         "filter": Filter(settings),
-        "summarize": Summarize(),
+        "summarize": Summarize(settings),
         "classify": Classify(settings),
     }
     return partial(Task, STEPS[name], stages[name])

@@ -44,7 +44,8 @@ class _Judge:
         tokens = self._tokenise(post.text)
         terms = terms_of(tokens)[:MAX_TERMS]
         news = self._model.probability(tokens) if self._model else None
-        if len(terms) < self._settings.min_tokens or (news is not None and news < self._settings.min_news_to_join):
-            return NewsPost(post, [], [], news, reaction=True) if post.parent else None  # it can follow its parent
-        reaction = news is not None and news < self._settings.min_news_to_start
-        return NewsPost(post, terms, style_of(tokens), news, reaction)
+        settings, style = self._settings, style_of(tokens)
+        if len(terms) < settings.min_tokens or (news is not None and news < settings.min_news_to_join):
+            return NewsPost(post, terms, style, news, "follower") if post.parent else None
+        is_news = news is None or news >= settings.min_news_to_start
+        return NewsPost(post, terms, style, news, "news" if is_news else "reaction")

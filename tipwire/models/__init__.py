@@ -8,7 +8,14 @@ from tipwire.models.weights import Weights
 from tipwire.settings import Settings
 
 SHIPPED = Path(__file__).parent
-FILES = {"filter": "filter.npz", "idf": "idf.npz", "entities": "entities", "credibility": "credibility.npz"}
+FILES = {
+    "filter": "filter.npz",
+    "idf": "idf.npz",
+    "entities": "entities",
+    "credibility": "credibility.npz",
+    "sentiment": "sentiment.npz",
+    "category": "category.npz",
+}
 
 
 def find(name: str, lang: str, settings: Settings) -> Path | None:

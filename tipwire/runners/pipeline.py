@@ -17,7 +17,7 @@ class Pipeline:
     def __init__(self, settings: Settings, ledger: Ledger | None = None) -> None:
         self._filter = Filter(settings)
         self._cluster = Cluster(settings, ledger)
-        self._summarize = Summarize()
+        self._summarize = Summarize(settings)
         self._classify = Classify(settings)
         self._ledger = ledger
         self.counts: Counter[str] = Counter()  # posts by the filter's verdict, and story events by type
@@ -28,7 +28,7 @@ class Pipeline:
             self._ledger.enter(posts)
         filtered = self._filter.process(batch)
         events = self._classify.process(self._summarize.process(self._cluster.process(filtered)))
-        kept = [message.body.reaction for message in filtered if isinstance(message.body, NewsPost)]
-        self.counts.update(news=kept.count(False), reactions=kept.count(True), dropped=len(posts) - len(kept))
+        kept = [message.body.role == "news" for message in filtered if isinstance(message.body, NewsPost)]
+        self.counts.update(news=kept.count(True), reactions=kept.count(False), dropped=len(posts) - len(kept))
         self.counts.update(message.body.type for message in events)
         return events

@@ -1,25 +1,51 @@
-"""The posts closest to a story's centroid, the mean of its TF-IDF vectors."""
+"""The posts that stand for a story: close to its centroid, the mean of its TF-IDF vectors, and worded like news."""
+
+import re
+from functools import lru_cache
 
 from tipwire.messages import Member
 
-MAX_OVERLAP = 0.6  # the Jaccard index of two posts' terms above which the second adds nothing
+CONTENDERS = 12  # the closest posts compete on their wording
+NEWS_WEIGHT = 0.3
+FULL_TERMS, TERM_WEIGHT = 16, 0.03  # each term counts for a post, up to a full sentence's worth
+
+_FLAWS = {
+    re.compile(r"(…|\.\.\.)\s*(https?:\S+\s*)*$"): 0.05,  # cut off
+    re.compile(r"\bRT @"): 0.1,
+    re.compile(r"^\W?@"): 0.1,  # addressed to someone
+    re.compile(r"#\w+[^#]*#\w+[^#]*#"): 0.05,
+    re.compile(r"[!?\U0001f300-\U0001faff]"): 0.05,
+}
 
 
-def representatives(members: list[Member], centroid: dict[int, float], count: int) -> list[Member]:
-    """The closest post, then the next closest ones that say something else. Among equals the earliest wins."""
+def representatives(members: list[Member], centroid: dict[int, float], count: int, *, plain: bool) -> list[Member]:
+    """The headline, then the next closest posts that say something else. Among equals the earliest wins.
+
+    A plain headline is simply the closest post.
+    """
     wordings: dict[tuple[int, ...], Member] = {}  # idf drifts, so copies score a little apart: only the first competes
     for member in members:
         if member.post.text and not member.comment:
             wordings.setdefault(tuple(member.terms), member)
+    closest = sorted(((member.cosine(centroid), member) for member in wordings.values()), key=lambda pair: -pair[0])
+    if closest and not plain:
+        closest.insert(0, max(closest[:CONTENDERS], key=lambda pair: pair[0] + _merit(pair[1])))
     chosen: list[Member] = []
-    for member in sorted(wordings.values(), key=lambda member: -member.cosine(centroid)):
-        if all(_overlap(member, other) <= MAX_OVERLAP for other in chosen):
+    for _, member in closest:
+        if not any(map(member.repeats, chosen)):
             chosen.append(member)
             if len(chosen) == count:
                 break
     return chosen
 
 
-def _overlap(one: Member, other: Member) -> float:
-    shared = len(set(one.terms).intersection(other.terms))
-    return shared / (len(one.terms) + len(other.terms) - shared or 1)
+def _merit(member: Member) -> float:
+    """In units of cosine."""
+    return (
+        NEWS_WEIGHT * (member.news or 0) + TERM_WEIGHT * min(len(member.terms), FULL_TERMS) - _flaws(member.post.text)
+    )
+
+
+@lru_cache(1 << 12)
+def _flaws(text: str) -> float:
+    return sum(penalty for pattern, penalty in _FLAWS.items() if pattern.search(text[:1000]))
