@@ -1,0 +1,100 @@
+"""How a story's crowd feels: its replies, quotes and reactions, at one vote an author."""
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from itertools import pairwise
+from math import sqrt
+from zlib import crc32
+
+import numpy as np
+import Stemmer
+
+from tipwire import models
+from tipwire.events import Sentiment
+from tipwire.messages import Member
+from tipwire.models.classes import Classes
+from tipwire.settings import Settings
+from tipwire.text import TERMS
+
+MOODS = ("negative", "neutral", "positive")
+MIN_VOTERS, MAX_VOTERS = 3, 100
+MAX_NEWS = 0.5  # a post that scores less as news is a reaction
+MAX_LENGTH = 400  # characters: a long post is judged by how it begins
+NEGATED = 1 << 19  # flipped in the token of a word that follows a negation
+NEGATION_SPAN = 3  # words
+NEGATIONS = """not no never nothing nobody without cannot cant dont doesnt didnt isnt arent wasnt werent wont aint wouldnt
+couldnt shouldnt havent hasnt"""
+
+_WORD = re.compile(r"(?:https?:|www\.)\S*|@\w+|&\w+;|([a-z][a-z']*|[:;=]-?[()dp/](?!\w)|[!?.,]|[☀-➿🌀-🫿])")
+_stem = Stemmer.Stemmer("en", 0).stemWord
+
+
+def crowd_sentiment(sample: list[Member], lang: str, settings: Settings) -> Sentiment | None:
+    """None in a language with no model, and for a crowd too small to have shares."""
+    judge = _judge(lang, settings)
+    if judge is None or len(texts := _latest_words(sample)) < MIN_VOTERS:
+        return None
+    votes = list(map(judge, texts))
+    positive, neutral, negative = (round(votes.count(vote) / len(votes), 3) for vote in (1, 0, -1))
+    return Sentiment(positive, neutral, negative, len(votes), _shift(votes))
+
+
+def vote(model: Classes, text: str) -> int:
+    """-1 for a negative text, 0 for a neutral one and 1 for a positive one."""
+    tokens = features(text)
+    if not tokens:
+        return 0
+    scores = model.scores(np.array(tokens), np.full(len(tokens), 1 / sqrt(len(tokens))))
+    return scores.index(max(scores)) - 1
+
+
+def features(text: str) -> list[int]:
+    """The text's distinct hashed stems, marks and emoji, and pairs of them."""
+    words = list(map(word_token, filter(None, _WORD.findall(text[:MAX_LENGTH].lower().replace("’", "'")))))
+    pairs = [(first * 1_000_003 + second) % TERMS for first, second in pairwise(words)]
+    return list(dict.fromkeys((words if _NEGATIONS.isdisjoint(words) else _negate(words)) + pairs))
+
+
+@lru_cache(1 << 15)
+def word_token(word: str) -> int:
+    return crc32(_stem(word.replace("'", "")).encode()) % TERMS
+
+
+_NEGATIONS = frozenset(map(word_token, NEGATIONS.split()))
+_STOPS = frozenset(map(word_token, [*"!?.,", "but"]))
+
+
+def _negate(words: list[int]) -> list[int]:
+    marked, left = [], 0
+    for word in words:
+        left = 0 if word in _STOPS else left
+        marked.append(word ^ NEGATED if left > 0 else word)
+        left = NEGATION_SPAN if word in _NEGATIONS else left - 1
+    return marked
+
+
+def _latest_words(sample: list[Member]) -> list[str]:
+    """The last text of each of the crowd's latest authors, newest first."""
+    texts: dict[str, str] = {}
+    for member in reversed(sample):
+        post = member.post
+        reacts = (member.news is not None and member.news < MAX_NEWS) or post.reply_to or post.quote_of
+        if reacts and post.text and not post.repost_of and not post.text.startswith("RT @"):
+            texts.setdefault(post.author, post.text)
+            if len(texts) == MAX_VOTERS:
+                break
+    return list(texts.values())
+
+
+def _shift(votes: list[int]) -> float | None:
+    """The mean of the later half of the votes, which come first, less that of the earlier half."""
+    half = len(votes) // 2
+    return round((sum(votes[:half]) - sum(votes[-half:])) / half, 3) if half >= MIN_VOTERS else None
+
+
+@cache
+def _judge(lang: str, settings: Settings) -> Callable[[str], int] | None:
+    """A text's vote, cached as the same posts come with every update."""
+    path = models.find("sentiment", lang, settings)
+    return lru_cache(1 << 14)(partial(vote, Classes.load(path, MOODS))) if path else None
