@@ -1,0 +1,66 @@
+"""Says which site each of a story's names means, by population and by the story's other names."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from tipwire.summarize.geo.gazetteer import gazetteer
+from tipwire.summarize.geo.mentions import meanings
+
+Toponym = tuple[str, str]  # a name, and the name that it is said to be within
+
+LESSER = 0.1  # of its population, for a site under its second name
+SAME_REGION, SAME_COUNTRY = 1000, 15  # how far another name there multiplies a site's odds
+MOST_MEANINGS = 12
+
+
+class Reading(NamedTuple):
+    site: int
+    chance: float
+    backed: bool  # another of the names points to its country
+
+
+def resolve(weights: Mapping[Toponym, float]) -> dict[Toponym, list[Reading]]:
+    """The readings of each name, the likeliest first. A name sways those that weigh no more than it in full."""
+    pointers: dict[int, list[tuple[str, float]]] = defaultdict(list)
+    for toponym, weight in weights.items():
+        for area, chance in _areas(toponym):
+            pointers[area].append((toponym[0], weight * chance))
+    return {toponym: _readings(toponym, weight, pointers) for toponym, weight in weights.items()}
+
+
+def _readings(toponym: Toponym, weight: float, pointers: Mapping[int, list[tuple[str, float]]]) -> list[Reading]:
+    def backing(area: int) -> float:
+        return min(sum([pull for name, pull in pointers.get(area, ()) if name != toponym[0]]) / weight, 1)
+
+    odds = []
+    for site, prior, region, country in _priors(toponym):
+        national = backing(country)
+        regional = backing(region) if national and region != country else 0
+        odds.append((prior * (1 + SAME_COUNTRY * national + SAME_REGION * regional**2), site, national > 0.1))
+    total = sum([odd for odd, _, _ in odds])
+    return [Reading(site, odd / total, backed) for odd, site, backed in sorted(odds, reverse=True)]
+
+
+@lru_cache(1 << 12)
+def _priors(toponym: Toponym) -> list[tuple[int, float, int, int]]:
+    """The likeliest sites of a name on its own, each with its chance, region and country."""
+    known = gazetteer()
+    lesser = known.names[toponym[0]].lesser
+    sizes = {site: known.sites[site].population * (LESSER if site in lesser else 1) for site in meanings(*toponym)}
+    likeliest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:MOST_MEANINGS]
+    total = sum(sizes.values())
+    lineages = (known.lineage(site)[-2:] for site in likeliest)
+    return [(site, sizes[site] / total, line[0], line[-1]) for site, line in zip(likeliest, lineages, strict=True)]
+
+
+@lru_cache(1 << 12)
+def _areas(toponym: Toponym) -> list[tuple[int, float]]:
+    """The regions and countries that a name points to, and how surely."""
+    chances: dict[int, float] = defaultdict(float)
+    for _, chance, region, country in _priors(toponym):
+        chances[country] += chance
+        if region != country:
+            chances[region] += chance
+    return list(chances.items())

@@ -1,0 +1,94 @@
+"""Where a story happened: the place that its posts' words agree on."""
+
+from collections import defaultdict
+
+from tipwire.events import Entity, Place
+from tipwire.messages import Member
+from tipwire.summarize.geo.gazetteer import Trust, gazetteer
+from tipwire.summarize.geo.mentions import CUED, mentions
+from tipwire.summarize.geo.resolve import Reading, Toponym, resolve
+
+MOST_POSTS = 24
+QUORUM = 0.15  # the votes that a place needs for each post read
+LEAD = 1.5  # how many times its rival's votes it needs
+SHARE = 0.3  # of its country's votes, for a region or city to be named
+TOWN = 20_000  # people: a smaller place needs a second name to back it
+
+
+def locate(sample: list[Member], entities: list[Entity], lang: str) -> Place | None:
+    """The narrowest place that is not in doubt."""
+    texts = _texts(sample)
+    weights, cued = _toponyms(texts, lang)
+    quorum = max(QUORUM * len(texts), CUED)
+    if sum(weights.values()) < quorum:
+        return None
+    people = {word for entity in entities if entity.type in ("PER", "PERSON") for word in _surname(entity)}
+    votes: dict[int, float] = defaultdict(float)
+    for toponym, readings in resolve(weights).items():
+        if toponym in cued or toponym[0] not in people:
+            for reading in readings:
+                if reading.chance > 0.05 and _counts(toponym, reading, toponym in cued):
+                    for site in gazetteer().lineage(reading.site):
+                        votes[site] += weights[toponym] * reading.chance
+    site_number = _winner(votes, None, quorum)
+    return None if site_number is None else _place(_narrowed(votes, site_number, SHARE * votes[site_number]))
+
+
+def _texts(sample: list[Member]) -> list[str]:
+    """Evenly spaced reports. The step doubles as the story grows, so most were read for its last event."""
+    step = 1 << (max(len(sample) - 1, 0) // MOST_POSTS).bit_length()
+    reports = [member for member in sample[::step] if not member.comment]
+    if len(reports) * 4 < min(len(sample), MOST_POSTS):  # replies have flooded the sample
+        reports = [member for member in sample if not member.comment][:MOST_POSTS]
+    return [member.post.text for member in reports]
+
+
+def _toponyms(texts: list[str], lang: str) -> tuple[dict[Toponym, float], set[Toponym]]:
+    """The weight of each name, and the names that some post words as a place."""
+    weights: dict[Toponym, float] = defaultdict(float)
+    cued = set()
+    for text in texts:
+        for name, within, weight in mentions(text, lang):
+            weights[name, within] += weight
+            if weight == CUED:
+                cued.add((name, within))
+    for name, within in sorted(cued):  # one "Paris, Texas" settles every "Paris"
+        if within:
+            weights[name, within] += weights.pop((name, ""), 0)
+    return weights, cued
+
+
+def _surname(person: Entity) -> list[str]:
+    """A lone word tagged as a person is too often a mistake, so only a full name counts."""
+    return person.name.lower().split()[1:]
+
+
+def _counts(toponym: Toponym, reading: Reading, cued: bool) -> bool:
+    known = gazetteer()
+    site = known.sites[reading.site]
+    if toponym[1] or reading.backed:
+        return True
+    if cued:
+        return site.population >= TOWN or site.kind == "country"
+    return site.kind != "city" and known.names[toponym[0]].trust == Trust.SURE
+
+
+def _winner(votes: dict[int, float], parent: int | None, needed: float) -> int | None:
+    """The clear leader among the sites directly within the parent."""
+    sites = gazetteer().sites
+    ranked = sorted([(vote, site) for site, vote in votes.items() if sites[site].parent == parent], reverse=True)
+    if not ranked or ranked[0][0] < needed or (len(ranked) > 1 and ranked[0][0] < LEAD * ranked[1][0]):
+        return None
+    return ranked[0][1]
+
+
+def _narrowed(votes: dict[int, float], site: int, needed: float) -> int:
+    inner = _winner(votes, site, needed)
+    return site if inner is None else _narrowed(votes, inner, needed)
+
+
+def _place(number: int) -> Place:
+    known = gazetteer()
+    site, regions = known.sites[number], known.lineage(number)[:-1]
+    region = known.sites[regions[-1]] if regions else site
+    return Place(site.name, site.kind, region.name if region.kind == "region" else None, site.country, site.lat, site.lon)

@@ -1,0 +1,53 @@
+"""Cuts text into words that keep their case, and finds the gazetteer's names among them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from tipwire.summarize.geo.gazetteer import Gazetteer
+
+LONGEST_TEXT = 400  # characters: a long post is read by how it begins
+
+_WORD = re.compile(
+    r"https?:\S*|@\w+|&\w+;"
+    r"|((?:[A-Z]\.){2,}|(?:St|Ft|Mt)\.|\d+-\d+|#?\w+|[,.:;!?|()\"/]|(?<= )-)",
+)
+_ACCENT = re.compile("[\u0300-\u036f]")
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_SLOGAN = re.compile(r"(pray(?:for|4))?(.+?)((?:earth)?quake|floods?|(?:bush|wild)?fires?|storm|attacks?|strong)?")
+
+
+def split(text: str) -> list[str]:
+    """Words without accents, and punctuation. A hashtag gives its words, with capitals; "U.S." gives "US"."""
+    text = text[:LONGEST_TEXT]
+    if not text.isascii():
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    words = []
+    for word in _WORD.findall(text):
+        if word.isalnum() or len(word) == 1:
+            words.append(word)
+        elif word:
+            words += _hashtag(word[1:]) if word[0] == "#" else [word.replace(".", "")]
+    return words
+
+
+def key(name: str) -> str:
+    return " ".join(filter(str.isalnum, split(name))).lower()
+
+
+def spans(lowered: list[str], known: Gazetteer) -> Iterator[tuple[int, int, str]]:
+    """The start, end and key of each name among lower-case words. The longest wins."""
+    names, openers, reached = known.names, known.openers, 0
+    for start in [place for place, word in enumerate(lowered) if word in names or word in openers]:
+        if start >= reached:
+            for end in range(min(start + openers.get(lowered[start], 1), len(lowered)), start, -1):
+                if (name := " ".join(lowered[start:end])) in names:
+                    yield start, (reached := end), name
+                    break
+
+
+def _hashtag(tag: str) -> list[str]:
+    """Its words, set apart from their neighbours."""
+    slogan = _SLOGAN.fullmatch(tag) if tag.islower() else None
+    words = filter(None, slogan.groups()) if slogan else _HUMP.findall(tag)
+    return [word.capitalize() if word.islower() else word for word in words] + ["#"]

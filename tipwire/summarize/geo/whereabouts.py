@@ -1,0 +1,98 @@
+"""Where one post's author is, as a site of the gazetteer. A person's own coordinates go no further than this file."""
+
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tipwire.posts import Location, Post
+from tipwire.summarize.geo.gazetteer import Trust, distance_km, gazetteer
+from tipwire.summarize.geo.mentions import meanings
+from tipwire.summarize.geo.resolve import resolve
+from tipwire.summarize.geo.spelling import spans, split
+
+NEAR_KM = 200  # a point further than this from every city is nowhere
+LIKELY = 0.6
+CITY = 50_000  # people: alone in a profile, the name of a smaller place is too often a joke
+
+
+def whereabouts(post: Post) -> int | None:
+    """By the post's coordinates or place tag, or else the author's profile."""
+    site = _sent_from(post.location) if post.location else None
+    if site is None and post.profile and post.profile.location:
+        return _described(post.profile.location[:100], None)
+    return site
+
+
+def _sent_from(location: Location) -> int | None:
+    known, site = gazetteer(), None
+    country = known.countries.get((location.country or "").upper())
+    if country is None and location.country:
+        country = _described(location.country[:100], None)
+    country = None if country is None else known.lineage(country)[-1]
+    if location.lat is not None and location.lon is not None and (location.lat or location.lon):
+        site = _nearest(round(location.lat, 1), round(location.lon, 1))
+    if site is not None and country in (None, known.lineage(site)[-1]):
+        return site
+    site = _described(location.place[:100], country) if location.place else None
+    return country if site is None else site
+
+
+@lru_cache(1 << 13)
+def _nearest(lat: float, lon: float) -> int | None:
+    first, lats, lons = _cities()
+    south, north = np.searchsorted(lats, (lat - NEAR_KM / 111, lat + NEAR_KM / 111))
+    if south == north or not np.isfinite(lon):
+        return None
+    east = ((lons[south:north] - lon + 180) % 360 - 180) * np.cos(np.radians(lat))
+    site = first + int(south + np.argmin(east**2 + (lats[south:north] - lat) ** 2))
+    return site if distance_km(lat, lon, gazetteer().sites[site]) <= NEAR_KM else None
+
+
+@cache
+def _cities() -> tuple[int, NDArray[np.float64], NDArray[np.float64]]:
+    """The first city's number, and every city's latitude and longitude."""
+    sites = gazetteer().sites
+    cities = [site for site in sites if site.kind == "city"]
+    return len(sites) - len(cities), np.array([city.lat for city in cities]), np.array([city.lon for city in cities])
+
+
+@lru_cache(1 << 14)
+def _described(text: str, country: int | None) -> int | None:
+    """The site that free text such as "Leeds, UK" names, within the country if that is known."""
+    known = gazetteer()
+    words = [word for word in split(text) if word.isalnum()]
+    found = [(name, words[start]) for start, _, name in spans([word.lower() for word in words], known)]
+    names = [name for name, _ in found if meanings(name) and known.names[name].trust != Trust.DEMONYM]
+    if not names or 2 * sum(name.count(" ") + 1 for name in names) < len(words):  # a sentence, not an address
+        return None
+    if country is not None:
+        inside = [site for site in meanings(*_pinned(names)) if known.lineage(site)[-1] == country]
+        return max(inside, key=lambda site: known.sites[site].population, default=None)
+    if (toponym := _pinned(names))[1]:
+        return resolve({toponym: 1})[toponym][0].site
+    return _agreed([name for name, written in found if name in names and _stands_alone(name, written)])
+
+
+def _pinned(names: list[str]) -> tuple[str, str]:
+    """The first name, and a later one that holds it."""
+    return names[0], next((other for other in names[1:] if meanings(names[0], other)), "")
+
+
+def _stands_alone(name: str, written: str) -> bool:
+    return gazetteer().names[name].trust != Trust.WORD and (len(name) > 2 or written.isupper() or name == "uk")
+
+
+def _agreed(names: list[str]) -> int | None:
+    """The narrowest of the sites, if they are all in one country."""
+    known = gazetteer()
+    best = [readings[0] for readings in resolve({(name, ""): 1 for name in names}).values()]
+    sites = [site for site, chance, backed in best if chance >= LIKELY and (backed or _is_large(site))]
+    if len({known.sites[site].country for site in sites}) != 1:
+        return None
+    return max(sites, key=lambda site: len(known.lineage(site)))
+
+
+def _is_large(number: int) -> bool:
+    site = gazetteer().sites[number]
+    return site.kind == "country" or site.population >= CITY
