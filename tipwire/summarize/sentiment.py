@@ -23,8 +23,8 @@ MAX_NEWS = 0.5  # a post that scores less as news is a reaction
 MAX_LENGTH = 400  # characters: a long post is judged by how it begins
 NEGATED = 1 << 19  # flipped in the token of a word that follows a negation
 NEGATION_SPAN = 3  # words
-NEGATIONS = """not no never nothing nobody without cannot cant dont doesnt didnt isnt arent wasnt werent wont aint wouldnt
-couldnt shouldnt havent hasnt"""
+NEGATIONS = """not no never nothing nobody without cannot cant dont doesnt didnt isnt arent wasnt werent wont aint
+wouldnt couldnt shouldnt havent hasnt"""
 
 _WORD = re.compile(r"(?:https?:|www\.)\S*|@\w+|&\w+;|([a-z][a-z']*|[:;=]-?[()dp/](?!\w)|[!?.,]|[☀-➿🌀-🫿])")
 _stem = Stemmer.Stemmer("en", 0).stemWord

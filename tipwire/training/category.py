@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
 
 from tipwire import models
 from tipwire.events import Category
@@ -37,9 +39,9 @@ CRISIS_POSTS = 150  # from each, or its place would become a word for disaster
 ROUNDS = 2
 MIN_MARGIN = 1.0  # by which a post's best beat must lead, for the post to teach it
 MIN_POSTS = 3
-SMOOTHING = 1e-5  # added to a term's share of a beat's words
-SEED_WEIGHT = 1.0
-SOURCE_WEIGHT = 1.5
+INVERSE_PENALTY = 0.5
+SOURCE_WEIGHT = 1.5  # of a source's beat in labelling, where a seed word weighs 1
+SEED_WEIGHT = 2.0  # added to the seeds at the end, as the corpora seldom use some of them
 
 
 class Example(NamedTuple):
@@ -69,26 +71,21 @@ def _fit(examples: list[Example]) -> Classes:
     posts, seeds = token_matrix([example.terms for example in examples]), _seeds()
     known = np.flatnonzero((posts.sum(axis=0) >= MIN_POSTS) | seeds.any(axis=1))
     posts, seeds = posts[:, known], seeds[known]
-    hints = SOURCE_WEIGHT * (np.array([example.beat for example in examples])[:, None] == np.array(BEATS))
-    roots = np.sqrt(posts.sum(axis=1).clip(1))[:, None]
-    scores = posts @ seeds + hints
+    vectors = normalize(posts.multiply(np.log(len(examples) / posts.sum(axis=0).clip(1))).tocsr())
+    hints = SOURCE_WEIGHT * np.array([[example.beat == name for name in BEATS] for example in examples])
+    scores = posts @ seeds
     for _ in range(ROUNDS):
-        weights = _log_ratios(posts, _clear_labels(scores)) + SEED_WEIGHT * seeds
-        scores = posts @ weights / roots + hints
-    return Classes(BEATS, known, weights, np.zeros(len(BEATS)))
+        weights = _learn_from_clear(vectors, scores + hints)
+        scores = vectors @ weights
+    return Classes(BEATS, known, weights + SEED_WEIGHT * seeds, np.zeros(len(BEATS)))
 
 
-def _clear_labels(scores: Floats) -> NDArray[np.bool_]:
-    """A row a post: True in the column of its best beat, if that leads by enough."""
-    runners_up = np.sort(scores, axis=1)[:, -2:-1]
-    return np.asarray(scores >= runners_up + MIN_MARGIN)
-
-
-def _log_ratios(posts: csr_array, labels: NDArray[np.bool_]) -> Floats:
-    """Naive Bayes with equal priors: how much likelier each term is in each beat than in the typical one."""
-    counts = posts.T @ labels.astype(float)
-    logs = np.log(counts / counts.sum(axis=0).clip(1) + SMOOTHING)
-    return np.asarray(logs - logs.mean(axis=1, keepdims=True))
+def _learn_from_clear(vectors: csr_array, scores: Floats) -> Floats:
+    """Weights from the posts whose best beat leads by enough. With no intercept, unknown words favour no beat."""
+    ranked = np.sort(scores, axis=1)
+    clear = np.flatnonzero(ranked[:, -1] - ranked[:, -2] >= MIN_MARGIN)
+    model = LogisticRegression(C=INVERSE_PENALTY, class_weight="balanced", fit_intercept=False, max_iter=1000)
+    return np.asarray(model.fit(vectors[clear], scores[clear].argmax(axis=1)).coef_.T)
 
 
 def _seeds() -> Floats:
@@ -106,9 +103,8 @@ def _examples(corpora: Corpora) -> Iterator[Example]:
     for row in corpora.rows("news_filter/account_timelines"):
         if row["group"].startswith("news"):
             user = row["user"].lower()
-            yield Example(
-                terms_of(tokenise(row["text"])), user, "sport" if row["group"] == "news_sport" else beats.get(user)
-            )
+            own: Category | None = "sport" if row["group"] == "news_sport" else beats.get(user)
+            yield Example(terms_of(tokenise(row["text"])), user, own)
     taken: Counter[str] = Counter()
     for corpus in ("crisislex_t26", "crisislex_t6"):
         for row in corpora.rows(f"news_filter/{corpus}"):

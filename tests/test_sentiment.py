@@ -1,0 +1,124 @@
+"""Crowd sentiment: who votes, how a text is read, and the training recipe."""
+
+import gzip
+import json
+import sys
+
+import numpy as np
+import pytest
+
+from tests.streams import post
+from tipwire import Settings, TipwireError
+from tipwire.events import Sentiment
+from tipwire.messages import Member
+from tipwire.models.classes import Classes
+from tipwire.summarize.sentiment import MAX_VOTERS, MOODS, crowd_sentiment, vote
+from tipwire.training import sentiment as recipe
+from tipwire.training.corpora import Corpora
+
+GLAD, PLAIN, SAD = "wonderful news, so happy for them!", "the ferry leaves at noon", "this is awful, I hate it"
+
+
+def member(text, news=0.1, **fields):
+    return Member(post(text, **fields), [], [], [], news, False)
+
+
+def crowd(sample, lang="en", **settings):
+    return crowd_sentiment(sample, lang, Settings(**settings))
+
+
+def test_shares_are_of_the_voters():
+    assert crowd([member(text) for text in (GLAD, PLAIN, SAD, SAD)]) == Sentiment(0.25, 0.25, 0.5, 4, None)
+
+
+def test_replies_quotes_and_reactions_vote_but_reports_and_reposts_do_not():
+    voters = [member(SAD, 0.9, reply_to="1"), member(SAD, None, quote_of="1"), member(SAD)]
+    others = [
+        member(GLAD, 0.5),
+        member(GLAD, None),
+        member(GLAD, repost_of="1"),
+        member(f"RT @ann: {GLAD}"),
+        member(""),
+    ]
+    assert crowd(voters + others) == Sentiment(0, 0, 1, 3, None)
+
+
+def test_an_author_has_one_vote_which_is_their_latest():
+    sample = [*(member(GLAD, user="Ann") for _ in range(9)), member(SAD, user="ann"), member(SAD)]
+    assert crowd(sample) is None
+    assert crowd([*sample, member(SAD)]) == Sentiment(0, 0, 1, 3, None)
+
+
+def test_shift_is_the_later_half_against_the_earlier():
+    sample = [member(text) for text in (GLAD, GLAD, GLAD, PLAIN, SAD, SAD, SAD)]
+    assert (crowd(sample).shift, crowd(sample[::-1]).shift) == (-2, 2)
+
+
+def test_only_the_latest_voters_count():
+    sample = [member(text) for text in [GLAD] * 50 + [SAD] * MAX_VOTERS]
+    assert crowd(sample) == Sentiment(0, 0, 1, MAX_VOTERS, 0)
+
+
+def test_a_language_without_a_model_has_no_sentiment():
+    assert crowd([member(SAD) for _ in range(5)], "fr") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "mood"),
+    [
+        ("this is good", "positive"),
+        ("this isn’t good", "negative"),
+        ("the ferry :)", "positive"),
+        ("the ferry 😭💔", "negative"),
+        ("@happy_love https://example.org/wonderful", "neutral"),
+        ("渡轮 \ud83d", "neutral"),
+    ],
+)
+def test_negation_emoticons_and_emoji_are_read_and_noise_is_not(text, mood):
+    assert getattr(crowd([member(text) for _ in range(3)]), mood) == 1
+
+
+@pytest.fixture
+def corpora(tmp_path):
+    texts = {"positive": "a good zorp day", "neutral": "a ferry day", "negative": "a bad blick day"}
+    rows = [{"text": text, "label": label, "split": "train"} for label, text in texts.items()] * 30
+    tested = zip((SAD, PLAIN, GLAD), MOODS, strict=True)
+    rows += [{"text": text, "label": label, "split": "test2017"} for text, label in tested] * 5
+    (tmp_path / "sentiment").mkdir()
+    (tmp_path / "sentiment/semeval2017.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
+    (lexicon := tmp_path / "veracity/opinion_lexicon").mkdir(parents=True)
+    (lexicon / "positive-words.txt").write_text("; a comment\n\ngood\nfrabjous\n", encoding="latin-1")
+    (lexicon / "negative-words.txt").write_text("bad\nfrumious\nnaïve\n", encoding="latin-1")
+    return Corpora(tmp_path)
+
+
+def test_training_learns_from_tweets_and_lexicons(corpora, tmp_path):
+    (tmp_path / "en").mkdir()
+    recipe.train(corpora, path := tmp_path / "en/sentiment.npz")
+    model = Classes.load(path, MOODS)
+    assert [vote(model, text) for text in ("blick", "frumious", "ferry", "frabjous", "zorp")] == [-1, -1, 0, 1, 1]
+    assert crowd([member("zorp") for _ in range(3)], model_folder=str(tmp_path)).positive == 1
+    assert recipe.evaluate(corpora)["mean_recall"] == 1
+
+
+def test_training_names_the_package_that_it_lacks(corpora, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "vaderSentiment", None)
+    with pytest.raises(TipwireError, match="pip install vaderSentiment"):
+        recipe.train(corpora, tmp_path / "sentiment.npz")
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ({"format": 99}, "format 99"),
+        ({"names": ["cat", "dog"]}, "not a model of negative, neutral, positive"),
+        ({"weights": np.array([{}], object)}, "not a tipwire model"),
+        ({"weights": [[1.0, 2.0]]}, "not a tipwire model"),
+        ({"tokens": [1 << 30]}, "not a tipwire model"),
+    ],
+)
+def test_faulty_model_files_are_refused(tmp_path, fault, message):
+    sound = {"format": 1, "names": MOODS, "tokens": [1], "weights": np.ones((1, 3)), "constants": np.zeros(3)}
+    np.savez(tmp_path / "model.npz", **sound | fault)
+    with pytest.raises(TipwireError, match=message):
+        Classes.load(tmp_path / "model.npz", MOODS)
