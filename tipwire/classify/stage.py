@@ -1,16 +1,17 @@
-"""Scores a story by the wording of the posts that represent it."""
+"""Scores a story by its sample of posts."""
 
 from collections.abc import Iterable
-from statistics import fmean
+from functools import cache
 
 from msgspec.structs import replace
 
 from tipwire import models
-from tipwire.events import Credibility, StoryEvent
+from tipwire.classify.model import Model
+from tipwire.classify.signals import signals
+from tipwire.classify.verdicts import judge
+from tipwire.events import Credibility, Reason, StoryEvent
 from tipwire.messages import Message, StorySummary, lane_language
 from tipwire.settings import Settings
-
-DOUBTFUL = 0.5
 
 
 class Classify:
@@ -25,11 +26,14 @@ class Classify:
 
     def _credibility(self, summary: StorySummary) -> Credibility:
         lang = lane_language(summary.event.lane)
-        model = models.load("credibility", lang, self._settings)
+        model = _model(lang, self._settings)
         if model is None:
-            return Credibility(reasons=(f"there is no credibility model for language {lang}",))
-        if not summary.wordings:
-            return Credibility(reasons=("no post with text is left",))
-        probability = fmean(map(model.probability, summary.wordings))
-        verdict = "doubtful" if probability >= DOUBTFUL else "not enough evidence"
-        return Credibility(round(probability, 3), verdict, ("judged only by the wording of its leading posts",))
+            return Credibility(reasons=[Reason(f"no credibility model for the language {lang!r}", 0.0, [])])
+        found = signals(summary.sample, summary.event.sources, model.readers)
+        return judge(found, model) if found else Credibility()
+
+
+@cache
+def _model(lang: str, settings: Settings) -> Model | None:
+    path = models.find("credibility", lang, settings)
+    return Model.load(path) if path else None

@@ -1,79 +1,141 @@
-"""Train the credibility model on PHEME: rumours that proved false, against all its other threads."""
+"""Train and measure the credibility model on PHEME and RumourEval."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import brier_score_loss, roc_auc_score
-from sklearn.model_selection import LeaveOneGroupOut
-from sklearn.preprocessing import normalize
+from scipy.optimize import minimize
+from scipy.special import expit
+from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score
 
-from tipwire.models.weights import Weights
-from tipwire.text import TOKENS, tokeniser
+from tipwire.classify.model import SIGNALS, Head, Model
+from tipwire.classify.signals import signals, values
+from tipwire.classify.verdicts import judge
+from tipwire.training import pheme
 from tipwire.training.corpora import Corpora
-from tipwire.training.matrix import token_matrix
+from tipwire.training.pheme import Reply, Thread
+from tipwire.training.readers import fit_readers
+
+Floats = NDArray[np.float64]
+Bounds = dict[str, tuple[float | None, float | None]]
+
+# The least and most that each weight may be. A thread has one source and no campaign, so those weights are priors.
+FAKE: Bounds = {
+    "wording": (0, 1.2),
+    "denials": (6, None),
+    "questions": (0.5, None),
+    "sources": (-0.15, -0.15),
+    "coordination": (1.5, 1.5),
+    "new_accounts": (0.5, 1),
+}
+RUMOUR: Bounds = FAKE | {"wording": (0, None), "denials": (1, None)}
 
 
-class Thread(NamedTuple):
-    tokens: list[int]
+class Fold(NamedTuple):
+    """An event, and what was learnt without it."""
+
+    threads: list[Thread]
+    model: Model
+    threshold: float  # the rumour probability with the best macro-F1 in the other events
+
+
+class Outcome(NamedTuple):
+    """A thread or story of an event that was left out."""
+
+    event: str
     rumour: bool
     false: bool
-    event: str
+    rumour_probability: float
+    fake_probability: float
+    called_rumour: bool
 
 
 def train(corpora: Corpora, path: Path) -> None:
-    _fit(_threads(corpora)).save(path)
+    model, _ = _fit(pheme.threads(corpora), pheme.replies(corpora))
+    model.save(path)
 
 
 def evaluate(corpora: Corpora) -> dict[str, float]:
     """Each event is scored by a model that was fitted and calibrated without it."""
-    threads = _threads(corpora)
-    _, _, labels, events = zip(*threads, strict=True)
-    truth, scores, aucs = np.array(labels), np.empty(len(threads)), []
-    for train_rows, test_rows in LeaveOneGroupOut().split(scores, groups=events):
-        model = _fit([threads[row] for row in train_rows])
-        scores[test_rows] = [model.probability(threads[row].tokens) for row in test_rows]
-        aucs.append(roc_auc_score(truth[test_rows], scores[test_rows]))
-    return {
-        "auc": roc_auc_score(truth, scores),
-        "mean_event_auc": float(np.mean(aucs)),
-        "brier": brier_score_loss(truth, scores),
-        "calibration_error": np.abs(np.bincount((scores * 10).astype(int), scores - truth)).sum() / len(truth),
+    return figures([outcome for fold in folds(corpora) for outcome in thread_outcomes(fold)])
+
+
+def folds(corpora: Corpora) -> Iterator[Fold]:
+    for left_out, threads, replies in _splits(pheme.threads(corpora), pheme.replies(corpora)):
+        yield Fold(left_out, *_fit(threads, replies))
+
+
+def thread_outcomes(fold: Fold) -> Iterator[Outcome]:
+    for thread in fold.threads:
+        scored = judge(signals(thread.sample, 1, fold.model.readers), fold.model)
+        rumour, fake = scored.rumour_probability or 0.0, scored.fake_probability or 0.0
+        yield Outcome(thread.event, thread.rumour, thread.false, rumour, fake, rumour >= fold.threshold)
+
+
+def figures(outcomes: list[Outcome]) -> dict[str, float]:
+    """Pooled over events, then as the mean over those that have both classes."""
+    events, rumour, false, as_rumour, as_fake, called = map(np.array, zip(*outcomes, strict=True))
+    measures = {
+        "rumour_macro_f1": (_macro_f1, rumour, called),
+        "rumour_auc": (roc_auc_score, rumour, as_rumour),
+        "rumour_calibration_error": (_calibration_error, rumour, as_rumour),
+        "false_auc": (roc_auc_score, false, as_fake),
+        "false_calibration_error": (_calibration_error, false, as_fake),
+        "false_brier": (brier_score_loss, false, as_fake),
     }
+    found = {}
+    for name, (measure, truth, scores) in measures.items():
+        parts = [rows for event in np.unique(events) if len(set(truth[rows := events == event])) == 2]
+        found[name] = float(measure(truth, scores))
+        found[f"mean_event_{name}"] = float(np.mean([measure(truth[rows], scores[rows]) for rows in parts]))
+    return found
 
 
-def _fit(threads: list[Thread]) -> Weights:
-    """Learn how rumours are worded, then calibrate that score to falsehood on events that it has not seen.
-
-    Few rumours are false and they repeat each other, so a model of all rumours finds the false ones of a new event
-    better than a model of the false ones does.
-    """
-    tokens, rumour, false, events = (list(column) for column in zip(*threads, strict=True))
-    posts = normalize(token_matrix(tokens))
-    known = np.flatnonzero(posts.sum(axis=0))
-    posts, unseen = posts[:, known], np.empty(len(threads))
-    for train_rows, test_rows in LeaveOneGroupOut().split(unseen, groups=events):
-        words = _word_weights(posts[train_rows], np.take(rumour, train_rows), np.take(events, train_rows))
-        unseen[test_rows] = posts[test_rows] @ words
-    platt = LogisticRegression().fit(unseen[:, None], false)
-    weights = np.zeros(TOKENS, np.float32)
-    weights[known] = platt.coef_.item() * _word_weights(posts, np.array(rumour), np.array(events))
-    return Weights(weights, platt.intercept_.item())
+def _splits(threads: list[Thread], replies: list[Reply]) -> Iterator[tuple[list[Thread], list[Thread], list[Reply]]]:
+    """Each event's threads, with the threads and stance labels of the others."""
+    for event in sorted({thread.event for thread in threads}):
+        yield (
+            [thread for thread in threads if thread.event == event],
+            [thread for thread in threads if thread.event != event],
+            [reply for reply in replies if reply.event != event],
+        )
 
 
-def _word_weights(posts: csr_array, labels: NDArray[np.bool_], events: NDArray[np.str_]) -> NDArray[np.float64]:
-    """Each event has an intercept of its own, so that its topic's words are not blamed for its share of rumours."""
-    intercepts = csr_array(3.0 * (events[:, None] == np.unique(events)))  # scaled up to be lightly penalised
-    model = LogisticRegression(max_iter=1000).fit(hstack([posts, intercepts]), labels)
-    return np.asarray(model.coef_[0, : posts.shape[1]])
+def _fit(threads: list[Thread], replies: list[Reply]) -> tuple[Model, float]:
+    """The heads learn from signals read by models that never saw the event, as a new story's will be."""
+    seen: list[Thread] = []
+    rows: list[dict[str, float]] = []
+    for left_out, others, their_replies in _splits(threads, replies):
+        readers = fit_readers(others, their_replies)
+        seen += left_out
+        rows += [values(signals(thread.sample, 1, readers)) for thread in left_out]
+    rumours = [thread.rumour for thread in seen]
+    fake, rumour = _head(rows, [thread.false for thread in seen], FAKE), _head(rows, rumours, RUMOUR)
+    scores = np.array([rumour.probability(row) for row in rows])
+    threshold = max(np.linspace(0.2, 0.7, 26), key=lambda cut: _macro_f1(np.array(rumours), scores >= cut))
+    return Model(fit_readers(threads, replies), fake, rumour), float(threshold)
 
 
-def _threads(corpora: Corpora) -> list[Thread]:
-    tokenise = tokeniser("en")
-    return [
-        Thread(tokenise(row["source"]["text"]), row["is_rumour"], row["label"] == "false", row["event"])
-        for row in corpora.rows("veracity/pheme/threads")
-    ]
+def _head(rows: list[dict[str, float]], labels: Sequence[bool], bounds: Bounds) -> Head:
+    """Logistic regression with bounded weights, which scikit-learn lacks."""
+    inputs, truth = np.array([[1, *(row[name] for name in SIGNALS)] for row in rows]), np.array(labels)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds, penalty = inputs @ weights, 0.01 * weights
+        cost = np.sum(np.logaddexp(0, odds) - truth * odds) + penalty @ weights / 2
+        return cost, inputs.T @ (expit(odds) - truth) + penalty
+
+    limits = [(None, None), *(bounds[name] for name in SIGNALS)]
+    constant, *weights = minimize(loss, np.zeros(len(limits)), jac=True, method="L-BFGS-B", bounds=limits).x.tolist()
+    return Head(constant, dict(zip(SIGNALS, weights, strict=True)))
+
+
+def _macro_f1(truth: NDArray[np.bool_], called: NDArray[np.bool_]) -> float:
+    return float(f1_score(truth, called, average="macro"))
+
+
+def _calibration_error(truth: NDArray[np.bool_], scores: Floats) -> float:
+    """The mean gap between score and outcome, in ten bins."""
+    return float(np.abs(np.bincount((scores * 10).astype(int), scores - truth)).sum() / len(truth))

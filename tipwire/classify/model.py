@@ -1,0 +1,74 @@
+"""The credibility model, and its file format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import tanh
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+
+from tipwire.errors import TipwireError
+from tipwire.models.weights import Weights
+from tipwire.text import TOKENS
+
+FORMAT = 2
+SIGNALS = ("wording", "denials", "questions", "sources", "coordination", "new_accounts")
+
+
+class Readers(NamedTuple):
+    """The models that read one post."""
+
+    wording: Weights  # is this report worded like a rumour?
+    denial: Weights  # does this reply deny?
+    question: Weights  # does it ask for evidence?
+
+
+class Head(NamedTuple):
+    """A logistic model of a story's signals."""
+
+    constant: float
+    weights: dict[str, float]
+
+    def probability(self, values: Mapping[str, float]) -> float:
+        log_odds = self.constant + sum(self.weights[name] * value for name, value in values.items())
+        return 0.5 + 0.5 * tanh(log_odds / 2)
+
+
+@dataclass(frozen=True)
+class Model:
+    readers: Readers
+    fake: Head
+    rumour: Head
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {"format": FORMAT}
+        for name, reader in self.readers._asdict().items():
+            known = np.flatnonzero(reader.tokens).astype(np.int32)
+            arrays |= {f"{name}_tokens": known, name: reader.tokens[known], f"{name}_constant": reader.constant}
+        for name, head in (("fake", self.fake), ("rumour", self.rumour)):
+            arrays[name] = [head.constant, *(head.weights[signal] for signal in SIGNALS)]
+        np.savez_compressed(path, **arrays)
+
+    @staticmethod
+    def load(path: Path) -> "Model":
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
+                if saved["format"] != FORMAT:
+                    raise TipwireError(f"{path} has format {saved['format']}, and this tipwire reads {FORMAT}")
+                readers = Readers(*(_reader(saved, name) for name in Readers._fields))
+                return Model(readers, _head(saved, "fake"), _head(saved, "rumour"))
+        except (OSError, EOFError, ValueError, TypeError, LookupError, BadZipFile) as error:
+            raise TipwireError(f"{path} is not a tipwire model ({type(error).__name__})") from None
+
+
+def _reader(saved: Mapping[str, Any], name: str) -> Weights:
+    tokens = np.zeros(TOKENS, np.float32)
+    tokens[saved[f"{name}_tokens"]] = saved[name]
+    return Weights(tokens, float(saved[f"{name}_constant"]))
+
+
+def _head(saved: Mapping[str, Any], name: str) -> Head:
+    constant, *weights = map(float, saved[name])
+    return Head(constant, dict(zip(SIGNALS, weights, strict=True)))
