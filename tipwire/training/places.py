@@ -2,6 +2,7 @@
 
 import gettext
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
@@ -11,7 +12,7 @@ from typing import Any
 
 from tipwire.errors import TipwireError
 from tipwire.summarize.geo import lexicon
-from tipwire.summarize.geo.gazetteer import Gazetteer, Name, Site, Trust, distance_km
+from tipwire.summarize.geo.gazetteer import BIG, Gazetteer, Name, Site, Trust, distance_km
 from tipwire.summarize.geo.spelling import key, spans, split
 from tipwire.training.corpora import Corpora
 
@@ -22,7 +23,6 @@ CREDIT = (
 TEXTS = ["news_filter/account_timelines", "news_filter/humour_accounts"]
 LANGUAGES = ["en", "es", "it", "pt", "pt_BR", "fr", "de"]
 POSTAL = {"US", "CA", "AU", "BR"}  # where regions go by their codes
-BIG = 300_000  # people: such a city is known by its other names too
 SMALLEST = 1000  # people, where the sources give none
 
 Row = dict[str, Any]
@@ -50,7 +50,8 @@ class _Atlas:
         self._iso = {row["code"]: row for row in _read("pycountry", "databases/iso3166-2.json")["3166-2"]}
         locales = _folder("pycountry") / "locales"
         self._translators = [gettext.translation("iso3166-2", locales, [lang], fallback=True) for lang in LANGUAGES]
-        self._towns: dict[tuple[str, str], set[int]] = defaultdict(set)  # the regions that list a town of this name
+        self._towns: dict[tuple[str, str], list[Site]] = defaultdict(list)  # as the regions list them, by name
+        self._regions: dict[str, int] = {}  # by ISO code
 
     def add_country(self, row: Row) -> None:
         code = row["iso2"]
@@ -67,11 +68,12 @@ class _Atlas:
         members: dict[int, list[Site]] = defaultdict(list)
         for row in rows:
             code, people = row["countrycode"], max(row["population"], SMALLEST)
-            parent = regions.get((code, row["admin1code"]), self._known.countries[code])
+            by_code = self._regions.get(f"US-{row['admin1code']}") if code == "US" else None  # only these agree
+            parent = by_code or regions.get((code, row["admin1code"]), self._known.countries[code])
             city = Site(row["name"], "city", code, parent, *_point(row), people)
             others = [name for name in row["alternatenames"] if people >= BIG and _is_latin_name(name)]
             self._add(city, [city.name, city.name.replace("Saint ", "St "), city.name.replace("Fort ", "Ft ")], others)
-            listed = [area for area in sorted(self._towns[code, key(city.name)]) if self._sites[area].parent == parent]
+            listed = [area for area in self._listing(row) if self._sites[area].parent == parent]
             for area in {parent, *listed[:1]}:
                 members[area].append(city)
         for area, cities in members.items():
@@ -86,7 +88,8 @@ class _Atlas:
                 known.names.setdefault(name.replace(" ", ""), Name(entry.trust, entry.sites[:1]))  # "#costarica"
         self._add_demonyms()
         self._add_aliases()
-        known.names.update({key(name): Name(Trust.WORD, ()) for name in lexicon.NOT_PLACES.split(",")})
+        not_places = lexicon.NOT_PLACES.split(",") + lexicon.COMPASS.split()
+        known.names.update({key(name): Name(Trust.WORD, ()) for name in not_places})
         for first, *rest in map(str.split, known.names):
             if rest:
                 known.openers[first] = max(known.openers.get(first, 0), 1 + len(rest))
@@ -109,12 +112,14 @@ class _Atlas:
         numbers = {}
         for row in rows:
             official = self._iso.get(row["iso3166_2"], row)["name"]
-            names = [name.partition(" [")[0] for name in (official, *(t.gettext(official) for t in self._translators))]
+            spellings = (row["name"], official, *(translator.gettext(official) for translator in self._translators))
+            names = [part for name in spellings for part in re.split(r"[\[(]", name)]  # "Wales [Cymru]"
             postal = [row["state_code"]] if code in POSTAL else []
             site = Site(row["name"], "region", code, self._known.countries[code], *_point(row), SMALLEST)
             numbers[row["iso3166_2"]] = number = self._add(site, [site.name, *names, *postal])
             for town in _rows(folder / "states" / str(row["state_code"]) / "cities.json"):
-                self._towns[code, key(town["name"])].add(number)
+                self._towns[code, key(town["name"])].append(Site("", "city", code, number, *_point(town), 0))
+        self._regions |= numbers
         for iso, number in numbers.items():
             top = iso
             while parent := self._iso.get(top, {}).get("parent"):
@@ -126,9 +131,14 @@ class _Atlas:
         """The sources code regions differently, so each GeoNames code goes to the region that lists its towns."""
         votes: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
         for city in cities:
-            for region in sorted(self._towns[city["countrycode"], key(city["name"])]):
+            for region in self._listing(city):
                 votes[city["countrycode"], city["admin1code"]][self._known.lineage(region)[-2]] += 1
         return {code: counts.most_common(1)[0][0] for code, counts in votes.items()}
+
+    def _listing(self, city: Row) -> list[int]:
+        """The regions that list a town of this name at this spot."""
+        towns = self._towns[city["countrycode"], key(city["name"])]
+        return [town.parent for town in towns if town.parent and distance_km(*_point(city), town) < 30]
 
     def _rank(self, entry: Name) -> None:
         """Put the largest first. A region that is named after its city or its country gives way to it."""
@@ -173,18 +183,18 @@ def _weigh_names(known: Gazetteer, texts: Iterable[str]) -> None:
             led[name] += start > 0 and lowered[start - 1] in lexicon.BEFORE["en"] and not words[start].islower()
     for name, entry in known.names.items():
         if entry.trust == Trust.PLAIN:
-            site = known.sites[entry.sites[0]] if entry.sites else None
+            site = known.sites[(entry.sites or entry.lesser)[0]] if entry.sites or led[name] > 1 else None
             entry.trust = _trust(name, site, seen[name], lower[name], led[name])
 
 
 def _trust(name: str, site: Site | None, seen: int, lower: int, led: int) -> Trust:
     people = site.population if site else 0
     if site and site.kind == "country":
-        return Trust.SURE if led * 30 >= seen - 30 or people > 2e7 else Trust.PLAIN
+        return Trust.SURE if led * 20 >= seen - 8 or people > 2e7 else Trust.PLAIN
     if len(name) < 3 or (lower > 1 and lower * 3 > seen) or (len(name) == 3 and people < 1e6):
         return Trust.WORD
     if seen >= 8 and led * 25 < seen:
-        return Trust.PLAIN if people >= BIG and seen < 100 else Trust.WORD
+        return Trust.PLAIN if people >= BIG else Trust.WORD
     return Trust.SURE if people >= BIG and (led * 10 >= seen > 0 or (seen < 8 and len(name) > 5)) else Trust.PLAIN
 
 

@@ -14,6 +14,7 @@ from tipwire.errors import TipwireError
 from tipwire.models import SHIPPED
 
 FILE = SHIPPED / "en" / "places.msgpack.gz"  # it serves every language
+BIG = 300_000  # people: such a place is widely known
 EARTH_KM = 6371
 
 

@@ -5,9 +5,9 @@ def _words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-_COMPASS = "northern southern eastern western central north south east west northeast northwest southeast southwest"
+COMPASS = "northern southern eastern western central north south east west northeast northwest southeast southwest"
 _BEFORE = {
-    "en": f"in near across outside off throughout around downtown hits strikes shakes {_COMPASS}",
+    "en": f"in near across outside off throughout around downtown hits strikes shakes {COMPASS}",
     "es": "en sacude",
     "it": "in a ad nel nella nelle nell presso",
     "pt": "em no na nos nas",
@@ -29,10 +29,14 @@ AFTER = _words("""
 """)
 
 # Capitalised beside a name, these make no longer name of it.
-NEIGHBOURS = AFTER | BEFORE["en"] | _words("""
+NEIGHBOURS = (
+    AFTER
+    | BEFORE["en"]
+    | _words("""
     the and for from with after breaking update news pray prayfor city state today tonight
     monday tuesday wednesday thursday friday saturday sunday terremoto sismo temblor incendio alluvione
 """)
+)
 
 # A post with one of these is about a game, where a bare name is a team.
 GAME = _words("""
@@ -46,7 +50,8 @@ NOT_PLACES = """
     africa, europe, asia, oceania, antarctica, arctic, atlantic, pacific, caribbean, mediterranean, middle east,
     north america, south america, central america, latin america, america latina, latin american, south american,
     african american, native american, new england, gulf of mexico, indian ocean, south china sea, english,
-    new york times, ny times, new york post, washington post, la times, los angeles times, usa today, times of india
+    new york times, ny times, new york post, washington post, la times, los angeles times, usa today, times of india,
+    tour de france, bank of america, voice of america, captain america
 """
 
 # What the sources lack: a name, then the country and the name of what it means. Short ones count only in capitals.
@@ -55,10 +60,12 @@ ALIASES = {
     **dict.fromkeys(["UK", "Britain", "Great Britain"], ("GB", "")),
     **dict.fromkeys(["NYC", "New York"], ("US", "New York City")),
     **dict.fromkeys(["DC", "Washington", "Washington DC"], ("US", "Washington")),
-    **dict.fromkeys(["DRC", "DR Congo"], ("CD", "")),
+    **dict.fromkeys(["DRC", "DR Congo", "Congo", "Democratic Republic of Congo"], ("CD", "")),
     **dict.fromkeys(["Gaza", "Gaza Strip"], ("PS", "Gaza")),
     **dict.fromkeys(["Palestine", "West Bank"], ("PS", "")),
     **dict.fromkeys(["Holland", "Netherlands"], ("NL", "")),
+    **dict.fromkeys(["Republic of Congo", "Congo Brazzaville"], ("CG", "")),
+    "Yorkshire": ("GB", "England"),
     "UAE": ("AE", ""),
     "NZ": ("NZ", ""),
     "Burma": ("MM", ""),

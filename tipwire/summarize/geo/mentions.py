@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tipwire.summarize.geo import lexicon
-from tipwire.summarize.geo.gazetteer import Trust, gazetteer
+from tipwire.summarize.geo.gazetteer import BIG, Trust, gazetteer
 from tipwire.summarize.geo.spelling import spans, split
 
 CUED, BARE, ADJECTIVE = 1.0, 0.5, 0.25  # the weights of "in Peru", "Peru" and "Peruvian"
@@ -18,16 +18,18 @@ class Mention(NamedTuple):
 
 @lru_cache(1 << 13)
 def mentions(text: str, lang: str) -> tuple[Mention, ...]:
+    """Each name once, by its firmest use."""
     wording = _Wording(text, lang)
     found = list(spans(wording.lowered, gazetteer()))
-    kept, holder = [], ""
+    kept: dict[tuple[str, str], float] = {}
+    holder = ""
     for place, (start, end, name) in enumerate(found):
         qualifies, holder = bool(holder), ""
         if place + 1 < len(found):
             holder = wording.holder(found[place], found[place + 1])
         if weight := CUED if holder else BARE if qualifies else wording.weight(start, end, name):
-            kept.append(Mention(name, holder, weight))
-    return tuple(kept)
+            kept[name, holder] = max(weight, kept.get((name, holder), 0))
+    return tuple(Mention(*toponym, weight) for toponym, weight in kept.items())
 
 
 @lru_cache(1 << 12)
@@ -41,6 +43,10 @@ def meanings(name: str, within: str = "") -> tuple[int, ...]:
     return tuple(site for site in sites if holders.intersection(known.lineage(site)[1:]))
 
 
+def _is_big(sites: tuple[int, ...]) -> bool:
+    return bool(sites) and gazetteer().sites[sites[0]].population >= BIG
+
+
 class _Wording:
     def __init__(self, text: str, lang: str) -> None:
         self._words = [*split(text), "."]  # so that the first and the last word have neighbours
@@ -51,7 +57,7 @@ class _Wording:
     def holder(self, first: tuple[int, int, str], second: tuple[int, int, str]) -> str:
         """The second name, if it says where the first is."""
         (start, end, name), (next_start, _, next_name) = first, second
-        between, written = self._words[end:next_start], self._words[next_start]
+        between, written = [word for word in self._words[end:next_start] if word != "#"], self._words[next_start]
         trust, next_trust = self._names[name].trust, self._names[next_name].trust
         if between != [","] and (between not in ([], ["("]) or Trust.WORD in (trust, next_trust)):
             return ""
@@ -66,14 +72,16 @@ class _Wording:
         if entry.trust == Trust.WORD or (len(name) == 2 and not self._is_code(written)):
             return 0
         led = self.lowered[start - 1] in self._before and entry.trust != Trust.DEMONYM
-        cued = led or self.lowered[end] in lexicon.AFTER
+        cued = led or self.lowered[end + (self._words[end] == "#")] in lexicon.AFTER
         if written.islower():
             return CUED if cued and entry.trust == Trust.SURE else 0
         if self._is_name_part(end) or (not led and self._is_name_part(start - 1) and start > 1):
             return ADJECTIVE if not self._is_prose() and (led or entry.trust == Trust.SURE) else 0
-        if led or lexicon.GAME.isdisjoint(self.lowered):
-            return CUED if cued else ADJECTIVE if entry.trust == Trust.DEMONYM else BARE
-        return 0
+        if led or not lexicon.GAME.isdisjoint(self.lowered):
+            return CUED if led else 0
+        if cued and (entry.trust != Trust.PLAIN or _is_big(entry.sites)):
+            return CUED
+        return ADJECTIVE if entry.trust == Trust.DEMONYM else BARE
 
     def _listed(self, name: str, next_name: str) -> bool:
         """Whether both are well known on their own, as in "Moscow, US and China"."""

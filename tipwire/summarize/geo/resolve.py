@@ -5,20 +5,21 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from tipwire.summarize.geo.gazetteer import gazetteer
+from tipwire.summarize.geo.gazetteer import Trust, gazetteer
 from tipwire.summarize.geo.mentions import meanings
 
 Toponym = tuple[str, str]  # a name, and the name that it is said to be within
 
 LESSER = 0.1  # of its population, for a site under its second name
 SAME_REGION, SAME_COUNTRY = 1000, 15  # how far another name there multiplies a site's odds
+OBSCURE = 0.1  # the say of a name that may be no place: enough to sway another, too little to back its equal
 MOST_MEANINGS = 12
 
 
 class Reading(NamedTuple):
     site: int
     chance: float
-    backed: bool  # another of the names points to its country
+    backed: bool  # the other names point to its country
 
 
 def resolve(weights: Mapping[Toponym, float]) -> dict[Toponym, list[Reading]]:
@@ -59,8 +60,9 @@ def _priors(toponym: Toponym) -> list[tuple[int, float, int, int]]:
 def _areas(toponym: Toponym) -> list[tuple[int, float]]:
     """The regions and countries that a name points to, and how surely."""
     chances: dict[int, float] = defaultdict(float)
+    say = 1 if toponym[1] or gazetteer().names[toponym[0]].trust > Trust.PLAIN else OBSCURE
     for _, chance, region, country in _priors(toponym):
-        chances[country] += chance
+        chances[country] += say * chance
         if region != country:
-            chances[region] += chance
+            chances[region] += say * chance
     return list(chances.items())

@@ -7,11 +7,14 @@ from tipwire.messages import Member
 from tipwire.summarize.geo.gazetteer import Trust, gazetteer
 from tipwire.summarize.geo.mentions import CUED, mentions
 from tipwire.summarize.geo.resolve import Reading, Toponym, resolve
+from tipwire.summarize.geo.spelling import key
 
-MOST_POSTS = 24
-QUORUM = 0.15  # the votes that a place needs for each post read
+MOST_POSTS = 32
+QUORUM = 0.12  # the votes that a place needs for each post read; twice this if no post words a name as a place
+FEWEST = 1.25  # votes in all: more than one post's "in Peru"
 LEAD = 1.5  # how many times its rival's votes it needs
 SHARE = 0.3  # of its country's votes, for a region or city to be named
+CUES = 0.25  # of its weight, for a name that may be no place
 TOWN = 20_000  # people: a smaller place needs a second name to back it
 
 
@@ -19,19 +22,15 @@ def locate(sample: list[Member], entities: list[Entity], lang: str) -> Place | N
     """The narrowest place that is not in doubt."""
     texts = _texts(sample)
     weights, cued = _toponyms(texts, lang)
-    quorum = max(QUORUM * len(texts), CUED)
+    quorum = max(QUORUM * len(texts) * (1 if cued else 2), FEWEST)
     if sum(weights.values()) < quorum:
         return None
-    people = {word for entity in entities if entity.type in ("PER", "PERSON") for word in _surname(entity)}
-    votes: dict[int, float] = defaultdict(float)
-    for toponym, readings in resolve(weights).items():
-        if toponym in cued or toponym[0] not in people:
-            for reading in readings:
-                if reading.chance > 0.05 and _counts(toponym, reading, toponym in cued):
-                    for site in gazetteer().lineage(reading.site):
-                        votes[site] += weights[toponym] * reading.chance
-    site_number = _winner(votes, None, quorum)
-    return None if site_number is None else _place(_narrowed(votes, site_number, SHARE * votes[site_number]))
+    for surname in _surnames(entities):
+        if (surname, "") not in cued:
+            weights.pop((surname, ""), None)
+    votes = _votes(weights, cued)
+    country = _winner(votes, None, quorum)
+    return None if country is None else _place(_narrowed(votes, country, max(SHARE * votes[country], quorum)))
 
 
 def _texts(sample: list[Member]) -> list[str]:
@@ -44,33 +43,48 @@ def _texts(sample: list[Member]) -> list[str]:
 
 
 def _toponyms(texts: list[str], lang: str) -> tuple[dict[Toponym, float], set[Toponym]]:
-    """The weight of each name, and the names that some post words as a place."""
+    """The weight of each name, and the names that are worded as places often enough."""
     weights: dict[Toponym, float] = defaultdict(float)
-    cued = set()
+    cues: dict[Toponym, float] = defaultdict(float)
     for text in texts:
         for name, within, weight in mentions(text, lang):
             weights[name, within] += weight
             if weight == CUED:
-                cued.add((name, within))
+                cues[name, within] += weight
+    cued = {toponym for toponym, weight in cues.items() if weight >= CUES * weights[toponym] or _is_sure(toponym)}
     for name, within in sorted(cued):  # one "Paris, Texas" settles every "Paris"
         if within:
             weights[name, within] += weights.pop((name, ""), 0)
     return weights, cued
 
 
-def _surname(person: Entity) -> list[str]:
-    """A lone word tagged as a person is too often a mistake, so only a full name counts."""
-    return person.name.lower().split()[1:]
+def _surnames(entities: list[Entity]) -> list[str]:
+    """A lone word tagged as a person is too often a mistake, so only full names count."""
+    return [word for entity in entities if entity.type in ("PER", "PERSON") for word in key(entity.name).split()[1:]]
+
+
+def _votes(weights: dict[Toponym, float], cued: set[Toponym]) -> dict[int, float]:
+    """A name votes for the sites that it may mean, and for those that hold them."""
+    votes: dict[int, float] = defaultdict(float)
+    for toponym, readings in resolve(weights).items():
+        for reading in readings:
+            if reading.chance > 0.05 and _counts(toponym, reading, toponym in cued):
+                for site in gazetteer().lineage(reading.site):
+                    votes[site] += weights[toponym] * reading.chance
+    return votes
 
 
 def _counts(toponym: Toponym, reading: Reading, cued: bool) -> bool:
-    known = gazetteer()
-    site = known.sites[reading.site]
+    site = gazetteer().sites[reading.site]
     if toponym[1] or reading.backed:
         return True
     if cued:
         return site.population >= TOWN or site.kind == "country"
-    return site.kind != "city" and known.names[toponym[0]].trust == Trust.SURE
+    return site.kind != "city" and _is_sure(toponym)
+
+
+def _is_sure(toponym: Toponym) -> bool:
+    return gazetteer().names[toponym[0]].trust == Trust.SURE
 
 
 def _winner(votes: dict[int, float], parent: int | None, needed: float) -> int | None:
@@ -91,4 +105,6 @@ def _place(number: int) -> Place:
     known = gazetteer()
     site, regions = known.sites[number], known.lineage(number)[:-1]
     region = known.sites[regions[-1]] if regions else site
-    return Place(site.name, site.kind, region.name if region.kind == "region" else None, site.country, site.lat, site.lon)
+    return Place(
+        site.name, site.kind, region.name if region.kind == "region" else None, site.country, site.lat, site.lon
+    )

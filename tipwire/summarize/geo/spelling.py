@@ -10,10 +10,10 @@ LONGEST_TEXT = 400  # characters: a long post is read by how it begins
 
 _WORD = re.compile(
     r"https?:\S*|@\w+|&\w+;"
-    r"|((?:[A-Z]\.){2,}|(?:St|Ft|Mt)\.|\d+-\d+|#?\w+|[,.:;!?|()\"/]|(?<= )-)",
+    r"|((?:[A-Z]\.){2,}|(?:St|Ft|Mt)\.|#?\w+|[,.:;!?|()\"/]|(?<= )-)",
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
-_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|(?:Mc)?[A-Z]?[^\W\dA-Z_]+|\d+")
 _SLOGAN = re.compile(r"(pray(?:for|4))?(.+?)((?:earth)?quake|floods?|(?:bush|wild)?fires?|storm|attacks?|strong)?")
 
 
@@ -47,7 +47,7 @@ def spans(lowered: list[str], known: Gazetteer) -> Iterator[tuple[int, int, str]
 
 
 def _hashtag(tag: str) -> list[str]:
-    """Its words, set apart from their neighbours."""
+    """Its words, then a mark that keeps them from forming a name with the next."""
     slogan = _SLOGAN.fullmatch(tag) if tag.islower() else None
     words = filter(None, slogan.groups()) if slogan else _HUMP.findall(tag)
     return [word.capitalize() if word.islower() else word for word in words] + ["#"]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from tipwire.posts import Location, Post
 from tipwire.summarize.geo.gazetteer import Trust, distance_km, gazetteer
 from tipwire.summarize.geo.mentions import meanings
-from tipwire.summarize.geo.resolve import resolve
+from tipwire.summarize.geo.resolve import Reading, resolve
 from tipwire.summarize.geo.spelling import spans, split
 
 NEAR_KM = 200  # a point further than this from every city is nowhere
@@ -63,9 +63,9 @@ def _described(text: str, country: int | None) -> int | None:
     known = gazetteer()
     words = [word for word in split(text) if word.isalnum()]
     found = [(name, words[start]) for start, _, name in spans([word.lower() for word in words], known)]
-    names = [name for name, _ in found if meanings(name) and known.names[name].trust != Trust.DEMONYM]
+    names = [name for name, written in found if _may_be_place(name, written, last=name == found[-1][0])]
     if not names or 2 * sum(name.count(" ") + 1 for name in names) < len(words):  # a sentence, not an address
-        return None
+        return _described(text.rpartition(",")[2], country) if "," in text else None
     if country is not None:
         inside = [site for site in meanings(*_pinned(names)) if known.lineage(site)[-1] == country]
         return max(inside, key=lambda site: known.sites[site].population, default=None)
@@ -74,25 +74,37 @@ def _described(text: str, country: int | None) -> int | None:
     return _agreed([name for name, written in found if name in names and _stands_alone(name, written)])
 
 
+def _may_be_place(name: str, written: str, last: bool) -> bool:
+    """A common word needs a capital, unless it ends the text as the code does in "austin, tx"."""
+    trust = gazetteer().names[name].trust
+    return bool(meanings(name)) and trust != Trust.DEMONYM and (trust != Trust.WORD or last or not written.islower())
+
+
 def _pinned(names: list[str]) -> tuple[str, str]:
     """The first name, and a later one that holds it."""
     return names[0], next((other for other in names[1:] if meanings(names[0], other)), "")
 
 
 def _stands_alone(name: str, written: str) -> bool:
-    return gazetteer().names[name].trust != Trust.WORD and (len(name) > 2 or written.isupper() or name == "uk")
+    entry = gazetteer().names[name]
+    known = entry.trust == Trust.SURE or (entry.trust == Trust.PLAIN and bool(entry.sites))
+    return known and (len(name) > 2 or written.isupper() or name == "uk")
 
 
 def _agreed(names: list[str]) -> int | None:
     """The narrowest of the sites, if they are all in one country."""
     known = gazetteer()
-    best = [readings[0] for readings in resolve({(name, ""): 1 for name in names}).values()]
-    sites = [site for site, chance, backed in best if chance >= LIKELY and (backed or _is_large(site))]
+    sites = [
+        readings[0].site for readings in resolve({(name, ""): 1 for name in names}).values() if _is_clear(readings)
+    ]
     if len({known.sites[site].country for site in sites}) != 1:
         return None
     return max(sites, key=lambda site: len(known.lineage(site)))
 
 
-def _is_large(number: int) -> bool:
-    site = gazetteer().sites[number]
-    return site.kind == "country" or site.population >= CITY
+def _is_clear(readings: list[Reading]) -> bool:
+    """Whether the likeliest reading is of some size, and its country is in little doubt."""
+    sites = gazetteer().sites
+    best = sites[readings[0].site]
+    chance = sum(reading.chance for reading in readings if sites[reading.site].country == best.country)
+    return chance >= LIKELY and (readings[0].backed or best.kind == "country" or best.population >= CITY)
