@@ -13,7 +13,7 @@ x-stage: &stage
       condition: service_healthy
     redis:
       condition: service_healthy
-  restart: unless-stopped
+  restart: on-failure:5  # a stage that refuses to resume stays down
   stop_grace_period: 30s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]

@@ -1,16 +1,21 @@
 """Whatever fails, the daemons publish exactly what `replay` does, or stop and say why."""
 
 import random
+import shutil
 import signal
+import threading
 import time
+from pathlib import Path
 
 import pytest
 from kafka import OffsetAndMetadata, TopicPartition
+from kafka.errors import KafkaError
 
 from deploy.local.servers import free_port
 from tests.daemons.rig import by_lane, http, wait_for
 from tests.daemons.saboteur import STEPS as COMMIT_STEPS
-from tipwire import DEMO, replay
+from tipwire import DEMO, Deployment, models, replay
+from tipwire.daemons import broker
 from tipwire.daemons.checkpoints import Checkpoint, Header, connect
 from tipwire.daemons.topics import STEPS
 
@@ -42,10 +47,10 @@ def expire(rig, topic):
         admin.delete_records(consumer.end_offsets([TopicPartition(rig.deployment.named(topic), n) for n in range(4)]))
 
 
-def refusal(rig, *options):
-    daemon = rig.start("run", "cluster", *options)
+def refusal(rig, *options, stage="cluster"):
+    daemon = rig.start("run", stage, *options)
     assert daemon.wait(60) == 1
-    return daemon.log.read_text()
+    return daemon.logged("stopping")[0]["cause"]
 
 
 def test_kills_at_random_moments(rig, play, expected):
@@ -160,14 +165,14 @@ def test_from_one_worker_to_two_and_back(rig, play, expected):
 
 def test_a_lost_or_damaged_checkpoint_is_rebuilt_from_the_log(rig, play, expected):
     rig.start(*STATELESS)
-    for harm in (lambda redis, key: redis.delete(key), lambda redis, key: redis.hset(key, "state", "junk"), None):
+    for field in ("nothing", "state", "header", "nothing"):
         daemon = rig.start("run", "cluster")
-        play(4)
+        play(3)
         stories = rig.settle()
         daemon.stop()
         with connect(rig.deployment) as redis:
-            for key in redis.keys() if harm else []:
-                harm(redis, key)
+            for key in redis.scan_iter():
+                redis.delete(key) if field == "nothing" else redis.hset(key, field, "junk")
     assert stories == expected
 
 
@@ -203,10 +208,12 @@ def test_settings_may_change_after_a_clean_stop_but_not_after_a_crash(rig, play)
     rig.start(*STATELESS)
     daemon = rig.start("run", "cluster", checkpoint_seconds=NEVER)
     play(5)
-    before = rig.settle()["replay/en"]
+    rig.settle()
     daemon.crash()
     changed = ("--set", "MIN_UNIQUES=1000", "--set", "LSH_TABLES=3")
     assert "MIN_UNIQUES was 8, and is now 1000" in refusal(rig, *changed)
+    shutil.copytree(models.SHIPPED / "en", rig.folder / "models" / "xx")
+    assert "the idf model was en:" in refusal(rig, "--set", f"MODEL_FOLDER={rig.folder / 'models'}")
 
     daemon = rig.start("run", "cluster", checkpoint_seconds=NEVER)
     play(1)
@@ -219,14 +226,60 @@ def test_settings_may_change_after_a_clean_stop_but_not_after_a_crash(rig, play)
     assert "opened" not in {event.type for event in after}
 
 
-def test_offsets_that_were_moved_back_are_refused(rig, play):
+@pytest.mark.parametrize("stage", ["cluster", "classify"])
+def test_offsets_that_were_moved_back_are_refused(rig, play, stage):
     daemon = rig.start("run", "all")
     play(5)
     rig.settle()
     daemon.stop()
-    with rig.broker.consumer(group_id=rig.deployment.group("cluster")) as consumer:
-        consumer.commit({TopicPartition(rig.deployment.named("news-tweets"), 3): OffsetAndMetadata(0)})
-    assert "moved back" in refusal(rig)
+    with rig.broker.consumer(group_id=rig.deployment.group(stage)) as consumer:
+        consumer.commit({TopicPartition(rig.deployment.named(STEPS[stage].reads), 3): OffsetAndMetadata(0)})
+    assert "moved by hand" in refusal(rig, stage=stage)
+
+
+def test_lost_offsets_are_refused(rig, play):
+    daemon = rig.start("run", "all")
+    play(5)
+    rig.settle()
+    daemon.stop()
+    with rig.broker.admin() as admin:
+        admin.delete_groups([rig.deployment.group("classify")])
+    assert "committed offset is gone" in refusal(rig, stage="classify")
+
+
+def test_two_workers_with_one_name_do_not_take_turns_for_ever(rig, play, expected):
+    twins = [rig.start("run", "filter", worker="twin") for _ in range(2)]
+    rig.start("run", "cluster", "summarize", "classify")
+    play(5)
+    loser = wait_for(lambda: next((twin for twin in twins if twin.poll() is not None), None))
+    assert "TIPWIRE_WORKER" in loser.logged("stopping")[0]["cause"]
+    for twin in twins:
+        twin.crash()
+    rig.start("run", "filter", worker="twin")
+    play()
+    assert rig.settle() == expected
+
+
+def test_failed_connections_leave_no_threads_or_sockets(tools, monkeypatch):
+    monkeypatch.setattr(broker, "CONNECT_MS", 100)
+    nowhere = broker.Broker(Deployment(kafka=f"127.0.0.1:{free_port()}"))
+    before = threading.active_count(), len(list(Path("/dev/fd").iterdir()))
+    for attempt in (nowhere.admin, lambda: nowhere.consumer().__enter__(), lambda: nowhere.producer("p")) * 5:
+        with pytest.raises(KafkaError):
+            attempt()
+    assert threading.active_count() <= before[0]
+    assert len(list(Path("/dev/fd").iterdir())) <= before[1] + 4  # the last attempt's
+
+
+def test_a_redis_that_does_not_answer_holds_stories_up_only_once(rig, redis, play, expected):
+    daemon = rig.start("run", "all")
+    play(3)
+    rig.settle()
+    redis.process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: daemon.logged("cannot checkpoint to Redis"))
+    play()
+    wait_for(lambda: rig.stories() == expected)
+    assert len(daemon.logged("cannot checkpoint to Redis")) == 1
 
 
 def test_messages_that_expired_unread_are_reported(rig, play):

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -35,7 +36,9 @@ def fresh(texts):
 
 def test_kafka_publishes_what_replay_does_and_a_dump_can_be_replayed_twice(rig):
     daemon = rig.start("run", "all")
-    assert "as feed replay." in rig.command("produce", DEMO).stderr
+    said = rig.command("produce", DEMO).stderr
+    assert "as feed replay." in said
+    assert "warning" not in said
     assert "as feed replay-2." in rig.command("produce", DEMO).stderr
     assert rig.settle() == by_lane([*replay(DEMO), *replay(DEMO, feed="replay-2")])
     assert rig.command("stories", "--json", "--feed", "replay").stdout == rig.command("demo", "--json").stdout
@@ -51,6 +54,12 @@ def test_kafka_publishes_what_replay_does_and_a_dump_can_be_replayed_twice(rig):
     assert "cluster       workers 1, lag 0" in rig.command("status").stdout
     daemon.stop()
     assert "no filter worker is running" in rig.command("status", code=1).stderr
+
+
+def test_replays_that_start_together_get_names_of_their_own(rig):
+    producers = [rig.start("produce", DEMO) for _ in range(3)]
+    assert [producer.wait(60) for producer in producers] == [0, 0, 0]
+    assert sorted(Counter(value["lane"] for value in rig.read("tweets")).values()) == [len(rig.read("tweets")) / 3] * 3
 
 
 def test_bad_messages_become_dead_letters_and_block_nothing(rig, two_lanes):
@@ -182,6 +191,9 @@ def test_tls_and_passwords_come_from_the_environment_and_stay_out_of_the_logs(ri
         (["produce", "kafka:absent"], {}, "there is no topic 'absent'"),
         (["stories"], {"namespace": "unused"}, "there is no topic unused.breaking-stories yet"),
         (["produce", DEMO], {"kafka": f"127.0.0.1:{free_port()}"}, "ECONNREFUSED"),
+        (["status"], {"kafka": "127.0.0.1:abc"}, "TIPWIRE_KAFKA"),
+        (["status"], {"namespce": "x"}, "did you mean TIPWIRE_NAMESPACE"),
+        (["run", "filter"], {"namespace": "big", "replicas": 3}, "TIPWIRE_REPLICAS"),
         (["status"], {"partitions": "many"}, "TIPWIRE_PARTITIONS"),
     ],
 )

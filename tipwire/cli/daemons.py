@@ -2,6 +2,9 @@
 
 import logging
 import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from threading import Event
 from typing import Annotated
 
@@ -26,18 +29,18 @@ def produce(
     Args:
         speed: Pace a replay: 1 is real time, and 60 is a minute a second.
     """
-    stop = _stop_on_signals()
     import tipwire
     from tipwire.cli import summary
     from tipwire.daemons.produce import source_topic
     from tipwire.ingest.report import ReadReport
 
     live, report = source_topic([*source]), ReadReport(on_problem=warn)
-    _start_logging(as_json=bool(live))
-    written = tipwire.produce(
-        source, columns=column_map(columns), speed=speed, settings=settings.load(), report=report, stop=stop,
-        **feed.keywords(),
-    )  # fmt: skip
+    stop = _stop_on_signals(started=lambda: bool(live or report.posts))
+    with _logging(as_json=bool(live)):
+        written = tipwire.produce(
+            source, columns=column_map(columns), speed=speed, settings=settings.load(), report=report, stop=stop,
+            **feed.keywords(),
+        )  # fmt: skip
     if not live:
         summary.summarise_reading(report)
         summary.summarise_feed(written)
@@ -62,8 +65,8 @@ def run(
     stop = _stop_on_signals()
     import tipwire
 
-    _start_logging(as_json=True)
-    tipwire.run(stage, settings=settings.load(), start_over=start_over, stop=stop)
+    with _logging(as_json=True):
+        tipwire.run(stage, settings=settings.load(), start_over=start_over, stop=stop)
 
 
 def stories(*, follow: bool = False, json: bool = False, feed: str | None = None) -> None:
@@ -77,10 +80,12 @@ def stories(*, follow: bool = False, json: bool = False, feed: str | None = None
     import tipwire
     from tipwire.cli import output
 
-    _start_logging(as_json=False)
-    with output.printer(json=json, updates=True) as show:
+    with _logging(as_json=False), output.printer(json=json, updates=True) as show:
+        event = None
         for event in tipwire.stories(follow=follow, feed=feed):
             show(event)
+    if event is None:
+        note(f"Kafka holds no stories of feed {feed}." if feed else "Kafka holds no stories.")
 
 
 def status(*, json: bool = False) -> None:
@@ -92,8 +97,8 @@ def status(*, json: bool = False) -> None:
     import tipwire
     from tipwire.cli import output
 
-    _start_logging(as_json=False)
-    found = tipwire.status()
+    with _logging(as_json=False):
+        found = tipwire.status()
     if json:
         output.write_json(found)
     else:
@@ -120,20 +125,24 @@ def schema(topic: str = "breaking-stories", /) -> None:
     print(msgspec.json.format(msgspec.json.encode(json_schema(topic))).decode())
 
 
-def _stop_on_signals() -> Event:
+def _stop_on_signals(started: Callable[[], bool] = lambda: True) -> Event:
     """The first signal asks for a drain. A second ends the process at once, which is safe too."""
     stop = Event()
 
     def drain(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)
         stop.set()
+        if not started():  # still reading its input, with nothing to drain
+            signal.raise_signal(number)
 
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, drain)
     return stop
 
 
-def _start_logging(*, as_json: bool) -> None:
+@contextmanager
+def _logging(*, as_json: bool) -> Iterator[None]:
+    """A daemon's last words are a log line like the others."""
     from tipwire.daemons.logs import log_as_json
 
     if as_json:
@@ -141,6 +150,13 @@ def _start_logging(*, as_json: bool) -> None:
     else:
         logging.getLogger("kafka").addHandler(logging.NullHandler())
         logging.getLogger("tipwire").addHandler(_Warnings(logging.WARNING))
+    try:
+        yield
+    except TipwireError as error:
+        if not as_json:
+            raise
+        logging.getLogger("tipwire").critical("stopping", extra={"cause": str(error)})
+        sys.exit(1)
 
 
 class _Warnings(logging.Handler):

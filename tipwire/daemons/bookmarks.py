@@ -60,9 +60,11 @@ class FeedWriter:
 
 
 @contextmanager
-def feed_writer(broker: Broker, feed: str) -> Iterator[FeedWriter]:
+def feed_writer(broker: Broker, feed: str, *, claiming: bool = False) -> Iterator[FeedWriter]:
+    """Those that only claim a name fence each other, and never the feed's writer."""
     group = _group(broker, feed)
-    with closing(Transactions(broker, group)) as transactions, broker.consumer(group_id=group) as consumer:
+    name = broker.deployment.group(f"claim-{feed}") if claiming else group
+    with closing(Transactions(broker, name)) as transactions, broker.consumer(group_id=group) as consumer:
         yield FeedWriter(broker, feed, transactions, consumer)
 
 

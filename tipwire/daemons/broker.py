@@ -1,15 +1,21 @@
 """Kafka clients, set up for transactions, and the creation of the topics."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource
-from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError, TopicAlreadyExistsError
+from kafka.errors import (
+    InvalidReplicationFactorError,
+    KafkaConnectionError,
+    KafkaError,
+    KafkaTimeoutError,
+    TopicAlreadyExistsError,
+)
 
-from tipwire.daemons.clients import REQUEST_MS, Consumer, Producer
+from tipwire.daemons.clients import REQUEST_MS, Client, Consumer, Producer, opened
 from tipwire.daemons.deployment import Deployment
 from tipwire.daemons.topics import DEAD_LETTERS, VALUES
 from tipwire.errors import TipwireError
@@ -19,8 +25,6 @@ BATCH_BYTES = 128 << 10
 FRAMING_BYTES = 1024
 CONNECT_MS = 5000
 HOUR_MS = 3_600_000
-
-Client = TypeVar("Client")
 
 
 class Layout(NamedTuple):
@@ -110,15 +114,19 @@ class Broker:
         }
         try:
             admin.create_topics({self.deployment.named(topic): specification}, wait_for_metadata=True)
+        except InvalidReplicationFactorError:
+            if self.deployment.replicas:
+                raise TipwireError("TIPWIRE_REPLICAS is more than the number of brokers that are up") from None
+            raise
         except TopicAlreadyExistsError:  # another process was quicker
             admin.wait_for_topics([self.deployment.named(topic)])
 
-    def _connect(self, client: Callable[..., Client], **options: Any) -> Client:
+    def _connect(self, client: type[Client], **options: Any) -> Client:
         """A client only logs why it cannot connect, and then times out. This puts the cause in the error."""
         causes, logger = _Causes(logging.ERROR), logging.getLogger("kafka.net.connection")
         logger.addHandler(causes)
         try:
-            return client(**self._options | options)
+            return opened(client, self._options | options)
         except KafkaTimeoutError:
             raise KafkaConnectionError(f"cannot connect to {self.deployment.kafka}: {causes.last}") from None
         finally:

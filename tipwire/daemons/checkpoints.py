@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 from typing import Any, cast
 
 import msgspec
@@ -19,6 +20,7 @@ else:
     from backports import zstd
 
 FORMAT = 1
+TIMEOUT_SECONDS = 5
 
 # The state at an offset follows from the committed log, whoever computed it. So the higher offset always wins.
 _SAVE_IF_NEWER = """
@@ -49,11 +51,12 @@ class Checkpoint:
     def load(self) -> tuple[Header, bytes] | None:
         """A damaged checkpoint is dropped, as if Redis had lost it."""
         raw, state = cast(list[bytes | None], self._redis.hmget(self._key, ["header", "state"]))
-        try:
-            return (header, zstd.decompress(state or b"")) if (header := _header(raw)) else None
-        except (zstd.ZstdError, msgspec.DecodeError):
+        with suppress(zstd.ZstdError):
+            if state and (header := _header(raw)):
+                return header, zstd.decompress(state)
+        if raw or state:
             self.delete()
-            return None
+        return None
 
     def save(self, header: Header, state: bytes) -> bool:
         """Returns False, and writes nothing, if the stored checkpoint is as new or newer."""
@@ -72,14 +75,22 @@ def connect(deployment: Deployment) -> redis.Redis:
     tls = {"ssl_ca_certs": deployment.redis_ca_file} if deployment.redis_ca_file else {}
     try:
         return redis.Redis.from_url(
-            deployment.redis, password=deployment.redis_password, retry=Retry(NoBackoff(), 0), **tls
+            deployment.redis,
+            password=deployment.redis_password,
+            retry=Retry(NoBackoff(), 0),
+            socket_timeout=TIMEOUT_SECONDS,
+            socket_connect_timeout=TIMEOUT_SECONDS,
+            **tls,
         )
     except ValueError:
         raise TipwireError("TIPWIRE_REDIS is not a URL such as redis://host:6379") from None
 
 
 def _header(raw: bytes | None) -> Header | None:
-    header = msgspec.json.decode(raw, type=Header) if raw else None
-    if header and header.format != FORMAT:
+    try:
+        header = msgspec.json.decode(raw or b"", type=Header)
+    except msgspec.DecodeError:  # missing or damaged
+        return None
+    if header.format != FORMAT:
         raise TipwireError(f"a checkpoint in Redis has format {header.format}, and this tipwire reads {FORMAT}")
     return header

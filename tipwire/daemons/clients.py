@@ -1,17 +1,42 @@
 """kafka-python's clients, mended where they would hang or raise the wrong thing. Only this module knows its insides."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
+from kafka.coordinator.base import MemberState
 from kafka.errors import KafkaError, KafkaTimeoutError, LeaderNotAvailableError
+from kafka.net.compat import KafkaNetClient
 
+Client = TypeVar("Client")
 Offsets = dict[TopicPartition, int]
 
 REQUEST_MS = 10_000
 JOIN_MS = 2000
+
+
+class DisplacedError(KafkaError):  # type: ignore[misc]
+    """Another process has started under this one's name."""
+
+
+def opened(kind: type[Client], options: dict[str, Any]) -> Client:
+    """A client that fails to connect would keep its thread and sockets."""
+    made: list[KafkaNetClient] = []
+
+    def network(**configs: Any) -> KafkaNetClient:
+        made.append(KafkaNetClient(**configs))
+        return made[-1]
+
+    try:
+        return kind(**options, kafka_client=network)  # type: ignore[call-arg]
+    except BaseException:
+        for client in made:
+            client.close()
+        gc.collect()  # the sockets of earlier attempts are closed only when their cycles are collected
+        raise
 
 
 class Consumer(KafkaConsumer):  # type: ignore[misc]
@@ -60,6 +85,8 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
         if self._coordinator.rejoining:
             self._coordinator.request_rejoin()
             self._coordinator.poll(timeout_ms=JOIN_MS)
+        elif self._coordinator.state == MemberState.STABLE and not self._coordinator._heartbeat_enabled:
+            raise DisplacedError("another worker has this TIPWIRE_WORKER")  # the client only falls silent
         return not self._coordinator.rejoining
 
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import msgspec
@@ -21,6 +22,8 @@ from tipwire.settings import Settings
 
 log = logging.getLogger(__name__)
 
+SHUNNING = 10  # after a failure, Redis is left alone for this many times as long as it kept us waiting
+
 
 class History(Struct):
     """Committed with each offset, so that it outlives Redis."""
@@ -31,30 +34,37 @@ class History(Struct):
     format: Literal[1] = 1
 
 
+@dataclass
+class _Store:
+    """Shared by a worker's partitions, so that they do not each wait for a Redis that does not answer."""
+
+    redis: Redis
+    interval: float
+    shunned_until: float = 0.0
+
+
 def cluster_tasks(settings: Settings, deployment: Deployment) -> Callable[[Standing], Task]:
     """Loads the models and compiles the kernels now, so that a bad set-up shows at once and no partition waits."""
     for _ in replay(DEMO, settings=settings):
         pass
-    redis, current = connect(deployment), fingerprint(settings)
-    return lambda standing: ClusterTask(Cluster(settings), standing, redis, current, deployment.checkpoint_seconds)
+    store, current = _Store(connect(deployment), deployment.checkpoint_seconds), fingerprint(settings)
+    return lambda standing: ClusterTask(Cluster(settings), standing, store, current)
 
 
 class ClusterTask(Task):
     stage: Cluster
 
-    def __init__(
-        self, stage: Cluster, standing: Standing, redis: Redis, fingerprint: Fingerprint, interval: float
-    ) -> None:
+    def __init__(self, stage: Cluster, standing: Standing, store: _Store, fingerprint: Fingerprint) -> None:
         super().__init__(STEPS["cluster"], stage, standing)
-        self._store = Checkpoint(redis, standing.layout.identity, standing.partition)
+        self._store = store
+        self._saved = Checkpoint(store.redis, standing.layout.identity, standing.partition)
         self._history = History(self.position, fingerprint, self.position)
-        self._interval = interval
         self._checkpoint_due = 0.0
 
     def resume(self, standing: Standing) -> None:
         """Restore the newest state there is, and set `position` to the message after it."""
         super().resume(standing)
-        checkpoint = self._store.load()
+        checkpoint = self._saved.load()
         if checkpoint and (not standing.committed or checkpoint[0].offset > standing.committed.offset):
             raise CannotResumeError(standing, "Kafka's committed offset has expired, or been moved back")
         if not standing.committed:
@@ -73,7 +83,7 @@ class ClusterTask(Task):
             self._history.since = history.since
 
     def start_over(self) -> None:
-        self._store.delete()
+        self._saved.delete()
 
     def _check_catching_up(self, standing: Standing, history: History, start: int) -> None:
         if start < standing.log_start:
@@ -113,14 +123,17 @@ class ClusterTask(Task):
 
     def _checkpoint(self) -> None:
         """A failure only means more to catch up later, so the stories keep flowing."""
-        self._checkpoint_due = time.monotonic() + self._interval
+        if (began := time.monotonic()) < self._store.shunned_until:
+            return
+        self._checkpoint_due = began + self._store.interval
         try:
-            stored = self._store.header()
+            stored = self._saved.header()
             if self.position > (stored.offset if stored else 0):
                 lanes = self.stage.live_stories()
                 header = Header(offset=self.position, fingerprint=self._history.fingerprint, live_stories=lanes)
-                self._store.save(header, self.stage.snapshot())
+                self._saved.save(header, self.stage.snapshot())
         except RedisError as error:
+            self._store.shunned_until = began + SHUNNING * (time.monotonic() - began)
             metrics.CHECKPOINT_FAILURES.inc()
             log.warning("cannot checkpoint to Redis", extra={"partition": self.partition, "cause": str(error)})
 
@@ -129,4 +142,4 @@ def _history(standing: Standing) -> History:
     try:
         return msgspec.json.decode(standing.committed.metadata if standing.committed else "", type=History)
     except msgspec.DecodeError:
-        raise CannotResumeError(standing, "its offset was set by hand, or by a newer tipwire") from None
+        raise CannotResumeError(standing, "its offset was committed by another version of tipwire") from None

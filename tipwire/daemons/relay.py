@@ -34,6 +34,7 @@ class Relay:
         self._broker = broker
         self._feed = feed
         self._topic = topic
+        self._seen = Recent()  # the ids of what has been committed
 
     def run(self, stop: Event, beat: Callable[[], None]) -> None:
         source, feed = f"kafka:{self._topic}", self._feed
@@ -47,10 +48,11 @@ class Relay:
     def _relay(
         self, inbox: "_Inbox", writer: FeedWriter, bookmark: Bookmark, stop: Event, beat: Callable[[], None]
     ) -> None:
-        feed, seen, quiet_since = self._feed, Recent(), time.monotonic()
+        feed, quiet_since = self._feed, time.monotonic()
         while not stop.is_set() and inbox.complete():
             arrivals = inbox.take()
-            messages = list(feed.extend(_new(arrivals, seen)))
+            fresh = _unseen(arrivals, self._seen)
+            messages = list(feed.extend(fresh.values()))
             if (quiet := time.monotonic() - quiet_since) > QUIET_SECONDS and not arrivals and not inbox.behind:
                 messages += feed.wait(min(feed.clock.now + quiet, time.time()))
             if arrivals or quiet > QUIET_SECONDS:
@@ -60,6 +62,8 @@ class Relay:
                 answers += (arrival.refusal for arrival in arrivals if arrival.refusal)
                 bookmark.seq, bookmark.clock = feed.seq, feed.clock.now if feed.clock.now > -inf else None
                 writer.commit(answers, bookmark, inbox.offsets())
+                for key in fresh:
+                    self._seen.add(key)
                 metrics.count("produce", [[arrival.raw for arrival in arrivals]], answers)
             beat()
 
@@ -144,9 +148,10 @@ def _arrival(raw: Any) -> _Arrival:
     return _Arrival(raw, sorted(records, key=position), None)
 
 
-def _new(arrivals: list[_Arrival], seen: Recent) -> Iterator[Record]:
+def _unseen(arrivals: list[_Arrival], seen: Recent) -> dict[str, Record]:
+    fresh: dict[str, Record] = {}
     for arrival in arrivals:
         for record in arrival.records:
             if (key := identity(record)) not in seen:
-                seen.add(key)
-                yield record
+                fresh.setdefault(key, record)
+    return fresh

@@ -9,12 +9,14 @@ from contextlib import nullcontext
 from functools import partial
 from threading import Event
 
-from kafka.errors import KafkaError
+from kafka.errors import InvalidSessionTimeoutError, KafkaError
 from redis import RedisError
 
 from tipwire.daemons import metrics
+from tipwire.daemons.clients import DisplacedError
 from tipwire.daemons.health import STALLED_SECONDS, Health, serving
 from tipwire.daemons.threads import in_background
+from tipwire.errors import TipwireError
 
 log = logging.getLogger(__name__)
 
@@ -22,18 +24,19 @@ log = logging.getLogger(__name__)
 Job = Callable[[Event, Callable[[], None]], None]
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 15.0
+DISPLACEMENTS = 3  # one may be a late request of our own, but two processes with one name would take turns for ever
 DRAIN_SECONDS = 25  # a job that takes longer to stop is stuck in an outage, and leaving it is as safe as a crash
 
 
 def supervise(jobs: Mapping[str, Job], stop: Event, address: str | None) -> None:
     """An error that is not an outage stops every job, and is raised here."""
-    health = Health(jobs)
+    health, halt = Health(jobs), Event()
     with serving(address, health) if address else nullcontext():
-        running = [in_background(partial(_persist, name, job, stop, health), name) for name, job in jobs.items()]
+        running = [in_background(partial(_persist, name, job, halt, health), name) for name, job in jobs.items()]
         try:
             _watch(running, stop, health)
         finally:
-            stop.set()
+            halt.set()
             finished, stuck = wait(running, DRAIN_SECONDS)
     for outcome in finished:
         outcome.result()
@@ -54,7 +57,7 @@ def _watch(running: list[Future[None]], stop: Event, health: Health) -> None:
 
 
 def _persist(name: str, job: Job, stop: Event, health: Health) -> None:
-    pauses = _backoff()
+    pauses, displaced = _backoff(), 0
 
     def beat() -> None:
         nonlocal pauses
@@ -64,7 +67,12 @@ def _persist(name: str, job: Job, stop: Event, health: Health) -> None:
     while not stop.is_set():
         try:
             job(stop, beat)
+        except InvalidSessionTimeoutError:
+            raise TipwireError("TIPWIRE_SESSION_SECONDS is outside what the broker allows, usually 6 to 1800") from None
         except (KafkaError, RedisError) as error:
+            displaced += isinstance(error, DisplacedError)
+            if displaced == DISPLACEMENTS:
+                raise TipwireError(f"giving up: {error.args[0]}") from None
             cause, pause = f"{'Redis' if isinstance(error, RedisError) else 'Kafka'}: {error}", next(pauses)
             health.fail(name, cause)
             metrics.FAILURES.labels(name).inc()

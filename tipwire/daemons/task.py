@@ -37,8 +37,8 @@ class CannotResumeError(TipwireError):
         self.cause = cause
         super().__init__(
             f"cannot resume partition {standing.partition} of {standing.topic}: {cause}. {fix}{fix and ' '}"
-            "To go on regardless, run once with --start-over: open stories may then be announced again, "
-            "and their old ids never close."
+            "To go on regardless, from its committed offset or else its oldest message, run once with --start-over. "
+            "Stories may then be published again, and those that were open never close."
         )
 
 
@@ -58,6 +58,8 @@ class Task:
         """Take up where the last worker left off, or raise CannotResumeError."""
         if standing.orphaned:
             raise CannotResumeError(standing, "it has been answered, but its committed offset is gone")
+        if standing.committed and not standing.committed.metadata:
+            raise CannotResumeError(standing, "its offset has been moved by hand")
 
     def start_over(self) -> None:
         """In place of `resume`: go on as if nothing had come before."""
@@ -90,8 +92,8 @@ class Task:
         """The partition is no longer this worker's."""
 
     def _note(self) -> str:
-        """What the next worker needs to know, kept with the offset."""
-        return ""
+        """What the next worker needs to know, kept with the offset. An offset without it is not ours."""
+        return '{"format":1}'
 
     def _answer(self, record: Any) -> list[Outgoing]:
         try:

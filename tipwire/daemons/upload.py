@@ -1,12 +1,14 @@
 """Produces a replay of files. Its messages are the same every time, so one that was cut short can be resumed."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import count, islice, takewhile
 from threading import Event
 from zlib import crc32
 
 from tipwire.daemons.bookmarks import Bookmark, FeedWriter, feed_writer, is_taken
 from tipwire.daemons.broker import Broker
+from tipwire.daemons.clients import DisplacedError
 from tipwire.daemons.topics import Outgoing
 from tipwire.errors import TipwireError
 from tipwire.ingest.lanes import DEFAULT_NAME, Feed
@@ -22,7 +24,7 @@ def claim_name(broker: Broker) -> str:
     """The first of replay, replay-2 and so on that is not in use."""
     for name in (DEFAULT_NAME if number == 1 else f"{DEFAULT_NAME}-{number}" for number in count(1)):
         if not is_taken(broker, name):
-            with feed_writer(broker, name) as writer:
+            with suppress(DisplacedError), feed_writer(broker, name, claiming=True) as writer:
                 if writer.bookmark(SOURCE) is None:
                     writer.commit([], Bookmark(source=SOURCE))
                     break

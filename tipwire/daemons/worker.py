@@ -33,6 +33,7 @@ class Worker:
         self._deployment = broker.deployment
         self._name = name
         self._start_over = start_over
+        self._resumed: set[int] = set()  # partitions, which start over only the first time
         self._tasks: dict[TopicPartition, Task] = {}
         self._probe_due = 0.0
 
@@ -47,7 +48,9 @@ class Worker:
             self._broker.consumer(**self._group_options(group)) as consumer,
         ):
             rebalances = _Rebalances(consumer)
-            consumer.subscribe([self._deployment.named(self._step.reads)], listener=rebalances)
+            topic = self._deployment.named(self._step.reads)
+            consumer.subscribe([topic], listener=rebalances)
+            consumer.partitions(topic)  # or, as the group's leader, it might share out none
             while not stop.is_set():
                 if self._turn(consumer, transactions, rebalances, layout):
                     beat()
@@ -125,10 +128,11 @@ class Worker:
         try:
             task.resume(standing)
         except CannotResumeError as error:
-            if not self._start_over:
+            if not self._start_over or standing.partition in self._resumed:
                 raise
             log.warning("starting over", extra={"partition": standing.partition, "cause": error.cause})
             task.start_over()
+        self._resumed.add(standing.partition)
         return task
 
     def _probe(self, consumer: Consumer) -> None:
