@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.streams import FERRY, RATES, post, posts, run
-from tipwire import Settings
+from tipwire import DEMO, Settings, replay
 from tipwire.cluster import Cluster
 from tipwire.filter import Filter
 from tipwire.ingest.lanes import Feed
@@ -90,6 +90,14 @@ def test_tolls_are_counts_of_people(text, tolls):
 
 def test_severity_needs_two_writers_to_agree_on_a_toll():
     assert [run(posts(texts))[-1].severity for texts in (RATES, FERRY, FERRY + TOLLS)] == ["low", "medium", "critical"]
+
+
+def test_the_demos_stories_have_their_places_and_beats_and_the_hoax_stands_out():
+    closed = {event.place and event.place.name: event for event in replay(DEMO) if event.type == "closed"}
+    assert (closed["Paris"].place.country, closed["Paris"].category) == ("US", "disaster")
+    assert closed["Lisbon"].category == "politics"
+    hoax = closed.pop("Sydney").credibility
+    assert hoax.fake_probability > 0.5 > 0.15 > max(event.credibility.fake_probability for event in closed.values())
 
 
 def test_rank_rises_with_growth_and_with_sources():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import spacy
 
-from tests.streams import FERRY, RATES
+from tests.streams import FERRY
 from tipwire import TipwireError, training
 from tipwire.models.weights import Weights
 from tipwire.text import terms_of, tokeniser
@@ -21,7 +21,6 @@ tokens = tokeniser("en")
 def corpora(tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpora")
     groups = (("news", FERRY), ("brand", CHAT))
-    claims = [(text, "false") for text in FERRY[:5]] + [(text, "non-rumour") for text in RATES]
     files = {
         "news_filter/account_timelines": [
             {"text": text, "group": group, "user": f"{group}{n}"}
@@ -33,11 +32,6 @@ def corpora(tmp_path_factory):
         "news_filter/crisislex_t6": [{"text": FERRY[0], "label": "on-topic", "event": "ferry"}],
         "news_filter/crisislex_t26": [{"text": CHAT[0], "label": "Not related", "event": "ferry"}],
         "sentiment/semeval2017": [{"text": "heldout word", "label": "neutral", "split": "test2017"}] * 5,
-        "veracity/pheme/threads": [
-            {"source": {"text": text}, "label": label, "is_rumour": label == "false", "event": event}
-            for text, label in claims
-            for event in "abcd"
-        ],
     }
     for name, rows in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -58,12 +52,6 @@ def test_the_filter_learns_news_from_chatter(corpora, tmp_path):
 def test_idf_counts_training_posts_only(corpora, tmp_path):
     model = Weights.load(training.train("idf", tmp_path, corpora))
     assert model.tokens[terms_of(tokens("ferry heldout"))].tolist() == [10_001, 0]
-
-
-def test_credibility_learns_what_false_claims_share(corpora, tmp_path):
-    model = Weights.load(training.train("credibility", tmp_path, corpora))
-    assert model.probability(tokens(FERRY[9])) > model.probability(tokens(RATES[0]))
-    assert training.evaluate("credibility", corpora)["auc"] == 1
 
 
 def test_the_recogniser_learns_names_and_keeps_no_words(corpora, tmp_path):

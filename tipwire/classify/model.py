@@ -13,7 +13,7 @@ from tipwire.errors import TipwireError
 from tipwire.models.weights import Weights
 from tipwire.text import TOKENS
 
-FORMAT = 2
+FORMAT = 2  # apart from that of `Weights`, so that neither is taken for the other
 SIGNALS = ("wording", "denials", "questions", "sources", "coordination", "new_accounts")
 
 

@@ -31,7 +31,12 @@ def train(name: str, /, *, out: Path = Path("models"), data: Path | None = None)
 
     with errors.status(f"Training {name}"):
         path = training.train(name, out, data)
-    note(f"Wrote {path}. Use it with --set MODEL_FOLDER={out}.")
+    use = (
+        "It is read only from the package: copy it there"
+        if name == "places"
+        else f"Use it with --set MODEL_FOLDER={out}"
+    )
+    note(f"Wrote {path}. {use}.")
 
 
 @app.command

@@ -16,6 +16,7 @@ FILES = {
     "sentiment": "sentiment.npz",
     "category": "category.npz",
 }
+GAZETTEER = "places.msgpack.gz"  # the shipped one, beside the English models, serves every language
 
 
 def find(name: str, lang: str, settings: Settings) -> Path | None:

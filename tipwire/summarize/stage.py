@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from tipwire.events import Credibility, Excerpt, StoryEvent
-from tipwire.messages import Message, StoryCluster, StorySummary
+from tipwire.messages import Message, StoryCluster, StorySummary, lane_language
 from tipwire.settings import Settings
-from tipwire.summarize import urgency
+from tipwire.summarize import geo, urgency
+from tipwire.summarize.category import category
 from tipwire.summarize.developments import developments
 from tipwire.summarize.links import most_shared
 from tipwire.summarize.representatives import representatives
+from tipwire.summarize.sentiment import crowd_sentiment
 
 ALTERNATIVES = 3
 LINKS = 3
@@ -23,11 +25,11 @@ class Summarize:
         return [Message(message.lane, message.seq, message.at, self._summary(message)) for message in batch]
 
     def _summary(self, message: Message[StoryCluster]) -> StorySummary:
-        story, settings = message.body, self._settings
+        story, lang, settings = message.body, lane_language(message.lane), self._settings
         sample = story.older + story.newest
         best = representatives(sample, story.centroid, 1 + ALTERNATIVES, plain=settings.plain_headline)
         growth = urgency.posts_per_hour(story, message.at)
-        beat = None
+        beat = category(story.centroid, lang, settings)
         event = StoryEvent(
             type=story.type,
             story_id=story.story_id,
@@ -50,6 +52,9 @@ class Summarize:
             category=beat,
             entities=story.entities,
             merged_into=story.merged_into,
+            place=geo.locate(sample, story.entities, lang),
+            reach=geo.reach(sample),
+            sentiment=crowd_sentiment(sample, lang, settings),
             credibility=Credibility(),
         )
         return StorySummary(event, sample)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tipwire import models
 from tipwire.errors import TipwireError
-from tipwire.training import credibility, entities, news
+from tipwire.training import category, credibility, entities, news, places, sentiment
 from tipwire.training.corpora import Corpora
 
 
@@ -21,14 +21,17 @@ RECIPES = {
     "filter": Recipe("Naive Bayes: how much a post reads like news", news.train_filter, news.evaluate_filter),
     "idf": Recipe("How common each term is", news.train_idf, None),
     "entities": Recipe("spaCy recogniser of people, places and organisations", entities.train, entities.evaluate),
-    "credibility": Recipe("How likely a story is false, by its wording", credibility.train, credibility.evaluate),
+    "credibility": Recipe("How likely a story is false or a rumour", credibility.train, credibility.evaluate),
+    "sentiment": Recipe("Whether a post is positive, neutral or negative", sentiment.train, sentiment.evaluate),
+    "category": Recipe("The beat that a story belongs to", category.train, category.evaluate),
+    "places": Recipe("Gazetteer of countries, regions and cities", places.train, None),
 }
 
 
 def train(name: str, folder: str | os.PathLike[str], data: str | os.PathLike[str] | None = None) -> Path:
     """Train a model into a folder that the MODEL_FOLDER setting can name. Returns the model's path."""
     recipe, corpora = _recipe(name), Corpora(data)
-    path = Path(folder, "en", models.FILES[name])
+    path = Path(folder, "en", models.GAZETTEER if name == "places" else models.FILES[name])
     path.parent.mkdir(parents=True, exist_ok=True)
     recipe.train(corpora, path)
     return path
@@ -38,9 +41,7 @@ def evaluate(name: str, data: str | os.PathLike[str] | None = None) -> dict[str,
     """Measure a model on data that it did not learn from."""
     measure = _recipe(name).evaluate
     if measure is None:
-        raise TipwireError(
-            f"the {name} model predicts nothing, so it has no score: `tipwire evaluate` shows its effect"
-        )
+        raise TipwireError(f"the {name} model predicts nothing, so it has no score of its own")
     return {measured: round(float(value), 3) for measured, value in measure(Corpora(data)).items()}
 
 

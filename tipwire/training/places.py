@@ -1,4 +1,4 @@
-"""Derive the gazetteer from the packages of the `places` extra, and learn which of its names are mostly words."""
+"""Derive the gazetteer from the packages of the `training` extra, and learn which of its names are mostly words."""
 
 import gettext
 import json
@@ -229,5 +229,5 @@ def _read(package: str, name: str) -> Any:
 def _folder(package: str) -> Path:
     spec = find_spec(package)
     if not spec or not spec.origin:
-        raise TipwireError(f"building the gazetteer needs {package}: pip install 'tipwire[places]'")
+        raise TipwireError(f"building the gazetteer needs {package}: in a clone, pip install '.[training]'")
     return Path(spec.origin).parent

@@ -11,9 +11,9 @@ from typing import Literal
 from msgspec import DecodeError, Struct, msgpack
 
 from tipwire.errors import TipwireError
-from tipwire.models import SHIPPED
+from tipwire.models import GAZETTEER, SHIPPED
 
-FILE = SHIPPED / "en" / "places.msgpack.gz"  # it serves every language
+FILE = SHIPPED / "en" / GAZETTEER
 BIG = 300_000  # people: such a place is widely known
 EARTH_KM = 6371
 
