@@ -128,8 +128,16 @@ def test_updates_follow_material_growth_at_most_once_a_window():
     assert len(of_type("updated", events)) >= 5
     for before, after in pairwise(events):
         assert seconds(after) - seconds(before) >= 60
-        assert after.posts >= 1.3 * before.posts
+        assert after.posts >= 1.5 * before.posts
         assert after.revision == before.revision + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "updates"),
+    [(FERRY[4], 0), ("Zanzibar ferry capsized, killing 30", 1), ("Police say capsized Zanzibar ferry is a hoax", 1)],
+)
+def test_one_post_is_a_material_change_only_with_a_higher_toll_or_a_denial(text, updates):
+    assert len(of_type("updated", run([*posts(FERRY), post(text, 100)]))) == updates
 
 
 def test_a_quiet_story_closes_on_time_and_later_posts_start_another():

@@ -88,7 +88,7 @@ class StoryCluster(Struct, kw_only=True):
     sources: int
     entities: list[Entity]
     merged_into: str | None
-    centroid: dict[int, float]
+    centroid: dict[int, float]  # the heaviest term first
     first: Member | None
     older: list[Member]  # of the posts before the newest: the earliest, the most central and the developments
     newest: list[Member]  # oldest first
@@ -98,7 +98,7 @@ class StorySummary(Struct):
     """A story event that lacks only its credibility, with the sample of posts that it was made from."""
 
     event: StoryEvent
-    sample: list[Member]  # oldest first
+    sample: list[Member]  # oldest first, without their weights
 
 
 Raw = Post | Deletion | Tick | End

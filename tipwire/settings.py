@@ -43,7 +43,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     min_story_news: Share = 0.52
     window_size_in_seconds: Positive = 60
     open_at_window_end: bool = False
-    update_growth: Amount = 0.3
+    update_growth: Amount = 0.5
     quiet_windows: Positive = 1080
     # summarizing
     plain_headline: bool = False

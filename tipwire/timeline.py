@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from heapq import nlargest
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from tipwire.messages import Member
@@ -30,7 +30,7 @@ _TOLLS = {
         rf"|\b(?:injur|wound)(?:e?s|ed|ing) (?:at least |over |more than )?{_NUMBER}{_NOT_PEOPLE}"
     ),
 }
-_CUE = re.compile(r"dea[dt]|kill|die|fatal|injur|wound|hurt")
+_CUES = ("dea", "kill", "die", "fatal", "injur", "wound", "hurt", "den", "hoax", "debunk", "tru", "false", "fake")
 _DENIAL = re.compile(
     r"\b(?:den(?:y|ies|ied)|hoax|debunk\w*|untrue|not true|no truth|(?:is|are) (?:false|fake)|false alarm)\b"
 )
@@ -39,6 +39,9 @@ _DENIAL = re.compile(
 class Claims(NamedTuple):
     tolls: tuple[tuple[str, int], ...]  # such as ("dead", 12)
     denial: bool
+
+
+_NOTHING = Claims((), denial=False)
 
 
 class Step(NamedTuple):
@@ -51,15 +54,16 @@ class Step(NamedTuple):
 def claims(text: str) -> Claims:
     """Read by English patterns."""
     text = text[:1000].lower()
-    found = ((kind, pattern.search(text)) for kind, pattern in _TOLLS.items()) if _CUE.search(text) else ()
-    return Claims(
-        tuple((kind, _count(match[1] or match[2])) for kind, match in found if match), bool(_DENIAL.search(text))
-    )
+    if not any(map(text.__contains__, _CUES)):  # far quicker than the patterns
+        return _NOTHING
+    found = ((kind, pattern.search(text)) for kind, pattern in _TOLLS.items())
+    tolls = tuple((kind, _count(match[1] or match[2])) for kind, match in found if match)
+    return Claims(tolls, bool(_DENIAL.search(text)))
 
 
 def steps(members: Iterable[Member], centroid: dict[int, float]) -> Iterator[Step]:
     """In order: each higher toll, the first denials, and each report that brings in several of the key terms."""
-    unseen = set(nlargest(KEY_TERMS, centroid, key=centroid.__getitem__))
+    unseen = set(islice(centroid, KEY_TERMS))
     tolls: dict[str, int] = {}
     denials: list[Member] = []
     for member in members:
@@ -70,7 +74,7 @@ def steps(members: Iterable[Member], centroid: dict[int, float]) -> Iterator[Ste
             yield Step("denial", member)
         elif not member.comment and (member.news is None or member.news >= LEAST_NEWS):
             new = unseen.intersection(member.terms)
-            if higher := {kind: count for kind, count in said.tolls if count > tolls.get(kind, 0)}:
+            if higher := said.tolls and {kind: count for kind, count in said.tolls if count > tolls.get(kind, 0)}:
                 tolls |= higher
                 yield Step("toll", member, ", ".join(f"{count:,} {kind}" for kind, count in higher.items()))
             elif len(new) >= NEW_KEY_TERMS:

@@ -110,7 +110,7 @@ class Lane:
             return
         if self._ledger:
             self._ledger.assign(post.id, story.id)
-        self._reporter.count_post(story)
+        self._reporter.count_post(story, post)
         if self._settings.merging and story.size >= story.merge_check_size:
             story = self._merge_converged(story, now)
         self._reporter.grew(story, now)

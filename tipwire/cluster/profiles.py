@@ -71,10 +71,11 @@ class Profiles:
         _clear(self._profiles, self._by_term, slot)
 
     def centroid(self, slot: int) -> dict[int, float]:
-        """The mean of a story's vectors, at unit length."""
+        """The mean of a story's vectors, at unit length, with the heaviest term first."""
         profile = self._profiles[slot]
         terms, weights = profile["terms"][: profile["length"]], profile["weights"][: profile["length"]]
-        return dict(zip(terms.tolist(), (weights / profile["norm"]).tolist(), strict=True))
+        order = np.argsort(-weights, kind="stable")
+        return dict(zip(terms[order].tolist(), (weights[order] / profile["norm"]).round(6).tolist(), strict=True))
 
 
 @kernel

@@ -12,6 +12,7 @@ from tipwire.cluster.story import Story
 from tipwire.cluster.terms import TermWeights
 from tipwire.events import EventType
 from tipwire.messages import SAMPLE, StoryCluster
+from tipwire.posts import Post
 from tipwire.settings import Settings
 
 REPEAT_SLACK = 0.1
@@ -52,7 +53,9 @@ class Reporter:
             if story.revision and (story.revised or not story.closed):
                 self._report(story, "closed", self.window_end)
 
-    def count_post(self, story: Story) -> None:
+    def count_post(self, story: Story, post: Post) -> None:
+        if story.revision:
+            story.hear(post)
         if story.window != self.window:
             story.window, story.added_in_window = self.window, 0
         story.added_in_window += 1
@@ -133,6 +136,8 @@ class Reporter:
         return similar is not None and self._roster[similar].revision > 0
 
     def _open(self, story: Story, at: float) -> None:
+        for member in story.members.values():
+            story.hear(member.post)
         self._report(story, "opened", at)
         self._roster.touch(story, story.last_seen)
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from heapq import nlargest
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from tipwire import timeline
 from tipwire.messages import Member
@@ -13,7 +13,7 @@ KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
 
 def first_post(members: list[Member], centroid: dict[int, float]) -> Member | None:
     """A cluster may have begun with chatter, long before the story and with at most one of its key terms."""
-    key = set(nlargest(KEY_TERMS, centroid, key=centroid.__getitem__))
+    key = set(islice(centroid, KEY_TERMS))
     for member, later in zip_longest(members, members[1:]):
         soon_followed = not later or later.post.created_at - member.post.created_at < LONG_BEFORE
         if soon_followed or len(key.intersection(member.terms)) > 1:

@@ -8,6 +8,10 @@ from msgspec import Struct
 
 from tipwire.events import Entity
 from tipwire.messages import SAMPLE, Member
+from tipwire.posts import Post
+from tipwire.timeline import claims
+
+NOTABLE_DENIERS = 5
 
 _TIME = attrgetter("post.created_at")
 
@@ -35,6 +39,8 @@ class Story(Struct, eq=False):
     reported_size: int = 0
     window: int = 0  # the last one in which a post joined
     added_in_window: int = 0
+    deniers: list[str] = []  # the first few
+    dead: int = 0  # the highest toll so far
     revised: bool = False  # a material change awaits its update
 
     # The sizes at which costly checks are next made.
@@ -74,6 +80,16 @@ class Story(Struct, eq=False):
             self.window, self.added_in_window = other.window, 0
         if other.window == self.window:
             self.added_in_window += other.added_in_window
+
+    def hear(self, post: Post) -> None:
+        """A higher toll is a material change, and so is each of the first few denials."""
+        said = claims(post.text)
+        if said.denial and len(self.deniers) < NOTABLE_DENIERS and post.writer not in self.deniers:
+            self.deniers.append(post.writer)
+            self.revised = True
+        for kind, count in said.tolls:
+            if kind == "dead" and count > self.dead:
+                self.dead, self.revised = count, True
 
     def releasable(self) -> Iterator[str]:
         """The ids of the members that may be let go, oldest first: not the oldest, the newest or the reported."""

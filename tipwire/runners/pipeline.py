@@ -1,7 +1,9 @@
 """The four stages after ingest, chained in one process."""
 
+import gc
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from tipwire.classify import Classify
 from tipwire.cluster import Cluster, Ledger
@@ -26,9 +28,22 @@ class Pipeline:
         posts = [message.body.id for message in batch if isinstance(message.body, Post)]
         if self._ledger:
             self._ledger.enter(posts)
-        filtered = self._filter.process(batch)
-        events = self._classify.process(self._summarize.process(self._cluster.process(filtered)))
+        with _collection_paused():
+            filtered = self._filter.process(batch)
+            events = self._classify.process(self._summarize.process(self._cluster.process(filtered)))
         kept = [message.body.role == "news" for message in filtered if isinstance(message.body, NewsPost)]
         self.counts.update(news=kept.count(True), reactions=kept.count(False), dropped=len(posts) - len(kept))
         self.counts.update(message.body.type for message in events)
         return events
+
+
+@contextmanager
+def _collection_paused() -> Iterator[None]:
+    """The stages make many lists and no cycles, so collecting within a batch takes time and finds nothing."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -10,10 +10,10 @@ NEWS_WEIGHT = 0.3
 FULL_TERMS, TERM_WEIGHT = 16, 0.03  # each term counts for a post, up to a full sentence's worth
 
 _FLAWS = {
-    re.compile(r"(…|\.\.\.)\s*(https?:\S+\s*)*$"): 0.05,  # cut off
+    re.compile(r"(…|\.\.\.)(\s+https?:\S+)*\s*$"): 0.05,  # cut off
     re.compile(r"\bRT @"): 0.1,
     re.compile(r"^\W?@"): 0.1,  # addressed to someone
-    re.compile(r"#\w+[^#]*#\w+[^#]*#"): 0.05,
+    re.compile(r"#[^#]*#[^#]*#"): 0.05,
     re.compile(r"[!?\U0001f300-\U0001faff]"): 0.05,
 }
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from tipwire.events import Credibility, Excerpt, StoryEvent
 from tipwire.messages import Message, StoryCluster, StorySummary, lane_language
 from tipwire.settings import Settings
@@ -57,4 +59,4 @@ class Summarize:
             sentiment=crowd_sentiment(sample, lang, settings),
             credibility=Credibility(),
         )
-        return StorySummary(event, sample)
+        return StorySummary(event, [replace(member, weights=[]) for member in sample])
