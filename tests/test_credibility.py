@@ -14,7 +14,7 @@ from scipy.special import logit
 
 from tests.streams import FERRY, RATES, START, post, posts, run
 from tipwire import DEMO, TipwireError, models, replay, training
-from tipwire.classify.cues import calls_false
+from tipwire.claims import claims
 from tipwire.classify.model import Model
 from tipwire.classify.signals import signals
 from tipwire.classify.verdicts import judge
@@ -91,6 +91,18 @@ def test_replies_rescore_their_parents_story():
     assert (closed.verdict, closed.reasons[0].post_ids) == ("disputed", [denial.id for denial in denials])
 
 
+def test_reposts_of_a_denial_are_not_more_deniers():
+    stream = posts(FERRY)
+    denial = post(DENIALS[0], 20, reply_to=stream[0].id)
+    closed = run([*stream, denial, *posts([denial.text] * 6, 30, repost_of=denial.id)])[-1]
+    assert (closed.posts, closed.credibility.verdict == "disputed") == (17, False)
+
+
+def test_affirming_or_grieving_replies_dispute_nothing():
+    stream, texts = posts(FERRY), ["This is not a hoax.", "It's not fake news", "this can't be real"]
+    assert not reason(run([*stream, *posts(texts * 2, 20, reply_to=stream[0].id)])[-1].credibility, "denied")
+
+
 def test_one_author_denies_once():
     stream = posts(FERRY)
     once, often = (score(stream + replies(DENIALS[:1] * n, user="crank")) for n in (1, 30))
@@ -109,7 +121,7 @@ def test_questions_raise_the_score_and_sympathy_does_not():
     ["Police seize fake passports", "Sprinter out after a false start", "He is fake tanning", "Is it not true?"],
 )
 def test_a_word_is_not_a_denial(text):
-    assert not calls_false(text)
+    assert not claims(text).refutes
 
 
 def test_a_story_about_a_hoax_is_not_denied_by_those_who_agree():

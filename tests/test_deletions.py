@@ -1,5 +1,7 @@
 """Deleted and edited posts leave their stories."""
 
+import struct
+
 import pytest
 
 from tests.streams import FERRY, RATES, deletion, of_type, post, posts, run, seconds
@@ -7,6 +9,7 @@ from tipwire import Deletion, Settings
 from tipwire.cluster import Cluster, roster
 from tipwire.filter import Filter
 from tipwire.ingest.lanes import Feed
+from tipwire.posts import Location
 
 
 def test_a_deleted_post_leaves_its_story_at_the_next_update():
@@ -39,7 +42,7 @@ def test_an_edit_replaces_its_original(text, size):
 def test_a_second_edit_replaces_the_first():
     stream = posts(FERRY)
     edits = posts([f"Correction {number}: {FERRY[0]}" for number in (1, 2)], start=20, edit_of=stream[0].id)
-    assert run([*stream, *edits])[-1].post_ids == [item.id for item in (*stream[1:], edits[1])]
+    assert run([*stream, *edits])[-1].post_ids == [item.id for item in (edits[1], *stream[1:])]
 
 
 @pytest.mark.parametrize("seen", [True, False])
@@ -68,6 +71,30 @@ def test_what_a_huge_story_last_published_can_still_be_deleted():
     published = of_type("updated", run([*stream, *later]))[0]
     doomed = next(item for item in stream if item.id == published.post_ids[0])
     assert run([*stream, *later, deletion(doomed, 130)])[-1].posts == 7499
+
+
+def test_an_edit_keeps_its_place_and_its_replies_even_after_the_close():
+    stream = posts(FERRY)
+    edits = [
+        post(f"{word}: {FERRY[0]}", second, edit_of=stream[0].id) for word, second in (("Update", 20), ("Last", 5000))
+    ]
+    closed = run([*stream, edits[0], post("oh no", 30, reply_to=stream[0].id), edits[1]], quiet_windows=10)[-1]
+    assert (closed.type, closed.posts, closed.first_post.text) == ("closed", 11, edits[1].text)
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_deleting_any_version_takes_every_repost_and_bars_later_ones(version):
+    stream = posts(FERRY)
+    versions = stream[0], post(f"Update: {FERRY[0]}", 20, edit_of=stream[0].id)
+    early, late = ([post(each.text, second, repost_of=each.id) for each in versions] for second in (25, 40))
+    closed = run([*stream, versions[1], *early, deletion(versions[version], 30), *late])[-1]
+    assert closed.post_ids == [item.id for item in stream[1:]]
+
+
+def test_exact_coordinates_stop_at_the_filter():
+    state = snapshot(posts(FERRY, location=Location(-6.16394, 39.19793)))
+    assert struct.pack(">d", -6.2) in state
+    assert struct.pack(">d", -6.16394) not in state
 
 
 def snapshot(records, **settings):

@@ -124,7 +124,7 @@ def test_the_neighbours_cosine_decides_when_there_are_no_profiles(search):
 
 
 def test_updates_follow_material_growth_at_most_once_a_window():
-    events = run(posts(FERRY * 60, gap=2))[:-1]
+    events = run(posts([*FERRY[:4], *FERRY[5:]] * 70, gap=2))[:-1]
     assert len(of_type("updated", events)) >= 5
     for before, after in pairwise(events):
         assert seconds(after) - seconds(before) >= 60
@@ -134,9 +134,14 @@ def test_updates_follow_material_growth_at_most_once_a_window():
 
 @pytest.mark.parametrize(
     ("text", "updates"),
-    [(FERRY[4], 0), ("Zanzibar ferry capsized, killing 30", 1), ("Police say capsized Zanzibar ferry is a hoax", 1)],
+    [
+        ("Zanzibar ferry capsized, killing 5", 1),
+        (FERRY[5], 0),
+        ("Zanzibar ferry capsized, killing 30", 1),
+        ("Police say capsized Zanzibar ferry is a hoax", 1),
+    ],
 )
-def test_one_post_is_a_material_change_only_with_a_higher_toll_or_a_denial(text, updates):
+def test_one_post_is_a_material_change_only_with_a_new_toll_or_a_denial(text, updates):
     assert len(of_type("updated", run([*posts(FERRY), post(text, 100)]))) == updates
 
 

@@ -10,7 +10,6 @@ from tipwire import DEMO, Settings, replay
 from tipwire.cluster import Cluster
 from tipwire.filter import Filter
 from tipwire.ingest.lanes import Feed
-from tipwire.timeline import claims
 
 
 def test_a_plain_headline_is_closest_to_the_mean_tfidf_vector():
@@ -74,18 +73,9 @@ def test_the_timeline_has_what_was_new_however_long_the_story_runs():
     assert [step.post.created_at for step in steps] == sorted(step.post.created_at for step in steps)
 
 
-@pytest.mark.parametrize(
-    ("text", "tolls"),
-    [
-        ("At least 1,200 people feared dead", {"dead": 1200}),
-        ("Blast kills eight and wounds 78", {"dead": 8, "injured": 78}),
-        ("No one injured in the fire", {}),
-        ("Crash kills 12-year-old, singer of 80 years died in 2012", {}),
-        ("Magnitude 6.8 killed the power", {}),
-    ],
-)
-def test_tolls_are_counts_of_people(text, tolls):
-    assert dict(claims(text).tolls) == tolls
+def test_one_wild_toll_does_not_hide_later_ones():
+    steps = run(posts(["Zanzibar ferry capsized, 900 dead", *FERRY]))[-1].developments
+    assert [step.adds for step in steps if step.kind in ("first", "toll")] == ["900 dead", "12 dead"]
 
 
 def test_severity_needs_two_writers_to_agree_on_a_toll():

@@ -55,6 +55,11 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
         return self.user.lower().removeprefix("@") if self.user else self.id
 
     @property
+    def is_repost(self) -> bool:
+        """Flat files often mark one only in its text."""
+        return bool(self.repost_of or self.repost_user) or self.text.startswith("RT @")
+
+    @property
     def writer(self) -> str:
         """Whose words these are: for a repost, the original's author, or the original itself if that is unknown."""
         if self.repost_user:

@@ -9,7 +9,6 @@ from tipwire.posts import Post
 
 NEW = timedelta(days=30)
 BURST = timedelta(minutes=15)
-COPY_JACCARD = 0.6
 CAMPAIGN = 3  # accounts
 COMPARED = 16  # posts
 
@@ -23,17 +22,12 @@ def is_new(post: Post) -> bool:
 
 def coordinated(members: list[Member]) -> list[Member]:
     """Those of these posts that nearly copy another account's within minutes, if enough accounts do."""
-    compared = [(member, set(member.terms)) for member in members[:COMPARED]]
     copies: dict[str, Member] = {}
-    for (one, terms), (other, others) in combinations(compared, 2):
-        if are_copies(terms, others) and _in_burst(one.post, other.post):
+    for one, other in combinations(members[:COMPARED], 2):
+        if one.repeats(other) and _in_burst(one.post, other.post):
             copies |= {one.post.id: one, other.post.id: other}
     found = list(copies.values())
     return found if authors(found) >= CAMPAIGN else []
-
-
-def are_copies(terms: set[int], others: set[int]) -> bool:
-    return len(terms & others) > COPY_JACCARD * len(terms | others)
 
 
 def _in_burst(one: Post, other: Post) -> bool:

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from tipwire.classify.cues import calls_false, reply_tokens
+from tipwire.claims import claims
+from tipwire.classify.cues import reply_tokens
 from tipwire.classify.model import Readers
 from tipwire.messages import Member
-from tipwire.posts import Post
 
 Stance = Literal["deny", "query", "comment"]
 DENIAL, QUESTION = 0.3, 0.4  # the probabilities from which a reply counts as one
@@ -20,18 +20,18 @@ class Crowd(NamedTuple):
 
 def sort_crowd(sample: list[Member], readers: Readers) -> Crowd:
     """A story that began by calling something false is not denied by those who do the same."""
-    debunks = next((calls_false(member.post.text) for member in sample if not member.comment), False)
+    debunks = next((claims(member.post.text).refutes for member in sample if not member.comment), False)
     groups: dict[str, list[Member]] = {role: [] for role in ("claim", "repost", "deny", "query", "comment")}
     for member in sample:
         groups[_role(member, readers, debunks)].append(member)
-    claims = groups["claim"] or groups["repost"]
-    voices = authors(claims + groups["query"] + groups["comment"])
-    return Crowd(claims, groups["deny"], groups["query"], voices)
+    reports = groups["claim"] or groups["repost"]
+    voices = authors(reports + groups["query"] + groups["comment"])
+    return Crowd(reports, groups["deny"], groups["query"], voices)
 
 
 def stance(reply: Member, readers: Readers) -> Stance:
-    tokens = reply_tokens(reply)
-    if calls_false(reply.post.text) or readers.denial.probability(tokens) >= DENIAL:
+    tokens, said = reply_tokens(reply), claims(reply.post.text)
+    if said.refutes or (not said.believes and readers.denial.probability(tokens) >= DENIAL):
         return "deny"
     return "query" if readers.question.probability(tokens) >= QUESTION else "comment"
 
@@ -40,15 +40,11 @@ def authors(members: list[Member]) -> int:
     return len({member.post.author for member in members})
 
 
-def is_repost(post: Post) -> bool:
-    return bool(post.repost_of or post.repost_user) or post.text.startswith("RT @")
-
-
 def _role(member: Member, readers: Readers, debunks: bool) -> str:
     """The stance model learnt from replies, and would take any "not" in a news report for a denial."""
-    outright = calls_false(member.post.text)
+    outright = claims(member.post.text).refutes
+    if member.post.is_repost:
+        return "comment" if member.comment or (outright and not debunks) else "repost"
     if member.comment:
         return "comment" if outright and debunks else stance(member, readers)
-    if outright and not debunks:
-        return "deny"
-    return "repost" if is_repost(member.post) else "claim"
+    return "deny" if outright and not debunks else "claim"

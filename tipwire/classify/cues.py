@@ -1,27 +1,14 @@
-"""What the tokeniser drops or cannot see: phrases that deny, and the shape of a post."""
+"""What the tokeniser drops or cannot see: the shape of a post, and words of doubt."""
 
 import re
 from functools import lru_cache
 from zlib import crc32
 
+from tipwire.claims import READ
 from tipwire.messages import Member
 from tipwire.text import TERMS, TOKENS
 
 CACHED = 1 << 13
-READ = 600  # characters: a long post is judged by how it begins
-
-_DENIAL_WORD = re.compile("fake|false|hoax|true|truth|real|debunk|fabricat|happen|lie|rumo")
-_DENIAL = re.compile(
-    r"""
-    (?:\b(?:is|are|was|were|its|thats)|['’]s)\ (?:(?:an?|all|just|totally|completely|clearly)\ ){0,2}
-        (?:fake|false|hoax|untrue|lie|fabricated)(?:\ (?:news|alarm|reports?))?(?:\ ?[^\w\s?]|$|\ (?:and|but|says?)\b)
-    | (?:^|[.!]\ )(?:@\w+\ )*\#?(?:fake|false|hoax)(?:\ news)?(?:[.,:!]|$)
-    | (?:\bnot|n['’]t|\bisnt)\ (?:true|real)\b(?!\ ?\?)
-    | \b(?:no\ truth|debunked|never\ happened|(?:false|fake)\ rumou?rs?)\b
-    """,
-    re.VERBOSE,
-)
-_WISH = re.compile(r"\b(?:hop(?:e|ing)|wish|pray|tell me|please (?:say|let)|if|whether)[^.!?]{0,30}$")
 
 
 def _marks(**patterns: str) -> dict[int, re.Pattern[str]]:
@@ -35,14 +22,6 @@ _DOUBTS = _marks(
     falsehood=r"\b(?:fake|false|hoax|untrue|lies?|lying|liars?|wrong|incorrect|bullshit|bs|rubbish|nonsense|mislead)",
     proof=r"\b(?:source|proof|evidence|confirm|unconfirm|verif|rumou?r|specul|facts?\b)",
 )
-
-
-@lru_cache(CACHED)
-def calls_false(text: str) -> bool:
-    """Whether it says outright that something is false. A report of fake passports does not, nor does a hope."""
-    lowered = text[:READ].lower()
-    denial = _DENIAL_WORD.search(lowered) and _DENIAL.search(lowered)
-    return denial is not None and not _WISH.search(lowered, 0, denial.start())
 
 
 def claim_tokens(member: Member) -> list[int]:

@@ -3,8 +3,8 @@
 from math import log
 from typing import NamedTuple
 
-from tipwire.classify.accounts import are_copies, coordinated, is_new
-from tipwire.classify.crowd import Crowd, authors, is_repost, sort_crowd
+from tipwire.classify.accounts import coordinated, is_new
+from tipwire.classify.crowd import Crowd, authors, sort_crowd
 from tipwire.classify.cues import claim_tokens
 from tipwire.classify.model import Readers
 from tipwire.messages import Member
@@ -29,7 +29,7 @@ def signals(sample: list[Member], sources: int, readers: Readers) -> dict[str, S
         return {}
     deniers, askers = authors(crowd.denials), authors(crowd.questions)
     claims = _first_by_writer(crowd.claims)
-    new = [member for member in claims if is_new(member.post) and not is_repost(member.post)]
+    new = [member for member in claims if is_new(member.post) and not member.post.is_repost]
     campaign = coordinated(new)
     return {
         "wording": _wording(claims[:WORDED], readers.wording),
@@ -68,9 +68,8 @@ def _sources(sources: int, crowd: Crowd, claims: list[Member]) -> Signal:
 
 
 def _originals(claims: list[Member]) -> list[Member]:
-    originals: list[tuple[Member, set[int]]] = []
+    originals: list[Member] = []
     for member in claims:
-        terms = set(member.terms)
-        if not any(are_copies(terms, earlier) for _, earlier in originals):
-            originals.append((member, terms))
-    return [member for member, _ in originals]
+        if not any(map(member.repeats, originals)):
+            originals.append(member)
+    return originals

@@ -10,7 +10,7 @@ from tipwire.events import Credibility, Development, Place, Reach, Sentiment, St
 
 TEXT_LENGTH = 400
 REASONS, COUNTRIES = 2, 5
-NOTABLE_SHIFT = 0.25
+NOTABLE_VOTERS, NOTABLE_SHIFT = 20, 0.25
 
 
 def turning_points(event: StoryEvent) -> tuple[str, str]:
@@ -73,11 +73,15 @@ def _facts(event: StoryEvent) -> list[tuple[str, str]]:
         ("beat", ", ".join(filter(None, (event.category, f"{event.severity} severity", f"rank {event.rank:g}")))),
         ("where", place_name(event.place) if event.place else ""),
         ("size", f"{size}{counted(event.sources, 'independent source')} since {event.first_seen:{since}}"),
-        ("reach", _reach(event.reach) if event.reach else ""),
+        ("crowd", _reach(event.reach) if event.reach else ""),
         ("mood", _mood(event.sentiment) if event.sentiment else ""),
         ("names", ", ".join(entity.name for entity in event.entities)),
         ("link", event.links[0].url if event.links else ""),
-        *((step.kind, _development(step)) for step in event.developments if step.kind in ("toll", "denial")),
+        *(
+            (step.kind, _development(step))
+            for step in event.developments
+            if step.kind == "denial" or (step.adds and step.kind != "name")
+        ),
         ("trust", _trust(event.credibility)),
         *(("", reason.text) for reason in event.credibility.reasons[:REASONS]),
     ]
@@ -95,7 +99,11 @@ def _reach(reach: Reach) -> str:
 
 def _mood(mood: Sentiment) -> str:
     turn = (
-        "" if not mood.shift or abs(mood.shift) < NOTABLE_SHIFT else ", brightening" if mood.shift > 0 else ", souring"
+        ""
+        if mood.voters < NOTABLE_VOTERS or not mood.shift or abs(mood.shift) < NOTABLE_SHIFT
+        else ", brightening"
+        if mood.shift > 0
+        else ", souring"
     )
     return (
         f"{mood.positive:.0%} positive, {mood.neutral:.0%} neutral, {mood.negative:.0%} negative of {mood.voters}{turn}"

@@ -31,10 +31,12 @@ _CSV_COLUMNS: dict[str, Callable[[StoryEvent], object]] = {
     "entities": lambda event: "; ".join(entity.name for entity in event.entities),
     "category": lambda event: event.category,
     "severity": lambda event: event.severity,
+    "rank": lambda event: event.rank,
     "place": lambda event: event.place and cards.place_name(event.place),
     "lat": lambda event: event.place and event.place.lat,
     "lon": lambda event: event.place and event.place.lon,
     "fake_probability": lambda event: event.credibility.fake_probability,
+    "rumour_probability": lambda event: event.credibility.rumour_probability,
     "verdict": lambda event: event.credibility.verdict,
 }
 

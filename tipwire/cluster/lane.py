@@ -13,9 +13,11 @@ from tipwire.cluster.names import NameReader
 from tipwire.cluster.neighbours import Neighbours, Ring
 from tipwire.cluster.profiles import Profiles, Traffic
 from tipwire.cluster.reporter import Reporter
+from tipwire.cluster.revisions import Revisions
 from tipwire.cluster.roster import Roster
 from tipwire.cluster.story import Story
 from tipwire.cluster.terms import TermWeights
+from tipwire.cluster.vectors import vector_of
 from tipwire.compiled import Floats, Ints, Records
 from tipwire.messages import End, Filtered, Member, NewsPost, StoryCluster, lane_language
 from tipwire.posts import Deletion, Post
@@ -32,6 +34,7 @@ class LaneState(Struct):
     free_slots: list[int]
     now: float
     waiting: list[int]
+    deleted: dict[str, None]
 
 
 class Lane:
@@ -48,6 +51,7 @@ class Lane:
         self._roster = Roster(self._profiles, self._neighbours)
         names = NameReader(recogniser, lang) if recogniser else None
         self._reporter = Reporter(self._roster, self._profiles, self._terms, names, settings)
+        self._revisions = Revisions(self._roster, self._profiles, self._terms, self._reporter, ledger)
 
     def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
         """Returns the reports that this causes, each with its time."""
@@ -57,8 +61,7 @@ class Lane:
         if isinstance(body, NewsPost):
             self._add(body, now)
         elif isinstance(body, Deletion):
-            for post_id in (body.post_id, *sorted(self._roster.copies.get(body.post_id, ()))):  # they hold its words
-                self._delete(post_id, now)
+            self._revisions.delete(body.post_id, now)
         elif isinstance(body, End):
             reporter.finish()
         reports, reporter.outbox = reporter.outbox, []
@@ -77,6 +80,7 @@ class Lane:
             free_slots=self._roster.free_slots,
             now=self._now,
             waiting=list(self._reporter.waiting),
+            deleted=self._revisions.deleted,
         )
 
     def restore(self, state: LaneState) -> None:
@@ -88,6 +92,7 @@ class Lane:
         if arrays.keys() - state.arrays.keys():
             self._neighbours.reindex()
         self._profiles.traffic = state.traffic
+        self._revisions.deleted = state.deleted
         self._now = state.now
         self._reporter.advance(state.now)  # with no stories yet, this only sets the window
         self._roster.restore(state.stories, state.free_slots)
@@ -98,8 +103,11 @@ class Lane:
 
     def _add(self, item: NewsPost, now: float) -> None:
         post, roster = item.post, self._roster
-        if post.edit_of:
-            self._delete_versions(post.edit_of, now)
+        if self._revisions.bars(post):
+            return
+        if post.edit_of and (earlier := roster.latest_version(post.edit_of)):
+            self._revisions.edit(item, earlier, now)
+            return
         if post.id in roster.homes:
             return
         if roster.full:
@@ -118,12 +126,12 @@ class Lane:
     def _place(self, item: NewsPost, now: float) -> Story | None:
         """A repost repeats its parent's words in its parent's story. A reply or quote follows its parent too."""
         post, roster = item.post, self._roster
-        home = roster.homes.get(post.parent or "")
-        home = None if home and home.closed else home
-        if home and post.repost_of:
-            member = replace(home.members[post.repost_of], post=post)
+        parent = roster.latest_version(post.parent) if post.parent else None
+        home = roster.homes[parent] if parent and not roster.homes[parent].closed else None
+        if parent and home and post.repost_of:
+            member = replace(home.members[parent], post=post)
             if not member.comment:
-                self._profiles.add(home.slot, *_vector(member), member.news, now)
+                self._profiles.add(home.slot, *vector_of(member), member.news, now)
             return roster.admit(home, member, now)
         if item.terms and item.role != "follower":
             terms = np.array(item.terms, np.int32)
@@ -136,7 +144,9 @@ class Lane:
                 self._profiles.add(story.slot, terms, weights, item.news, now)
                 report = Member(post, item.terms, item.style, weights.tolist(), item.news, comment=False)
                 return roster.admit(story, report, now)
-        return home and roster.admit(home, Member(post, item.terms, item.style, [], item.news, comment=True), now)
+        if home is None:
+            return None
+        return roster.admit(home, Member(post, item.terms, item.style, [], item.news, comment=True), now)
 
     def _reported_in(self, home: Story, item: NewsPost, terms: Ints, weights: Floats, now: float) -> Story | None:
         """A reply or quote is more than a comment if it reads like news, and would have joined by its words."""
@@ -168,26 +178,5 @@ class Lane:
         story.merge_check_size = story.size + story.size // 8 + 1
         return story
 
-    def _delete_versions(self, original: str, now: float) -> None:
-        """Each edit names the first version, so earlier edits have to go too. Reposts stay."""
-        homes, copies = self._roster.homes, sorted(self._roster.copies.get(original, ()))
-        for post_id in (original, *(copy for copy in copies if homes[copy].members[copy].post.edit_of)):
-            self._delete(post_id, now)
-
-    def _delete(self, post_id: str, now: float) -> None:
-        if (story := self._roster.homes.get(post_id)) is None:
-            return
-        member = self._roster.withdraw(story, post_id)
-        if not member.comment:
-            self._profiles.remove(story.slot, *_vector(member))
-        if self._ledger:
-            self._ledger.assign(post_id, None)
-        self._reporter.shrank(story, now)
-
     def _story_id(self, first: Post) -> str:
-        edit = f" {first.created_at}" if first.edit_of else ""  # its original may have started a story too
-        return blake2b(f"{self._name} {first.id}{edit}".encode(), digest_size=8).hexdigest()
-
-
-def _vector(member: Member) -> tuple[Ints, Floats]:
-    return np.array(member.terms, np.int32), np.array(member.weights, np.float32)
+        return blake2b(f"{self._name} {first.id}".encode(), digest_size=8).hexdigest()

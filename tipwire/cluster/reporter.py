@@ -66,7 +66,7 @@ class Reporter:
         elif self._qualifies(story):
             self._open(story, now)
 
-    def shrank(self, story: Story, now: float) -> None:
+    def revised(self, story: Story, now: float) -> None:
         if not story.reporters and not story.closed:
             self.close(story, now)
         elif story.revision:

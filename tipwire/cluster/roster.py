@@ -26,6 +26,7 @@ class Roster:
         self._closed: OrderedDict[int, Story] = OrderedDict()
         self._held_closed = 0
         self.copies: dict[str, dict[str, None]] = {}  # the held reposts and edits of each post
+        self._edits: dict[str, str] = {}  # and of those, the edit
         self.homes: dict[str, Story] = {}  # by the id of each held post
         self.free_slots = list(reversed(range(CAPACITY)))
 
@@ -41,7 +42,6 @@ class Roster:
         self.free_slots = free_slots
         for story in stories:
             self.touch(story, story.last_seen)
-            self._held_closed += story.closed * len(story.members)
             for member in story.members.values():
                 self._index(member.post, story)
 
@@ -64,9 +64,20 @@ class Roster:
             self._trim(story, MAX_HELD_BY_STORY)
         return story
 
+    def insert(self, story: Story, member: Member) -> None:
+        """Put a post in its place in time, which does not count as activity."""
+        story.hold(member)
+        story.sort()
+        self._index(member.post, story)
+
+    def latest_version(self, post_id: str) -> str | None:
+        """The id under which a post is held. Each edit names the first version."""
+        if post_id in self.homes:
+            return post_id
+        return self._edits.get(post_id)
+
     def withdraw(self, story: Story, post_id: str) -> Member:
         self._unindex(story.members[post_id].post)
-        self._held_closed -= story.closed
         return story.remove(post_id)
 
     def merge(self, story: Story, other: Story, now: float) -> None:
@@ -80,7 +91,6 @@ class Roster:
     def discard(self, story: Story) -> None:
         for member in story.members.values():
             self._unindex(member.post)
-        self._held_closed -= story.closed * len(story.members)
         self._vacate(story)
 
     def retire(self, story: Story) -> None:
@@ -126,11 +136,18 @@ class Roster:
 
     def _index(self, post: Post, story: Story) -> None:
         self.homes[post.id] = story
+        if story.closed:
+            self._held_closed += 1
+        if post.edit_of:
+            self._edits[post.edit_of] = post.id
         if original := post.repost_of or post.edit_of:
             self.copies.setdefault(original, {})[post.id] = None
 
     def _unindex(self, post: Post) -> None:
-        del self.homes[post.id]
+        if self.homes.pop(post.id).closed:
+            self._held_closed -= 1
+        if post.edit_of:
+            del self._edits[post.edit_of]
         self._neighbours.forget(post.id)
         if original := post.repost_of or post.edit_of:
             del self.copies[original][post.id]

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 from itertools import filterfalse, islice
 from operator import attrgetter
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from tipwire.claims import Toll, claims
 from tipwire.events import Entity
 from tipwire.messages import SAMPLE, Member
 from tipwire.posts import Post
-from tipwire.timeline import claims
 
 NOTABLE_DENIERS = 5
 
@@ -40,7 +40,7 @@ class Story(Struct, eq=False):
     window: int = 0  # the last one in which a post joined
     added_in_window: int = 0
     deniers: list[str] = []  # the first few
-    dead: int = 0  # the highest toll so far
+    dead: Toll = field(default_factory=Toll)
     revised: bool = False  # a material change awaits its update
 
     # The sizes at which costly checks are next made.
@@ -67,11 +67,13 @@ class Story(Struct, eq=False):
                 del self.reporters[author]
         return member
 
+    def sort(self) -> None:
+        self.members = {member.post.id: member for member in sorted(self.members.values(), key=_TIME)}
+
     def absorb(self, other: "Story") -> None:
         for member in other.members.values():
             self.hold(member)
-        by_time = sorted(self.members.values(), key=_TIME)
-        self.members = {member.post.id: member for member in by_time}
+        self.sort()
         self.released += other.released
         self.started = min(self.started, other.started)
         self.names += other.names
@@ -82,14 +84,14 @@ class Story(Struct, eq=False):
             self.added_in_window += other.added_in_window
 
     def hear(self, post: Post) -> None:
-        """A higher toll is a material change, and so is each of the first few denials."""
+        """A high toll, or a second writer's word for it, is a material change. So are the first few denials."""
         said = claims(post.text)
-        if said.denial and len(self.deniers) < NOTABLE_DENIERS and post.writer not in self.deniers:
+        if said.refutes and len(self.deniers) < NOTABLE_DENIERS and post.writer not in self.deniers:
             self.deniers.append(post.writer)
             self.revised = True
         for kind, count in said.tolls:
-            if kind == "dead" and count > self.dead:
-                self.dead, self.revised = count, True
+            if kind == "dead" and self.dead.hear(post.writer, count):
+                self.revised = True
 
     def releasable(self) -> Iterator[str]:
         """The ids of the members that may be let go, oldest first: not the oldest, the newest or the reported."""

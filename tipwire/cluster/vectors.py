@@ -1,6 +1,13 @@
 """Sparse vectors, as an array of distinct terms and an array of their weights."""
 
+import numpy as np
+
 from tipwire.compiled import Floats, Ints, kernel
+from tipwire.messages import Member
+
+
+def vector_of(member: Member) -> tuple[Ints, Floats]:
+    return np.array(member.terms, np.int32), np.array(member.weights, np.float32)
 
 
 @kernel

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import cache
 
+from msgspec.structs import replace
+
 from tipwire import models
 from tipwire.messages import MAX_TERMS, Filtered, Message, NewsPost, Raw, lane_language
 from tipwire.posts import Deletion, Post
@@ -41,7 +43,7 @@ class _Judge:
     def __call__(self, post: Post) -> NewsPost | None:
         if self._ignored and not self._ignored.isdisjoint(word_set(post.text)):
             return None
-        tokens = self._tokenise(post.text)
+        post, tokens = _blurred(post), self._tokenise(post.text)
         terms = terms_of(tokens)[:MAX_TERMS]
         news = self._model.probability(tokens) if self._model else None
         settings, style = self._settings, style_of(tokens)
@@ -49,3 +51,10 @@ class _Judge:
             return NewsPost(post, terms, style, news, "follower") if post.parent else None
         is_news = news is None or news >= settings.min_news_to_start
         return NewsPost(post, terms, style, news, "news" if is_news else "reaction")
+
+
+def _blurred(post: Post) -> Post:
+    """No later stage, topic or checkpoint gets a person's coordinates to better than about 10 km."""
+    if (point := post.location) is None or point.lat is None or point.lon is None:
+        return post
+    return replace(post, location=replace(point, lat=round(point.lat, 1), lon=round(point.lon, 1)))

@@ -16,7 +16,9 @@ def developments(
     found, told = [Development("first", None, Excerpt.of(first.post))], first.post.text.lower()
     for step in timeline.steps(since, centroid):
         post = step.member.post
-        if post.id != first.post.id:
+        if post.id == first.post.id:
+            found[0].adds = step.adds
+        else:
             names = [name for entity in entities if (name := entity.name).lower() not in told and name in post.text]
             if step.kind == "detail" and names:
                 found.append(Development("name", ", ".join(names), Excerpt.of(post)))

@@ -80,7 +80,7 @@ def _latest_words(sample: list[Member]) -> list[str]:
     for member in reversed(sample):
         post = member.post
         reacts = (member.news is not None and member.news < MAX_NEWS) or post.reply_to or post.quote_of
-        if reacts and post.text and not post.repost_of and not post.text.startswith("RT @"):
+        if reacts and post.text and not post.is_repost:
             texts.setdefault(post.author, post.text)
             if len(texts) == MAX_VOTERS:
                 break

@@ -1,16 +1,19 @@
 """How fast a story grows, how it ranks against others, and how grave it is."""
 
+from collections import defaultdict
 from math import log2
 from statistics import fmean
 
+from tipwire.claims import Toll, claims
 from tipwire.events import Category, Severity
 from tipwire.messages import SAMPLE, Member, StoryCluster
-from tipwire.timeline import claims
+from tipwire.posts import Post
 
 RECENT_SECONDS = 900
 UNSCORED = 0.7  # stands in for the news score in a language with no filter
 MANY_SOURCES = 50
 MANY_VICTIMS = 10
+TOLL_SHARE = 0.15  # of its writers
 
 
 def posts_per_hour(story: StoryCluster, now: float) -> int:
@@ -27,21 +30,21 @@ def rank(sample: list[Member], sources: int, growth: int) -> float:
 
 
 def severity(sample: list[Member], sources: int, category: Category | None) -> Severity:
-    """Deaths count only in beats where they mean harm to the public, or where the beat is unknown."""
-    if category in ("disaster", "conflict", None):
-        dead, injured = _toll(sample, "dead"), _toll(sample, "injured")
-        if dead >= MANY_VICTIMS:
-            return "critical"
-        if dead or injured >= MANY_VICTIMS:
-            return "high"
-    return "medium" if category in ("disaster", "conflict") or sources >= MANY_SOURCES else "low"
+    """In other beats than disaster and conflict, a toll counts only if it is much of the story."""
+    harmful = category in ("disaster", "conflict")
+    tolls: defaultdict[str, Toll] = defaultdict(Toll)
+    reports = [member.post for member in sample if not member.comment]
+    counting = [post for post in reports if claims(post.text).tolls]
+    if counting and (harmful or category is None or _writers(counting) >= TOLL_SHARE * _writers(reports)):
+        for post in counting:
+            for kind, count in claims(post.text).tolls:
+                tolls[kind].hear(post.writer, count)
+    if tolls["dead"].agreed >= MANY_VICTIMS:
+        return "critical"
+    if tolls["dead"].agreed or tolls["injured"].agreed >= MANY_VICTIMS:
+        return "high"
+    return "medium" if harmful or sources >= MANY_SOURCES else "low"
 
 
-def _toll(sample: list[Member], kind: str) -> int:
-    """The highest figure that two writers reach, so that one post cannot raise an alarm."""
-    highest: dict[str, int] = {}
-    for member in sample:
-        for claimed, count in claims(member.post.text).tolls:
-            if claimed == kind and not member.comment:
-                highest[member.post.writer] = max(highest.get(member.post.writer, 0), count)
-    return sorted([0, 0, *highest.values()])[-2]
+def _writers(posts: list[Post]) -> int:
+    return len({post.writer for post in posts})

@@ -1,4 +1,4 @@
-"""Where one post's author is, as a site of the gazetteer. A person's own coordinates go no further than this file."""
+"""Where one post's author is, as a site of the gazetteer."""
 
 from functools import cache, lru_cache
 
