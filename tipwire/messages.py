@@ -15,11 +15,12 @@ MAX_TERMS = 48  # a long post is matched by how it begins
 SAMPLE = 200  # the newest posts of a story that go with each report of it
 REPEAT_JACCARD = 0.6
 
-# Checked when a message is decoded, as the compiled kernels check nothing.
+# Checked when a message is decoded, as the compiled kernels check nothing. Tuples of numbers, unlike
+# lists, drop out of the garbage collector's sight, which matters with 100,000 posts held.
 LaneName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,100}/[a-z]{2,3}$")]
 Seconds = Annotated[float, Meta(ge=-6.2e10, le=2.5e11)]
-Terms = Annotated[list[Annotated[int, Meta(ge=0, lt=TERMS)]], Meta(max_length=MAX_TERMS)]
-Style = list[Annotated[int, Meta(ge=TERMS, lt=TOKENS)]]  # the tokens of stop words and marks
+Terms = Annotated[tuple[Annotated[int, Meta(ge=0, lt=TERMS)], ...], Meta(max_length=MAX_TERMS)]
+Style = tuple[Annotated[int, Meta(ge=TERMS, lt=TOKENS)], ...]  # the tokens of stop words and marks
 Score = Annotated[float, Meta(ge=0, le=1)]
 
 Body = TypeVar("Body", covariant=True)
@@ -63,7 +64,7 @@ class Member(Struct, gc=False):
     post: Post
     terms: Terms
     style: Style
-    weights: list[float]  # none for a comment
+    weights: tuple[float, ...]  # none for a comment
     news: Score | None
     comment: bool  # a reply or quote that is here only because its parent is
 

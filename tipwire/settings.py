@@ -29,10 +29,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     min_news_to_start: Share = 0.2
     # matching
     min_cossim_for_existing: Share = 0.8
-    lsh_bits: Annotated[int, Meta(ge=1, le=16)] = 12
-    lsh_tables: Annotated[int, Meta(ge=0, le=64)] = 8
+    lsh_bits: Annotated[int, Meta(ge=1, le=16)] = 10
+    lsh_tables: Annotated[int, Meta(ge=0, le=64)] = 4
     lsh_bucket_size: Annotated[int, Meta(ge=1, le=64)] = 4
-    recent_posts: Annotated[int, Meta(ge=0, le=16_000)] = 20
+    recent_posts: Annotated[int, Meta(ge=0, le=16_000)] = 8
     profiles: bool = True
     merging: bool = True
     entities: bool = True

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from math import tanh
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 
-from tipwire.errors import TipwireError
+from tipwire.models.archive import opened
 from tipwire.models.weights import Weights
 from tipwire.text import TOKENS
 
@@ -53,14 +52,9 @@ class Model:
 
     @staticmethod
     def load(path: Path) -> "Model":
-        try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
-                if saved["format"] != FORMAT:
-                    raise TipwireError(f"{path} has format {saved['format']}, and this tipwire reads {FORMAT}")
-                readers = Readers(*(_reader(saved, name) for name in Readers._fields))
-                return Model(readers, _head(saved, "fake"), _head(saved, "rumour"))
-        except (OSError, EOFError, ValueError, TypeError, LookupError, BadZipFile) as error:
-            raise TipwireError(f"{path} is not a tipwire model ({type(error).__name__})") from None
+        with opened(path, FORMAT) as saved:
+            readers = Readers(*(_reader(saved, name) for name in Readers._fields))
+            return Model(readers, _head(saved, "fake"), _head(saved, "rumour"))
 
 
 def _reader(saved: Mapping[str, Any], name: str) -> Weights:

@@ -142,11 +142,11 @@ class Lane:
             )
             if story:
                 self._profiles.add(story.slot, terms, weights, item.news, now)
-                report = Member(post, item.terms, item.style, weights.tolist(), item.news, comment=False)
+                report = Member(post, item.terms, item.style, tuple(weights.tolist()), item.news, comment=False)
                 return roster.admit(story, report, now)
         if home is None:
             return None
-        return roster.admit(home, Member(post, item.terms, item.style, [], item.news, comment=True), now)
+        return roster.admit(home, Member(post, item.terms, item.style, (), item.news, comment=True), now)
 
     def _reported_in(self, home: Story, item: NewsPost, terms: Ints, weights: Floats, now: float) -> Story | None:
         """A reply or quote is more than a comment if it reads like news, and would have joined by its words."""

@@ -14,7 +14,7 @@ from tipwire.text import sanitise, terms_of, tokeniser
 
 POSTS_READ = 3
 CHARACTERS_READ = 300  # of each
-REREAD_GROWTH = 8  # a story is read again when it is this many times as large
+REREAD_GROWTH = 12  # a story is read again when it is this many times as large
 MAX_NAMES = 10
 NOT_NAMES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}  # labels of other pipelines
 
@@ -28,7 +28,7 @@ class NameReader:
         """The names in the story's most newslike posts that its other posts use too."""
         story.name_check_size = story.size * REREAD_GROWTH
         members = sorted(story.members.values(), key=lambda member: (member.comment, -(member.news or 0)))
-        texts = {tuple(member.terms[:4]): member.post.text for member in members if member.post.text}
+        texts = {member.terms[:4]: member.post.text for member in members if member.post.text}
         return [
             name
             for name in self._names(

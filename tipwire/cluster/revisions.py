@@ -50,7 +50,7 @@ class Revisions:
         """The new version takes the earlier one's place and time in its story."""
         story = self._roster.homes[earlier_id]
         earlier = self._take_out(story, earlier_id)
-        weights = [] if earlier.comment else self._terms.weigh(np.array(item.terms, np.int32)).tolist()
+        weights = () if earlier.comment else tuple(self._terms.weigh(np.array(item.terms, np.int32)).tolist())
         post = replace(item.post, created_at=earlier.post.created_at)
         member = Member(post, item.terms, item.style, weights, item.news, earlier.comment)
         if not member.comment:

@@ -44,9 +44,9 @@ class _Judge:
         if self._ignored and not self._ignored.isdisjoint(word_set(post.text)):
             return None
         post, tokens = _blurred(post), self._tokenise(post.text)
-        terms = terms_of(tokens)[:MAX_TERMS]
+        terms = tuple(terms_of(tokens)[:MAX_TERMS])
         news = self._model.probability(tokens) if self._model else None
-        settings, style = self._settings, style_of(tokens)
+        settings, style = self._settings, tuple(style_of(tokens))
         if len(terms) < settings.min_tokens or (news is not None and news < settings.min_news_to_join):
             return NewsPost(post, terms, style, news, "follower") if post.parent else None
         is_news = news is None or news >= settings.min_news_to_start

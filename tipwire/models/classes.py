@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tipwire.errors import TipwireError
+from tipwire.models.archive import opened
 from tipwire.text import TOKENS
 
 FORMAT = 1
@@ -47,16 +47,11 @@ class Classes:
     @staticmethod
     def load(path: Path, names: tuple[str, ...]) -> "Classes":
         """The model in this file, which must be of these classes."""
-        try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
-                if saved["format"] != FORMAT:
-                    raise TipwireError(f"{path} has format {saved['format']}, and this tipwire reads {FORMAT}")
-                if tuple(saved["names"]) != names:
-                    raise TipwireError(f"{path} is not a model of {', '.join(names)}")
-                tokens = saved["tokens"]
-                weights = saved["weights"].reshape(len(tokens), len(names))
-                model = Classes(names, tokens, weights, saved["constants"].reshape(len(names)))
-                model.scores(tokens, np.ones(len(tokens)))  # a damaged file fails here, and not in mid-stream
-                return model
-        except (OSError, EOFError, ValueError, TypeError, LookupError, BadZipFile) as error:
-            raise TipwireError(f"{path} is not a tipwire model ({type(error).__name__})") from None
+        with opened(path, FORMAT) as saved:
+            if tuple(saved["names"]) != names:
+                raise TipwireError(f"{path} is not a model of {', '.join(names)}")
+            tokens = saved["tokens"]
+            weights = saved["weights"].reshape(len(tokens), len(names))
+            model = Classes(names, tokens, weights, saved["constants"].reshape(len(names)))
+            model.scores(tokens, np.ones(len(tokens)))  # a damaged file fails here, and not in mid-stream
+            return model

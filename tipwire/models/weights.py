@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt, tanh
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tipwire.errors import TipwireError
+from tipwire.models.archive import opened
 from tipwire.text import TOKENS
 
 FORMAT = 1
@@ -40,12 +39,7 @@ class Weights:
 
     @staticmethod
     def load(path: Path) -> "Weights":
-        try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
-                if saved["format"] != FORMAT:
-                    raise TipwireError(f"{path} has format {saved['format']}, and this tipwire reads {FORMAT}")
-                tokens = np.zeros(TOKENS, np.float32)
-                tokens[saved["tokens"]] = saved["values"]
-                return Weights(tokens, float(saved["constant"]))
-        except (OSError, EOFError, ValueError, LookupError, BadZipFile) as error:
-            raise TipwireError(f"{path} is not a tipwire model ({type(error).__name__})") from None
+        with opened(path, FORMAT) as saved:
+            tokens = np.zeros(TOKENS, np.float32)
+            tokens[saved["tokens"]] = saved["values"]
+            return Weights(tokens, float(saved["constant"]))

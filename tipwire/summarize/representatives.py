@@ -26,7 +26,7 @@ def representatives(members: list[Member], centroid: dict[int, float], count: in
     wordings: dict[tuple[int, ...], Member] = {}  # idf drifts, so copies score a little apart: only the first competes
     for member in members:
         if member.post.text and not member.comment:
-            wordings.setdefault(tuple(member.terms), member)
+            wordings.setdefault(member.terms, member)
     closest = sorted(((member.cosine(centroid), member) for member in wordings.values()), key=lambda pair: -pair[0])
     if closest and not plain:
         closest.insert(0, max(closest[:CONTENDERS], key=lambda pair: pair[0] + _merit(pair[1])))

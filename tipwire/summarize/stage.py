@@ -59,4 +59,4 @@ class Summarize:
             sentiment=crowd_sentiment(sample, lang, settings),
             credibility=Credibility(),
         )
-        return StorySummary(event, [replace(member, weights=[]) for member in sample])
+        return StorySummary(event, [replace(member, weights=()) for member in sample])

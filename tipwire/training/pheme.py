@@ -55,7 +55,8 @@ def _member(tweet: dict[str, Any], parent: str | None) -> Member:
     text = unescape(tweet["text"] or "")
     post = Post(tweet["id_str"], at, user.get("screen_name"), text, "en", reply_to=parent, profile=_profile(user))
     tokens = tokeniser("en")(text)
-    return Member(post, terms_of(tokens)[:MAX_TERMS], style_of(tokens), [], None, comment=parent is not None)
+    terms, style = tuple(terms_of(tokens)[:MAX_TERMS]), tuple(style_of(tokens))
+    return Member(post, terms, style, (), None, comment=parent is not None)
 
 
 def _profile(user: dict[str, Any]) -> Profile:

@@ -9,7 +9,7 @@ from tipwire.summarize.geo.mentions import CUED, mentions
 from tipwire.summarize.geo.resolve import Reading, Toponym, resolve
 from tipwire.summarize.geo.spelling import key
 
-MOST_POSTS = 32
+FIRST_POSTS, MOST_POSTS = 32, 128
 QUORUM = 0.12  # the votes that a place needs for each post read; twice this if no post words a name as a place
 FEWEST = 1.25  # votes in all: more than one post's "in Peru"
 LEAD = 1.5  # how many times its rival's votes it needs
@@ -19,8 +19,14 @@ TOWN = 20_000  # people: a smaller place needs a second name to back it
 
 
 def locate(sample: list[Member], entities: list[Entity], lang: str) -> Place | None:
-    """The narrowest place that is not in doubt."""
-    texts = _texts(sample)
+    """The narrowest place that is not in doubt. Most stories show it in a few posts, and the others get more read."""
+    place = _agreed(_texts(sample, FIRST_POSTS), entities, lang)
+    if place is None and len(sample) > MOST_POSTS:
+        return _agreed(_texts(sample, MOST_POSTS), entities, lang)
+    return place
+
+
+def _agreed(texts: list[str], entities: list[Entity], lang: str) -> Place | None:
     weights, cued = _toponyms(texts, lang)
     quorum = max(QUORUM * len(texts) * (1 if cued else 2), FEWEST)
     if sum(weights.values()) < quorum:
@@ -33,12 +39,12 @@ def locate(sample: list[Member], entities: list[Entity], lang: str) -> Place | N
     return None if country is None else _place(_narrowed(votes, country, max(SHARE * votes[country], quorum)))
 
 
-def _texts(sample: list[Member]) -> list[str]:
+def _texts(sample: list[Member], most: int) -> list[str]:
     """Evenly spaced reports. The step doubles as the story grows, so most were read for its last event."""
-    step = 1 << (max(len(sample) - 1, 0) // MOST_POSTS).bit_length()
+    step = 1 << (max(len(sample) - 1, 0) // most).bit_length()
     reports = [member for member in sample[::step] if not member.comment]
-    if len(reports) * 4 < min(len(sample), MOST_POSTS):  # replies have flooded the sample
-        reports = [member for member in sample if not member.comment][:MOST_POSTS]
+    if len(reports) * 4 < min(len(sample), most):  # replies have flooded the sample
+        reports = [member for member in sample if not member.comment][:most]
     return [member.post.text for member in reports]
 
 
