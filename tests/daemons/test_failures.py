@@ -260,7 +260,8 @@ def test_two_workers_with_one_name_do_not_take_turns_for_ever(rig, play, expecte
     assert rig.settle() == expected
 
 
-def test_failed_connections_leave_no_threads_or_sockets(tools, monkeypatch):
+def test_failed_connections_leave_no_threads_or_sockets(monkeypatch, caplog):
+    caplog.set_level("CRITICAL", "kafka")  # captured records would keep the sockets alive
     monkeypatch.setattr(broker, "CONNECT_MS", 100)
     nowhere = broker.Broker(Deployment(kafka=f"127.0.0.1:{free_port()}"))
     before = threading.active_count(), len(list(Path("/dev/fd").iterdir()))
