@@ -13,6 +13,7 @@ from tipwire.text import TERMS, TOKENS
 
 MAX_TERMS = 48  # a long post is matched by how it begins
 SAMPLE = 200  # the newest posts of a story that go with each report of it
+USUAL_NEWS = 0.7  # stands in for the news score in a language with no filter
 REPEAT_JACCARD = 0.6
 
 # Checked when a message is decoded, as the compiled kernels check nothing. Tuples of numbers, unlike

@@ -9,11 +9,11 @@ from tipwire.cluster.affinity import HOUR, NONE, best_for_post, best_for_story
 from tipwire.cluster.buckets import Buckets, drop, empty_buckets, put
 from tipwire.cluster.vectors import position
 from tipwire.compiled import Floats, Ints, Records, kernel
+from tipwire.messages import USUAL_NEWS
 
 CAPACITY = 1 << 14  # stories
 ROOM, KEPT = 192, 128  # terms: a profile that fills its room keeps only the heaviest
 NEGLIGIBLE = 1e-3  # what rounding leaves of a weight that was taken out
-USUAL_NEWS = 0.7  # the score of every post in a language with no filter
 
 _PROFILE = np.dtype([
     ("length", "i8"), ("size", "i8"), ("norm", "f8"), ("last_time", "f8"), ("mean_time", "f8"), ("mean_news", "f8"),

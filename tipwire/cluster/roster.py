@@ -116,17 +116,21 @@ class Roster:
         return len(self._opened)
 
     @property
+    def _held_live(self) -> int:
+        return len(self.homes) - self._held_closed
+
+    @property
     def full(self) -> bool:
-        return not self.free_slots or len(self.homes) - self._held_closed >= MAX_HELD
+        return not self.free_slots or self._held_live >= MAX_HELD
 
     def surplus(self, now: float) -> Iterator[Story]:
         """Makes room. Yields the stories that have to go, which the caller closes one by one."""
         limit = MAX_HELD
-        if len(self.homes) - self._held_closed >= MAX_HELD:
+        if self._held_live >= MAX_HELD:
             limit = MAX_HELD * 9 // 10
             for story in (*self._unopened.values(), *self._opened.values()):
                 self._trim(story, 0)
-        while not self.free_slots or len(self.homes) - self._held_closed >= limit:
+        while not self.free_slots or self._held_live >= limit:
             yield max(self.longest_idle(), key=lambda s: (now - s.last_seen) / (OPENED_PATIENCE if s.revision else 1))
 
     def _trim(self, story: Story, held: int) -> None:

@@ -6,11 +6,10 @@ from statistics import fmean
 
 from tipwire.claims import Toll, claims
 from tipwire.events import Category, Severity
-from tipwire.messages import SAMPLE, Member, StoryCluster
+from tipwire.messages import SAMPLE, USUAL_NEWS, Member, StoryCluster
 from tipwire.posts import Post
 
 RECENT_SECONDS = 900
-UNSCORED = 0.7  # stands in for the news score in a language with no filter
 MANY_SOURCES = 50
 MANY_VICTIMS = 10
 TOLL_SHARE = 0.15  # of its writers
@@ -25,7 +24,7 @@ def posts_per_hour(story: StoryCluster, now: float) -> int:
 
 def rank(sample: list[Member], sources: int, growth: int) -> float:
     """Newsworthiness, times the logarithms of sources and growth, so that no one of them decides alone."""
-    scores = [UNSCORED if member.news is None else member.news for member in sample if not member.comment]
+    scores = [USUAL_NEWS if member.news is None else member.news for member in sample if not member.comment]
     return round(fmean(scores or [0]) * log2(1 + sources) * log2(2 + growth), 1)
 
 
