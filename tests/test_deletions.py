@@ -39,6 +39,13 @@ def test_an_edit_replaces_its_original(text, size):
     assert stream[0].id not in closed.post_ids
 
 
+def test_an_original_that_arrives_after_its_edit_is_left_out():
+    original, *others = posts(FERRY)
+    first, second = (post(f"Correction {n}: {FERRY[0]}", 20 * n, edit_of=original.id) for n in (1, 2))
+    closed = run([*others, first, original, second])[-1]
+    assert closed.post_ids == [item.id for item in (*others, second)]
+
+
 def test_a_second_edit_replaces_the_first():
     stream = posts(FERRY)
     edits = posts([f"Correction {number}: {FERRY[0]}" for number in (1, 2)], start=20, edit_of=stream[0].id)

@@ -108,7 +108,7 @@ class Lane:
         if post.edit_of and (earlier := roster.latest_version(post.edit_of)):
             self._revisions.edit(item, earlier, now)
             return
-        if post.id in roster.homes:
+        if roster.latest_version(post.id):  # it is held already, or an edit of it came first
             return
         if roster.full:
             for surplus in roster.surplus(now):
