@@ -1,0 +1,1 @@
+"""Watchlists, and the delivery of what they catch."""

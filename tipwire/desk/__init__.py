@@ -1,0 +1,1 @@
+"""The desk: the page, the API and the report."""

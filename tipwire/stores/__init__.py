@@ -1,0 +1,1 @@
+"""Where the desk's stories, the editors' choices and the delivery log are kept: SQLite or Redis."""
