@@ -6,8 +6,14 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from tipwire.errors import TipwireError
 from tipwire.events import StoryEvent
-from tipwire.posts import Record
+
+FORMAT = 1
+
+
+class StoreError(TipwireError):
+    """The store cannot be used. It may be usable again later."""
 
 
 class Story(Struct):
@@ -16,7 +22,7 @@ class Story(Struct):
     event: StoryEvent
     opened_at: datetime
     growth: list[tuple[datetime, int]]  # its number of posts over time, thinned to a bounded length
-    change: int  # rises across the store with every write
+    change: int  # rises across the store with every write, though not by ones
 
 
 class Store(Protocol):
@@ -25,16 +31,28 @@ class Store(Protocol):
     def put(self, events: Iterable[StoryEvent]) -> list[StoryEvent]:
         """Returns the events that were news to the store: a revision that it has passed changes nothing."""
 
-    def redact(self, records: Iterable[Record]) -> None:
-        """Take what the deletions among these name out of the stories that cite it, however long ago they closed."""
+    def redact(self, records: Iterable[object], feed: str | None = None) -> int:
+        """Take what the deletions and purges among these name out of the stories that cite it, for good.
+
+        Returns how many stories changed. Name the feed if its ids may mean other posts in another.
+        """
+
+    def forget(self, story_ids: Iterable[str]) -> None:
+        """Drop these stories, and begin a new epoch."""
 
     def get(self, story_id: str) -> Story | None:
         """A merged story keeps no text, and its event names its successor."""
+
+    def many(self, story_ids: Iterable[str]) -> list[Story]:
+        """Those that it has, in the order asked."""
 
     def changes(self, after: int, limit: int = 500) -> list[Story]:
         """The stories whose latest change came after this one, in that order, each as it now stands."""
 
     def last_change(self) -> int: ...
+
+    def epoch(self) -> str:
+        """Changes when stories have been lost or forgotten, which `changes` cannot tell. A copy must then start again."""
 
     def notes(self, shelf: str, keys: Iterable[str] | None = None) -> dict[str, bytes]:
         """Small values that others keep here. With no keys, the whole shelf."""
@@ -46,3 +64,8 @@ class Store(Protocol):
         """Take or renew a lease, unless another holds it. With 0 seconds, give it up."""
 
     def close(self) -> None: ...
+
+
+def check_format(found: int, where: str) -> None:
+    if found > FORMAT:
+        raise TipwireError(f"{where} has format {found}, and this tipwire reads {FORMAT}: upgrade tipwire")

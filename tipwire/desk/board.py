@@ -1,0 +1,80 @@
+"""The stories as a reader sees them: searched, filtered and ranked. It follows any store."""
+
+import time
+from datetime import UTC, datetime
+from math import isinf
+from threading import RLock
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tipwire.desk.index import Index
+from tipwire.desk.query import Page as Page
+from tipwire.desk.query import Query as Query
+from tipwire.stores.choices import Choices
+from tipwire.stores.store import Store, Story
+
+BATCH = 500
+CURRENT_SECONDS = 24 * 3600  # a desk whose latest event is older shows the past
+
+
+class Totals(Struct):
+    stories: int
+    live: int
+    feeds: list[str]
+    countries: list[str]
+
+
+class Board:
+    """Safe to share between threads. Every answer takes in what the store holds by then."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.choices = store, Choices(store)
+        self._lock = RLock()
+        self._index, self._epoch, self._change = Index(), "", 0
+
+    @property
+    def now(self) -> datetime:
+        """The latest event time. A live feed that has gone quiet, or an empty board, goes by the clock."""
+        with self._lock:
+            self.refresh()
+            latest, clock = self._index.latest, time.time()
+        return datetime.fromtimestamp(clock if isinf(latest) or 0 < clock - latest < CURRENT_SECONDS else latest, UTC)
+
+    def refresh(self) -> None:
+        with self._lock:
+            if (epoch := self.store.epoch()) != self._epoch:
+                self._index, self._epoch, self._change = Index(), epoch, 0
+            while changed := self.store.changes(self._change, BATCH):
+                for story in changed:
+                    self._index.add(story)
+                self._change = changed[-1].change
+                if len(changed) < BATCH:
+                    break
+
+    def find(self, query: Query | None = None) -> Page:
+        query, chosen = query or Query(), self.choices.current()
+        with self._lock:
+            self.refresh()
+            (story_ids, total), change = self._index.find(query, chosen), self._change
+        stories = [self.shown(story) for story in self.store.many(story_ids) if story.event.type != "merged"]
+        return Page(stories, total, query.offset, query.limit, change)
+
+    def story(self, story_id: str) -> Story | None:
+        """The story that carries this one on, if it has merged."""
+        passed = set()
+        while story_id not in passed and (story := self.store.get(story_id)):
+            if not story.event.merged_into:
+                return self.shown(story)
+            passed.add(story_id)
+            story_id = story.event.merged_into
+        return None
+
+    def shown(self, story: Story) -> Story:
+        return replace(story, event=self.choices.shown(story.event))
+
+    def totals(self) -> Totals:
+        """Hidden stories count too."""
+        with self._lock:
+            self.refresh()
+            return Totals(*self._index.counts(), self._index.labels("feed"), self._index.labels("country"))
