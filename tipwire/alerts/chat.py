@@ -1,0 +1,80 @@
+"""Chat and mail, through apprise."""
+
+import re
+from urllib.parse import quote
+
+import regex
+from apprise import Apprise, AppriseAsset, NotifyFormat
+
+from tipwire.alerts.notices import Notice
+from tipwire.alerts.outbox import Letter
+from tipwire.alerts.sender import Sender, SendError, overheard
+from tipwire.alerts.targets import Target, expanded
+from tipwire.errors import TipwireError
+from tipwire.events import StoryEvent
+
+LONGEST_LINE = 500
+
+_BREAK = "\N{ZERO WIDTH SPACE}"
+_DISARMED = str.maketrans({"@": f"@{_BREAK}", "]": f"]{_BREAK}", "<": "‹", ">": "›"})
+_CONTROL = regex.compile(r"[\p{Cc}\p{Bidi_Control}]")
+_MENTION_IN_LINK = re.compile(r"(?<!/)@|@(?=(?:everyone|here|channel|all|room)\b)", re.IGNORECASE)
+_STATUS = re.compile(r"\b(?:error|status(?:[ _]code)?)[=: ]+([345]\d\d)\b")
+
+
+class Chat(Sender):
+    seconds = 60  # long, since a message that arrives after it is given up would be sent again
+
+    def __init__(self, target: Target, desk_url: str | None) -> None:
+        super().__init__(desk_url)
+        self._apprise = Apprise(asset=AppriseAsset(async_mode=False, http_redirects=False, interpret_emojis=False))
+        url, listening = expanded(target.url), overheard.set([])
+        try:
+            understood = self._apprise.add(url)
+        finally:
+            overheard.reset(listening)
+        if not understood or len(self._apprise) != 1:
+            raise TipwireError("apprise cannot read this as one service's URL; a signed webhook goes under webhooks")
+
+    def _deliver(self, letter: Letter, notice: Notice) -> None:
+        body = "\n".join(filter(None, [*_lines(notice.event), self._page(notice)]))
+        if not self._apprise.notify(body, _title(notice), body_format=NotifyFormat.TEXT):
+            status = _STATUS.search("\n".join(overheard.get() or ()))
+            raise SendError(f"HTTP {status[1]}" if status else "the service refused it, or could not be reached")
+
+
+def _title(notice: Notice) -> str:
+    """It becomes a mail's header, so it has nothing from a post."""
+    event = notice.event
+    news = {
+        "new": "new story",
+        "escalated": f"severity now {event.severity}",
+        "verdict": f"verdict now {event.credibility.verdict}",
+    }
+    return _inert(f"{notice.watchlist}: {news[notice.why]}" + (f" ({event.place.name})" if event.place else ""))
+
+
+def _lines(event: StoryEvent) -> list[str]:
+    """The post is in quotes, so it cannot begin a bot's command."""
+    assert event.headline
+    by = f" ({_inert(event.headline.user)})" if event.headline.user else ""
+    fake = event.credibility.fake_probability
+    return [
+        f"“{_inert(event.headline.text)}”{by}",
+        f"Severity: {event.severity}. Posts: {event.posts:,}. Sources: {event.sources:,}.",
+        f"Credibility: {event.credibility.verdict}"
+        + ("." if fake is None else f" ({fake:.0%} chance that it is false)."),
+        _link(event.headline.url or ""),
+    ]
+
+
+def _inert(text: str) -> str:
+    """One line with no mention or link markup in any service's syntax. apprise escapes the rest for each."""
+    line = _CONTROL.sub("", " ".join(text.split()))
+    return (line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…").translate(_DISARMED)
+
+
+def _link(url: str) -> str:
+    if not url.startswith(("https://", "http://")) or len(url) > LONGEST_LINE:
+        return ""
+    return _MENTION_IN_LINK.sub("%40", quote(url, safe="/:?=&%#@"))

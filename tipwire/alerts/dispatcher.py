@@ -1,0 +1,84 @@
+"""Follows the store's changes for one watchlist, and keeps its delivery log."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import RLock
+from uuid import uuid4
+
+from msgspec.structs import replace
+
+from tipwire.alerts.cursor import Cursor, read_cursor, settle_cursor
+from tipwire.alerts.outbox import Notes, Outbox
+from tipwire.alerts.watchlist import Watchlist
+from tipwire.stores.choices import Choices
+from tipwire.stores.store import Store
+
+LEASE_SECONDS, RENEW_SECONDS = 5.0, 1.0
+BATCH = 500
+
+
+class Dispatcher:
+    """Of the desks that share a store, only the one with the watchlist's lease queues and sends its notices."""
+
+    def __init__(self, store: Store, watchlist: Watchlist) -> None:
+        self.store, self.watchlist = store, watchlist
+        self.outboxes = [Outbox(store, watchlist, target) for target in watchlist.targets]
+        self.choices = Choices(store)
+        self.change = 0  # the last that was read
+        self.trouble: str | None = None  # with the store
+        self._lock, self._holder = RLock(), uuid4().hex
+        self._lease_name = f"alerts.{watchlist.name.casefold()}"
+        self._leads_until = self._renew_at = 0.0
+        settle_cursor(store, watchlist)
+
+    @property
+    def leads(self) -> bool:
+        return time.monotonic() < self._leads_until
+
+    def step(self) -> bool:
+        """Take in some changes, and say whether more wait."""
+        with self.log():
+            self._keep_lease()
+            cursor = read_cursor(self.store, self.watchlist) or Cursor()  # none if the store has been emptied
+            stories = self.store.changes(cursor.change, BATCH) if self.leads else []
+            if stories:
+                unwanted = {story.event.story_id for story in stories if cursor.is_history(story)}
+                cursor = replace(cursor, change=stories[-1].change)
+                notes = cursor.noted(self.watchlist)
+                stories.sort(key=lambda story: not story.event.merged_into)  # an heir must know what it inherits
+                for outbox in self.outboxes:
+                    for shelf, changed in outbox.take(stories, unwanted).items():
+                        notes.setdefault(shelf, {}).update(changed)
+                self.write(notes)
+            self.change, self.trouble = cursor.change, None
+            return len(stories) == BATCH
+
+    @contextmanager
+    def log(self) -> Iterator[None]:
+        """Guards the outboxes. After a failure they may differ from the store, so they are loaded afresh."""
+        with self._lock:
+            try:
+                yield
+            except Exception:
+                self._leads_until = self._renew_at = 0.0
+                raise
+
+    def write(self, notes: Notes) -> None:
+        self.store.write_notes({shelf: changed for shelf, changed in notes.items() if changed})
+
+    def resign(self) -> None:
+        self._leads_until = 0.0
+        self.store.lease(self._lease_name, self._holder, 0)
+
+    def _keep_lease(self) -> None:
+        asked = time.monotonic()
+        if asked < self._renew_at:
+            return
+        granted = self.store.lease(self._lease_name, self._holder, LEASE_SECONDS)
+        if not (granted and self.leads):  # another desk may have written
+            self._leads_until = 0.0
+            for outbox in self.outboxes:
+                outbox.load()
+        self._renew_at = asked + RENEW_SECONDS
+        self._leads_until = asked + LEASE_SECONDS if granted else 0.0
