@@ -1,9 +1,7 @@
 """The forms that results take on standard output and in files."""
 
-import csv
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TextIO
@@ -11,34 +9,13 @@ from typing import Any, TextIO
 import msgspec
 from rich.console import Console
 
+from tipwire.cells import COLUMNS, row
+from tipwire.cells import write_rows as write_rows
 from tipwire.cli import cards, terminal
 from tipwire.errors import TipwireError
 from tipwire.events import StoryEvent
 
 Printer = Callable[[StoryEvent], None]
-
-_FORMULA = re.compile(r"\s*[=+\-@](?!\d+$)")
-_CSV_COLUMNS: dict[str, Callable[[StoryEvent], object]] = {
-    "story_id": lambda event: event.story_id,
-    "first_seen": lambda event: event.first_seen.isoformat(),
-    "last_event": lambda event: event.at.isoformat(),
-    "posts": lambda event: event.posts,
-    "authors": lambda event: event.authors,
-    "sources": lambda event: event.sources,
-    "headline": lambda event: event.headline and event.headline.text,
-    "user": lambda event: event.headline and event.headline.user,
-    "url": lambda event: event.headline and event.headline.url,
-    "entities": lambda event: "; ".join(entity.name for entity in event.entities),
-    "category": lambda event: event.category,
-    "severity": lambda event: event.severity,
-    "rank": lambda event: event.rank,
-    "place": lambda event: event.place and cards.place_name(event.place),
-    "lat": lambda event: event.place and event.place.lat,
-    "lon": lambda event: event.place and event.place.lon,
-    "fake_probability": lambda event: event.credibility.fake_probability,
-    "rumour_probability": lambda event: event.credibility.rumour_probability,
-    "verdict": lambda event: event.credibility.verdict,
-}
 
 
 def write_json(value: Any) -> None:
@@ -71,10 +48,10 @@ def _csv_printer() -> Iterator[Printer]:
 
     def note(event: StoryEvent) -> None:
         if event.type == "closed":
-            closed[event.story_id] = [cell(event) for cell in _CSV_COLUMNS.values()]
+            closed[event.story_id] = row(event)
 
     yield note
-    write_rows(sys.stdout, [_CSV_COLUMNS, *closed.values()])
+    write_rows(sys.stdout, [COLUMNS, *closed.values()])
 
 
 def _card_printer(*, updates: bool) -> Printer:
@@ -96,11 +73,6 @@ def _card_printer(*, updates: bool) -> Printer:
     return show
 
 
-def write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
-    """CSV in which no cell is a formula to a spreadsheet, or a command to a terminal."""
-    csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
     """Opens a file that takes the place of `path` only once it is whole."""
@@ -116,10 +88,3 @@ def replacing(path: Path) -> Iterator[TextIO]:
     finally:
         if not in_place:
             partial.unlink(missing_ok=True)
-
-
-def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    text = terminal.plain(value)
-    return "'" + text if _FORMULA.match(text) else text

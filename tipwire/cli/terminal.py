@@ -1,6 +1,5 @@
 """Standard error: warnings, errors and progress. Standard output is kept for results."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,17 +8,12 @@ from typing import TYPE_CHECKING, NoReturn
 from rich.console import Console
 from rich.text import Text
 
+from tipwire.cells import plain as plain
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 errors = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def plain(text: str) -> str:
-    """Text on one line, without the characters that a terminal would obey."""
-    return _CONTROL.sub("", " ".join(text.split()))
 
 
 def note(message: str) -> None:

@@ -52,7 +52,7 @@ class Store(Protocol):
     def last_change(self) -> int: ...
 
     def epoch(self) -> str:
-        """Changes when stories have been lost or forgotten, which `changes` cannot tell. A copy must then start again."""
+        """Changes when stories have been lost or forgotten, which `changes` cannot tell: a copy must start again."""
 
     def notes(self, shelf: str, keys: Iterable[str] | None = None) -> dict[str, bytes]:
         """Small values that others keep here. With no keys, the whole shelf."""

@@ -1,0 +1,122 @@
+"""The routes under /api."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+import fastapi
+from fastapi import APIRouter, Depends, Header, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from tipwire.desk import exports
+from tipwire.desk.board import Board
+from tipwire.desk.check import Check, check
+from tipwire.desk.query import Page, Query
+from tipwire.desk.schemas import Json, Pasted, Problem, Status, body, content, gives, takes
+from tipwire.desk.stream import EventStream, Hub
+from tipwire.stores.choices import Mute
+from tipwire.stores.store import Story
+
+LAST_CHANGE = 2**63 - 1
+
+Filters = Annotated[Query, fastapi.Query()]
+
+
+def router(board: Board, hub: Hub, status: Callable[[], object]) -> APIRouter:
+    problems = {"4XX": "A bad request", "503": "The store is down, or the desk is full"}
+    api = APIRouter(
+        prefix="/api",
+        default_response_class=Json,
+        responses={code: {"description": cause, **content(Problem)} for code, cause in problems.items()},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    _add_stories(api, board, hub)
+    _add_exports(api, board)
+    _add_choices(api, board)
+
+    @api.get("/status", responses=gives(Status))
+    def get_status() -> Response:
+        totals, last = board.totals(), board.store.last_change()
+        return Json(Status(totals.stories, totals.live, totals.feeds, board.now, last, hub.readers, status()))
+
+    @api.post("/check", responses=gives(Check), openapi_extra=takes(Pasted))
+    def check_text(pasted: Annotated[Pasted, Depends(body(Pasted))]) -> Response:
+        """Judges a text's wording, not its facts."""
+        return Json(check(pasted.text))
+
+    return api
+
+
+def _add_stories(api: APIRouter, board: Board, hub: Hub) -> None:
+    @api.get("/stories", responses=gives(Page))
+    def list_stories(query: Filters) -> Response:
+        return Json(board.find(query))
+
+    @api.get("/stories/{story_id}", responses=gives(Story) | {307: {"description": "It merged into another"}})
+    def get_story(story_id: str) -> Response:
+        story = _found(board, story_id)
+        if story.event.story_id != story_id:
+            return RedirectResponse(f"/api/stories/{quote(story.event.story_id, safe='')}")
+        return Json(story)
+
+    @api.get("/events", response_class=Response, responses=_of_type(EventStream.media_type))
+    async def follow_events(
+        after: Annotated[int | None, fastapi.Query(ge=0, le=LAST_CHANGE)] = None,
+        last_event_id: Annotated[int | None, Header(ge=0, le=LAST_CHANGE)] = None,
+    ) -> Response:
+        """Server-sent events. Each has a Story as its data, and that story's `change` as its id."""
+        return EventStream(hub, after if last_event_id is None else last_event_id)
+
+
+def _add_exports(api: APIRouter, board: Board) -> None:
+    @api.get("/stories.atom", response_class=Response, responses=_of_type("application/atom+xml"))
+    def export_atom(query: Filters, request: Request) -> Response:
+        feed = exports.as_atom(board.find(query).stories, str(request.base_url), str(request.url), board.now)
+        return Response(feed, media_type="application/atom+xml")
+
+    @api.get("/stories.geojson", response_class=Response, responses=_of_type("application/geo+json"))
+    def export_geojson(query: Filters) -> Response:
+        page = board.find(query)
+        return Json(exports.as_geojson(page.stories), headers=_total(page), media_type="application/geo+json")
+
+    @api.get("/stories.csv", response_class=Response, responses=_of_type("text/csv"))
+    def export_csv(query: Filters) -> Response:
+        page = board.find(query)
+        headers = _total(page) | {"Content-Disposition": 'attachment; filename="stories.csv"'}
+        return Response(exports.as_csv(page.stories), headers=headers, media_type="text/csv")
+
+
+def _add_choices(api: APIRouter, board: Board) -> None:
+    @api.put("/dismissed/{story_id}", status_code=204)
+    def dismiss(story_id: str) -> None:
+        board.choices.dismiss(_found(board, story_id).event.story_id)
+
+    @api.delete("/dismissed/{story_id}", status_code=204)
+    def restore(story_id: str) -> None:
+        board.choices.restore(_found(board, story_id).event.story_id)
+
+    @api.get("/mutes", responses=gives(list[Mute]))
+    def list_mutes() -> Response:
+        return Json(board.choices.mutes())
+
+    @api.post("/mutes", responses=gives(Mute), openapi_extra=takes(Mute))
+    def add_mute(mute: Annotated[Mute, Depends(body(Mute))]) -> Response:
+        return Json(board.choices.mute(mute))
+
+    @api.delete("/mutes", status_code=204)
+    def remove_mute(kind: Literal["term", "account"], value: str) -> None:
+        board.choices.unmute(Mute(kind, value))
+
+
+def _found(board: Board, story_id: str) -> Story:
+    if story := board.story(story_id):
+        return story
+    raise HTTPException(404, f"there is no story {story_id!r}")
+
+
+def _of_type(media_type: str) -> dict[int | str, dict[str, object]]:
+    return {200: {"content": {media_type: {}}}}
+
+
+def _total(page: Page) -> dict[str, str]:
+    return {"X-Total-Count": str(page.total)}

@@ -1,0 +1,83 @@
+"""A page of stories as Atom, GeoJSON or CSV."""
+
+import io
+import re
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from tipwire import cells
+from tipwire.desk.index import active_at
+from tipwire.events import StoryEvent
+from tipwire.stores.store import Story
+
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_WEB_LINK = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
+
+
+def web_link(url: str | None) -> str | None:
+    """A dump may give any URL, such as a script."""
+    return url if url and _WEB_LINK.fullmatch(url) else None
+
+
+def as_csv(stories: list[Story]) -> str:
+    file = io.StringIO()
+    cells.write_rows(file, [cells.COLUMNS, *(_values(story.event).values() for story in stories)])
+    return file.getvalue()
+
+
+def as_geojson(stories: list[Story]) -> dict[str, Any]:
+    """A story with no place has a null geometry."""
+    return {"type": "FeatureCollection", "features": [_feature(story.event) for story in stories]}
+
+
+def as_atom(stories: list[Story], desk_url: str, own_url: str, now: datetime) -> bytes:
+    feed = Element("feed", {"xmlns": "http://www.w3.org/2005/Atom", "xmlns:georss": "http://www.georss.org/georss"})
+    _add(feed, "title", "tipwire: breaking stories")
+    _add(feed, "id", own_url)
+    _add(feed, "updated", max((story.event.at for story in stories), default=now).isoformat())
+    _add(feed, "link", rel="self", href=own_url)
+    _add(feed, "link", href=desk_url)
+    for story in stories:
+        _fill(SubElement(feed, "entry"), story, desk_url)
+    written: bytes = tostring(feed, "utf-8", xml_declaration=True)
+    return written
+
+
+def _values(event: StoryEvent) -> dict[str, object]:
+    values = dict(zip(cells.COLUMNS, cells.row(event), strict=True))
+    return values | {"url": web_link(event.headline and event.headline.url)}
+
+
+def _feature(event: StoryEvent) -> dict[str, Any]:
+    point = event.place and {"type": "Point", "coordinates": [event.place.lon, event.place.lat]}
+    return {"type": "Feature", "id": event.story_id, "geometry": point, "properties": _values(event)}
+
+
+def _fill(entry: Element, story: Story, desk_url: str) -> None:
+    event, name = story.event, quote(story.event.story_id, safe="")
+    headline = event.headline
+    _add(entry, "id", f"urn:tipwire:story:{name}")
+    _add(entry, "title", cells.plain(headline.text) if headline else "(its posts were deleted)", type="text")
+    _add(entry, "published", story.opened_at.isoformat())
+    _add(entry, "updated", active_at(story).isoformat())
+    _add(SubElement(entry, "author"), "name", (headline and headline.user) or "unknown")
+    _add(entry, "link", href=f"{desk_url}stories/{name}")
+    _add(entry, "summary", _summary(event), type="text")
+    if original := web_link(headline and headline.url):
+        _add(entry, "link", rel="via", href=original)
+    if event.category:
+        _add(entry, "category", term=event.category)
+    if event.place:
+        _add(entry, "georss:point", f"{event.place.lat} {event.place.lon}")
+
+
+def _summary(event: StoryEvent) -> str:
+    counts = (f"posts: {event.posts}", f"sources: {event.sources}", f"severity: {event.severity}")
+    return " · ".join(filter(None, (event.place and cells.place_name(event.place), *counts, event.credibility.verdict)))
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> None:
+    child = SubElement(parent, tag, {name: _NOT_XML.sub("", value) for name, value in attributes.items()})
+    child.text = _NOT_XML.sub("", text)
