@@ -5,7 +5,7 @@ x-stage: &stage
   build:
     context: ..
     dockerfile: deploy/Dockerfile
-  environment:
+  environment: &servers
     TIPWIRE_KAFKA: kafka:29092
     TIPWIRE_REDIS: redis://redis:6379
   depends_on:
@@ -31,6 +31,14 @@ services:
   classify:
     <<: *stage
     command: [run, classify]
+  desk:  # TIPWIRE_TOKEN=... docker compose --profile desk up
+    <<: *stage
+    profiles: [desk]
+    command: [serve, --host, 0.0.0.0]
+    environment:
+      <<: *servers
+      TIPWIRE_TOKEN: ${TIPWIRE_TOKEN:-}  # other containers can reach it, so it refuses to start without one
+    ports: ["127.0.0.1:8750:8750"]
 
   kafka:
     image: apache/kafka:4.3.2

@@ -27,13 +27,16 @@ def stories(
 ) -> Iterator[StoryEvent]:
     """The committed story events that Kafka holds, each lane's in order. With `follow`, new ones too, for ever."""
     for record in records(Broker(deployment or Deployment.from_environment()), STORIES, follow=follow):
-        try:
-            event = msgspec.json.decode(record.value or b"", type=StoryEvent)
-        except (ValueError, RecursionError) as error:
-            log.warning("partition %s, offset %s is not a story event: %s", record.partition, record.offset, error)
-            continue
-        if feed in (None, event.lane.partition("/")[0]):
+        if (event := story_event(record)) and feed in (None, event.lane.partition("/")[0]):
             yield event
+
+
+def story_event(record: Any) -> StoryEvent | None:
+    try:
+        return msgspec.json.decode(record.value or b"", type=StoryEvent)
+    except (ValueError, RecursionError) as error:
+        log.warning("partition %s, offset %s is not a story event: %s", record.partition, record.offset, error)
+        return None
 
 
 def records(broker: Broker, topic: str, *, follow: bool = False) -> Iterator[Any]:

@@ -9,16 +9,16 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from tipwire import cells
 from tipwire.desk.index import active_at
-from tipwire.events import StoryEvent
+from tipwire.events import Excerpt, StoryEvent
 from tipwire.stores.store import Story
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _WEB_LINK = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
 
-def web_link(url: str | None) -> str | None:
+def _original(post: Excerpt | None) -> str | None:
     """A dump may give any URL, such as a script."""
-    return url if url and _WEB_LINK.fullmatch(url) else None
+    return post.url if post and _WEB_LINK.fullmatch(post.url or "") else None
 
 
 def as_csv(stories: list[Story]) -> str:
@@ -47,7 +47,7 @@ def as_atom(stories: list[Story], desk_url: str, own_url: str, now: datetime) ->
 
 def _values(event: StoryEvent) -> dict[str, object]:
     values = dict(zip(cells.COLUMNS, cells.row(event), strict=True))
-    return values | {"url": web_link(event.headline and event.headline.url)}
+    return values | {"url": _original(event.headline)}
 
 
 def _feature(event: StoryEvent) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def _fill(entry: Element, story: Story, desk_url: str) -> None:
     _add(SubElement(entry, "author"), "name", (headline and headline.user) or "unknown")
     _add(entry, "link", href=f"{desk_url}stories/{name}")
     _add(entry, "summary", _summary(event), type="text")
-    if original := web_link(headline and headline.url):
+    if original := _original(headline):
         _add(entry, "link", rel="via", href=original)
     if event.category:
         _add(entry, "category", term=event.category)
@@ -75,7 +75,8 @@ def _fill(entry: Element, story: Story, desk_url: str) -> None:
 
 def _summary(event: StoryEvent) -> str:
     counts = (f"posts: {event.posts}", f"sources: {event.sources}", f"severity: {event.severity}")
-    return " · ".join(filter(None, (event.place and cells.place_name(event.place), *counts, event.credibility.verdict)))
+    place = [cells.place_name(event.place)] if event.place else []
+    return " · ".join([*place, *counts, event.credibility.verdict])
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> None:

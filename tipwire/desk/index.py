@@ -51,7 +51,12 @@ class Index:
         active = active_at(story).timestamp()
         # The logarithm of a rank that halves with age. Its order is the same whatever the time is now.
         faded = log2(max(LEAST_RANK, event.rank)) + active / HALF_LIFE_SECONDS
-        labels = (event.category, event.credibility.verdict, event.place and event.place.country, feed_of(event))
+        labels = (
+            event.category,
+            event.credibility.verdict,
+            event.place.country if event.place else None,
+            feed_of(event),
+        )
         self._table[:, row] = (
             *(faded, story.opened_at.timestamp(), active, event.posts),
             *(self._codes.setdefault(label, len(self._codes)) for label in labels),

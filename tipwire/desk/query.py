@@ -28,18 +28,18 @@ class Query(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    q: str = Field("", max_length=200, description="Words that the story must all have")
+    q: str = Field(default="", max_length=200, description="Words that the story must all have")
     category: Category | None = None
-    severity: Severity | None = Field(None, description="This severe, or more")
+    severity: Severity | None = Field(default=None, description="This severe, or more")
     verdict: Verdict | None = None
-    country: str | None = Field(None, pattern="^[A-Za-z]{2}$", description="Of its place: ISO 3166-1 alpha-2")
-    feed: str | None = Field(None, max_length=100)
+    country: str | None = Field(default=None, pattern="^[A-Za-z]{2}$", description="Of its place: ISO 3166-1 alpha-2")
+    feed: str | None = Field(default=None, max_length=100)
     state: Literal["live", "closed", "all"] = "all"
-    since: datetime | None = Field(None, description="Active at or after this time. With no zone, it is UTC")
+    since: datetime | None = Field(default=None, description="Active at or after this time. With no zone, it is UTC")
     sort: Literal["rank", "newest", "updated", "posts"] = "rank"
-    limit: int = Field(50, ge=1, le=MAX_LIMIT)
-    offset: int = Field(0, ge=0, le=10**9)
-    hidden: bool = Field(False, description="Give the dismissed and muted stories instead")
+    limit: int = Field(default=50, ge=1, le=MAX_LIMIT)
+    offset: int = Field(default=0, ge=0, le=10**9)
+    hidden: bool = Field(default=False, description="Give the dismissed and muted stories instead")
 
     @model_validator(mode="before")
     @classmethod

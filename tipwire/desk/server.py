@@ -36,7 +36,7 @@ def serving(
     token: str | None = None,
     status: Callable[[], object] | None = None,
 ) -> Iterator[str]:
-    """Gives the URL to open, which never holds the token. That is TIPWIRE_TOKEN unless given. Port 0 is any free one."""
+    """Gives the URL to open, which never holds the token. That is TIPWIRE_TOKEN unless given. Port 0 is any port."""
     token = _checked(token or os.environ.get("TIPWIRE_TOKEN") or None, host)
     with _listening(host, port) as listener:
         board = Board(store)

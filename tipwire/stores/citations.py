@@ -9,7 +9,7 @@ from hashlib import blake2b
 from msgspec.structs import replace
 
 from tipwire.events import Excerpt, StoryEvent
-from tipwire.posts import Deletion
+from tipwire.posts import Deletion, Purge
 
 KEY_BYTES = 8
 
@@ -33,7 +33,11 @@ def cited(event: StoryEvent) -> set[bytes]:
 
 def withdrawn(records: Iterable[object]) -> set[bytes]:
     """The keys of what the deletions and purges among these name."""
-    return {_key(f"post {record.post_id}") for record in records if isinstance(record, Deletion)}
+    return {
+        _key(f"post {record.post_id}" if isinstance(record, Deletion) else f"account {account(record.user)}")
+        for record in records
+        if isinstance(record, Deletion | Purge)
+    }
 
 
 def without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import RLock, get_ident
+from typing import Any
 
 from tipwire.errors import TipwireError
 from tipwire.stores.store import FORMAT, StoreError, check_format
@@ -54,7 +55,7 @@ class Database:
             finally:
                 self._owner = 0
 
-    def rows(self, sql: str, *values: object) -> list[sqlite3.Row]:
+    def rows(self, sql: str, *values: object) -> list[Any]:
         """Within a transaction, this sees what it has written."""
         lock, connection = (
             (self._writing, self._writer) if self._owner == get_ident() else (self._reading, self._reader)

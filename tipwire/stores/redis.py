@@ -54,6 +54,7 @@ class RedisStore(Keeper):
         self._client, self._prefix = client, prefix
         self._counters, self._stories, self._changes = (f"{prefix}:{it}" for it in ("counters", "stories", "changes"))
         self._shards = f"{prefix}:citations:"
+        self._highest, self._has_written = 0, False
 
     def many(self, story_ids: Iterable[str]) -> list[Story]:
         return list(map(decoded, self._fields(self._stories, story_ids).values()))
@@ -65,7 +66,9 @@ class RedisStore(Keeper):
             ]
 
     def last_change(self) -> int:
-        return int(self._counted().get("change", 0))
+        last = int(self._counted().get("change", 0))
+        self._highest = max(self._highest, last)
+        return last
 
     def epoch(self) -> str:
         while not (epoch := self._counted().get("epoch")):
@@ -101,16 +104,22 @@ class RedisStore(Keeper):
         """Every write of a story changes the counters, so one that came between makes this one start again."""
 
         def attempt(pipeline: Any) -> Plan:
-            last, plan = self.last_change(), planning()
+            last, plan = self._numbered_from(), planning()
             pipeline.multi()
-            # Numbers follow the clock, so that they still rise after Redis has lost some or all of its data.
-            self._queue_stories(pipeline, plan, max(last, time.time_ns() // 1000))
+            self._queue_stories(pipeline, plan, last)
             self._queue_notes(pipeline, plan.notes)
             return plan
 
         with self._redis() as client:
             done: Plan = client.transaction(attempt, self._counters, value_from_callable=True)
+        self._has_written = self._has_written or bool(done.after)
+        self.last_change()
         return done
+
+    def _numbered_from(self) -> int:
+        """Where Redis may have lost writes, numbers leap to the clock's microseconds, so that none is used twice."""
+        last = self.last_change()
+        return last if self._has_written and last >= self._highest else max(self._highest, time.time_ns() // 1000)
 
     def _queue_stories(self, pipeline: Any, plan: Plan, last: int) -> None:
         for change, (story_id, story) in enumerate(plan.after.items(), last + 1):

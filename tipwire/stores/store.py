@@ -22,7 +22,7 @@ class Story(Struct):
     event: StoryEvent
     opened_at: datetime
     growth: list[tuple[datetime, int]]  # its number of posts over time, thinned to a bounded length
-    change: int  # rises across the store with every write, though not by ones
+    change: int  # rises across the store with every write, and may leap
 
 
 class Store(Protocol):

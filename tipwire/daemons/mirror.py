@@ -1,0 +1,142 @@
+"""Keeps a store up with the published stories, and with the deletions that come too late for the pipeline."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from threading import Event
+from typing import Any
+
+import msgspec
+from kafka import KafkaAdminClient
+from kafka.errors import KafkaError
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tipwire.daemons.broker import Broker, Layout
+from tipwire.daemons.clients import Consumer
+from tipwire.daemons.reader import story_event
+from tipwire.daemons.topics import STORIES, TWEETS
+from tipwire.messages import Message, Raw
+from tipwire.stores.store import Store, Story
+
+POLL_MS = 200
+BATCH = 500
+RECHECK_SECONDS = 5
+
+_PLACE, _ORIGINS = "kafka", "kafka.lanes"  # shelves: how far it has read, and from which topics each lane came
+_raw = msgspec.json.Decoder(Message[Raw])
+
+
+class Place(Struct):
+    """The store has everything before these offsets. It is kept there, so it is lost if the stories are."""
+
+    identity: str  # of the topics
+    epoch: str  # of the store
+    offsets: dict[str, dict[int, int]] = {}  # by topic and partition
+
+
+class Mirror:
+    """A job for the supervisor. Several may share a store, as reading an event twice changes nothing."""
+
+    def __init__(self, broker: Broker, store: Store, caught_up: Callable[[], None]) -> None:
+        self._broker, self._store, self._caught_up = broker, store, caught_up
+        self._checked = 0.0
+
+    def run(self, stop: Event, beat: Callable[[], None]) -> None:
+        self._store.epoch()  # so that Redis's outage is reported even during Kafka's
+        layout, options = self._broker.prepare(), {"auto_offset_reset": "earliest", "fetch_max_wait_ms": POLL_MS}
+        with (
+            self._broker.admin() as admin,
+            self._broker.consumer(**options) as stories,
+            self._broker.consumer(**options) as tweets,
+        ):
+            consumers = {STORIES: stories, TWEETS: tweets}
+            for topic, consumer in consumers.items():
+                consumer.assign(consumer.partitions(self._broker.deployment.named(topic)))
+            place = self._resume(consumers, layout)
+            while not stop.is_set():
+                withdrawals = _withdrawals(chain.from_iterable(tweets.poll(POLL_MS).values()))
+                unread = stories.read(list(stories.assignment()))  # first, as the deletions may be of posts in these
+                while batch := list(islice(unread, BATCH)):
+                    self._check(admin, layout, within=0)
+                    self._put(batch, layout)
+                    beat()
+                    if stop.is_set():
+                        return
+                for feed, records in withdrawals.items():
+                    self._store.redact(records, feed)
+                self._check(admin, layout, within=RECHECK_SECONDS)
+                place = self._advance(place, consumers) or self._resume(consumers, layout)
+                self._caught_up()
+                beat()
+
+    def _stored(self, identity: str) -> Place:
+        start, note = Place(identity, self._store.epoch()), self._store.notes(_PLACE).get("place")
+        place = msgspec.json.decode(note, type=Place) if note else start
+        return place if (place.identity, place.epoch) == (start.identity, start.epoch) else start
+
+    def _resume(self, consumers: dict[str, Consumer], layout: Layout) -> Place:
+        place = self._stored(layout.identity)
+        for topic, consumer in consumers.items():
+            for partition, first in consumer.beginning_offsets(list(consumer.assignment())).items():
+                consumer.seek(partition, max(first, place.offsets.get(topic, {}).get(partition.partition, 0)))
+        return place
+
+    def _advance(self, place: Place, consumers: dict[str, Consumer]) -> Place | None:
+        """None if the store is no longer where this left it: it has lost data, or another mirror is ahead."""
+        if self._stored(place.identity) != place:
+            return None
+        offsets = {
+            topic: {it.partition: offset for it, offset in consumer.positions(consumer.assignment()).items()}
+            for topic, consumer in consumers.items()
+        }
+        if (reached := replace(place, offsets=offsets)) != place:
+            self._store.write_notes({_PLACE: {"place": msgspec.json.encode(reached)}})
+        return reached
+
+    def _check(self, admin: KafkaAdminClient, layout: Layout, *, within: float) -> None:
+        if time.monotonic() - self._checked >= within:
+            if self._broker.layout(admin) != layout:
+                raise KafkaError("the topics have been made anew")
+            self._checked = time.monotonic()
+
+    def _put(self, records: list[Any], layout: Layout) -> None:
+        events = [(record.partition, event) for record in records if (event := story_event(record))]
+        partitions, identity = {event.lane: partition for partition, event in events}, layout.identity.encode()
+        origins = self._store.notes(_ORIGINS, partitions)
+        for lane, partition in partitions.items():
+            if origins.get(lane, identity) != identity:
+                _retire(self._store, lane, live=partition < layout.partitions // 2)
+            if origins.get(lane) != identity:
+                self._store.write_notes({_ORIGINS: {lane: identity}})
+        self._store.put(event for _, event in events)
+
+
+def _retire(store: Store, lane: str, *, live: bool) -> None:
+    """A lane begins again in new topics. A replay replaces its stories. A live feed keeps them, but they are over."""
+    events = (story.event for story in _everything(store) if story.event.lane == lane)
+    if live:
+        ongoing = [event for event in events if event.type in ("opened", "updated")]
+        store.put(replace(event, type="closed", revision=event.revision + 1) for event in ongoing)
+    else:
+        store.forget([event.story_id for event in events])
+
+
+def _everything(store: Store) -> Iterator[Story]:
+    after = 0
+    while stories := store.changes(after):
+        yield from stories
+        after = stories[-1].change
+
+
+def _withdrawals(records: Iterable[Any]) -> dict[str, list[Raw]]:
+    """By feed. Most messages are posts, which are passed over undecoded."""
+    found = defaultdict(list)
+    for record in records:
+        if record.value and (b'"deletion"' in record.value or b'"purge"' in record.value):
+            with suppress(ValueError, RecursionError):  # the filter sends it to the dead letters
+                message = _raw.decode(record.value)
+                found[message.lane.partition("/")[0]].append(message.body)
+    return found
