@@ -1,0 +1,103 @@
+"""One connection to the filtered stream."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from threading import Event
+from typing import NoReturn
+
+import tweepy
+
+from tipwire.ingest.limits import BadRecordError
+from tipwire.posts import Post, Record
+from tipwire.sources.source import Sink
+from tipwire.sources.x.api import Api
+from tipwire.sources.x.ledger import Ledger
+from tipwire.sources.x.payload import DEAREST_POST, FIELDS, Payload, decode
+from tipwire.sources.x.progress import Progress
+from tipwire.sources.x.refusals import disconnection
+from tipwire.sources.x.rules import Rules
+from tipwire.sources.x.setbacks import SetbackError
+
+HEARTBEAT = 20.0
+
+
+class _OverError(Exception):
+    """The source was stopped, or the cap is reached."""
+
+
+class Connection:
+    """Every way out of tweepy's loop raises, as its retries cannot be stopped and do not pause after a clean end."""
+
+    def __init__(self, api: Api, ledger: Ledger, rules: Rules, progress: Progress, sink: Sink, stop: Event) -> None:
+        self._api, self._ledger, self._rules = api, ledger, rules
+        self._progress, self._sink, self._stop = progress, sink, stop
+        self._client = client = api.client(tweepy.StreamingClient)
+        client.on_connect, client.on_data, client.on_keep_alive = self._on_connect, self._on_line, self._on_heartbeat
+        client.on_closed, client.on_request_error, client.on_exception = _on_closed, _on_other_status, _raise
+
+    def read(self) -> None:
+        """Until the stop or the cap. Any other end is a SetbackError or a TipwireError. The socket is then closed."""
+        with suppress(_OverError):
+            self._end_if_stopped()
+            self._client.filter(**FIELDS)
+
+    def hang_up(self) -> None:
+        self._client.session.interrupt()
+
+    def _on_connect(self) -> None:
+        self._end_if_stopped()
+        self._sink.connected()
+        self._progress.skip_to(self._api.now() + 1)  # X gives its time in whole seconds
+        self._rules.delete_left_behind()
+
+    def _on_heartbeat(self) -> None:
+        """It may have lain in a buffer while the machine slept, so it vouches only for its own interval."""
+        self._end_if_stopped()
+        self._advance((self._progress.reached or 0) + HEARTBEAT)
+        _end_if_capped(self._ledger.room())
+
+    def _on_line(self, line: bytes) -> None:
+        self._end_if_stopped()
+        try:
+            payload = decode(line)
+        except BadRecordError as error:
+            room = self._ledger.charge({f"unreadable {time.time_ns()}": DEAREST_POST})
+            self._sink.unreadable(str(error))
+        else:
+            room = self._ledger.charge(payload.bill())
+            self._take(payload)
+        _end_if_capped(room)
+
+    def _take(self, payload: Payload) -> None:
+        if payload.items:
+            records = payload.records(self._sink) if self._rules.wants(payload) else []
+            self._advance(max((r.created_at.timestamp() for r in records if isinstance(r, Post)), default=0), records)
+        elif setback := disconnection(payload):
+            raise setback
+        else:
+            self._sink.unreadable(f"X sent no post, but: {str(payload) or 'an unknown message'}")
+
+    def _advance(self, to: float, records: Sequence[Record] = ()) -> None:
+        self._progress.advance(max(self._progress.reached or 0, min(to, self._api.now())), records)
+
+    def _end_if_stopped(self) -> None:
+        if self._stop.is_set():
+            raise _OverError
+
+
+def _end_if_capped(room: int) -> None:
+    if room < DEAREST_POST:
+        raise _OverError
+
+
+def _on_closed(response: object) -> NoReturn:
+    raise SetbackError("ended", "X ended the stream")
+
+
+def _on_other_status(status: int) -> NoReturn:
+    raise SetbackError("http", f"X answered with HTTP {status} and no stream")
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error
