@@ -1,0 +1,31 @@
+// The box that checks a pasted text.
+"use strict";
+
+const RULINGS = { fake: ["Reads like a false report", "bad"], real: ["Reads like ordinary news", "reported"], unknown: ["Cannot tell", "unknown"] };
+
+function finding({ label, fake_probability: chance, reason, evidence, note }) {
+  const [ruling, tone] = RULINGS[label];
+  const summary = [chance === null ? "" : `Chance that it is false: ${Math.round(100 * chance)}%.`, reason ?? ""];
+  return [
+    element("p", { className: `ruling ${tone}` }, ruling),
+    ...summary.filter(Boolean).map((line) => element("p", {}, line)),
+    element("ul", { className: "lines reasons" }, ...evidence.map(clue)),
+    element("p", { className: "caveat note" }, note),
+  ];
+}
+
+function clue({ text, effect }) {
+  const [words, tone] = effect > 0 ? ["More doubt", "bad"] : ["Less doubt", "good"];
+  return element("li", {}, element("bdi", {}, text), element("span", { className: `effect ${tone}` }, words));
+}
+
+on("submit", "#check-form", async (form, event) => {
+  event.preventDefault();
+  const text = form.elements.text.value;
+  one("#finding").replaceChildren(element("p", { className: "soft" }, "Checking…"));
+  const failure = (error) => [element("p", { className: "problem" }, error.message)];
+  const answer = await ask("POST", "/api/check", { text }).then(finding, failure);
+  if (form.elements.text.value === text) one("#finding").replaceChildren(...answer);
+});
+on("input", "#check-form", () => one("#finding").replaceChildren());
+on("keydown", "#check-form", (form, event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit());

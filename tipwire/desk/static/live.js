@@ -1,0 +1,97 @@
+// Keeps the page current: when a story changes, it fetches itself and patches the parts marked data-live.
+"use strict";
+
+const PAUSE_MS = 700; // between refreshes, however busy the stream
+const POLL_MS = 5000; // for ages, the source's state and other editors' choices
+const PATIENCE_MS = 10_000;
+const TYPING_MS = 200;
+const READING_PIXELS = 240; // scrolled further than this, the cards keep their places
+
+const desk = { asked: 0, busy: false, stale: false, filters: location.search };
+
+async function refresh() {
+  const turn = ++desk.asked;
+  const response = await fetch(location.href, { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
+  const fresh = new DOMParser().parseFromString((await response?.text().catch(() => "")) ?? "", "text/html");
+  if (turn !== desk.asked) return;
+  const answered = Boolean(one("#news", fresh));
+  document.body.classList.toggle("offline", !answered);
+  if (!answered) return;
+  if (response.redirected) location.replace(response.url); // the story has merged
+  else show(fresh);
+}
+
+function show(fresh) {
+  const refiltered = desk.filters !== location.search;
+  const focused = document.activeElement;
+  desk.filters = location.search;
+  one("#search")?.setCustomValidity(one(".refusal", fresh)?.textContent ?? "");
+  if (refiltered) one("#search")?.reportValidity();
+  readNews(one("#news", fresh), refiltered);
+  highlightNews(fresh);
+  nameCountries(fresh);
+  if (one("#cards", fresh) && one("#cards")) {
+    one("#newer").hidden = refiltered || scrollY < READING_PIXELS || !holdOrder(one("#cards"), one("#cards", fresh));
+  }
+  for (const part of all("[data-live]")) {
+    const copy = fresh.getElementById(part.id);
+    if (copy && !(part === focused && part.matches("select"))) patch(part, copy);
+  }
+  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+  announceRedraw();
+}
+
+async function refreshSoon() {
+  desk.stale = true;
+  if (desk.busy) return;
+  desk.busy = true;
+  try {
+    while (desk.stale) {
+      desk.stale = false;
+      await refresh();
+      await new Promise((resume) => setTimeout(resume, PAUSE_MS));
+    }
+  } finally {
+    desk.busy = false;
+  }
+}
+
+const tabs = new BroadcastChannel("tipwire");
+
+function listen() {
+  const stream = new EventSource("/api/events");
+  for (const type of ["open", "message", "choices", "reset", "error"]) {
+    stream.addEventListener(type, () => (tabs.postMessage(type), refreshSoon()));
+  }
+  stream.onerror = () => stream.readyState === EventSource.CLOSED && setTimeout(listen, POLL_MS);
+}
+
+// A browser allows a host six connections, so one tab listens for all. Locks need localhost or HTTPS.
+function follow() {
+  tabs.onmessage = refreshSoon;
+  setInterval(refreshSoon, POLL_MS);
+  if (navigator.locks) navigator.locks.request("tipwire", () => new Promise(listen)); // held until the tab closes
+  else if (one("#cards")) listen();
+}
+
+function applyFilters() {
+  const query = chosenFilters().toString();
+  history.replaceState(null, "", query ? `?${query}` : location.pathname);
+  refresh();
+}
+
+on("input", "#filters", (_, event) => {
+  clearTimeout(desk.typing);
+  desk.typing = setTimeout(applyFilters, event.target.matches("select") ? 0 : TYPING_MS);
+});
+on("click", "#newer", () => scrollTo(0, 0));
+addEventListener("scroll", () => scrollY < READING_PIXELS && one("#newer")?.hidden === false && refreshSoon());
+
+// Going back keeps the list's filters and its place.
+on("click", "#back", (_, event) => {
+  if (history.length < 2 || !sessionStorage.getItem("tipwire.from-list")?.endsWith(location.pathname)) return;
+  event.preventDefault();
+  history.back();
+});
+on("click", ".board a[href^='/stories/']", (link) => sessionStorage.setItem("tipwire.from-list", link.href));
+follow();

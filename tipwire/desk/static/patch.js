@@ -1,0 +1,40 @@
+// Makes part of the page equal to a fresh copy. Nodes that can stay do, and with them focus, selection and hover.
+"use strict";
+
+function patch(node, fresh) {
+  if (node.isEqualNode(fresh) || node.dataset?.keep !== undefined) return;
+  if (!(node instanceof Element)) {
+    node.data = fresh.data;
+    return;
+  }
+  for (const name of node.getAttributeNames()) if (!fresh.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+  patchChildren(node, fresh);
+}
+
+// A child with an id is matched by it, and any other by its tag and order.
+function patchChildren(parent, fresh) {
+  const key = (node) => node.id || node.nodeName;
+  const spare = Map.groupBy(parent.childNodes, key);
+  const wanted = [...fresh.childNodes].map((child) => {
+    const kept = spare.get(key(child))?.shift();
+    if (kept) patch(kept, child);
+    return kept ?? child;
+  });
+  for (const node of [...spare.values()].flat()) node.remove();
+  wanted.forEach((node, place) => {
+    if (parent.childNodes[place] !== node) parent.insertBefore(node, parent.childNodes[place] ?? null);
+  });
+}
+
+// Puts the fresh cards in the order of those on the page, without the newcomers. Says whether that changed anything.
+function holdOrder(cards, freshCards) {
+  const order = (list) => [...list.children].map((card) => card.id).join();
+  const ranked = order(freshCards);
+  const fresh = new Map([...freshCards.children].map((card) => [card.id, card]));
+  const kept = [...cards.children].filter((card) => fresh.has(card.id));
+  if (!kept.length) return false;
+  for (const card of kept) fresh.get(card.id).classList.toggle("lead", card.matches(".lead"));
+  freshCards.replaceChildren(...kept.map((card) => fresh.get(card.id)));
+  return order(freshCards) !== ranked;
+}

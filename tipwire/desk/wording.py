@@ -1,0 +1,108 @@
+"""How the templates put a story's values into words."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
+
+from tipwire.events import Excerpt, Sentiment, StoryEvent
+from tipwire.stores.citations import excerpts
+
+# The tones are CSS classes. No verdict is green, because none confirms a story.
+VERDICT_TONES = {
+    "likely false": "bad",
+    "disputed": "doubtful",
+    "suspicious spread": "doubtful",
+    "widely reported, not verified": "reported",
+}
+DEVELOPMENTS = {
+    "first": ("First report", "low"),
+    "toll": ("New toll", "critical"),
+    "denial": ("Denial", "high"),
+    "name": ("New name", "low"),
+    "detail": ("New detail", "low"),
+}
+LEANING = 0.2  # the lead that one feeling needs over the other to name the mood
+HANDLE_LENGTH, ADDRESS_LENGTH = 40, 48
+
+_LINK = re.compile(r"https?://\S+")
+_REPOST = re.compile(r"^RT @\w+:? ")
+_DIRECTION = re.compile("[\u202a-\u202e\u2066-\u2069]")  # these could make a name or an address read as another
+
+
+def headline(event: StoryEvent, length: int = 1000) -> str:
+    """Its links and "RT @name:" are left out, unless nothing else is there."""
+    if not event.headline:
+        return "Its posts have been deleted"
+    text = " ".join(event.headline.text.split())
+    return shortened(without_links(_REPOST.sub("", text)) or text or "(no text)", length)
+
+
+def without_links(text: str) -> str:
+    return " ".join(_LINK.sub("", text).split())
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rstrip() + "…"
+
+
+def handle(user: str) -> str:
+    """Bluesky names many authors only by a DID."""
+    user = _DIRECTION.sub("", user)
+    if user.startswith("did:plc:"):
+        return f"{user[:14]}…{user[-4:]}" if len(user) > 20 else user
+    return shortened("@" + user.removeprefix("did:web:").removeprefix("@"), HANDLE_LENGTH)
+
+
+def is_web_address(url: str | None) -> bool:
+    try:
+        return bool(url and re.match(r"https?://[^\s/\\]", url, re.IGNORECASE) and urlsplit(url).hostname)
+    except ValueError:
+        return False
+
+
+def address(url: str) -> str:
+    """Without what comes before an "@", which would pass for the host."""
+    parts = urlsplit(url.replace("\\", "/"))
+    shown = (parts.hostname or "").removeprefix("www.") + shortened(parts.path.rstrip("/"), ADDRESS_LENGTH)
+    return _DIRECTION.sub("", shown)
+
+
+def moment(time: datetime) -> str:
+    time = time.astimezone(UTC)
+    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+
+
+def age(time: datetime, now: datetime | None) -> str:
+    """A date, if it is two days old or there is no present to count from."""
+    if now is None or now - time >= timedelta(days=2):
+        return moment(time)
+    minutes = (now - time) // timedelta(minutes=1)
+    return "just now" if minutes < 1 else f"{minutes} min ago" if minutes < 60 else f"{minutes // 60} h ago"
+
+
+def figure(number: int) -> str:
+    return f"{number:,}"
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def percent(share: float) -> str:
+    return "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def mood(crowd: Sentiment) -> str:
+    if abs(lead := crowd.positive - crowd.negative) >= LEANING:
+        return "Positive" if lead > 0 else "Negative"
+    return "Neutral" if crowd.neutral >= 0.5 else "Mixed"
+
+
+def tone(verdict: str) -> str:
+    return VERDICT_TONES.get(verdict, "unknown")
+
+
+def cited(event: StoryEvent, post_ids: list[str]) -> list[Excerpt]:
+    """Those of the posts that the event quotes. Of the rest it has only the ids."""
+    quoted = {excerpt.post_id: excerpt for excerpt in excerpts(event)}
+    return [quoted[post_id] for post_id in post_ids if post_id in quoted]
