@@ -4,6 +4,9 @@ import json
 import logging
 import socket
 import time
+from contextlib import closing
+from itertools import islice
+from threading import Event
 
 import pytest
 
@@ -11,8 +14,8 @@ from tests.sources import x_server
 from tests.sources.x_server import CUT, END, RULES, SEARCH, STREAM, TOKEN, Reading, spent, tweet, until
 from tipwire.errors import TipwireError
 from tipwire.posts import Deletion
-from tipwire.sources.x import api, open_x, stream
-from tipwire.sources.x.setbacks import Backoff, SetbackError
+from tipwire.sources.feed import LiveFeed
+from tipwire.sources.x import api, open_x
 
 x, hurried = x_server.x, x_server.hurried
 
@@ -43,6 +46,11 @@ def test_a_truncated_retweet_has_its_originals_text_and_links(x, spelling):
     assert spent() == 4
 
 
+def test_a_compressed_stream_is_read_as_it_comes(x):
+    x.gzip = True
+    assert read_one(x, {"data": tweet("Packed")}).text == "Packed"
+
+
 def test_a_reply_to_a_deleted_tweet_keeps_the_reference_and_invents_no_post(x):
     data = tweet(referenced_tweets=[{"type": "replied_to", "id": "5"}])
     assert read_one(x, {"data": data, "errors": [{"title": "Not Found Error", "resource_id": "5"}]}).reply_to == "5"
@@ -53,6 +61,7 @@ def test_a_reply_to_a_deleted_tweet_keeps_the_reference_and_invents_no_post(x):
     [
         {"data": {"delete": {"tweet": {"id": "5", "author_id": "7"}}}},
         {"data": {"delete": {"post": {"id": "5"}}}},
+        {"data": {"drop": {"tweet": {"id": "5"}}}},
         {"delete": {"status": {"id_str": "5"}}},
     ],
 )
@@ -89,7 +98,7 @@ def test_a_dropped_stream_is_reopened(x, hurried, ending, cause):
         x.send({"data": tweet("After")})
         until(lambda: reading.texts == ["Before", "After"])
     [(said, _)] = reading.drops
-    assert cause in said or (ending == CUT and "connection to X failed" in said)
+    assert cause in said
 
 
 def test_streams_that_end_cleanly_are_not_reopened_in_a_tight_loop(x):
@@ -100,21 +109,19 @@ def test_streams_that_end_cleanly_are_not_reopened_in_a_tight_loop(x):
 
 
 def test_a_connection_that_lasted_resets_the_backoff(x, monkeypatch):
-    monkeypatch.setattr(stream, "HEALTHY", 0)
+    monkeypatch.setattr("tipwire.sources.reconnect.STEADY_SECONDS", 0)
     x.send(END, END, END)
     with Reading() as reading:
         until(lambda: reading.connects == 4)
     assert reading.waits == [0, 0, 0]
 
 
-@pytest.mark.parametrize(
-    ("kind", "first", "most"),
-    [("network", [0, 0.25, 0.5], 16), ("http", [5, 10, 20], 320), ("rate", [60, 120, 240], 960)],
-)
-def test_the_documented_backoff(kind, first, most):
-    backoff = Backoff()
-    waits = [backoff.after(SetbackError(kind, "")) for _ in range(2000)]
-    assert (waits[:3], waits[-1]) == (first, most)
+@pytest.mark.parametrize(("status", "waits"), [(503, [5, 10, 20, 40, 80, 160, 320, 320]), (429, [60, 120, 240])])
+def test_the_documented_backoff(x, hurried, status, waits):
+    x.fail(STREAM, status, times=len(waits))
+    with Reading() as reading:
+        until(lambda: reading.connects)
+    assert [round(wait * 1000) for wait in reading.waits] == waits
 
 
 @pytest.mark.parametrize(
@@ -188,12 +195,22 @@ def test_fields_are_respelled_if_x_refuses_the_old_names(x):
 @pytest.mark.parametrize(
     ("name", "value"),
     [("TIPWIRE_X_TOKEN", token) for token in ("", "Bearer abc", "a\nb")]
-    + [("TIPWIRE_X_URL", url) for url in ("http://x.example", "http://127.0.0.1@x.example", "x.example", "https://[")],
+    + [
+        ("TIPWIRE_X_URL", url)
+        for url in ("http://x.example", "http://127.0.0.1@x.example", "ftp://x.example", "https://[")
+    ],
 )
 def test_a_bad_environment_is_refused_before_any_request(x, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(TipwireError, match=name):
         open_x("x", ["flood"], ["en"], "x", None)
+
+
+def test_posts_reach_a_live_feed(x):
+    x.send({"data": tweet("Flood in Oban", lang="en")})
+    with closing(LiveFeed("x", window=60, track="flood").batches(None, Event())) as batches:
+        posts = (message.body for batch in islice(batches, 100) for message in batch.messages)
+        assert next(posts).text == "Flood in Oban"
 
 
 def test_the_default_host(x, monkeypatch):

@@ -4,6 +4,7 @@ import json
 import select
 import threading
 import time
+import zlib
 from collections import deque
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -16,7 +17,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from tipwire.errors import TipwireError
-from tipwire.sources.x import open_x, setbacks
+from tipwire.sources.reconnect import Backoff
+from tipwire.sources.x import open_x
 from tipwire.sources.x.api import Api
 from tipwire.sources.x.ledger import Ledger
 
@@ -49,7 +51,7 @@ class StandIn(ThreadingHTTPServer):
         self.rules, self.archive, self.requests = [], [], []
         self.lines = SimpleQueue()
         self.faults = {path: deque() for path in (STREAM, RULES, SEARCH)}
-        self.open_streams, self.clock_ahead, self.new_spelling = 0, 0, False
+        self.open_streams, self.clock_ahead, self.new_spelling, self.gzip = 0, 0, False, False
         self.searchable = threading.Event()
         self.searchable.set()
 
@@ -137,10 +139,13 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             self.send_response(200)
             self.send_header("transfer-encoding", "chunked")
+            self.send_header("content-encoding", "gzip" if x.gzip else "identity")
+            packer = zlib.compressobj(wbits=31)
             self.end_headers()
             self.close_connection = True
             while (line := self._next_line()) not in (END, CUT):
                 data = line if isinstance(line, bytes) else json.dumps(line).encode() + b"\r\n"
+                data = packer.compress(data) + packer.flush(zlib.Z_SYNC_FLUSH) if x.gzip else data
                 self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
             self.wfile.write(b"0\r\n\r\n" if line == END else b'ff\r\n{"data":')
         finally:
@@ -237,5 +242,5 @@ def x(monkeypatch, tmp_path):
 @pytest.fixture
 def hurried(monkeypatch):
     """X's waits, a thousand times shorter."""
-    for name in ("NETWORK_STEP", "NETWORK_MOST", "HTTP_FIRST", "HTTP_MOST", "RATE_FIRST", "RATE_MOST"):
-        monkeypatch.setattr(setbacks, name, getattr(setbacks, name) / 1000)
+    pause = Backoff.pause
+    monkeypatch.setattr(Backoff, "pause", lambda backoff, failures: pause(backoff, failures) / 1000)

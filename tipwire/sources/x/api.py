@@ -15,15 +15,15 @@ import urllib3
 
 from tipwire.errors import TipwireError
 from tipwire.ingest.limits import MAX_RECORD_BYTES
+from tipwire.sources.addresses import is_loopback, parse_address
+from tipwire.sources.reconnect import HTTP_ERROR, DroppedError
 from tipwire.sources.x.refusals import refusal
-from tipwire.sources.x.setbacks import SetbackError
 
 DEFAULT_URL = "https://api.x.com"
 SILENCE = 30.0  # seconds; a stream sends a heartbeat at least every 20
 MAX_LINE_BYTES = 1 << 20
 
 _TWEEPY_URL = "https://api.twitter.com"
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _OLD_SPELLING = re.compile(r"tweet\.fields|referenced_tweets|note_tweet")
 
 
@@ -38,11 +38,10 @@ class Api:
     def from_environment(cls) -> Self:
         token = os.environ.get("TIPWIRE_X_TOKEN", "").strip()
         if not re.fullmatch("[!-~]+", token):
-            raise TipwireError("set TIPWIRE_X_TOKEN to the bearer token of your app in X's developer console, alone")
-        url = os.environ.get("TIPWIRE_X_URL", "").strip().rstrip("/") or DEFAULT_URL
-        if not _is_safe(url):
-            raise TipwireError(f"TIPWIRE_X_URL must be like {DEFAULT_URL}; http is allowed for this machine only")
-        return cls(token, url)
+            raise TipwireError(
+                "set TIPWIRE_X_TOKEN to your app's bearer token from X's developer console, with no spaces"
+            )
+        return cls(token, _safe_url(os.environ.get("TIPWIRE_X_URL", "").strip() or DEFAULT_URL))
 
     def now(self) -> float:
         """By X's clock, which dates the posts."""
@@ -56,13 +55,13 @@ class Api:
 
 
 class Session(requests.Session):
-    """Adds the host, the token, a timeout and size limits, and raises SetbackError or TipwireError for any failure."""
+    """Adds the host, the token, a timeout and size limits, and raises DroppedError or TipwireError for any failure."""
 
     def __init__(self, api: Api) -> None:
         super().__init__()
         self._api = api
         self._latest: requests.Response | None = None
-        self.trust_env = api.url.startswith("https")  # no proxy is to see the token in the clear
+        self.trust_env = not is_loopback(urlsplit(api.url))  # no proxy is to see the token in the clear
 
     def request(self, method: str, url: str, **options: Any) -> requests.Response:  # type: ignore[override]
         params = options["params"] or {}
@@ -89,7 +88,7 @@ class Session(requests.Session):
         try:
             self._latest = response = super().request(method, url, **options | ours)
         except requests.RequestException as error:
-            raise _network_setback(error) from None
+            raise _network_failure(error) from None
         with suppress(ValueError, OverflowError):
             self._api.skew = parsedate_to_datetime(response.headers.get("date", "")).timestamp() - time.time()
         pieces = _pieces(response.raw, endless=bool(options.get("stream")) and response.ok)
@@ -108,28 +107,28 @@ def _pieces(body: urllib3.BaseHTTPResponse, *, endless: bool) -> Iterator[bytes]
         while piece := body.read1(1 << 16, decode_content=True):
             size = len(piece.rpartition(b"\n")[2]) if endless and b"\n" in piece else size + len(piece)
             if size > limit:
-                raise SetbackError("http", f"X sent a message larger than the limit of {limit >> 20} MB")
+                raise DroppedError(f"X sent a message larger than the limit of {limit >> 20} MB", HTTP_ERROR)
             yield piece
     except (urllib3.exceptions.HTTPError, OSError) as error:
-        raise _network_setback(error) from None
+        raise _network_failure(error) from None
 
 
-def _network_setback(error: BaseException) -> SetbackError:
+def _network_failure(error: BaseException) -> DroppedError:
     if isinstance(error, requests.ReadTimeout | urllib3.exceptions.ReadTimeoutError):
-        return SetbackError("network", f"X was silent for {SILENCE:g} s")
+        return DroppedError(f"X was silent for {SILENCE:g} s")
     while error.__context__:
         error = error.__context__
     cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-    return SetbackError("network", f"the connection to X failed: {cause}")
+    return DroppedError(f"the connection to X failed: {cause}")
 
 
 def _respelled(text: str) -> str:
     return text.replace("tweet", "post")
 
 
-def _is_safe(url: str) -> bool:
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        plain = parts.hostname and parts.port != 0 and not (parts.username or parts.query or parts.fragment)
-        return bool(plain) and (parts.scheme == "https" or (parts.scheme == "http" and parts.hostname in _LOOPBACK))
-    return False
+def _safe_url(given: str) -> str:
+    with suppress(TipwireError):
+        url = parse_address(given, ("http", "https"), DEFAULT_URL)
+        if (url.scheme == "https" or is_loopback(url)) and not url.query:
+            return url.geturl().rstrip("/")
+    raise TipwireError(f"TIPWIRE_X_URL must be like {DEFAULT_URL}; http is allowed for this machine only")

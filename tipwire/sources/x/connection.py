@@ -10,14 +10,14 @@ import tweepy
 
 from tipwire.ingest.limits import BadRecordError
 from tipwire.posts import Post, Record
+from tipwire.sources.reconnect import HTTP_ERROR, DroppedError
 from tipwire.sources.source import Sink
 from tipwire.sources.x.api import Api
 from tipwire.sources.x.ledger import Ledger
 from tipwire.sources.x.payload import DEAREST_POST, FIELDS, Payload, decode
 from tipwire.sources.x.progress import Progress
-from tipwire.sources.x.refusals import disconnection
+from tipwire.sources.x.refusals import ENDED, disconnection
 from tipwire.sources.x.rules import Rules
-from tipwire.sources.x.setbacks import SetbackError
 
 HEARTBEAT = 20.0
 
@@ -37,7 +37,7 @@ class Connection:
         client.on_closed, client.on_request_error, client.on_exception = _on_closed, _on_other_status, _raise
 
     def read(self) -> None:
-        """Until the stop or the cap. Any other end is a SetbackError or a TipwireError. The socket is then closed."""
+        """Until the stop or the cap. Any other end is a DroppedError or a TipwireError. The socket is then closed."""
         with suppress(_OverError):
             self._end_if_stopped()
             self._client.filter(**FIELDS)
@@ -73,8 +73,8 @@ class Connection:
         if payload.items:
             records = payload.records(self._sink) if self._rules.wants(payload) else []
             self._advance(max((r.created_at.timestamp() for r in records if isinstance(r, Post)), default=0), records)
-        elif setback := disconnection(payload):
-            raise setback
+        elif dropped := disconnection(payload):
+            raise dropped
         else:
             self._sink.unreadable(f"X sent no post, but: {str(payload) or 'an unknown message'}")
 
@@ -92,11 +92,11 @@ def _end_if_capped(room: int) -> None:
 
 
 def _on_closed(response: object) -> NoReturn:
-    raise SetbackError("ended", "X ended the stream")
+    raise DroppedError("X ended the stream", ENDED)
 
 
 def _on_other_status(status: int) -> NoReturn:
-    raise SetbackError("http", f"X answered with HTTP {status} and no stream")
+    raise DroppedError(f"X answered with HTTP {status} and no stream", HTTP_ERROR)
 
 
 def _raise(error: Exception) -> NoReturn:

@@ -1,13 +1,14 @@
 """Fills the holes that drops and restarts leave in the stream, by search and in a thread of its own."""
 
+from itertools import count
 from threading import Event
 
 from tipwire.errors import TipwireError
+from tipwire.sources.reconnect import DroppedError
 from tipwire.sources.source import Sink
 from tipwire.sources.x import search
 from tipwire.sources.x.progress import Progress
 from tipwire.sources.x.search import Search, Sweep
-from tipwire.sources.x.setbacks import Backoff, SetbackError
 
 OVERLAP = 30.0  # seconds; the stream delivers late and out of order, and a repeat is free
 _CHECK_EVERY = 0.1
@@ -24,11 +25,12 @@ def fill_holes(searcher: Search, progress: Progress, sink: Sink, stop: Event) ->
 
 
 def _complete(sweep: Sweep, sink: Sink, stop: Event) -> None:
-    backoff = Backoff()
-    while True:
+    for failures in count():
         try:
-            return sweep.run(sink, stop)
-        except SetbackError as setback:
-            stop.wait(backoff.after(setback))
+            sweep.run(sink, stop)
+            return
+        except DroppedError as dropped:
+            stop.wait(dropped.backoff.pause(failures))
         except TipwireError as error:  # an app may be allowed the stream, but not search
-            return sink.gap(f"search could not fill a gap: {error}")
+            sink.gap(f"search could not fill a gap: {error}")
+            return

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 
+from tipwire.sources.reconnect import stay_connected
 from tipwire.sources.source import Sink
 from tipwire.sources.x.api import Api
 from tipwire.sources.x.ledger import DAY, DOLLARS_A_READ, Ledger
 from tipwire.sources.x.progress import Progress
-from tipwire.sources.x.setbacks import Backoff, SetbackError
 
 CHECK_CAP_EVERY = 1.0
 
@@ -22,7 +22,6 @@ class Metered(ABC):
 
     def __init__(self, api: Api, ledger: Ledger) -> None:
         self._api, self._ledger = api, ledger
-        self._backoff = Backoff()
         self._hang_up: Callable[[], None] = lambda: None  # ends a step that would otherwise go on
 
     @abstractmethod
@@ -52,16 +51,12 @@ class Metered(ABC):
                 thread.join(0.5)
 
     def _keep_reading(self, progress: Progress, sink: Sink, stop: Event) -> None:
-        while not stop.is_set():
-            try:
-                if self._ledger.room() < self.least_reads:
-                    self._sit_out_the_day(progress, sink, stop)
-                else:
-                    self._step(progress, sink, stop)
-            except SetbackError as setback:
-                if not stop.is_set():
-                    sink.disconnected(str(setback), wait := self._backoff.after(setback))
-                    stop.wait(wait)
+        def read_within_cap() -> None:
+            while not stop.is_set():
+                step = self._step if self._ledger.room() >= self.least_reads else self._sit_out_the_day
+                step(progress, sink, stop)
+
+        stay_connected(read_within_cap, sink, stop)
 
     def _sit_out_the_day(self, progress: Progress, sink: Sink, stop: Event) -> None:
         cap = self._ledger.cap

@@ -20,6 +20,8 @@ FIELDS = {
 POST_READS, USER_READS = 1, 2  # $0.005 and $0.010
 DEAREST_POST = 3 * POST_READS + USER_READS  # with its author, the post that it answers and the post that it quotes
 
+_REMOVALS = ("delete", "drop", "withheld")  # the compliance notices after which a post may not be shown
+
 Item = dict[str, Any]
 
 
@@ -40,7 +42,6 @@ class _Match(msgspec.Struct):
 class _Deleted(msgspec.Struct):
     tweet: _Match | None = None
     post: _Match | None = None
-    status: Item | None = None  # as in API v1.1
     event_at: str | None = None
 
 
@@ -84,9 +85,9 @@ def decode(data: bytes) -> Payload:
 
 
 def _records(item: Item, includes: Item) -> list[Record]:
-    if "delete" not in item:
+    if not (removal := next((item[kind] for kind in _REMOVALS if kind in item), None)):
         return parse_record(json.dumps({"data": item, "includes": includes}).encode())
-    notice = msgspec.convert(item["delete"], _Deleted)
+    notice = msgspec.convert(removal, _Deleted)
     if deleted := notice.tweet or notice.post:
         return [Deletion(str(deleted.id), time_if_readable(notice.event_at))]
-    return parse_record(json.dumps(item).encode())
+    return parse_record(json.dumps(item).encode())  # as in API v1.1

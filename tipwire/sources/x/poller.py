@@ -23,7 +23,7 @@ class Poller(Metered):
     def __init__(self, api: Api, ledger: Ledger, searcher: Search) -> None:
         super().__init__(api, ledger)
         self._search = searcher
-        self._sweep: Sweep | None = None  # kept across setbacks
+        self._sweep: Sweep | None = None  # kept across failures
 
     def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
         self._sweep = None
@@ -39,7 +39,6 @@ class Poller(Metered):
         if stop.is_set():
             return
         self._sweep = None
-        self._backoff.reset()
         sink.connected()
         progress.advance(sweep.until, sweep.finish(sink))
         if self._ledger.room() >= self.least_reads:

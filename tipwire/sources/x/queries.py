@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tipwire.errors import TipwireError
 from tipwire.ingest.formats.values import language, shown
+from tipwire.ingest.lanes import items
 from tipwire.text import sanitise, words
 
 MAX_QUERIES = 100
@@ -15,7 +16,7 @@ _X_CODES = {"id": "in", "he": "iw"}
 
 def queries(track: Sequence[str], languages: Sequence[str], max_length: int) -> list[str]:
     """A few queries that together match the posts with all the words of any phrase, in any of the languages."""
-    phrases = {_all_words(phrase): phrase for phrase in ",".join(track).split(",") if phrase.strip()}
+    phrases = {_all_words(phrase): phrase for phrase in items(track)}
     if not phrases:
         raise TipwireError(
             "X bills for each post and must be told which to send: add, say, --track 'flood,storm surge'"

@@ -6,7 +6,9 @@ import msgspec
 import requests
 
 from tipwire.errors import TipwireError
-from tipwire.sources.x.setbacks import SetbackError
+from tipwire.sources.reconnect import HTTP_ERROR, RATE_LIMITED, Backoff, DroppedError
+
+ENDED = Backoff(0.0, 320.0, step=5.0)  # for streams that X closes; it allows 50 connects in 15 minutes
 
 _FIXES = {
     400: "X refused the request{}: check --track and --lang",
@@ -32,7 +34,7 @@ class Problem(msgspec.Struct, kw_only=True):
         return "".join(char if char.isprintable() else " " for char in "; ".join(filter(None, parts))[:300])
 
 
-def refusal(response: requests.Response, now: float, token: str) -> TipwireError | SetbackError:
+def refusal(response: requests.Response, now: float, token: str) -> TipwireError | DroppedError:
     status, said = response.status_code, ""
     with suppress(msgspec.DecodeError, RecursionError):
         said = str(msgspec.json.decode(response.text.replace(token, "[token]"), type=Problem))
@@ -40,21 +42,22 @@ def refusal(response: requests.Response, now: float, token: str) -> TipwireError
     if status in _FIXES:
         return TipwireError(_FIXES[status].format(reason))
     if status == 429:
-        return SetbackError("rate", f"X is limiting this app{reason}", _until_reset(response, now))
-    return SetbackError("http", f"X answered with an error{reason}")
+        return DroppedError(f"X is limiting this app{reason}", _rate_backoff(response, now))
+    return DroppedError(f"X answered with an error{reason}", HTTP_ERROR)
 
 
-def disconnection(notice: Problem) -> SetbackError | None:
-    """The setback, if a stream's message of errors alone says that the connection is over."""
+def disconnection(notice: Problem) -> DroppedError | None:
+    """The error to raise, if a stream's message of errors alone says that the connection is over."""
     said = str(notice)
     if "TooManyConnections" in said:
-        return SetbackError("rate", f"X is limiting this app ({said})")
+        return DroppedError(f"X is limiting this app ({said})", RATE_LIMITED)
     if any(word in said.lower() for word in ("disconnect", "connection")):
-        return SetbackError("ended", f"X ended the stream ({said})")
+        return DroppedError(f"X ended the stream ({said})", ENDED)
     return None
 
 
-def _until_reset(response: requests.Response, now: float) -> float:
+def _rate_backoff(response: requests.Response, now: float) -> Backoff:
     """The reset time comes with every answer, but matters only when no request is left."""
     reset, left = (response.headers.get(f"x-rate-limit-{name}", "0") for name in ("reset", "remaining"))
-    return float(reset) + 1 - now if left == "0" and reset.isdecimal() else 0
+    wait = float(reset) + 1 - now if left == "0" and reset.isdecimal() else 0
+    return RATE_LIMITED._replace(first=max(wait, RATE_LIMITED.first))

@@ -11,10 +11,10 @@ import tweepy
 
 from tipwire.errors import TipwireError
 from tipwire.ingest.formats.values import shown
+from tipwire.sources.reconnect import HTTP_ERROR, DroppedError
 from tipwire.sources.x.api import Api
 from tipwire.sources.x.payload import Payload
 from tipwire.sources.x.refusals import Problem
-from tipwire.sources.x.setbacks import SetbackError
 
 _OUR_TAG = re.compile(r"tipwire:[\w.-]+")
 
@@ -98,4 +98,4 @@ class Rules:
             try:
                 return msgspec.json.decode(request(client).content, type=_Answer)
             except (msgspec.DecodeError, RecursionError):
-                raise SetbackError("http", "X's answer about its rules cannot be read") from None
+                raise DroppedError("X's answer about its rules cannot be read", HTTP_ERROR) from None

@@ -10,11 +10,11 @@ import tweepy
 from tipwire.errors import TipwireError
 from tipwire.ingest.limits import BadRecordError
 from tipwire.posts import Post
+from tipwire.sources.reconnect import HTTP_ERROR, DroppedError
 from tipwire.sources.source import Sink
 from tipwire.sources.x.api import Api
 from tipwire.sources.x.ledger import DAY, Ledger
 from tipwire.sources.x.payload import DEAREST_POST, FIELDS, Payload, decode
-from tipwire.sources.x.setbacks import SetbackError
 
 INDEX_DELAY = 12.0  # seconds for a post to become searchable
 REACH = 7 * DAY - 3600  # X refuses to search further back than a week
@@ -39,11 +39,11 @@ class Search:
                 payload = decode(client.search_recent_tweets(max_results=size, **params, **FIELDS).content)
             bill = payload.bill()
         except BadRecordError as error:
-            raise SetbackError("http", str(error)) from None
+            raise DroppedError(str(error), HTTP_ERROR) from None
         finally:
             self.ledger.charge(bill, refund=hold)
         if payload.errors and not payload.items:
-            raise SetbackError("http", f"X's search failed ({payload})")
+            raise DroppedError(f"X's search failed ({payload})", HTTP_ERROR)
         return payload
 
 
@@ -61,12 +61,12 @@ class Sweep:
         self._shortfall: str | None = None
 
     def run(self, sink: Sink, stop: Event) -> None:
-        """Takes the queries in turn. After a SetbackError, it can be called again to carry on."""
+        """Takes the queries in turn. After a DroppedError, it can be called again to carry on."""
         while self._pages and not stop.is_set():
             query, token = self._pages.popleft()
             try:
                 payload = self._page(query, token)
-            except (SetbackError, TipwireError):
+            except (DroppedError, TipwireError):
                 self._pages.appendleft((query, token))
                 raise
             if payload:

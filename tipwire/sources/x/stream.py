@@ -1,6 +1,5 @@
 """The source `x`: the filtered stream, with search to fill its holes."""
 
-import time
 from functools import partial
 from threading import Event
 
@@ -14,8 +13,6 @@ from tipwire.sources.x.payload import DEAREST_POST
 from tipwire.sources.x.progress import Progress
 from tipwire.sources.x.rules import Rules
 from tipwire.sources.x.search import Search
-
-HEALTHY = 60.0  # seconds; only a connection that lasted so long resets the backoff
 
 
 class Stream(Metered):
@@ -34,9 +31,4 @@ class Stream(Metered):
         self._rules.install()
         connection = Connection(self._api, self._ledger, self._rules, progress, sink, stop)
         self._hang_up = connection.hang_up
-        began = time.monotonic()
-        try:
-            connection.read()
-        finally:
-            if time.monotonic() - began > HEALTHY:
-                self._backoff.reset()
+        connection.read()
