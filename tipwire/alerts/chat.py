@@ -15,8 +15,9 @@ from tipwire.events import StoryEvent
 
 LONGEST_LINE = 500
 
-_BREAK = "\N{ZERO WIDTH SPACE}"
-_DISARMED = str.maketrans({"@": f"@{_BREAK}", "]": f"]{_BREAK}", "<": "‹", ">": "›"})
+_LOOKALIKES = str.maketrans("<>*`", "‹›∗ˋ")
+_OPENING_UNDERSCORE = re.compile(r"(?<![^\W_])_")
+_WITHIN_MARKUP = re.compile(r"(?<=@)|(?<=\])(?=[(\[])|(?<=~)(?=~)|(?<=\|)(?=\|)|(?<=&)(?=#?\w+;)")
 _CONTROL = regex.compile(r"[\p{Cc}\p{Bidi_Control}]")
 _MENTION_IN_LINK = re.compile(r"(?<!/)@|@(?=(?:everyone|here|channel|all|room)\b)", re.IGNORECASE)
 _STATUS = re.compile(r"\b(?:error|status(?:[ _]code)?)[=: ]+([345]\d\d)\b")
@@ -35,6 +36,10 @@ class Chat(Sender):
             overheard.reset(listening)
         if not understood or len(self._apprise) != 1:
             raise TipwireError("apprise cannot read this as one service's URL; a signed webhook goes under webhooks")
+        if any(len(service) > service.retry + 1 for service in self._apprise):
+            raise TipwireError(
+                "give each recipient its own URL, or a retry for one would repeat the notice to the rest"
+            )
 
     def _deliver(self, letter: Letter, notice: Notice) -> None:
         body = "\n".join(filter(None, [*_lines(notice.event), self._page(notice)]))
@@ -69,9 +74,10 @@ def _lines(event: StoryEvent) -> list[str]:
 
 
 def _inert(text: str) -> str:
-    """One line with no mention or link markup in any service's syntax. apprise escapes the rest for each."""
+    """One line with no mention or markup. Some services render Markdown that apprise sends them as plain text."""
     line = _CONTROL.sub("", " ".join(text.split()))
-    return (line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…").translate(_DISARMED)
+    line = (line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…").translate(_LOOKALIKES)
+    return _WITHIN_MARKUP.sub("\N{ZERO WIDTH SPACE}", _OPENING_UNDERSCORE.sub("＿", line))
 
 
 def _link(url: str) -> str:

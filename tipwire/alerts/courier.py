@@ -19,6 +19,7 @@ class Courier:
         self._dispatcher, self._outbox, self._sender = dispatcher, outbox, sender
         self._retries = Retries()
         self._unrecorded: Letter | None = None  # delivered, but the store has yet to hear so
+        self._cause: str | None = None  # of the last attempt, if it failed
         self._whom = {"watchlist": dispatcher.watchlist.name, "target": outbox.target.label}
 
     def step(self) -> bool:
@@ -39,7 +40,8 @@ class Courier:
         if story and story.event.merged_into and story.change > dispatcher.change:
             return None  # the dispatcher is about to hand the letter over
         if story and story.event.headline and not dispatcher.choices.hides(story.event):
-            return Notice(dispatcher.watchlist.name, letter.why, story.event, [self._outbox.target.label])
+            event = dispatcher.choices.shown(story.event)
+            return Notice(dispatcher.watchlist.name, letter.why, event, [self._outbox.target.label])
         dispatcher.write(self._outbox.withdrawn(letter))
         return None
 
@@ -51,7 +53,7 @@ class Courier:
             self._record_failure(str(error))
         else:
             self._retries.succeeded()
-            self._unrecorded = letter
+            self._unrecorded, self._cause = letter, None
             log.info("notice sent", extra={**self._whom, "story": letter.story_id, "why": letter.why})
             self._record_delivery()
 
@@ -67,9 +69,10 @@ class Courier:
         oldest = time.time() - PATIENCE_SECONDS
         with self._dispatcher.log():
             given_up = [letter for letter in self._outbox.waiting.values() if letter.queued_at < oldest]
-            if not self._dispatcher.leads or not (given_up or cause != self._outbox.tally.cause):
+            if not self._dispatcher.leads or not (given_up or cause != self._cause):
                 return
             self._dispatcher.write(self._outbox.failed(cause, given_up))
+        self._cause = cause
         outcome = f"gave up on {len(given_up)} after a day" if given_up else "will retry"
         log.warning(
             "cannot send notices of %r to %s; %s", *self._whom.values(), outcome, extra={**self._whom, "cause": cause}

@@ -13,7 +13,7 @@ from tipwire.stores.store import Store, Story
 
 FORMAT = 1  # of the whole delivery log
 SHELF = "alerts.cursors"
-RECENT = 500  # changes, from which the time in each lane is read
+RECENT = 500  # the time in each lane is read from about this many of the last changes
 
 
 class Cursor(Struct, frozen=True):
@@ -45,6 +45,17 @@ def settle_cursor(store: Store, watchlist: Watchlist) -> None:
     cursor = read_cursor(store, watchlist) or Cursor(store.last_change())
     definition = digest(json.encode(replace(watchlist, targets=())), *(target.key for target in watchlist.targets))
     if cursor.definition != definition:
-        recent = [story for story in store.changes(max(cursor.change - RECENT, 0)) if story.change <= cursor.change]
-        times = {story.event.lane: story.event.at for story in sorted(recent, key=lambda story: story.event.at)}
+        events = sorted((story.event for story in _last_before(store, cursor.change)), key=lambda event: event.at)
+        times = {event.lane: event.at for event in events}
         store.write_notes(Cursor(cursor.change, definition, times).noted(watchlist))
+
+
+def _last_before(store: Store, change: int) -> list[Story]:
+    """Changes are not numbered by ones, so this reads back in growing steps."""
+    found: list[Story] = []
+    step = RECENT
+    while change > 0 and len(found) < RECENT:
+        start = max(change - step, 0)
+        found += [story for story in store.changes(start, RECENT) if story.change <= change]
+        change, step = start, 4 * step
+    return found

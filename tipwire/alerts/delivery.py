@@ -121,7 +121,7 @@ def _repeat(dispatcher: Dispatcher, step: Callable[[], bool], stop: Event) -> No
         try:
             pause = 0 if step() else POLL_SECONDS
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
+            cause = str(error) if isinstance(error, TipwireError) else repr(error)
             if not (dispatcher.trouble or stop.is_set()):
                 log.warning("notices of %r wait for the store", dispatcher.watchlist.name, extra={"cause": cause})
             dispatcher.trouble, pause = cause, OUTAGE_SECONDS

@@ -29,7 +29,9 @@ def _spellings(phrase: str, lang: str | None) -> frozenset[str]:
 
 
 def _words(text: str) -> list[str]:
-    return [_unaccented(word).replace(".", "") for word in words(_APOSTROPHE.sub(" ", text))]
+    """An apostrophe parts words, and "U.N." is "UN"."""
+    found = map(_unaccented, words(_APOSTROPHE.sub(" ", text)))
+    return [word.replace(".", "") if word.endswith(".") else word for word in found]
 
 
 def _line(found: list[str], lang: str | None) -> str:

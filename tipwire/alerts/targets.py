@@ -11,7 +11,7 @@ from tipwire.errors import TipwireError
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
-_PASSWORD = re.compile(r":[^:/@]*@")
+_PASSWORD = re.compile(r"(://[^:/?@]*):[^/?@]*@")
 _SCHEME = re.compile(r"\w+(?=://)")
 _HOST = re.compile(r"https?://(?:[^/?#]*@)?([\w.-]+(?::\d+)?)(?:[/?#]|$)", re.IGNORECASE)
 
@@ -29,7 +29,7 @@ class Target(Struct, frozen=True):
     @property
     def key(self) -> str:
         """Names it in the delivery log. A new secret or password does not make it a new target."""
-        return digest(_PASSWORD.sub("@", self.url))
+        return digest(_PASSWORD.sub(r"\1@", self.url, count=1))
 
 
 def digest(*parts: object) -> str:

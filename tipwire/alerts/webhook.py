@@ -30,11 +30,10 @@ class Webhook(Sender):
 
     def _deliver(self, letter: Letter, notice: Notice) -> None:
         body = self._payload(letter, notice)
+        headers = self._headers(letter, body)
         with (
             _Session() as session,
-            session.post(
-                self._url, body, headers=self._headers(letter, body), timeout=self.seconds, stream=True
-            ) as answer,
+            session.post(self._url, body, headers=headers, timeout=self.seconds, stream=True) as answer,
         ):
             if answer.status_code // 100 != 2:
                 note = ": redirects are not followed" if answer.is_redirect else ""
