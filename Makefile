@@ -11,7 +11,7 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/tipwire demo
+	$(BIN)/tipwire demo --report demo.html
 
 stack: install
 	$(BIN)/python -m deploy.local.stack $(if $(KEEP),--keep)

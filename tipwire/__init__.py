@@ -4,9 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tipwire.alerts import load_watchlists as load_watchlists
     from tipwire.daemons.deployment import Deployment as Deployment
     from tipwire.daemons.produce import produce as produce
     from tipwire.daemons.reader import stories as stories
+    from tipwire.daemons.serve import serve as serve
     from tipwire.daemons.stages import run as run
     from tipwire.daemons.status import status as status
     from tipwire.errors import TipwireError as TipwireError
@@ -15,24 +17,31 @@ if TYPE_CHECKING:
     from tipwire.ingest import read_posts as read_posts
     from tipwire.posts import Deletion as Deletion
     from tipwire.posts import Post as Post
+    from tipwire.posts import Purge as Purge
+    from tipwire.runners.desk import Desk as Desk
     from tipwire.runners.replay import DEMO as DEMO
     from tipwire.runners.replay import Replay as Replay
     from tipwire.runners.replay import replay as replay
+    from tipwire.runners.watch import Watch as Watch
     from tipwire.settings import Settings as Settings
     from tipwire.settings import load_settings as load_settings
 
 _EXPORTS = {
+    "alerts": ["load_watchlists"],
     "daemons.deployment": ["Deployment"],
     "daemons.produce": ["produce"],
     "daemons.reader": ["stories"],
+    "daemons.serve": ["serve"],
     "daemons.stages": ["run"],
     "daemons.status": ["status"],
     "errors": ["TipwireError"],
     "evaluation": ["evaluate"],
     "events": ["StoryEvent"],
     "ingest": ["read_posts"],
-    "posts": ["Deletion", "Post"],
+    "posts": ["Deletion", "Post", "Purge"],
+    "runners.desk": ["Desk"],
     "runners.replay": ["DEMO", "Replay", "replay"],
+    "runners.watch": ["Watch"],
     "settings": ["Settings", "load_settings"],
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]

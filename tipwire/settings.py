@@ -52,6 +52,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     model_folder: str = ""
 
 
+MODEL_SETTINGS = {"entity_model", "model_folder"}  # these name files, which may move
+
 SettingsLike = Settings | Mapping[str, Any] | str | None
 
 PRESETS: dict[str, dict[str, Any]] = {

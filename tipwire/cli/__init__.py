@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from cyclopts import App, Parameter
 
-from tipwire.cli import daemons, model, streams
+from tipwire.cli import daemons, desk, model, streams
 from tipwire.cli.terminal import fail
 from tipwire.errors import TipwireError
 
@@ -18,6 +18,7 @@ app = App(
     default_parameter=Parameter(negative=(), consume_multiple=False),
 )
 _COMMANDS: list[Callable[..., None]] = [streams.demo, streams.replay, streams.posts, streams.evaluate]
+_COMMANDS += [desk.watch, desk.serve]
 _COMMANDS += [daemons.produce, daemons.run, daemons.stories, daemons.status, daemons.schema]
 for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)

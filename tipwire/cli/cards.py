@@ -30,13 +30,13 @@ def card(event: StoryEvent) -> RenderableType:
         f"  {event.at:%Y-%m-%d %H:%M:%S} UTC  ",
         (event.story_id, "dim"),
     )
-    return Panel(Group(Text(_headline(event), "bold"), facts), title=title, title_align="left", border_style="dim")
+    return Panel(Group(Text(headline(event), "bold"), facts), title=title, title_align="left", border_style="dim")
 
 
 def line(event: StoryEvent) -> RenderableType:
     """What became of a story that already has a card."""
     change = f"merged into {event.merged_into}" if event.merged_into else event.type
-    text = f"  {event.at:%H:%M}  {event.story_id} {change}, {counted(event.posts, 'post')}: {_headline(event)}"
+    text = f"  {event.at:%H:%M}  {event.story_id} {change}, {counted(event.posts, 'post')}: {headline(event)}"
     return Text(text, "dim", no_wrap=True, overflow="ellipsis")
 
 
@@ -46,7 +46,7 @@ def ranking(events: list[StoryEvent]) -> RenderableType:
         table.add_column(heading, justify="right")
     table.add_column("headline")
     for event in events:
-        table.add_row(f"{event.posts:,}", f"{event.authors:,}", f"{event.sources:,}", Text(_headline(event)))
+        table.add_row(f"{event.posts:,}", f"{event.authors:,}", f"{event.sources:,}", Text(headline(event)))
     return table
 
 
@@ -54,7 +54,7 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def _headline(event: StoryEvent) -> str:
+def headline(event: StoryEvent) -> str:
     return _short(event.headline.text) if event.headline else "(deleted)"
 
 
@@ -65,11 +65,11 @@ def _short(text: str) -> str:
 
 def _facts(event: StoryEvent) -> list[tuple[str, str]]:
     """Labelled lines. Those that are empty are left out."""
-    headline = event.headline
+    best = event.headline
     since = "%H:%M" if event.first_seen.date() == event.at.date() else "%d %b %H:%M"
     size = f"{counted(event.posts, 'post')}, {counted(event.authors, 'author')}, "
     return [
-        ("by", " ".join(filter(None, (headline.user, headline.url))) if headline else ""),
+        ("by", " ".join(filter(None, (best.user, best.url))) if best else ""),
         ("beat", ", ".join(filter(None, (event.category, f"{event.severity} severity", f"rank {event.rank:g}")))),
         ("where", place_name(event.place) if event.place else ""),
         ("size", f"{size}{counted(event.sources, 'independent source')} since {event.first_seen:{since}}"),

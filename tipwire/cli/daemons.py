@@ -1,16 +1,11 @@
 """The commands that work with Kafka and Redis. TIPWIRE_KAFKA and TIPWIRE_REDIS say where they are."""
 
-import logging
-import signal
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from threading import Event
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from tipwire.cli.options import DEFAULT_FEED, DEFAULT_SETTINGS, Columns, FeedOptions, SettingOptions, column_map
+from tipwire.cli.running import logging_to_stderr, stop_on_signals
 from tipwire.cli.terminal import note, warn
 from tipwire.errors import TipwireError
 
@@ -35,8 +30,8 @@ def produce(
     from tipwire.ingest.report import ReadReport
 
     live, report = source_topic([*source]), ReadReport(on_problem=warn)
-    stop = _stop_on_signals(started=lambda: bool(live or report.posts))
-    with _logging(as_json=bool(live)):
+    stop = stop_on_signals(started=lambda: bool(live or report.posts))
+    with logging_to_stderr(as_json=bool(live)):
         written = tipwire.produce(
             source, columns=column_map(columns), speed=speed, settings=settings.load(), report=report, stop=stop,
             **feed.keywords(),
@@ -62,10 +57,10 @@ def run(
     Args:
         start_over: Where a partition cannot be resumed exactly, forget its open stories and go on.
     """
-    stop = _stop_on_signals()
+    stop = stop_on_signals()
     import tipwire
 
-    with _logging(as_json=True):
+    with logging_to_stderr(as_json=True):
         tipwire.run(stage, settings=settings.load(), start_over=start_over, stop=stop)
 
 
@@ -80,7 +75,7 @@ def stories(*, follow: bool = False, json: bool = False, feed: str | None = None
     import tipwire
     from tipwire.cli import output
 
-    with _logging(as_json=False), output.printer(json=json, updates=True) as show:
+    with logging_to_stderr(as_json=False), output.printer(json=json, updates=True) as show:
         event = None
         for event in tipwire.stories(follow=follow, feed=feed):
             show(event)
@@ -97,7 +92,7 @@ def status(*, json: bool = False) -> None:
     import tipwire
     from tipwire.cli import output
 
-    with _logging(as_json=False):
+    with logging_to_stderr(as_json=False):
         found = tipwire.status()
     if json:
         output.write_json(found)
@@ -123,42 +118,3 @@ def schema(topic: str = "breaking-stories", /) -> None:
     from tipwire.daemons.topics import json_schema
 
     print(msgspec.json.format(msgspec.json.encode(json_schema(topic))).decode())
-
-
-def _stop_on_signals(started: Callable[[], bool] = lambda: True) -> Event:
-    """The first signal asks for a drain. A second ends the process at once, which is safe too."""
-    stop = Event()
-
-    def drain(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)
-        stop.set()
-        if not started():  # still reading its input, with nothing to drain
-            signal.raise_signal(number)
-
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, drain)
-    return stop
-
-
-@contextmanager
-def _logging(*, as_json: bool) -> Iterator[None]:
-    """A daemon's last words are a log line like the others."""
-    from tipwire.daemons.logs import log_as_json
-
-    if as_json:
-        log_as_json()
-    else:
-        logging.getLogger("kafka").addHandler(logging.NullHandler())
-        logging.getLogger("tipwire").addHandler(_Warnings(logging.WARNING))
-    try:
-        yield
-    except TipwireError as error:
-        if not as_json:
-            raise
-        logging.getLogger("tipwire").critical("stopping", extra={"cause": str(error)})
-        sys.exit(1)
-
-
-class _Warnings(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        warn(": ".join(filter(None, (record.getMessage(), getattr(record, "cause", "")))))

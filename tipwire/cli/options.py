@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from tipwire.desk import HOST, PORT
 from tipwire.errors import TipwireError
 from tipwire.settings import Settings, load_settings
 
@@ -39,12 +40,24 @@ class FeedOptions:
     track: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
     """Keep only posts with all the words of one of these phrases, as in 'flood,storm surge'."""
     feed: str | None = None
-    """The name of this stream. Story ids derive from it. The default for files is replay."""
+    """The name of this stream. Story ids derive from it. The default is replay for files, or the source's name."""
 
     def keywords(self) -> dict[str, Any]:
         return {"lang": self.lang, "track": self.track, "feed": self.feed}
 
 
+@Parameter(name="*", group="Desk")
+@dataclass(frozen=True, kw_only=True)
+class DeskOptions:
+    watchlist: Path | None = None
+    """A TOML file that says which stories to tell whom about."""
+    host: str = HOST
+    """The address that the desk listens on. Any but loopback needs TIPWIRE_TOKEN."""
+    port: int = PORT
+    """Its port. 0 takes any that is free."""
+
+
+DEFAULT_DESK = DeskOptions()
 DEFAULT_SETTINGS = SettingOptions()
 DEFAULT_FEED = FeedOptions()
 

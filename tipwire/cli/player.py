@@ -1,6 +1,8 @@
 """Plays a replay in the terminal: its progress, its stories and its closing summary."""
 
 import heapq
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 
 from tipwire.cli import cards
 from tipwire.cli.output import Printer
@@ -13,22 +15,17 @@ from tipwire.runners.replay import Replay
 RANKED = 10
 
 
-def play(run: Replay, show: Printer, *, bar: bool, ranking: bool) -> None:
-    for lang, missing in run.missing_models.items():
-        if missing:
-            note(f"Language {lang} runs without these models, as there are none for it: {', '.join(missing)}.")
-        if "filter" in missing:
-            note("With no filter, chatter opens stories too. Narrow the stream with --track.")
+def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) -> None:
     largest: list[StoryEvent] = []
-    compiling = when_compiling(lambda: note("Compiling. This takes some seconds, on the first run only."))
-    with compiling, progress_bar(wanted=bar) as progress:
+    with preparing(run.missing_models), progress_bar(wanted=bar) as progress:
         task = progress.add_task("Reading", total=None)
         run.report.on_progress = lambda done, total: progress.update(task, completed=done, total=total)
         run.on_progress = lambda done: progress.update(
             task, description="Replaying", completed=done, total=run.report.posts + 1
         )
         for event in run:
-            show(event)
+            for show in printers:
+                show(event)
             if ranking and event.type == "closed":
                 largest = heapq.nlargest(
                     RANKED,
@@ -38,6 +35,16 @@ def play(run: Replay, show: Printer, *, bar: bool, ranking: bool) -> None:
     if largest:
         errors.print("", cards.ranking(largest), "", soft_wrap=False)
     _summarise(run)
+
+
+def preparing(missing_models: Mapping[str, list[str]]) -> AbstractContextManager[object]:
+    """Says what a run lacks, and when it has to compile."""
+    for lang, missing in missing_models.items():
+        if missing:
+            note(f"Language {lang} runs without these models, as there are none for it: {', '.join(missing)}.")
+        if "filter" in missing:
+            note("With no filter, chatter opens stories too. Narrow the stream with --track.")
+    return when_compiling(lambda: note("Compiling. This takes some seconds, on the first run only."))
 
 
 def _summarise(run: Replay) -> None:

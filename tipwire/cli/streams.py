@@ -4,22 +4,42 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-from tipwire.cli.options import DEFAULT_FEED, DEFAULT_SETTINGS, Columns, FeedOptions, Files, SettingOptions, column_map
+from tipwire.cli.options import (
+    DEFAULT_DESK,
+    DEFAULT_FEED,
+    DEFAULT_SETTINGS,
+    Columns,
+    DeskOptions,
+    FeedOptions,
+    Files,
+    SettingOptions,
+    column_map,
+)
 from tipwire.cli.terminal import note, warn
 from tipwire.errors import TipwireError
 
 
-def demo(*, json: bool = False, speed: float | None = None, settings: SettingOptions = DEFAULT_SETTINGS) -> None:
+def demo(
+    *,
+    json: bool = False,
+    speed: float | None = None,
+    report: Path | None = None,
+    serve: bool = False,
+    desk: DeskOptions = DEFAULT_DESK,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
     """Replay the fictional demo stream.
 
     Args:
         json: Print story events as JSON lines.
         speed: Pace the replay: 1 is real time, and 60 is a minute a second.
+        report: Write the stories to this HTML file, which needs no server.
+        serve: Show the stories on the desk, which stays open until Ctrl-C.
     """
     from tipwire import DEMO
 
     note("The demo stream is fictional: none of this happened.")
-    replay([str(DEMO)], json=json, speed=speed, settings=settings)
+    replay([str(DEMO)], json=json, speed=speed, report=report, serve=serve, desk=desk, settings=settings)
 
 
 def replay(
@@ -30,7 +50,11 @@ def replay(
     csv: bool = False,
     assignments: Path | None = None,
     speed: float | None = None,
+    report: Path | None = None,
+    serve: bool = False,
+    send: bool = False,
     columns: Columns = (),
+    desk: DeskOptions = DEFAULT_DESK,
     feed: FeedOptions = DEFAULT_FEED,
     settings: SettingOptions = DEFAULT_SETTINGS,
 ) -> None:
@@ -41,15 +65,24 @@ def replay(
         csv: Print a row of CSV for each story, at the end.
         assignments: Write each post's story, after all merges, to this CSV file.
         speed: Pace the replay: 1 is real time, and 60 is a minute a second.
+        report: Write the stories to this HTML file, which needs no server.
+        serve: Show the stories on the desk, which stays open until Ctrl-C.
+        send: Really send the notices of --watchlist. Without this, they are only shown.
     """
     import tipwire
     from tipwire.cli import output, player, summary
+    from tipwire.cli.audience import audience
     from tipwire.ingest.report import ReadReport
 
     if json and csv:
         raise TipwireError("choose one of --json and --csv")
-    if assignments and assignments.exists() and _is_among(assignments, [*files, settings.config]):
-        raise TipwireError(f"--assignments would overwrite {assignments}, which is an input")
+    if send and not desk.watchlist:
+        raise TipwireError("--send needs a --watchlist")
+    if report and assignments and report.resolve() == assignments.resolve():
+        raise TipwireError("--report and --assignments name the same file")
+    for option, path in {"--assignments": assignments, "--report": report}.items():
+        if path and path.exists() and _is_among(path, [*files, settings.config, desk.watchlist]):
+            raise TipwireError(f"{option} would overwrite {path}, which is an input")
     run = tipwire.replay(
         files,
         columns=column_map(columns),
@@ -59,9 +92,13 @@ def replay(
         assignments=bool(assignments),
         **feed.keywords(),
     )
-    with output.replacing(assignments) if assignments else nullcontext() as file:
+    title = ", ".join(Path(name).name for name in files[:3])
+    with (
+        audience(desk, title=title, serve=serve, report=report, send=send) as tell,
+        output.replacing(assignments) if assignments else nullcontext() as file,
+    ):
         with output.printer(json=json, csv=csv, updates=bool(speed)) as show:
-            player.play(run, show, bar=not (json and sys.stdout.isatty()), ranking=not (json or csv))
+            player.play(run, [show, tell], bar=not (json and sys.stdout.isatty()), ranking=not (json or csv))
         if file:
             output.write_rows(file, [("post_id", "story_id"), *run.assignments().items()])
     summary.require_whole(run.report)
@@ -111,7 +148,7 @@ def evaluate(
     )
     if evaluation.unmatched:
         warn(f"{evaluation.unmatched:,} labelled posts are not in the stream, and are left out of the scores")
-    player.play(evaluation.run, evaluation.note, bar=True, ranking=False)
+    player.play(evaluation.run, [evaluation.note], bar=True, ranking=False)
     output.write_scores(evaluation.scores(), json=json)
     summary.require_whole(report)
 

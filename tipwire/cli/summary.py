@@ -7,6 +7,7 @@ from tipwire.cli.terminal import note, warn
 from tipwire.errors import TipwireError
 from tipwire.ingest.lanes import Feed
 from tipwire.ingest.report import ReadReport
+from tipwire.sources.buffer import Status
 
 LANGUAGES_NAMED = 5
 
@@ -24,6 +25,12 @@ def summarise_reading(report: ReadReport) -> None:
         warn(f"skipped {problem}")
     for caveat in _caveats(report):
         note(caveat)
+
+
+def summarise_source(status: Status) -> None:
+    note(f"Read {counted(status.posts, 'post')} and {counted(status.deletions, 'deletion')} from {status.source}.")
+    if status.gaps:
+        warn(f"the stream had {counted(status.gaps, 'gap')}, with {status.missed:,} records known to be lost")
 
 
 def summarise_feed(feed: Feed) -> None:

@@ -1,6 +1,5 @@
 """The cluster stage's checkpoints in Redis: one for each partition."""
 
-import sys
 import time
 from contextlib import suppress
 from typing import Any, cast
@@ -11,13 +10,9 @@ from msgspec import Struct
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from tipwire import zstd
 from tipwire.daemons.deployment import Deployment
 from tipwire.errors import TipwireError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 FORMAT = 1
 TIMEOUT_SECONDS = 5
@@ -60,8 +55,7 @@ class Checkpoint:
 
     def save(self, header: Header, state: bytes) -> bool:
         """Returns False, and writes nothing, if the stored checkpoint is as new or newer."""
-        packed = zstd.compress(state, options={zstd.CompressionParameter.checksum_flag: 1})
-        arguments = (str(header.offset), msgspec.json.encode(header), packed)
+        arguments = (str(header.offset), msgspec.json.encode(header), zstd.compress(state))
         return bool(self._redis.eval(_SAVE_IF_NEWER, 1, self._key, *arguments))
 
     def delete(self) -> None:

@@ -9,17 +9,16 @@ import msgspec
 from spacy.util import get_package_version
 
 from tipwire import models
-from tipwire.settings import Settings
+from tipwire.settings import MODEL_SETTINGS, Settings
 
 Fingerprint = dict[str, Any]
 
 _OTHER_STAGES = {"plain_headline", "min_tokens", "ignore", "min_news_to_join", "min_news_to_start"}
-_MODEL_SETTINGS = {"entity_model", "model_folder"}  # what counts is the models, not where they are
 
 
 def fingerprint(settings: Settings) -> Fingerprint:
     values = msgspec.structs.asdict(settings)
-    found = {name.upper(): value for name, value in values.items() if name not in _OTHER_STAGES | _MODEL_SETTINGS}
+    found = {name.upper(): value for name, value in values.items() if name not in _OTHER_STAGES | MODEL_SETTINGS}
     found["the tipwire version"] = version("tipwire")
     for name in ("idf", "entities"):
         paths = filter(None, (models.find(name, lang, settings) for lang in models.languages(settings)))

@@ -18,7 +18,7 @@ from tipwire.summarize import Summarize
 class Pipeline:
     def __init__(self, settings: Settings, ledger: Ledger | None = None) -> None:
         self._filter = Filter(settings)
-        self._cluster = Cluster(settings, ledger)
+        self.cluster = Cluster(settings, ledger)
         self._summarize = Summarize(settings)
         self._classify = Classify(settings)
         self._ledger = ledger
@@ -30,7 +30,7 @@ class Pipeline:
             self._ledger.enter(posts)
         with _collection_paused():
             filtered = self._filter.process(batch)
-            events = self._classify.process(self._summarize.process(self._cluster.process(filtered)))
+            events = self._classify.process(self._summarize.process(self.cluster.process(filtered)))
         kept = [message.body.role == "news" for message in filtered if isinstance(message.body, NewsPost)]
         self.counts.update(news=kept.count(True), reactions=kept.count(False), dropped=len(posts) - len(kept))
         self.counts.update(message.body.type for message in events)

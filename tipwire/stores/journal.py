@@ -16,6 +16,7 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS checkpoints (feed TEXT PRIMARY KEY, settings BLOB NOT NULL, snapshot BLOB NOT NULL)",
     "CREATE TABLE IF NOT EXISTS journal (number INTEGER PRIMARY KEY, feed TEXT NOT NULL, messages BLOB NOT NULL)",
 )
+_MOVE_BOOKMARK = "INSERT INTO bookmarks VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bookmark = ?2 WHERE bookmark != ?2"
 _batches = msgspec.json.Decoder(list[Message[Raw]])
 
 
@@ -48,7 +49,7 @@ class Journal:
 
     def append(self, batch: Sequence[Message[Raw]], bookmark: bytes) -> None:
         with self._store.transaction() as connection:
-            connection.execute("REPLACE INTO bookmarks VALUES (?, ?)", (self._feed, bookmark))
+            connection.execute(_MOVE_BOOKMARK, (self._feed, bookmark))
             if batch:
                 connection.execute("INSERT INTO journal VALUES (NULL, ?, ?)", (self._feed, msgspec.json.encode(batch)))
 

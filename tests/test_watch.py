@@ -1,0 +1,139 @@
+"""`watch` and `serve --db` as processes, against the Jetstream stand-in."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from threading import Event
+
+import pytest
+import requests
+
+import tipwire
+from tests.alerts.kit import SECRET, Receiver, hook
+from tests.sources.jetstream import Jetstream
+from tests.streams import FERRY, RATES, deletion, posts
+from tests.test_cli import tipwire as command
+from tipwire.runners import durable
+from tipwire.stores.sqlite import SqliteStore
+
+
+@contextmanager
+def running(*arguments):
+    """Gives the process, with the desk's address as `url`."""
+    line = [sys.executable, "-m", "tipwire", *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            process.url = next(found[0] for said in process.stderr if (found := re.search(r"http://\S+", said)))
+            yield process
+        finally:
+            process.kill()
+
+
+def get(process, path):
+    return requests.get(process.url + path, timeout=10).json()
+
+
+def first_event(server, db, **options):
+    with tipwire.Watch(server.source, db=db, port=None, **options) as run:
+        return next(iter(run))
+
+
+def test_kill_9_loses_no_story_and_announces_none_twice(tmp_path):
+    ferry, rates = posts(FERRY), posts(RATES, start=20)
+    with Jetstream([*ferry, *rates[:5]]) as server:
+        watch = ("watch", server.source, "--db", tmp_path / "w.db", "--json", "--record", tmp_path / "dump.jsonl")
+        with running(*watch) as process:
+            announced = [json.loads(process.stdout.readline())]
+        server.kept_from = server.event(rates[5])["time_us"]  # only the database has the first five now
+        server.publish(rates[5:])
+        with running(*watch) as process:
+            announced.append(json.loads(process.stdout.readline()))
+            assert get(process, "/api/stories")["total"] == 2
+            assert "Live" in requests.get(process.url, timeout=10).text
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 0
+            assert '"opened"' not in process.stdout.read()
+    assert [(event["type"], event["posts"]) for event in announced] == [("opened", 8), ("opened", 8)]
+    replayed = [event.story_id for event in tipwire.replay(tmp_path / "dump.jsonl") if event.type == "opened"]
+    assert replayed == [event["story_id"] for event in announced]
+
+    with running("serve", "--db", tmp_path / "w.db") as process:
+        assert get(process, "/api/stories?q=norway")["total"] == 1
+
+
+def test_a_crash_while_storing_a_batch_takes_it_again(tmp_path, monkeypatch):
+    put = SqliteStore.put
+
+    def failing(store, events):
+        if put(store, events):
+            raise OSError
+        return []
+
+    with Jetstream(posts(FERRY)) as server:
+        with monkeypatch.context() as patch:
+            patch.setattr(SqliteStore, "put", failing)
+            with pytest.raises(OSError, match=r"^$"):
+                first_event(server, tmp_path / "w.db")
+        assert first_event(server, tmp_path / "w.db").type == "opened"
+
+
+def test_clusters_outlast_a_stop_and_a_change_of_settings(tmp_path):
+    rates = posts(RATES, start=20)
+    with Jetstream([*posts(FERRY), *rates[:5]]) as server:
+        assert "Zanzibar" in first_event(server, tmp_path / "w.db").headline.text
+        server.publish(rates[5:6])
+        event = first_event(server, tmp_path / "w.db", settings={"MIN_UNIQUES": 6})
+    assert (event.type, event.posts) == ("opened", 6)
+
+
+def test_a_deleted_post_leaves_the_disk_by_the_next_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setattr(durable, "CHECKPOINT_SECONDS", 0)
+    ferry, stop = posts([f"{FERRY[0]} xyzzy", *FERRY[1:]]), Event()
+
+    def on_disk():
+        return b"xyzzy" in b"".join(path.read_bytes() for path in tmp_path.iterdir())
+
+    with Jetstream(ferry) as server, tipwire.Watch(server.source, db=tmp_path / "w.db", port=None, stop=stop) as run:
+        events = iter(run)
+        next(events)
+        assert on_disk()
+        server.publish([deletion(ferry[0], 30), *posts(RATES, start=200)])
+        assert next(events).type == "updated"
+        stop.set()
+        list(events)
+        assert not on_disk()
+
+
+def test_a_feed_has_one_watcher(tmp_path):
+    with Jetstream() as server, tipwire.Watch(server.source, db=tmp_path / "w.db", port=None):
+        refusal = command("watch", server.source, "--db", tmp_path / "w.db", "--port", 0, code=1)
+    assert "another tipwire is watching" in refusal.stderr
+
+
+def test_replay_serves_until_it_is_stopped():
+    with running("replay", tipwire.DEMO, "--serve", "--csv") as process:
+        assert any("The replay is over" in said for said in process.stderr)
+        assert get(process, "/api/stories")["total"] == 6
+        process.terminate()
+        assert process.wait(30) == 0
+
+
+def test_replay_writes_a_report_but_not_over_its_input(tmp_path):
+    command("replay", tipwire.DEMO, "--report", tmp_path / "out.html")
+    assert "Valparaiso" in (tmp_path / "out.html").read_text()
+    assert "would overwrite" in command("replay", tmp_path, "--report", tmp_path / "out.html", code=1).stderr
+
+
+def test_replay_only_shows_a_watchlists_notices_unless_told_to_send(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOOK_SECRET", SECRET)
+    with Receiver() as receiver:
+        watchlist = tmp_path / "watchlists.toml"
+        watchlist.write_text(f'[[watchlist]]\nname = "Quakes"\nterms = "earthquake"\nwebhooks = {hook(receiver)}')
+        shown = command("replay", tipwire.DEMO, "--watchlist", watchlist).stderr
+        assert not receiver.requests
+        command("replay", tipwire.DEMO, "--watchlist", watchlist, "--send")
+    assert receiver.heard()
+    assert [why for _, why in receiver.heard()] == re.findall(r"Quakes would send \((\w+)\)", shown)

@@ -1,0 +1,61 @@
+"""A store with what stands on it: the page and API, the alerts and the report."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from typing import Self
+
+import msgspec
+
+from tipwire.alerts import Deliveries, Watchlist, delivering
+from tipwire.desk import HOST, PORT
+from tipwire.events import StoryEvent
+from tipwire.stores.sqlite import SqliteStore
+from tipwire.stores.store import Store
+
+
+class Desk:
+    """Use it in a `with` block. With no store, its stories live in memory."""
+
+    def __init__(self, store: Store | None = None, source: Callable[[], object] = dict) -> None:
+        """`source` tells how the stories' source is doing, for the page and /api/status."""
+        self._running = ExitStack()
+        self._store = store or SqliteStore(None)
+        self._running.callback(self._store.close)
+        self._source = source
+        self.url: str | None = None
+        self.deliveries: Deliveries | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    def put(self, events: Iterable[StoryEvent]) -> None:
+        """The watchlists see each event, however soon the next one follows."""
+        for event in events:
+            self._store.put([event])
+            if self.deliveries:
+                self.deliveries.drain(0)
+
+    def serve(self, host: str = HOST, port: int = PORT) -> str:
+        """Start the page and the API, and return their URL."""
+        from tipwire.desk.server import serving
+
+        self.url = self._running.enter_context(serving(self._store, host=host, port=port, status=self._status))
+        return self.url
+
+    def alert(self, watchlists: Iterable[Watchlist]) -> Deliveries:
+        """Start to send notices of the stories that change from now on."""
+        self.deliveries = self._running.enter_context(delivering(self._store, watchlists, desk_url=self.url))
+        return self.deliveries
+
+    def report(self, title: str = "tipwire") -> str:
+        """One self-contained HTML page."""
+        from tipwire.desk.board import Board
+        from tipwire.desk.report import render
+
+        return render(Board(self._store), title=title)
+
+    def _status(self) -> Mapping[str, object]:
+        return {**msgspec.to_builtins(self._source()), "alerts": self.deliveries.status() if self.deliveries else []}
