@@ -26,7 +26,6 @@ def router(board: Board, hub: Hub, status: Callable[[], object]) -> APIRouter:
     problems = {"4XX": "A bad request", "503": "The store is down, or the desk is full"}
     api = APIRouter(
         prefix="/api",
-        default_response_class=Json,
         responses={code: {"description": cause, **content(Problem)} for code, cause in problems.items()},
         generate_unique_id_function=lambda route: route.name,
     )

@@ -12,6 +12,7 @@ from tipwire.stores.store import FORMAT, StoreError, check_format
 
 APPLICATION_ID = int.from_bytes(b"tipw")
 BUSY_SECONDS = 10.0
+PAGE_BYTES = 1024
 
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is locked by another program: close that, and try again",
@@ -82,6 +83,7 @@ class Database:
     def _prepare(self, schema: Sequence[str]) -> None:
         """Another program's database is left untouched."""
         new = self._is_new()
+        self._writer.execute(f"PRAGMA page_size = {PAGE_BYTES}")
         self._writer.execute("PRAGMA journal_mode = WAL")
         self._writer.execute("PRAGMA secure_delete = ON")
         if new:

@@ -1,0 +1,106 @@
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from queue import Queue
+from threading import Event
+
+import msgspec
+import pytest
+from kafka.errors import KafkaError
+from redis import Redis
+
+from deploy.local.servers import free_port
+from tests.daemons.rig import wait_for
+from tests.desk.client import Client
+from tests.stores.samples import event
+from tipwire import TipwireError
+from tipwire.daemons.serve import serve
+from tipwire.daemons.threads import in_background
+from tipwire.daemons.topics import STORIES, TWEETS, VALUES
+from tipwire.messages import Message
+from tipwire.posts import Deletion, Purge
+from tipwire.stores.sqlite import SqliteStore
+
+LIVE, REPLAY = 0, 3  # partitions
+
+
+@contextmanager
+def served(**options):
+    stop, urls = Event(), Queue()
+    outcome = in_background(partial(serve, port=0, stop=stop, on_ready=urls.put, **options))
+    try:
+        with Client(urls.get(timeout=30)) as client:
+            yield client
+    finally:
+        stop.set()
+        outcome.result(40)
+
+
+def publish(rig, *values, topic=STORIES, partition=REPLAY):
+    rig.send(topic, [it if isinstance(it, bytes) else msgspec.json.encode(it) for it in values], partition)
+
+
+def headlines(desk):
+    events = [story["event"] for story in desk.get("/api/stories").json().get("stories", [])]
+    return {it["story_id"]: it["headline"] and it["headline"]["text"] for it in events}
+
+
+def test_it_serves_a_file_that_another_is_writing(tmp_path):
+    with pytest.raises(TipwireError, match="there is no database"):
+        serve(db=tmp_path / "desk.db")
+    with closing(SqliteStore(tmp_path / "desk.db")) as store, served(db=tmp_path / "desk.db") as desk:
+        with desk.events() as frames:
+            store.put([event()])
+            assert next(frames)["data"]["event"]["story_id"] == "s1"
+        assert desk.ids(q="ferry") == ["s1"]
+
+
+def test_it_follows_stories_and_deletions_and_rebuilds_an_emptied_redis(rig, redis):
+    publish(rig, event("a", "One"), b"not an event", event("b", "Two"), event("c", "Three", user="leaver"))
+    with served(deployment=rig.deployment) as desk:
+        wait_for(lambda: headlines(desk) == {"a": "One", "b": "Two", "c": "Three"})
+        notices = [("other/en", Deletion("a-1")), ("replay/en", Deletion("b-1")), ("replay/en", Purge("leaver"))]
+        publish(rig, b'"deletion"', *(Message(lane, 1, 0, body) for lane, body in notices), topic=TWEETS)
+        wait_for(lambda: headlines(desk) == {"a": "One", "b": None, "c": None})
+        with Redis.from_url(redis.url) as client:
+            client.flushall()
+        publish(rig, event("d", "Four"))
+        wait_for(lambda: headlines(desk) == {"a": "One", "b": None, "c": None, "d": "Four"})
+
+
+def test_it_waits_out_an_outage_of_redis(rig, redis):
+    redis.stop()
+    with served(deployment=rig.deployment) as desk:
+        answer = desk.get("/api/stories")
+        assert (answer.status_code, "cannot use Redis" in answer.json()["detail"]) == (503, True)
+        publish(rig, event("a", "One"))
+        redis.start()
+        wait_for(lambda: headlines(desk) == {"a": "One"})
+        wait_for(lambda: desk.get("/api/status").json()["runner"]["connected"])
+
+
+def test_it_serves_what_it_has_while_kafka_is_down(rig):
+    publish(rig, event("a", "One"))
+    with served(deployment=rig.deployment) as desk:
+        wait_for(lambda: headlines(desk))
+    with served(deployment=msgspec.structs.replace(rig.deployment, kafka=f"127.0.0.1:{free_port()}")) as desk:
+        wait_for(lambda: "cannot connect" in desk.get("/api/status").json()["runner"]["cause"])
+        assert headlines(desk) == {"a": "One"}
+
+
+def test_new_topics_replace_a_replay_and_close_a_live_feeds_stories(rig):
+    publish(rig, event("a", "Old", revision=9), event("b", "Old"), event("kept", "Kept", lane="other/en"))
+    publish(rig, event("past", "Past", lane="live/en"), partition=LIVE)
+    with served(deployment=rig.deployment) as desk:
+        wait_for(lambda: len(headlines(desk)) == 4)
+        with rig.broker.admin() as admin:
+            admin.delete_topics([rig.deployment.named(topic) for topic in VALUES])
+        wait_for(lambda: prepared(rig))
+        publish(rig, event("a", "New"))
+        publish(rig, event("now", "Now", lane="live/en"), partition=LIVE)
+        wait_for(lambda: headlines(desk) == {"a": "New", "kept": "Kept", "past": "Past", "now": "Now"})
+        assert desk.ids(state="closed") == ["past"]
+
+
+def prepared(rig):
+    with suppress(KafkaError):
+        return rig.broker.prepare()

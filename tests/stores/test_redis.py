@@ -1,0 +1,64 @@
+import pytest
+from redis import Redis, RedisError
+
+from tests.stores.samples import event, ids
+from tipwire import Deployment, TipwireError
+from tipwire.daemons.serve import redis_store
+from tipwire.desk.board import Board
+
+
+@pytest.fixture
+def store(redis):
+    return redis_store(Deployment(redis=redis.url, namespace="one"))
+
+
+@pytest.fixture
+def client(redis):
+    with Redis.from_url(redis.url) as client:
+        yield client
+
+
+def test_keys_stay_within_the_namespace(store, redis, client):
+    store.put([event()])
+    store.write_notes({"shelf": {"a": b""}})
+    store.lease("job", "a", 60)
+    assert all(key.startswith(b"one.tipwire-desk:") for key in client.scan_iter())
+    assert redis_store(Deployment(redis=redis.url, namespace="two")).get("s1") is None
+
+
+def test_an_outage_is_explained_and_then_over(store, redis):
+    store.put([event()])
+    redis.stop()
+    with pytest.raises(TipwireError, match=r"cannot use Redis \(TIPWIRE_REDIS\)") as raised:
+        store.put([event("s2")])
+    assert isinstance(raised.value, RedisError)  # so that a daemon waits it out
+    redis.start()
+    assert store.get("s1")
+
+
+def test_a_newer_format_is_refused(store, client):
+    client.hset("one.tipwire-desk:counters", "format", 2)
+    with pytest.raises(TipwireError, match=r"has format 2.*upgrade"):
+        store.put([event()])
+
+
+def test_a_board_starts_again_when_redis_is_emptied(store, client):
+    board = Board(store)
+    store.put([event("a"), event("b")])
+    before = board.find()
+    client.flushall()
+    store.put([event("c")])
+    assert (ids(board.find().stories), board.find().total) == (["c"], 1)
+    assert store.last_change() > before.change
+
+
+def test_no_number_is_used_twice_after_redis_goes_back_to_a_snapshot(store, client):
+    store.put([event("a")])
+    snapshot = {key: client.dump(key) for key in client.scan_iter()}
+    store.put([event("b")])
+    seen = store.last_change()
+    client.flushall()
+    for key, value in snapshot.items():
+        client.restore(key, 0, value)
+    store.put([event("c")])
+    assert ids(store.changes(seen)) == ["c"]

@@ -1,0 +1,100 @@
+import random
+import re
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import pytest
+
+from tests.stores.samples import event, ids
+from tipwire import TipwireError
+from tipwire.posts import Deletion
+from tipwire.stores import database
+from tipwire.stores.sqlite import SqliteStore
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "desk.db"
+
+
+@pytest.fixture
+def store(path):
+    with closing(SqliteStore(path)) as store:
+        yield store
+
+
+def run_sql(path, sql):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute(sql)
+
+
+@pytest.mark.parametrize(("seed", "longest"), [(0, 50), (4, 600), (2, 2500)])
+def test_deleted_text_leaves_the_disk(store, path, seed, longest):
+    """Stories of many sizes change in turn, so that SQLite moves rows between pages."""
+    pick, numbers = random.Random(seed), range(1000)
+    for revision in range(1, 6):
+        texts = {it: f"secret{it}x " + "a" * pick.randrange(longest) for it in pick.sample(numbers, 600)}
+        store.put(event(str(number), text, revision=revision) for number, text in texts.items())
+    kept = set(map(int, ids(store.changes(0, 1000)))) - set(gone := pick.sample(numbers, 600))
+    for first in range(0, len(gone), 50):
+        store.redact(Deletion(f"{number}-1") for number in gone[first : first + 50])
+    assert store.scrub()
+    on_disk = b"".join(file.read_bytes() for file in path.parent.iterdir())
+    found = set(map(int, re.findall(rb"secret(\d+)x", on_disk)))
+    assert found <= kept
+    assert len(found) > 0.9 * len(kept)  # some straddle two pages
+
+
+def test_a_transaction_is_all_or_nothing_and_holds_up_no_reader(store):
+    with suppress(KeyError), store.transaction() as connection, ThreadPoolExecutor() as pool:
+        connection.execute("CREATE TABLE journal (line)")
+        store.put([event()])
+        assert store.get("s1")
+        assert pool.submit(store.get, "s1").result(5) is None
+        raise KeyError
+    assert (store.get("s1"), store.last_change()) == (None, 0)
+    with store.transaction() as connection:
+        connection.execute("CREATE TABLE journal (line)")
+
+
+@pytest.mark.parametrize(
+    "make", [lambda path: path.write_text("a,b\n" * 500), lambda path: run_sql(path, "CREATE TABLE stories (x)")]
+)
+def test_another_programs_file_is_refused_and_left_alone(path, make):
+    make(path)
+    before = path.read_bytes()
+    with pytest.raises(TipwireError, match=r"desk\.db is not a tipwire database"):
+        SqliteStore(path)
+    assert path.read_bytes() == before
+
+
+def test_a_newer_format_is_refused(store, path):
+    run_sql(path, "PRAGMA user_version = 2")
+    with pytest.raises(TipwireError, match=r"has format 2.*upgrade"):
+        SqliteStore(path)
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(TipwireError, match="in a folder that exists"):
+        SqliteStore(tmp_path / "nowhere" / "desk.db")
+
+
+def test_a_locked_file_can_be_read_and_says_why_it_cannot_be_written(store, path, monkeypatch):
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
+    store.put([event()])
+    with store.transaction(), closing(SqliteStore(path)) as other:
+        assert other.get("s1")
+        assert other.redact([Deletion("unknown")]) == 0
+        with pytest.raises(TipwireError, match="locked by another program"):
+            other.put([event("s2")])
+
+
+def test_a_full_disk_loses_nothing_that_was_stored(store):
+    store.put([event()])
+    with store.transaction() as connection:
+        connection.execute("PRAGMA max_page_count = 30")
+    with pytest.raises(TipwireError, match="disk is full"):
+        store.put(event(str(number), "a" * 5000) for number in range(100))
+    store.put([event("s2")])
+    assert ids(store.changes(0)) == ["s1", "s2"]
