@@ -51,8 +51,8 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
             return page(request, "not_found.html", Query(), 404)
         if found.event.story_id != story_id:
             return RedirectResponse(_href(found.event))
-        action, muted = _action(board, found.event), bool(board.choices.muted_by(found.event))
-        return page(request, "one_story.html", Query(), story=found, action=action, muted=muted)
+        action, hidden = _action(board, found.event), board.choices.hides(found.event)
+        return page(request, "one_story.html", Query(), story=found, action=action, hidden=hidden)
 
     return routes
 

@@ -1,5 +1,7 @@
 """The state of the source, as the page's top bar tells it."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct, to_builtins
 
 from tipwire.desk.wording import counted
@@ -13,19 +15,23 @@ class Signal(Struct):
 
 
 def signal(status: object) -> Signal:
-    """A desk that reads no source itself has no `connected` in its status, or no status."""
+    """A desk that reads no source itself counts no posts, and may have no status at all."""
     state = to_builtins(status)
     if not isinstance(state, dict) or "connected" not in state:
         return Signal("good", "Connected")
     source, cause = state.get("source") or "The source", state.get("cause")
-    detail = " · ".join([source, f"{counted(state.get('posts') or 0, 'post')} read", *_losses(state)])
+    detail = " · ".join([source, *_counts(state)])
     if state["connected"]:
-        return Signal("good", "Live", detail)
+        return Signal("good", "Live" if "posts" in state else "Connected", detail)
     if not cause:
         return Signal("medium", "Connecting", detail)
-    return Signal("doubtful", "Not receiving", detail, f"No posts are arriving from {source}: {cause}")
+    return Signal("doubtful", "Not receiving", detail, f"Stories may be late or missing. {source}: {cause}")
 
 
-def _losses(state: dict[str, int]) -> list[str]:
-    gaps, missed = state.get("gaps"), state.get("missed")
-    return [*([counted(gaps, "gap")] if gaps else []), *([f"{missed:,} missed"] if missed else [])]
+def _counts(state: dict[str, int]) -> Iterator[str]:
+    if "posts" in state:
+        yield f"{counted(state['posts'], 'post')} read"
+    if gaps := state.get("gaps"):
+        yield counted(gaps, "gap")
+    if missed := state.get("missed"):
+        yield f"{missed:,} missed"

@@ -1,5 +1,7 @@
 """The templates and static files that the live page and the report share."""
 
+import gzip
+from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -12,6 +14,7 @@ from tipwire.desk import wording
 from tipwire.desk.growth import growth
 from tipwire.desk.query import Verdict
 from tipwire.events import Category, Severity
+from tipwire.stores.citations import account
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ["base.css", "board.css", "story.css"]
@@ -20,7 +23,7 @@ LIVE_SCRIPTS = ["patch.js", "news.js", "live.js", "editor.js", "check.js"]
 
 _FILTERS = (
     *(wording.address, wording.age, wording.cited, wording.counted, wording.figure, wording.handle),
-    *(wording.headline, wording.moment, wording.mood, wording.percent, wording.tone, growth),
+    *(wording.doubt, wording.headline, wording.moment, wording.mood, wording.percent, wording.tone, account, growth),
 )
 
 
@@ -50,6 +53,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update({function.__name__: function for function in _FILTERS})
+    environment.filters["packed"] = lambda html: b64encode(gzip.compress(html.encode(), mtime=0)).decode()
     environment.filters["paired"] = lambda values: [(value, value) for value in values]
     environment.tests["web_address"] = wording.is_web_address
     environment.globals.update(

@@ -13,7 +13,7 @@ from tipwire.desk.wording import without_links
 from tipwire.events import StoryEvent
 from tipwire.stores.store import Story
 
-MOST_STORIES = 2000
+MOST_STORIES = 3000
 
 
 def render(board: Board, *, title: str) -> str:

@@ -1,7 +1,7 @@
 """How the templates put a story's values into words."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 from tipwire.events import Excerpt, Sentiment, StoryEvent
@@ -68,8 +68,7 @@ def address(url: str) -> str:
 
 
 def moment(time: datetime) -> str:
-    time = time.astimezone(UTC)
-    return f"{time.day} {time:%b %Y, %H:%M} UTC"
+    return f"{time.day} {time:%b %Y, %H:%M %Z}"
 
 
 def age(time: datetime, now: datetime | None) -> str:
@@ -93,13 +92,20 @@ def percent(share: float) -> str:
 
 
 def mood(crowd: Sentiment) -> str:
-    if abs(lead := crowd.positive - crowd.negative) >= LEANING:
-        return "Positive" if lead > 0 else "Negative"
-    return "Neutral" if crowd.neutral >= 0.5 else "Mixed"
+    if crowd.neutral > 0.5:
+        return "Neutral"
+    lead = crowd.positive - crowd.negative
+    return "Mixed" if abs(lead) < LEANING else "Positive" if lead > 0 else "Negative"
 
 
 def tone(verdict: str) -> str:
     return VERDICT_TONES.get(verdict, "unknown")
+
+
+def doubt(event: StoryEvent) -> str:
+    """Its verdict, if that speaks against it."""
+    verdict = event.credibility.verdict
+    return verdict if tone(verdict) in ("bad", "doubtful") else ""
 
 
 def cited(event: StoryEvent, post_ids: list[str]) -> list[Excerpt]:

@@ -27,11 +27,8 @@ async function undoably(message, set, value) {
 
 on("click", "[data-dismiss], [data-restore]", (button) => {
   const { dismiss, restore } = button.dataset;
-  const card = button.closest(".card");
-  const neighbour = card?.nextElementSibling ?? card?.previousElementSibling;
-  undoably(dismiss ? "Story dismissed." : "Story restored.", (value) => setDismissed(dismiss ?? restore, value), Boolean(dismiss))
-    .then(() => document.activeElement === document.body && neighbour?.querySelector(".open").focus({ preventScroll: true }))
-    .catch(complain);
+  const set = (dismissed) => setDismissed(dismiss ?? restore, dismissed);
+  undoably(dismiss ? "Story dismissed." : "Story restored.", set, Boolean(dismiss)).catch(complain);
 });
 
 on("click", "[data-mute]", ({ dataset: { mute: kind, value } }) => {

@@ -23,7 +23,7 @@ async function refresh() {
 
 function show(fresh) {
   const refiltered = desk.filters !== location.search;
-  const focused = document.activeElement;
+  const restoreFocus = noteFocus();
   desk.filters = location.search;
   one("#search")?.setCustomValidity(one(".refusal", fresh)?.textContent ?? "");
   if (refiltered) one("#search")?.reportValidity();
@@ -35,9 +35,9 @@ function show(fresh) {
   }
   for (const part of all("[data-live]")) {
     const copy = fresh.getElementById(part.id);
-    if (copy && !(part === focused && part.matches("select"))) patch(part, copy);
+    if (copy) (part.matches("select") ? patchMenu : patch)(part, copy);
   }
-  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+  restoreFocus();
   announceRedraw();
 }
 

@@ -20,7 +20,7 @@ class Atlas {
     this.map.onkeydown = (event) => this.steer(event);
     this.map.ondblclick = (event) => event.target.matches(".marker") || this.zoomAt(event);
     this.map.onpointerdown = (event) => event.target.matches(".marker") || this.drag(event);
-    figure.onkeydown = (event) => event.key === "Escape" && this.close();
+    figure.addEventListener("keydown", (event) => event.key === "Escape" && this.close());
   }
 
   draw() {
@@ -114,7 +114,7 @@ function fitted(pins, aspect) {
   if (!pins.length) return { x: WORLD.width / 2, y: WORLD.height / 2, width: WORLD.width };
   const extent = (axis) => [Math.min, Math.max].map((end) => end(...pins.map((pin) => pin[axis])));
   const [[west, east], [north, south]] = [extent("x"), extent("y")];
-  const width = Math.max(east - west, (south - north) * aspect) * 1.15 + (pins.length > 1 ? 500 : 600);
+  const width = Math.max(1.3 * (east - west), 1.3 * (south - north) * aspect, 700);
   return { x: (west + east) / 2, y: (north + south) / 2, width };
 }
 

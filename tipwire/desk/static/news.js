@@ -3,7 +3,7 @@
 
 const FRESH_MS = 120_000;
 const TOAST_MS = 10_000;
-const MOST_TOASTS = 3;
+const MOST_TOASTS = 2; // of news, and as many others, so that news never pushes an undo away
 
 const news = {
   title: document.title,
@@ -22,8 +22,16 @@ function readNews(list, quietly) {
     if (label) announce(label, item.dataset, item.textContent);
     news.severities.set(item.dataset.story, item.dataset.severity);
   }
+  for (const link of all(".toast a")) followHeadline(link, items);
   news.change = Number(list.dataset.change);
   news.floor = "full" in list.dataset ? Number(items.at(-1).dataset.opened) : -Infinity;
+}
+
+// A toast must not outlive its story, or go on quoting a deleted post.
+function followHeadline(link, items) {
+  const item = items.find(({ dataset }) => dataset.href === link.getAttribute("href"));
+  if (!item) link.closest(".toast").remove();
+  else if (link.textContent !== item.textContent) link.textContent = item.textContent;
 }
 
 function whatIsNew({ story, change, opened, severity }) {
@@ -32,8 +40,9 @@ function whatIsNew({ story, change, opened, severity }) {
   return Number(change) > news.change && Number(opened) >= news.floor ? "Breaking" : null;
 }
 
-function announce(label, { story, href }, headline) {
-  if (label === "Breaking") news.fresh.set(story, Date.now());
+function announce(change, { story, href, doubt }, headline) {
+  const label = doubt ? `${change} · ${doubt}` : change;
+  if (change === "Breaking") news.fresh.set(story, Date.now());
   toast(element("p", {}, element("b", {}, label), " ", element("a", { href, dir: "auto" }, headline)));
   if (document.hasFocus()) return;
   showUnread(news.unread + 1);
@@ -59,7 +68,7 @@ function toast(...content) {
   const note = element("div", { className: "toast" }, ...content);
   note.append(element("button", { className: "quiet", ariaLabel: "Close", onclick: () => note.remove() }, "✕"));
   one("#toasts").append(note);
-  for (const old of all(".toast").slice(0, -MOST_TOASTS)) old.remove();
+  for (const old of all(one("a", note) ? ".toast:has(a)" : ".toast:not(:has(a))").slice(0, -MOST_TOASTS)) old.remove();
   const expire = () => (note.matches(":hover, :focus-within") ? setTimeout(expire, TOAST_MS) : note.remove());
   setTimeout(expire, TOAST_MS);
   return note;

@@ -60,7 +60,7 @@ const shortcuts = {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || one("dialog[open]")) return;
-  if (event.target.matches("input, select, textarea")) return;
+  if (event.target.matches("input, select, textarea") || (event.repeat && !"jk".includes(event.key))) return;
   const control = all("[data-key]").findLast((node) => node.dataset.key === event.key);
   if (!control && !Object.hasOwn(shortcuts, event.key)) return;
   event.preventDefault();

@@ -1,6 +1,7 @@
 // Makes part of the page equal to a fresh copy. Nodes that can stay do, and with them focus, selection and hover.
 "use strict";
 
+// What is marked data-keep belongs to a script.
 function patch(node, fresh) {
   if (node.isEqualNode(fresh) || node.dataset?.keep !== undefined) return;
   if (!(node instanceof Element)) {
@@ -25,6 +26,22 @@ function patchChildren(parent, fresh) {
   wanted.forEach((node, place) => {
     if (parent.childNodes[place] !== node) parent.insertBefore(node, parent.childNodes[place] ?? null);
   });
+}
+
+// The reader's choice stays chosen, and a menu that may be open is left alone.
+function patchMenu(menu, fresh) {
+  const chosen = menu.value;
+  if (menu === document.activeElement) return;
+  patch(menu, fresh);
+  menu.value = chosen;
+}
+
+// Gives a function that puts the focus back, or on a neighbour if its card has gone.
+function noteFocus() {
+  const focused = document.activeElement;
+  const card = focused.closest(".card");
+  const neighbours = [card?.nextElementSibling, card?.previousElementSibling].map((other) => other?.querySelector(".open"));
+  return () => [focused, ...neighbours].find((node) => node?.isConnected)?.focus({ preventScroll: true });
 }
 
 // Puts the fresh cards in the order of those on the page, without the newcomers. Says whether that changed anything.

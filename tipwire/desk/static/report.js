@@ -38,13 +38,22 @@ function refilter() {
   history.replaceState(null, "", `?${chosenFilters()}`.replace(/^\?$/, location.pathname));
 }
 
-function route() {
-  const page = document.getElementById(`page-${new URLSearchParams(location.hash.slice(1)).get("story")}`);
+// The story pages' HTML, in the order of the cards.
+async function unpackPages() {
+  const bytes = Uint8Array.from(atob(one("#pages").textContent), (byte) => byte.charCodeAt(0));
+  const html = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+  return html.split("<!-- end -->");
+}
+
+async function route() {
+  const wanted = new URLSearchParams(location.hash.slice(1)).get("story");
+  const html = (await (report.pages ??= unpackPages()))[report.cards.findIndex(({ story }) => story === wanted)];
+  const page = html && new DOMParser().parseFromString(html, "text/html").body.firstChild;
   const left = one("#story")?.dataset.story;
   if (!page && !left) return;
   if (!left) report.scrolled = scrollY;
   one("#front").hidden = Boolean(page);
-  one("#detail").replaceChildren(page ? page.content.cloneNode(true) : "");
+  one("#detail").replaceChildren(page ?? "");
   nameCountries(one("#detail"));
   document.title = page ? `${one("#story h1").textContent} · tipwire` : report.title;
   scrollTo(0, page ? 0 : report.scrolled);
@@ -63,4 +72,5 @@ for (const [name, value] of new URLSearchParams(location.search)) {
   if (field) field.value = value;
 }
 list();
-route();
+one("#cards").classList.remove("unpaged");
+if (location.hash) route();
