@@ -8,7 +8,7 @@ from typing import Annotated, Generic, Literal, Protocol, TypeVar
 from msgspec import Meta, Struct
 
 from tipwire.events import Entity, EventType, StoryEvent
-from tipwire.posts import Deletion, Post
+from tipwire.posts import Deletion, Post, Purge
 from tipwire.text import TERMS, TOKENS
 
 MAX_TERMS = 48  # a long post is matched by how it begins
@@ -103,8 +103,8 @@ class StorySummary(Struct):
     sample: list[Member]  # oldest first, without their weights
 
 
-Raw = Post | Deletion | Tick | End
-Filtered = NewsPost | Deletion | Tick | End
+Raw = Post | Deletion | Purge | Tick | End
+Filtered = NewsPost | Deletion | Purge | Tick | End
 
 Input = TypeVar("Input", contravariant=True)
 Output = TypeVar("Output")

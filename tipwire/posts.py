@@ -1,4 +1,4 @@
-"""What a source delivers: posts and deletions, the same for every network and file format."""
+"""What a source delivers: posts, deletions and purges, the same for every network and file format."""
 
 import re
 from datetime import datetime
@@ -52,7 +52,7 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
     @property
     def author(self) -> str:
         """Who counts as the author. A post with no user is its own."""
-        return self.user.lower().removeprefix("@") if self.user else self.id
+        return _account(self.user) if self.user else self.id
 
     @property
     def is_repost(self) -> bool:
@@ -81,4 +81,20 @@ class Deletion(Struct, gc=False, tag_field="kind", tag="deletion"):
     deleted_at: datetime | None = None
 
 
-Record = Post | Deletion
+class Purge(Struct, gc=False, tag_field="kind", tag="purge"):
+    """Notice that an account is gone, and all its posts with it."""
+
+    user: str  # as its posts name it
+    deleted_at: datetime | None = None
+
+    @property
+    def author(self) -> str:
+        """To compare with a post's."""
+        return _account(self.user)
+
+
+Record = Post | Deletion | Purge
+
+
+def _account(user: str) -> str:
+    return user.lower().removeprefix("@")

@@ -20,7 +20,7 @@ from tipwire.cluster.terms import TermWeights
 from tipwire.cluster.vectors import vector_of
 from tipwire.compiled import Floats, Ints, Records
 from tipwire.messages import End, Filtered, Member, NewsPost, StoryCluster, lane_language
-from tipwire.posts import Deletion, Post
+from tipwire.posts import Deletion, Post, Purge
 from tipwire.settings import Settings
 
 REPORTING_REPLY = 0.75  # the least news score
@@ -62,6 +62,8 @@ class Lane:
             self._add(body, now)
         elif isinstance(body, Deletion):
             self._revisions.delete(body.post_id, now)
+        elif isinstance(body, Purge):
+            self._revisions.purge(body.author, now)
         elif isinstance(body, End):
             reporter.finish()
         reports, reporter.outbox = reporter.outbox, []

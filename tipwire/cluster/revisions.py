@@ -1,4 +1,4 @@
-"""Deletions and edits, in live and closed stories alike."""
+"""Deletions, purges and edits, in live and closed stories alike."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -45,6 +45,10 @@ class Revisions:
             self._reporter.revised(story, now)
         for other in related:
             self.delete(other, now)
+
+    def purge(self, author: str, now: float) -> None:
+        for post_id in self._roster.posts_of(author):
+            self.delete(post_id, now)
 
     def edit(self, item: NewsPost, earlier_id: str, now: float) -> None:
         """The new version takes the earlier one's place and time in its story."""

@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from tipwire.cluster.bylines import Bylines
 from tipwire.cluster.neighbours import Neighbours
 from tipwire.cluster.profiles import CAPACITY, Profiles
 from tipwire.cluster.story import Story
@@ -28,6 +29,7 @@ class Roster:
         self.copies: dict[str, dict[str, None]] = {}  # the held reposts and edits of each post
         self._edits: dict[str, str] = {}  # and of those, the edit
         self.homes: dict[str, Story] = {}  # by the id of each held post
+        self._bylines: Bylines | None = None  # made at the first purge, as most feeds have none
         self.free_slots = list(reversed(range(CAPACITY)))
 
     def __iter__(self) -> Iterator[Story]:
@@ -75,6 +77,11 @@ class Roster:
         if post_id in self.homes:
             return post_id
         return self._edits.get(post_id)
+
+    def posts_of(self, author: str) -> list[str]:
+        if self._bylines is None:
+            self._bylines = Bylines(story.members[post_id].post for post_id, story in self.homes.items())
+        return self._bylines.posts_of(author)
 
     def withdraw(self, story: Story, post_id: str) -> Member:
         self._unindex(story.members[post_id].post)
@@ -140,6 +147,8 @@ class Roster:
 
     def _index(self, post: Post, story: Story) -> None:
         self.homes[post.id] = story
+        if self._bylines:
+            self._bylines.add(post)
         if story.closed:
             self._held_closed += 1
         if post.edit_of:
@@ -150,6 +159,8 @@ class Roster:
     def _unindex(self, post: Post) -> None:
         if self.homes.pop(post.id).closed:
             self._held_closed -= 1
+        if self._bylines:
+            self._bylines.remove(post)
         if post.edit_of:
             del self._edits[post.edit_of]
         self._neighbours.forget(post.id)

@@ -3,7 +3,6 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from math import inf
 from threading import Event
 from typing import Any, NamedTuple
@@ -19,12 +18,12 @@ from tipwire.errors import TipwireError
 from tipwire.ingest.formats.json_record import parse_record
 from tipwire.ingest.lanes import Feed
 from tipwire.ingest.limits import BadRecordError
-from tipwire.ingest.ordering import identity, position
+from tipwire.ingest.live import Silence, received, unseen
+from tipwire.ingest.ordering import position
 from tipwire.ingest.recent import Recent
 from tipwire.posts import Post, Record
 
 POLL_MS = 200
-QUIET_SECONDS = 1.0  # with nothing to read for this long, the clock runs on by itself
 PROBE_SECONDS = 5.0
 READ_AHEAD = 10_000  # messages a partition
 
@@ -48,19 +47,15 @@ class Relay:
     def _relay(
         self, inbox: "_Inbox", writer: FeedWriter, bookmark: Bookmark, stop: Event, beat: Callable[[], None]
     ) -> None:
-        feed, quiet_since = self._feed, time.monotonic()
+        feed, silence = self._feed, Silence(self._feed)
         while not stop.is_set() and inbox.complete():
             arrivals = inbox.take()
-            fresh = _unseen(arrivals, self._seen)
-            messages = list(feed.extend(fresh.values()))
-            if (quiet := time.monotonic() - quiet_since) > QUIET_SECONDS and not arrivals and not inbox.behind:
-                messages += feed.wait(min(feed.clock.now + quiet, time.time()))
-            if arrivals or quiet > QUIET_SECONDS:
-                quiet_since = time.monotonic()
+            fresh = unseen((record for arrival in arrivals for record in arrival.records), self._seen)
+            messages = [*feed.extend(fresh.values()), *silence.ticks(broken=bool(arrivals) or inbox.behind)]
             if arrivals or messages:
                 answers = writer.encode(messages, bookmark.lanes, live=True)
                 answers += (arrival.refusal for arrival in arrivals if arrival.refusal)
-                bookmark.seq, bookmark.clock = feed.seq, feed.clock.now if feed.clock.now > -inf else None
+                bookmark.seq, bookmark.clock = feed.seq, feed.clock.reading
                 writer.commit(answers, bookmark, inbox.offsets())
                 for key in fresh:
                     self._seen.add(key)
@@ -134,24 +129,9 @@ class _Inbox:
 
 
 def _arrival(raw: Any) -> _Arrival:
-    """A post is never later than its receipt. A message with no value is Kafka's own kind of deletion, not a post."""
+    """A message with no value is Kafka's own kind of deletion, not a post."""
     try:
         records = [] if raw.value is None else parse_record(raw.value)
     except BadRecordError as error:
         return _Arrival(raw, [], dead_letter("produce", raw, str(error)))
-    now = datetime.now(UTC)
-    for record in records:
-        if isinstance(record, Post):
-            record.created_at = min(record.created_at, now)
-        elif record.deleted_at:
-            record.deleted_at = min(record.deleted_at, now)
-    return _Arrival(raw, sorted(records, key=position), None)
-
-
-def _unseen(arrivals: list[_Arrival], seen: Recent) -> dict[str, Record]:
-    fresh: dict[str, Record] = {}
-    for arrival in arrivals:
-        for record in arrival.records:
-            if (key := identity(record)) not in seen:
-                fresh.setdefault(key, record)
-    return fresh
+    return _Arrival(raw, sorted(received(records), key=position), None)

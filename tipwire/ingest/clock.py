@@ -11,10 +11,16 @@ JUMP_WITNESSES = 3  # until this many in a row agree
 
 
 class Clock:
-    def __init__(self, now: float | None = None) -> None:
+    def __init__(self, now: float | None = None, witnesses: int = JUMP_WITNESSES) -> None:
+        self._witnesses = witnesses
         self.now = -inf if now is None else now
         self._claims: list[float] = []  # the times of the latest records, while all are far ahead
         self._held: deque[tuple[float, Record]] = deque()
+
+    @property
+    def reading(self) -> float | None:
+        """The time as a bookmark keeps it: None before the first record."""
+        return self.now if self.now > -inf else None
 
     def admit(self, record: Record) -> Iterator[Record]:
         """Yields records in their order, with `now` set to the time of each. Those far ahead wait for witnesses."""
@@ -35,7 +41,7 @@ class Clock:
     def _hear(self, time: float) -> None:
         if self._far(time):
             self._claims.append(time)
-            if len(self._claims) == JUMP_WITNESSES or self.now == -inf:
+            if len(self._claims) == self._witnesses or self.now == -inf:
                 self.now = min(self._claims)
                 self._claims = list(filter(self._far, self._claims))
         elif self._claims:

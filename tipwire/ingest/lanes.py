@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 
 from tipwire.errors import TipwireError
-from tipwire.ingest.clock import Clock
+from tipwire.ingest.clock import JUMP_WITNESSES, Clock
 from tipwire.ingest.recent import Recent
 from tipwire.messages import End, Message, Raw, Tick, lane_name
 from tipwire.posts import Post, Record
 from tipwire.text import word_set, words
 
 DEFAULT_NAME = "replay"
+MAX_LANGUAGES = 500  # that are counted by name: an author can make one up
 
 Listed = str | Sequence[str]  # items in a list, between commas, or both
 
@@ -20,27 +21,28 @@ Listed = str | Sequence[str]  # items in a list, between commas, or both
 class Feed:
     """One stream of records, as messages in a lane for each of its languages.
 
-    A post that does not name its language goes to the first. A tick ends each window in which the clock has stood.
+    A post that does not name its language goes to the first, but a textless repost to all, to find its original.
+    A tick ends each window in which the clock has stood.
     """
 
     def __init__(self, name: str, languages: Listed, window: int, track: Listed = ()) -> None:
         if not re.fullmatch(r"[\w.-]{1,100}", name, re.ASCII):
             raise TipwireError(f"a feed cannot be named {name!r}: use letters, digits, '.', '_' and '-'")
         self.name = name
-        self.languages = [_language(lang) for lang in _items(languages)] or ["en"]
+        self.languages = languages_of(languages)
         self._lanes: dict[str | None, str] = {lang: lane_name(name, lang) for lang in self.languages}
         self.lanes = list(self._lanes.values())
         self._lanes[None] = self.lanes[0]
         self._window = window
-        self._tracker = _Tracker(phrases) if (phrases := _items(track)) else None
+        self._tracker = _Tracker(phrases) if (phrases := items(track)) else None
         self.other_languages: Counter[str] = Counter()
         self.untracked = 0
         self.resume(0, None)
 
-    def resume(self, seq: int, now: float | None) -> None:
+    def resume(self, seq: int, now: float | None, witnesses: int = JUMP_WITNESSES) -> None:
         """Carry on after message `seq`, with the clock at `now`."""
         self.seq = seq
-        self.clock = Clock(now)
+        self.clock = Clock(now, witnesses)
         self._window_end = -inf if now is None else self._end_of_window(now)
 
     def messages(self, records: Iterable[Record]) -> Iterator[Message[Raw]]:
@@ -57,10 +59,10 @@ class Feed:
                 yield from self._tick()
             if not isinstance(record, Post):
                 yield from self._to_all(record, now)
-            elif (lane := self._lanes.get(record.lang)) is None:
-                self.other_languages[str(record.lang)] += 1
-            elif self._tracker and not self._tracker.keeps(record):
-                self.untracked += 1
+            elif not (lane := self._lane_for(record, record.lang)):
+                continue
+            elif record.repost_of and not record.text and not record.lang:
+                yield from self._to_all(record, now)
             else:
                 self.seq += 1
                 yield Message(lane, self.seq, now, record)
@@ -69,6 +71,16 @@ class Feed:
         """Time has passed without a record."""
         self.clock.now = max(self.clock.now, until)
         return self._tick() if self.clock.now >= self._window_end > -inf else []
+
+    def _lane_for(self, post: Post, lang: str | None) -> str | None:
+        """None for a post that is left out, which is counted."""
+        if (lane := self._lanes.get(lang)) is None:
+            known = lang in self.other_languages or len(self.other_languages) < MAX_LANGUAGES
+            self.other_languages[str(lang) if known else "other"] += 1
+        elif self._tracker and not self._tracker.keeps(post):
+            self.untracked += 1
+            return None
+        return lane
 
     def _clocked(self, records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
@@ -105,9 +117,13 @@ class _Tracker:
         return True
 
 
-def _items(given: Listed) -> list[str]:
+def items(given: Listed) -> list[str]:
     joined = given if isinstance(given, str) else ",".join(given)
     return [item for item in joined.split(",") if item.strip()]
+
+
+def languages_of(given: Listed) -> list[str]:
+    return [_language(lang) for lang in items(given)] or ["en"]
 
 
 def _language(given: str) -> str:

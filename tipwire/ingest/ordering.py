@@ -11,7 +11,7 @@ from typing import IO, Any
 import msgspec
 
 from tipwire.ingest.report import ReadReport
-from tipwire.posts import Post, Record
+from tipwire.posts import Deletion, Post, Purge, Record
 
 RUN_SIZE = 64 << 20  # about the bytes of records that are sorted in memory at once
 RECORD_SIZE = 400  # about the bytes of a record without its text
@@ -30,6 +30,8 @@ def identity(record: Record) -> str:
     """What repeats have in common. Edits that keep their post's id are told apart by their time."""
     if isinstance(record, Post):
         return record.id if record.edit_of != record.id else f"{record.id}\0{record.created_at}"
+    if isinstance(record, Purge):
+        return f"{record.author}\0purged\0{record.deleted_at}"  # an account can come back, and go again
     return f"{record.post_id}\0deleted"
 
 
@@ -38,7 +40,11 @@ def position(record: Record) -> tuple[datetime, int, str, int]:
     if isinstance(record, Post):
         time, id_, step = record.created_at, record.id, 1 if record.edit_of else 0
     else:
-        time, id_, step = record.deleted_at or _NEVER, record.post_id, 2
+        time, id_, step = (
+            record.deleted_at or _NEVER,
+            record.post_id if isinstance(record, Deletion) else record.user,
+            2,
+        )
     return time, len(id_) if id_.isdigit() else 0, id_, step
 
 

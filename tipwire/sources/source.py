@@ -19,6 +19,9 @@ class Sink(Protocol):
     def unreadable(self, cause: str) -> None:
         """A frame was passed over."""
 
+    def fullness(self) -> float:
+        """Of the buffer, from 0 to 1. A source that can resume for free may hang up before it overflows."""
+
     def connected(self) -> None: ...
 
     def disconnected(self, cause: str, retry_in: float) -> None: ...

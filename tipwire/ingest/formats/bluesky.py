@@ -1,16 +1,21 @@
 """Bluesky's Jetstream events, versions 1 and 2. Times are the server's, since clients set `createdAt` freely."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from tipwire.ingest.formats.times import from_epoch, parse_time
+from tipwire.ingest.formats.times import from_epoch, parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, limited
-from tipwire.posts import Deletion, Post, Record
+from tipwire.posts import Deletion, Post, Purge, Record
 
 _POST = "app.bsky.feed.post"
 _REPOST = "app.bsky.feed.repost"
+_STILL_THERE = ("desynchronized", "throttled")  # the states of an inactive account that are its host's trouble
+
+COLLECTIONS = (_POST, _REPOST)
+IMPORTED_AFTER = timedelta(days=1)  # from a post's `createdAt` to the server's time
 
 
 class _Reference(Struct, gc=False):
@@ -53,36 +58,91 @@ class _Commit(Struct, gc=False):
     record: Raw = Raw(b"null")  # its shape depends on the collection
 
 
+class _Account(Struct, gc=False):
+    active: bool = True
+    status: str | None = None
+
+
+class _Identity(Struct, gc=False):
+    handle: str | None = None
+
+
 class _Event(Struct, gc=False):
     did: str
     time_us: int
     commit: _Commit | None = None
+    account: _Account | None = None
+    identity: _Identity | None = None
 
 
 class _Payload(_Commit, gc=False):
     did: str = ""
     time: str = ""
+    account: _Account | None = None
+    identity: _Identity | None = None
+    name: str = ""  # of a notice
 
 
 class _Frame(Struct, gc=False):
     payload: _Payload | None = None
+    error: str | None = None
+
+
+class _Dated(Struct, gc=False, rename="camel"):
+    created_at: object = None
+
+
+class Event(NamedTuple):
+    """One frame, of either version."""
+
+    records: list[Record]
+    time_us: int = 0
+    content: Raw | None = None  # of a post or repost
+    identity: tuple[str, str | None] | None = None  # a DID and its handle
+    outdated: bool = False  # the server could not go back as far as the cursor
+    error: str | None = None
+
+    def timely_records(self) -> list[Record]:
+        """Without old posts that are only now imported. An edit of an old post just takes the earlier words away."""
+        if self.content and isinstance(post := self.records[0], Post):
+            claimed = _dates.decode(self.content).created_at
+            written = time_if_readable(claimed) if isinstance(claimed, str) else None
+            if written and post.created_at - written > IMPORTED_AFTER:
+                return [Deletion(post.id, post.created_at)] if post.edit_of else []
+        return self.records
 
 
 _events, _frames, _posts, _reposts = Decoder(_Event), Decoder(_Frame), Decoder(_Post), Decoder(_Repost)
+_dates = Decoder(_Dated)
 
 
 def parse_v1(data: bytes) -> list[Record]:
-    event = _events.decode(data)
-    if not event.commit or event.commit.collection not in (_POST, _REPOST):
-        return []
-    return [_record(event.commit, event.did, from_epoch(event.time_us))]
+    return read_v1(data).records
 
 
 def parse_v2(data: bytes) -> list[Record]:
-    payload = _frames.decode(data).payload
-    if not payload or payload.collection not in (_POST, _REPOST):
-        return []
-    return [_record(payload, payload.did, parse_time(payload.time))]
+    return read_v2(data).records
+
+
+def read_v1(data: bytes) -> Event:
+    event = _events.decode(data)
+    return _event(event, event.commit, from_epoch(event.time_us))
+
+
+def read_v2(data: bytes) -> Event:
+    frame = _frames.decode(data)
+    if not (payload := frame.payload) or not (payload.time or payload.collection in COLLECTIONS):
+        return Event([], outdated=bool(payload and payload.name == "OutdatedCursor"), error=frame.error)
+    return _event(payload, payload, parse_time(payload.time))
+
+
+def _event(about: _Event | _Payload, commit: _Commit | None, time: datetime) -> Event:
+    time_us = round(time.timestamp() * 1e6)
+    if commit and commit.collection in COLLECTIONS:
+        return Event([_record(commit, about.did, time)], time_us, commit.record)
+    if about.account and not about.account.active and about.account.status not in _STILL_THERE:
+        return Event([Purge(about.did, time)], time_us)
+    return Event([], time_us, identity=(about.did, about.identity.handle) if about.identity else None)
 
 
 def _record(commit: _Commit, did: str, time: datetime) -> Record:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
+from typing import TypeVar
 
 from msgspec import DecodeError, Raw, ValidationError
 from msgspec.json import Decoder
@@ -12,9 +13,11 @@ from tipwire.ingest.formats.flat import FlatReader
 from tipwire.ingest.formats.times import in_utc
 from tipwire.ingest.formats.values import limited, shown
 from tipwire.ingest.limits import MAX_RECORD_BYTES, NOT_UTF8, TOO_DEEP, TOO_LARGE, BadRecordError
+from tipwire.ingest.recording import read_header, read_message
 from tipwire.posts import Post, Record
 
 Parse = Callable[[bytes], list[Record]]
+Parsed = TypeVar("Parsed")
 
 _MAX_KEYS_LENGTH = 20_000  # in all; it bounds the cache of parsers
 _WRAPPERS = ("data", "statuses", "results", "tweets", "posts", "items", "records")  # keys that hold posts
@@ -32,6 +35,21 @@ def parse_record(data: bytes) -> list[Record]:
     return _default_parser.parse(data)
 
 
+def leniently(parse: Callable[[bytes], Parsed], data: bytes) -> Parsed:
+    """Parse JSON of a known format, mended if need be. Raises only BadRecordError."""
+    try:
+        try:
+            return parse(data)
+        except ValidationError:
+            raise
+        except DecodeError:
+            return parse(_mended(data))
+    except BadRecordError:
+        raise
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise BadRecordError(_cause(error, bytes(data))) from None
+
+
 class JsonParser:
     """Parses the JSON records of one file. `on_bad_item` hears of bad posts in a list whose others are kept."""
 
@@ -42,16 +60,10 @@ class JsonParser:
     def parse(self, data: bytes) -> list[Record]:
         if len(data) > MAX_RECORD_BYTES:
             raise BadRecordError(TOO_LARGE)
-        try:
-            try:
-                keys = _decode_keys(data)
-            except DecodeError:
-                keys = _decode_keys(data := _mended(data))
-            return self._parsers(*keys)(data)
-        except BadRecordError:
-            raise
-        except (ValueError, OverflowError, RecursionError) as error:
-            raise BadRecordError(_cause(error, bytes(data))) from None
+        return leniently(self._parse, data)
+
+    def _parse(self, data: bytes) -> list[Record]:
+        return self._parsers(*_decode_keys(data))(data)
 
     def _choose(self, *names: str) -> Parse:
         """The parser for records with these keys. A record that only resembles a known format is read as flat."""
@@ -87,6 +99,8 @@ def _known_post(keys: set[str], found: dict[str, str]) -> Parse | None:
     """The parser for one post in a network's own format. `found` is what the keys would mean in a flat record."""
     if keys >= {"kind", "post_id", "deleted_at"} or keys >= {"kind", "id", "created_at", "user", "text"}:
         return _parse_own
+    if keys == {"kind", "user", "deleted_at"}:
+        return _parse_own
     if keys >= {"id", "date", "user", "renderedContent"}:
         return snscrape.parse_tweet
     if keys >= {"id", "created_at", "account", "content"}:
@@ -104,6 +118,10 @@ def _known_post(keys: set[str], found: dict[str, str]) -> Parse | None:
 
 def _known_envelope(keys: set[str]) -> Parse | None:
     """The parser for a network's message that is not itself a post."""
+    if keys == {"lane", "seq", "at", "body", "schema"}:
+        return _parse_recorded
+    if "tipwire_recording" in keys:
+        return _parse_header
     if "delete" in keys:
         return twitter_v1.parse_deletion
     if "data" in keys and keys & twitter_v2.RESPONSE_KEYS:
@@ -131,7 +149,20 @@ def _either(first: Parse, second: Parse) -> Parse:
 
 def _parse_own(data: bytes) -> list[Record]:
     """The output of `tipwire posts`."""
-    record = _decode_own(data)
+    return _checked(_decode_own(data))
+
+
+def _parse_recorded(data: bytes) -> list[Record]:
+    body = read_message(data).body
+    return _checked(body) if isinstance(body, Record) else []
+
+
+def _parse_header(data: bytes) -> list[Record]:
+    read_header(data)
+    return []
+
+
+def _checked(record: Record) -> list[Record]:
     if isinstance(record, Post):
         record.created_at, record.text = in_utc(record.created_at), limited(record.text)
     elif record.deleted_at:

@@ -38,6 +38,7 @@ class _Status(Struct, gc=False):
     spoiler_text: str | None = None
     language: str | None = None
     url: str | None = None
+    uri: str | None = None
     edited_at: str | None = None
     in_reply_to_id: str | int | None = None
     quote: _Quote | None = None
@@ -82,15 +83,20 @@ def parse_status(data: bytes) -> list[Record]:
 
 def parse_event(data: bytes) -> list[Record]:
     event = _events.decode(data)
-    if event.event == "delete":
-        return [Deletion(event.payload)]
-    if event.event not in ("update", "status.update"):
-        return []
-    status = _statuses.decode(event.payload)
+    return read_event(event.event, event.payload.encode())[0]
+
+
+def read_event(name: str, payload: bytes) -> tuple[list[Record], str | None]:
+    """With the status's URI, which is the same on every server."""
+    if name == "delete":
+        return [Deletion(payload.decode())], None
+    if name not in ("update", "status.update"):
+        return [], None
+    status = _statuses.decode(payload)
     post = _post(status)
-    if event.event == "status.update":
+    if name == "status.update":
         post.edit_of, post.created_at = post.id, parse_time(status.edited_at or status.created_at)
-    return [post]
+    return [post], status.uri
 
 
 def _post(status: _Status) -> Post:
