@@ -31,7 +31,7 @@ from tipwire.events import Category, Development, Entity, Severity
 from tipwire.stores.choices import Choices, Mute
 from tipwire.stores.sqlite import SqliteStore
 
-READERS, REQUESTS, CHANGES_A_SECOND, MUTES = 50, 500, 20, 20
+READERS, REQUESTS, CHANGES_A_SECOND, MUTES = 50, 2000, 50, 20
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 

@@ -9,6 +9,7 @@ from kafka.errors import KafkaError
 from redis import Redis
 
 from deploy.local.servers import free_port
+from tests.alerts.kit import SECRET, Receiver, hook
 from tests.daemons.rig import wait_for
 from tests.desk.client import Client
 from tests.stores.samples import event
@@ -55,7 +56,8 @@ def test_it_serves_a_file_that_another_is_writing(tmp_path):
 
 
 def test_it_follows_stories_and_deletions_and_rebuilds_an_emptied_redis(rig, redis):
-    publish(rig, event("a", "One"), b"not an event", event("b", "Two"), event("c", "Three", user="leaver"))
+    publish(rig, b"not an event", msgspec.json.encode(event("zoneless")).replace(b'Z"', b'"', 1))
+    publish(rig, event("a", "One"), event("b", "Two"), event("c", "Three", user="leaver"))
     with served(deployment=rig.deployment) as desk:
         wait_for(lambda: headlines(desk) == {"a": "One", "b": "Two", "c": "Three"})
         notices = [("other/en", Deletion("a-1")), ("replay/en", Deletion("b-1")), ("replay/en", Purge("leaver"))]
@@ -104,3 +106,16 @@ def test_new_topics_replace_a_replay_and_close_a_live_feeds_stories(rig):
 def prepared(rig):
     with suppress(KafkaError):
         return rig.broker.prepare()
+
+
+def test_a_new_watchlist_is_told_of_news_and_not_of_what_kafka_already_held(rig, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOOK_SECRET", SECRET)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    publish(rig, event("history"))
+    with Receiver() as receiver:
+        watchlist = tmp_path / "watchlists.toml"
+        watchlist.write_text(f'[[watchlist]]\nname = "Ferries"\nterms = "ferry"\nwebhooks = {hook(receiver)}')
+        with served(deployment=rig.deployment, watchlist=watchlist) as desk:
+            wait_for(lambda: desk.get("/api/status").json()["runner"]["connected"])
+            publish(rig, event("news"))
+            assert [story_id for story_id, _ in wait_for(receiver.heard)] == ["news"]

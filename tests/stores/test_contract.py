@@ -74,6 +74,8 @@ def test_a_purge_takes_an_accounts_posts_by_handle_or_did(store):
     store.put([event("a", user="@Leaver"), event("b", headline=named), event("c")])
     assert store.redact([Purge("leaver"), Purge("did:plc:abc")]) == 2
     assert [bool(story.event.headline) for story in store.many("abc")] == [False, False, True]
+    store.put([event("a", revision=2, user="leaver"), event("reinstated", user="leaver")])
+    assert [bool(story.event.headline) for story in store.many(["a", "reinstated"])] == [False, True]
 
 
 def test_deletions_that_match_nothing_write_nothing(store):

@@ -1,6 +1,8 @@
 import pytest
 from redis import Redis, RedisError
 
+from tests.daemons.rig import wait_for
+from tests.desk.client import desk_over
 from tests.stores.samples import event, ids
 from tipwire import Deployment, TipwireError
 from tipwire.daemons.serve import redis_store
@@ -62,3 +64,20 @@ def test_no_number_is_used_twice_after_redis_goes_back_to_a_snapshot(store, clie
         client.restore(key, 0, value)
     store.put([event("c")])
     assert ids(store.changes(seen)) == ["c"]
+
+
+def test_an_outage_ends_the_event_stream_and_it_resumes_afterwards(store, redis):
+    store.put([event("a")])
+    with desk_over(store) as desk:
+        with desk.events() as frames:
+            last = store.last_change()
+            redis.stop()
+            assert list(frames) == []
+        redis.start()
+        store.put([event("b")])
+        assert wait_for(lambda: first_after(desk, last))["data"]["event"]["story_id"] == "b"
+
+
+def first_after(desk, change):
+    with desk.events(params={"after": change}) as frames:
+        return next(frames, None)

@@ -1,8 +1,9 @@
 """Keeps a store up with the published stories, and with the deletions that come too late for the pipeline."""
 
+import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import chain, islice
 from threading import Event
@@ -18,8 +19,13 @@ from tipwire.daemons.broker import Broker, Layout
 from tipwire.daemons.clients import Consumer
 from tipwire.daemons.reader import story_event
 from tipwire.daemons.topics import STORIES, TWEETS
+from tipwire.events import StoryEvent
 from tipwire.messages import Message, Raw
-from tipwire.stores.store import Store, Story
+from tipwire.stores.citations import excerpts
+from tipwire.stores.retiring import retire
+from tipwire.stores.store import Store
+
+log = logging.getLogger(__name__)
 
 POLL_MS = 200
 BATCH = 500
@@ -54,6 +60,8 @@ class Mirror:
         ):
             consumers = {STORIES: stories, TWEETS: tweets}
             for topic, consumer in consumers.items():
+                # kafka-python drops this option, and would make a deleted topic anew with one partition.
+                consumer._cluster.config["allow_auto_create_topics"] = False
                 consumer.assign(consumer.partitions(self._broker.deployment.named(topic)))
             place = self._resume(consumers, layout)
             while not stop.is_set():
@@ -103,32 +111,23 @@ class Mirror:
             self._checked = time.monotonic()
 
     def _put(self, records: list[Any], layout: Layout) -> None:
-        events = [(record.partition, event) for record in records if (event := story_event(record))]
+        events = [(record.partition, event) for record in records if (event := story_event(record)) and _sound(event)]
         partitions, identity = {event.lane: partition for partition, event in events}, layout.identity.encode()
         origins = self._store.notes(_ORIGINS, partitions)
         for lane, partition in partitions.items():
             if origins.get(lane, identity) != identity:
-                _retire(self._store, lane, live=partition < layout.partitions // 2)
+                retire(self._store, lane, live=partition < layout.partitions // 2)
             if origins.get(lane) != identity:
                 self._store.write_notes({_ORIGINS: {lane: identity}})
         self._store.put(event for _, event in events)
 
 
-def _retire(store: Store, lane: str, *, live: bool) -> None:
-    """A lane begins again in new topics. A replay replaces its stories. A live feed keeps them, but they are over."""
-    events = (story.event for story in _everything(store) if story.event.lane == lane)
-    if live:
-        ongoing = [event for event in events if event.type in ("opened", "updated")]
-        store.put(replace(event, type="closed", revision=event.revision + 1) for event in ongoing)
-    else:
-        store.forget([event.story_id for event in events])
-
-
-def _everything(store: Store) -> Iterator[Story]:
-    after = 0
-    while stories := store.changes(after):
-        yield from stories
-        after = stories[-1].change
+def _sound(event: StoryEvent) -> bool:
+    """Any client may write to the topic, and a time with no zone cannot be compared with the rest."""
+    times = (event.at, event.first_seen, *(excerpt.created_at for excerpt in excerpts(event)))
+    if not (sound := all(at.tzinfo and 1 < at.year < 9999 for at in times) and 0 <= event.posts < 2**53):
+        log.warning("story %r is left out, as its times or counts are not usable", event.story_id)
+    return sound
 
 
 def _withdrawals(records: Iterable[Any]) -> dict[str, list[Raw]]:

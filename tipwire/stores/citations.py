@@ -31,6 +31,10 @@ def cited(event: StoryEvent) -> set[bytes]:
     return set(map(_key, {name for excerpt in excerpts(event) for name in _names(excerpt)}))
 
 
+def cited_posts(event: StoryEvent) -> set[bytes]:
+    return {_key(f"post {excerpt.post_id}") for excerpt in excerpts(event)}
+
+
 def withdrawn(records: Iterable[object]) -> set[bytes]:
     """The keys of what the deletions and purges among these name."""
     return {
@@ -45,7 +49,7 @@ def without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:
     gone = {excerpt.post_id for excerpt in excerpts(event) if not keys.isdisjoint(map(_key, _names(excerpt)))}
     best = [excerpt for excerpt in (event.headline, *event.alternatives) if excerpt and excerpt.post_id not in gone]
     reasons = [replace(reason, post_ids=_less(reason.post_ids, gone)) for reason in event.credibility.reasons]
-    return replace(
+    rest = replace(
         event,
         headline=best[0] if best else None,
         alternatives=best[1:],
@@ -54,6 +58,7 @@ def without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:
         post_ids=_less(event.post_ids, gone),
         credibility=replace(event.credibility, reasons=reasons),
     )
+    return rest if excerpts(rest) else replace(rest, links=[], entities=[])
 
 
 def _less(post_ids: list[str], gone: set[str]) -> list[str]:

@@ -8,11 +8,11 @@ import msgspec
 from msgspec.structs import replace
 
 from tipwire.events import StoryEvent
-from tipwire.stores.citations import cited, feed_of, withdrawn, without
+from tipwire.stores.citations import cited, cited_posts, feed_of, withdrawn, without
 from tipwire.stores.history import advanced
 from tipwire.stores.store import StoreError, Story
 
-REDACTED = "redacted"  # the shelf of what has been taken out, so that no later event brings it back
+REDACTED = "redacted"  # the shelf of the posts that have been taken out, so that no later event brings them back
 
 _decoder = msgspec.json.Decoder(Story)
 
@@ -69,7 +69,7 @@ class Keeper(ABC):
 
     def _advancing(self, events: list[StoryEvent]) -> Plan:
         plan = Plan(self._by_id({event.story_id for event in events}))
-        marks = [{_mark(event, key): key for key in cited(event)} for event in events]
+        marks = [{_mark(event, key): key for key in cited_posts(event)} for event in events]
         redacted = self.notes(REDACTED, set().union(*marks))
         for event, keys in zip(events, marks, strict=True):
             story = plan.after.get(event.story_id) or plan.before.get(event.story_id)
@@ -83,8 +83,9 @@ class Keeper(ABC):
         plan, marks = Plan(self._by_id(sorted(self._citing(keys)))), dict[str, bytes]()
         for story_id, story in plan.before.items():
             if feed in (None, feed_of(story.event)):
-                plan.after[story_id] = replace(story, event=without(story.event, keys))
-                marks |= {_mark(story.event, key): b"" for key in cited(story.event) & keys}
+                rest = without(story.event, keys)
+                plan.after[story_id] = replace(story, event=rest)
+                marks |= {_mark(rest, key): b"" for key in cited_posts(story.event) - cited_posts(rest)}
         plan.notes[REDACTED] = marks
         return plan
 
