@@ -1,5 +1,6 @@
 """The commands that work with Kafka and Redis. TIPWIRE_KAFKA and TIPWIRE_REDIS say where they are."""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -11,11 +12,16 @@ from tipwire.errors import TipwireError
 
 
 def produce(
-    source: Annotated[list[str], Parameter(help="Files, folders or - to replay, or kafka:TOPIC to follow.")],
+    source: Annotated[
+        list[str],
+        Parameter(help="Files, folders or - to replay. To follow: bluesky, mastodon:HOST, x, x-search or kafka:TOPIC."),
+    ],
     /,
     *,
     speed: float | None = None,
     columns: Columns = (),
+    record: Path | None = None,
+    daily_cap: int | None = None,
     feed: FeedOptions = DEFAULT_FEED,
     settings: SettingOptions = DEFAULT_SETTINGS,
 ) -> None:
@@ -23,18 +29,20 @@ def produce(
 
     Args:
         speed: Pace a replay: 1 is real time, and 60 is a minute a second.
+        record: Also append a live source to this file, which replay turns into the same stories.
+        daily_cap: The most posts to read from X in a day. The default is 1,000, which costs $5.
     """
     import tipwire
     from tipwire.cli import summary
-    from tipwire.daemons.produce import source_topic
+    from tipwire.daemons.produce import followed_source
     from tipwire.ingest.report import ReadReport
 
-    live, report = source_topic([*source]), ReadReport(on_problem=warn)
+    live, report = followed_source([*source]), ReadReport(on_problem=warn)
     stop = stop_on_signals(started=lambda: bool(live or report.posts))
     with logging_to_stderr(as_json=bool(live)):
         written = tipwire.produce(
             source, columns=column_map(columns), speed=speed, settings=settings.load(), report=report, stop=stop,
-            **feed.keywords(),
+            record=record, daily_cap=daily_cap, **feed.keywords(),
         )  # fmt: skip
     if not live:
         summary.summarise_reading(report)

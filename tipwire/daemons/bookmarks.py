@@ -25,6 +25,7 @@ class Bookmark(Struct, kw_only=True):
     lanes: list[str] = []  # all that a live feed has had, in order, as that decides their partitions
     checksum: int = 0  # of a replay's messages so far
     ended: bool = False
+    live: str | None = None  # a live source's own bookmark, in place of seq and clock
 
 
 class FeedWriter:

@@ -9,9 +9,10 @@ from tipwire import models
 from tipwire.cluster import Ledger
 from tipwire.errors import TipwireError
 from tipwire.events import StoryEvent
-from tipwire.ingest import Paths, read_posts
-from tipwire.ingest.lanes import DEFAULT_NAME, Feed, Listed
+from tipwire.ingest import Paths, read_stream
+from tipwire.ingest.lanes import Listed
 from tipwire.ingest.report import ReadReport
+from tipwire.ingest.retelling import feed_for
 from tipwire.messages import Message, Raw
 from tipwire.posts import Record
 from tipwire.runners import pacing
@@ -30,7 +31,7 @@ class Replay:
         records: Iterable[Record],
         *,
         settings: SettingsLike = None,
-        lang: Listed = "en",
+        lang: Listed = (),
         track: Listed = (),
         feed: str | None = None,
         speed: float | None = None,
@@ -38,7 +39,7 @@ class Replay:
         report: ReadReport | None = None,
     ) -> None:
         self.settings = as_settings(settings)
-        self.feed = Feed(feed or DEFAULT_NAME, lang, self.settings.window_size_in_seconds, track)
+        self.feed = feed_for(records, feed, lang, self.settings.window_size_in_seconds, track)
         self.missing_models = {lang: models.missing(lang, self.settings) for lang in self.feed.languages}
         self.report = report or ReadReport()
         self._ledger = Ledger() if assignments else None
@@ -69,4 +70,4 @@ class Replay:
 def replay(paths: Paths, *, columns: Mapping[str, str] | None = None, **options: Any) -> Replay:
     """Replay files, folders or "-" for standard input. The options are those of `Replay`."""
     report = options.pop("report", None) or ReadReport()
-    return Replay(read_posts(paths, columns=columns, report=report), report=report, **options)
+    return Replay(read_stream(paths, columns, report), report=report, **options)
