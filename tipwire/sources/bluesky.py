@@ -13,7 +13,7 @@ from websockets.sync.client import ClientConnection, connect
 
 from tipwire.errors import TipwireError
 from tipwire.ingest.formats import bluesky
-from tipwire.ingest.formats.json_record import leniently
+from tipwire.ingest.formats.lenient import leniently
 from tipwire.ingest.formats.values import shown
 from tipwire.ingest.limits import BadRecordError
 from tipwire.sources.addresses import is_loopback, parse_address

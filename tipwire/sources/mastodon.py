@@ -14,7 +14,7 @@ from msgspec.json import Decoder
 
 from tipwire.errors import TipwireError
 from tipwire.ingest.formats import mastodon
-from tipwire.ingest.formats.json_record import leniently
+from tipwire.ingest.formats.lenient import leniently
 from tipwire.ingest.limits import BadRecordError
 from tipwire.ingest.ordering import identity
 from tipwire.ingest.recent import Recent

@@ -1,23 +1,21 @@
 """One JSON record, in whichever format its keys show it to be."""
 
-import json
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
-from typing import TypeVar
 
-from msgspec import DecodeError, Raw, ValidationError
+from msgspec import Raw, ValidationError
 from msgspec.json import Decoder
 
 from tipwire.ingest.formats import bluesky, columns, mastodon, snscrape, twitter_v1, twitter_v2
 from tipwire.ingest.formats.flat import FlatReader
+from tipwire.ingest.formats.lenient import leniently
 from tipwire.ingest.formats.times import in_utc
-from tipwire.ingest.formats.values import limited, shown
-from tipwire.ingest.limits import MAX_RECORD_BYTES, NOT_UTF8, TOO_DEEP, TOO_LARGE, BadRecordError
+from tipwire.ingest.formats.values import limited
+from tipwire.ingest.limits import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError
 from tipwire.ingest.recording import read_header, read_message
 from tipwire.posts import Post, Record
 
 Parse = Callable[[bytes], list[Record]]
-Parsed = TypeVar("Parsed")
 
 _MAX_KEYS_LENGTH = 20_000  # in all; it bounds the cache of parsers
 _WRAPPERS = ("data", "statuses", "results", "tweets", "posts", "items", "records")  # keys that hold posts
@@ -33,21 +31,6 @@ def parse_record(data: bytes) -> list[Record]:
     Raises BadRecordError, with the cause as its message.
     """
     return _default_parser.parse(data)
-
-
-def leniently(parse: Callable[[bytes], Parsed], data: bytes) -> Parsed:
-    """Parse JSON of a known format, mended if need be. Raises only BadRecordError."""
-    try:
-        try:
-            return parse(data)
-        except ValidationError:
-            raise
-        except DecodeError:
-            return parse(_mended(data))
-    except BadRecordError:
-        raise
-    except (ValueError, OverflowError, RecursionError) as error:
-        raise BadRecordError(_cause(error, bytes(data))) from None
 
 
 class JsonParser:
@@ -168,25 +151,6 @@ def _checked(record: Record) -> list[Record]:
     elif record.deleted_at:
         record.deleted_at = in_utc(record.deleted_at)
     return [record]
-
-
-def _mended(data: bytes) -> bytes:
-    """Strict JSON from what lenient writers leave: half an emoji, NaN, a raw tab in a string."""
-    value = json.loads(str(data, "utf-8"), strict=False, parse_constant=lambda name: None)
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
-
-
-def _cause(error: Exception, data: bytes) -> str:
-    text = data.decode(errors="replace")
-    if text.encode() != data:
-        return NOT_UTF8
-    if isinstance(error, RecursionError):
-        return TOO_DEEP
-    if not text.lstrip().startswith("{"):
-        return f"not a JSON object: {shown(text.strip())}"
-    if isinstance(error, json.JSONDecodeError):
-        return f"broken JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}"
-    return f"a field is missing or wrong: {error}"
 
 
 def _raise(error: BadRecordError) -> None:
