@@ -29,7 +29,7 @@ def watch(
         db: The SQLite file that keeps the stories, and lets the next run carry on.
         json: Print every story event as a line of JSON.
         record: Add what arrives to this file, which replay turns into the same stories.
-        daily_cap: The most posts to read from X in a day. The default is 1,000, which cost $5.
+        daily_cap: The most that X may bill in a day, in reads of $0.005. The default is 1,000, which is $5.
     """
     import tipwire
     from tipwire.cli import output, player, summary
