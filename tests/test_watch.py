@@ -13,7 +13,7 @@ import requests
 
 import tipwire
 from tests.alerts.kit import SECRET, Receiver, hook
-from tests.sources.jetstream import Jetstream
+from tests.sources.jetstream import Jetstream, did, microseconds
 from tests.streams import FERRY, RATES, deletion, posts
 from tests.test_cli import tipwire as command
 from tipwire.runners import durable
@@ -105,6 +105,16 @@ def test_a_deleted_post_leaves_the_disk_by_the_next_checkpoint(tmp_path, monkeyp
         stop.set()
         list(events)
         assert not on_disk()
+
+
+def test_the_page_shows_a_handle_that_the_stream_gave(tmp_path):
+    ferry = posts(FERRY)
+    with Jetstream() as server, tipwire.Watch(server.source, db=tmp_path / "w.db", port=0) as run:
+        for post in ferry:
+            named = {"did": did(post.user), "time_us": microseconds(post.created_at), "kind": "identity"}
+            server.publish([named | {"identity": {"did": did(post.user), "handle": f"{post.user}.example"}}, post])
+        author = next(iter(run)).headline.user.removeprefix("did:plc:")
+        assert f"@{author}.example" in requests.get(run.desk.url, timeout=10).text
 
 
 def test_a_feed_has_one_watcher(tmp_path):

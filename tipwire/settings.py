@@ -101,7 +101,7 @@ def load_settings(
         raise TipwireError(f"there is no preset {preset!r}: choose {' or '.join(PRESETS)}")
     layers = {
         "the preset": PRESETS[preset.lower()],
-        str(config): _read_toml(Path(config)) if config else {},
+        str(config): read_toml(Path(config)) if config else {},
         "the environment": dict(_environment()),
         "settings": overrides or {},
     }
@@ -115,7 +115,7 @@ def as_settings(given: SettingsLike) -> Settings:
     return load_settings(given) if isinstance(given, str) else load_settings(overrides=given)
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:

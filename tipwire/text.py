@@ -25,7 +25,7 @@ _WORD_BREAK = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|
 _WORD = regex.compile(r"(?:\p{L}\.){2,}|\d+(?:[.,:]\d+)+|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*")
 _MARK = regex.compile(r"[!?#@]|(?<emoji>\p{Extended_Pictographic})")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 _APOSTROPHE = regex.compile(r"n['’]t$|['’]")
 
 
@@ -62,7 +62,7 @@ class Tokeniser:
 
     def __init__(self, lang: str) -> None:
         self._stop_words = _stop_words(lang)
-        self._stem = _stemmer(lang)
+        self._stem = stemmer(lang)
         self._chunk_tokens = _Memo(self._read_chunk).__getitem__
         self._word_tokens = _Memo(self._read_word).__getitem__
 
@@ -83,7 +83,7 @@ class Tokeniser:
         return tuple(tokens)
 
     def _read_word(self, word: str) -> tuple[int, ...]:
-        if _UNSPACED.search(word):  # no spaces to go by, so pairs of characters stand in for words
+        if UNSPACED.search(word):  # no spaces to go by, so pairs of characters stand in for words
             return tuple(_term(first + second) for first, second in pairwise(word))
         if word.endswith("."):
             return (_term(word.replace(".", "")),)
@@ -92,7 +92,7 @@ class Tokeniser:
     def _token(self, word: str) -> int:
         if word in self._stop_words or (len(word) == 1 and word.isalpha()):
             return _style_token(word)
-        return _term(self._stem(_unaccented(word)))
+        return _term(self._stem(unaccented(word)))
 
 
 class _Memo(dict[str, tuple[int, ...]]):
@@ -130,7 +130,7 @@ def _style_token(word: str) -> int:
 _MENTION, _SHOUTING = _style_token("@"), _style_token("SHOUTING")
 
 
-def _unaccented(word: str) -> str:
+def unaccented(word: str) -> str:
     return word if word.isascii() else _LATIN_ACCENT.sub("", unicodedata.normalize("NFD", word))
 
 
@@ -144,7 +144,7 @@ def _stop_words(lang: str) -> frozenset[str]:
     return frozenset(word.strip("'’") for word in listed)
 
 
-def _stemmer(lang: str) -> Callable[[str], str]:
+def stemmer(lang: str) -> Callable[[str], str]:
     try:
         stem: Callable[[str], str] = Stemmer.Stemmer(lang, 0).stemWord
     except KeyError:

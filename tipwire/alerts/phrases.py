@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tipwire.text import _UNSPACED, _stemmer, _unaccented, words
+from tipwire.text import UNSPACED, stemmer, unaccented, words
 
 _APOSTROPHE = re.compile("['’]")
 
@@ -25,15 +25,15 @@ def _readings(text: str, lang: str | None) -> frozenset[str]:
 def _spellings(phrase: str, lang: str | None) -> frozenset[str]:
     found = _words(phrase)
     lines = {_line(found, lang), _line(["".join(found)], lang)}
-    return frozenset(line.strip() if _UNSPACED.search(line) else line for line in lines)
+    return frozenset(line.strip() if UNSPACED.search(line) else line for line in lines)
 
 
 def _words(text: str) -> list[str]:
     """An apostrophe parts words, and "U.N." is "UN"."""
-    found = map(_unaccented, words(_APOSTROPHE.sub(" ", text)))
+    found = map(unaccented, words(_APOSTROPHE.sub(" ", text)))
     return [word.replace(".", "") if word.endswith(".") else word for word in found]
 
 
 def _line(found: list[str], lang: str | None) -> str:
     """Each word between spaces, so that only whole ones match."""
-    return f" {' '.join(map(_stemmer(lang), found) if lang else found)} "
+    return f" {' '.join(map(stemmer(lang), found) if lang else found)} "

@@ -14,7 +14,7 @@ from tipwire.alerts.targets import VARIABLE, Target, safe_label
 from tipwire.alerts.watchlist import SEVERITIES, VERDICTS, Watchlist
 from tipwire.errors import TipwireError
 from tipwire.events import Category
-from tipwire.settings import _read_toml
+from tipwire.settings import read_toml
 from tipwire.text import words
 
 LARGEST_FILE = 1_000_000
@@ -50,7 +50,7 @@ def _document(path: Path) -> dict[str, Any]:
     if path.is_file() and path.stat().st_size > LARGEST_FILE:
         raise TipwireError(f"{path} is larger than the limit of {LARGEST_FILE:,} bytes for watchlists")
     try:
-        return _read_toml(path)
+        return read_toml(path)
     except RecursionError:
         raise TipwireError(f"{path} is nested too deeply") from None
 

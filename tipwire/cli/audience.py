@@ -9,7 +9,7 @@ from tipwire.alerts import Deliveries, Preview, load_watchlists
 from tipwire.cli import cards, output
 from tipwire.cli.options import DeskOptions
 from tipwire.cli.running import logging_to_stderr, stop_on_signals
-from tipwire.cli.terminal import note
+from tipwire.cli.terminal import desk_address, note
 from tipwire.errors import TipwireError
 from tipwire.events import StoryEvent
 from tipwire.runners.desk import Desk
@@ -36,7 +36,7 @@ def audience(
     with logging_to_stderr(as_json=False), Desk() as desk:
         with output.replacing(report) if report else nullcontext() as file:
             if serve:
-                note(f"The desk is at {desk.serve(options.host, options.port)}")
+                note(f"The desk is at {desk_address(desk.serve(options.host, options.port))}")
             if send:
                 desk.alert(watchlists)
             yield tell

@@ -5,8 +5,8 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from tipwire.cli.terminal import plain
-from tipwire.events import Credibility, Development, Place, Reach, Sentiment, StoryEvent
+from tipwire.cells import place_name, plain
+from tipwire.events import Credibility, Development, Reach, Sentiment, StoryEvent
 
 TEXT_LENGTH = 400
 REASONS, COUNTRIES = 2, 5
@@ -85,10 +85,6 @@ def _facts(event: StoryEvent) -> list[tuple[str, str]]:
         ("trust", _trust(event.credibility)),
         *(("", reason.text) for reason in event.credibility.reasons[:REASONS]),
     ]
-
-
-def place_name(place: Place) -> str:
-    return ", ".join(dict.fromkeys(filter(None, (place.name, place.region, place.country))))
 
 
 def _reach(reach: Reach) -> str:

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from tipwire.cli.options import DEFAULT_DESK, DEFAULT_FEED, DEFAULT_SETTINGS, DeskOptions, FeedOptions, SettingOptions
 from tipwire.cli.running import logging_to_stderr, stop_on_signals
-from tipwire.cli.terminal import note
+from tipwire.cli.terminal import desk_address, note
 
 
 def watch(
@@ -42,7 +42,7 @@ def watch(
         output.printer(json=json, updates=False) as show,
         player.preparing(run.missing_models),
     ):
-        note(f"Watching {run.live.name}. Stories appear here as they break, and at {run.desk.url}")
+        note(f"Watching {run.live.name}. Stories appear here as they break, and at {desk_address(run.desk.url)}")
         for event in run:
             show(event)
     summary.summarise_source(run.live.status())
@@ -59,4 +59,6 @@ def serve(*, db: Path | None = None, desk: DeskOptions = DEFAULT_DESK) -> None:
 
     stop = stop_on_signals()
     with logging_to_stderr(as_json=False):
-        tipwire.serve(db=db, stop=stop, on_ready=lambda url: note(f"The desk is at {url}"), **asdict(desk))
+        tipwire.serve(
+            db=db, stop=stop, on_ready=lambda url: note(f"The desk is at {desk_address(url)}"), **asdict(desk)
+        )

@@ -35,8 +35,8 @@ class SettingOptions:
 @Parameter(name="*", group="Feed")
 @dataclass(frozen=True, kw_only=True)
 class FeedOptions:
-    lang: Annotated[tuple[str, ...], Parameter(show_default=False)] = ("en",)
-    """The languages to follow, as in en,fr. The default is en."""
+    lang: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    """The languages to follow, as in en,fr. The default is en, or those of a recording."""
     track: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
     """Keep only posts with all the words of one of these phrases, as in 'flood,storm surge'."""
     feed: str | None = None

@@ -115,7 +115,7 @@ def posts(files: Files, /, *, columns: Columns = (), deletions: bool = False) ->
     from tipwire.ingest.report import ReadReport
 
     report = ReadReport(on_problem=warn)
-    for record in read_posts(files, columns=column_map(columns), report=report):
+    for record in read_posts(files, columns=column_map(columns), report=report, purges=True):
         if deletions or isinstance(record, Post):
             output.write_json(record)
     summary.summarise_reading(report)

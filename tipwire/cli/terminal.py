@@ -1,5 +1,6 @@
 """Standard error: warnings, errors and progress. Standard output is kept for results."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,10 @@ errors = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_w
 
 def note(message: str) -> None:
     errors.print(plain(message))
+
+
+def desk_address(url: str | None) -> str:
+    return f"{url}/?token=… (your TIPWIRE_TOKEN)" if os.environ.get("TIPWIRE_TOKEN") else str(url)
 
 
 def warn(message: object) -> None:

@@ -40,6 +40,11 @@ def opened(kind: type[Client], options: dict[str, Any]) -> Client:
 
 
 class Consumer(KafkaConsumer):  # type: ignore[misc]
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # The client drops this option, and would make a deleted topic anew with one partition.
+        self._cluster.config["allow_auto_create_topics"] = False
+
     def partitions(self, topic: str) -> list[TopicPartition]:
         return [TopicPartition(topic, number) for number in sorted(self.partitions_for_topic(topic))]
 

@@ -60,8 +60,6 @@ class Mirror:
         ):
             consumers = {STORIES: stories, TWEETS: tweets}
             for topic, consumer in consumers.items():
-                # kafka-python drops this option, and would make a deleted topic anew with one partition.
-                consumer._cluster.config["allow_auto_create_topics"] = False
                 consumer.assign(consumer.partitions(self._broker.deployment.named(topic)))
             place = self._resume(consumers, layout)
             while not stop.is_set():

@@ -1,7 +1,7 @@
 """`tipwire serve`: the desk and its alerts, over a SQLite file or over Kafka and Redis."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from threading import Event
 
@@ -9,24 +9,23 @@ from kafka.errors import KafkaError
 from msgspec import Struct
 from redis import RedisError
 
-from tipwire.alerts import Deliveries, TargetStatus, Watchlist, delivering, load_watchlists
+from tipwire.alerts import load_watchlists
 from tipwire.daemons.broker import Broker
 from tipwire.daemons.checkpoints import connect
 from tipwire.daemons.deployment import Deployment
 from tipwire.daemons.mirror import Mirror
 from tipwire.daemons.supervisor import supervise
-from tipwire.desk.server import HOST, PORT, serving
+from tipwire.desk import HOST, PORT
 from tipwire.errors import TipwireError
+from tipwire.runners.desk import Desk
 from tipwire.stores.redis import RedisStore
 from tipwire.stores.sqlite import SqliteStore
-from tipwire.stores.store import Store
 
 
 class Standing(Struct):
     source: str
-    connected: bool
-    cause: str | None
-    alerts: list[TargetStatus]
+    connected: bool = False
+    cause: str | None = "catching up"
 
 
 def serve(
@@ -41,20 +40,27 @@ def serve(
 ) -> None:
     """Serve until `stop` is set. `on_ready` gets the desk's URL. With no `db`, the stories come from Kafka."""
     watchlists = load_watchlists(watchlist) if watchlist else []
-    source = _file(Path(db)) if db else deployment or Deployment.from_environment()
-    with ExitStack() as stack:
-        store = stack.enter_context(closing(redis_store(source) if isinstance(source, Deployment) else source))
-        desk = _Desk(store, watchlists, "sqlite" if db else "kafka")
-        desk.url = stack.enter_context(serving(store, host=host, port=port, status=desk.standing))
-        stack.enter_context(desk.running)
-        if db:
-            desk.caught_up()
+    standing, stop = Standing("sqlite" if db else "kafka"), stop or Event()
+    broker = None if db else Broker(deployment or Deployment.from_environment())
+    store = redis_store(broker.deployment) if broker else _file(Path(db or ""))
+
+    def caught_up() -> None:
+        """Alerts begin only now, so that a new watchlist does not announce all that Kafka holds."""
+        if not desk.deliveries:
+            desk.alert(watchlists)
+        standing.connected, standing.cause = True, None
+
+    with Desk(store, lambda: standing) as desk:
+        url = desk.serve(host, port)
+        if not broker:
+            caught_up()
         if on_ready:
-            on_ready(desk.url)
-        if isinstance(source, Deployment):
-            desk.follow(source, stop or Event())
+            on_ready(url)
+        if broker:
+            job = partial(_mirroring, Mirror(broker, store, caught_up), standing)
+            supervise({"desk": job}, stop, broker.deployment.metrics)
         else:
-            (stop or Event()).wait()
+            stop.wait()
 
 
 def redis_store(deployment: Deployment) -> RedisStore:
@@ -67,31 +73,9 @@ def _file(path: Path) -> SqliteStore:
     return SqliteStore(path)
 
 
-class _Desk:
-    def __init__(self, store: Store, watchlists: list[Watchlist], source: str) -> None:
-        self._store, self._watchlists, self._source = store, watchlists, source
-        self._deliveries: Deliveries | None = None
-        self._trouble: str | None = "catching up"
-        self.url, self.running = "", ExitStack()
-
-    def standing(self) -> Standing:
-        alerts = self._deliveries.status() if self._deliveries else []
-        return Standing(self._source, not self._trouble, self._trouble, alerts)
-
-    def caught_up(self) -> None:
-        """Alerts begin only now, so that a new watchlist does not announce all that Kafka holds."""
-        if not self._deliveries:
-            self._deliveries = self.running.enter_context(delivering(self._store, self._watchlists, desk_url=self.url))
-        self._trouble = None
-
-    def follow(self, deployment: Deployment, stop: Event) -> None:
-        mirror = Mirror(Broker(deployment), self._store, self.caught_up)
-
-        def job(halt: Event, beat: Callable[[], None]) -> None:
-            try:
-                mirror.run(halt, beat)
-            except (KafkaError, RedisError) as error:
-                self._trouble = str(error)
-                raise
-
-        supervise({"desk": job}, stop, deployment.metrics)
+def _mirroring(mirror: Mirror, standing: Standing, stop: Event, beat: Callable[[], None]) -> None:
+    try:
+        mirror.run(stop, beat)
+    except (KafkaError, RedisError) as error:
+        standing.connected, standing.cause = False, str(error)
+        raise

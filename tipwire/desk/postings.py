@@ -19,7 +19,7 @@ class Postings:
         self._rows: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
         self._words: dict[int, tuple[str, ...]] = {}
         self._by_head: defaultdict[str, set[str]] = defaultdict(set)
-        self._stemmer = Stemmer.Stemmer("en", 0)
+        self.stemmer = Stemmer.Stemmer("en", 0)
 
     def set(self, row: int, words: set[str]) -> None:
         before = self._words.get(row, ())
@@ -48,12 +48,12 @@ class Postings:
 
     def like(self, word: str) -> list[str]:
         """The known words that have its English stem, or that begin with it."""
-        stem = self._stemmer.stemWord(word)
+        stem = self.stemmer.stemWord(word)
         prefix = word if len(word) >= SHORTEST_PREFIX and not word.isdigit() else " "
         return [
             known
             for known in self._by_head.get(word[:HEAD], ())
-            if known.startswith(prefix) or (known.startswith(stem[:-1]) and self._stemmer.stemWord(known) == stem)
+            if known.startswith(prefix) or (known.startswith(stem[:-1]) and self.stemmer.stemWord(known) == stem)
         ]
 
     def _remove(self, row: int, word: str) -> None:

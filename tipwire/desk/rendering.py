@@ -2,7 +2,7 @@
 
 import gzip
 from base64 import b64encode
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import get_args
@@ -14,6 +14,7 @@ from tipwire.desk import wording
 from tipwire.desk.growth import growth
 from tipwire.desk.query import Verdict
 from tipwire.events import Category, Severity
+from tipwire.sources.handles import Handles
 from tipwire.stores.citations import account
 
 STATIC = Path(__file__).with_name("static")
@@ -22,13 +23,19 @@ SCRIPTS = ["page.js", "map.js"]  # after theme.js, and in this order: later ones
 LIVE_SCRIPTS = ["patch.js", "news.js", "live.js", "editor.js", "check.js"]
 
 _FILTERS = (
-    *(wording.address, wording.age, wording.cited, wording.counted, wording.figure, wording.handle),
+    *(
+        wording.address,
+        wording.age,
+        wording.cited,
+        wording.counted,
+        wording.figure,
+    ),
     *(wording.doubt, wording.headline, wording.moment, wording.mood, wording.percent, wording.tone, account, growth),
 )
 
 
-def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
+def render(template: str, handles: Handles | None = None, **values: object) -> str:
+    return _environment(handles).get_template(template).render(values)
 
 
 @cache
@@ -42,8 +49,8 @@ def _edition() -> str:
     return sha256("".join(static(path.name) for path in sorted(STATIC.iterdir())).encode()).hexdigest()[:8]
 
 
-@cache
-def _environment() -> Environment:
+@lru_cache(4)
+def _environment(handles: Handles | None) -> Environment:
     environment = Environment(
         loader=FileSystemLoader(STATIC.with_name("templates")),
         autoescape=True,
@@ -53,6 +60,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update({function.__name__: function for function in _FILTERS})
+    environment.filters["handle"] = lambda user: wording.handle(handles.shown(user) if handles else user)
     environment.filters["packed"] = lambda html: b64encode(gzip.compress(html.encode(), mtime=0)).decode()
     environment.filters["paired"] = lambda values: [(value, value) for value in values]
     environment.tests["web_address"] = wording.is_web_address

@@ -15,14 +15,14 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 
-from tipwire.desk import api, pages, schemas
+from tipwire.desk import HOST, PORT, api, pages, schemas
 from tipwire.desk.board import Board
 from tipwire.desk.guard import Guard, is_loopback
 from tipwire.desk.stream import Hub
 from tipwire.errors import TipwireError
+from tipwire.sources.handles import Handles
 from tipwire.stores.store import Store, StoreError
 
-HOST, PORT = "127.0.0.1", 8750
 SHORTEST_TOKEN = 16
 CLOSING_SECONDS = 1.0  # for answers under way
 
@@ -35,13 +35,14 @@ def serving(
     port: int = PORT,
     token: str | None = None,
     status: Callable[[], object] | None = None,
+    handles: Handles | None = None,
 ) -> Iterator[str]:
     """Gives the URL to open, which never holds the token. That is TIPWIRE_TOKEN unless given. Port 0 is any port."""
     token = _checked(token or os.environ.get("TIPWIRE_TOKEN") or None, host)
     with _listening(host, port) as listener:
         board = Board(store)
         hub = Hub(board)
-        server = _server(Guard(_app(board, hub, status or (lambda: None)), token))
+        server = _server(Guard(_app(board, hub, status or (lambda: None), handles), token))
         thread = Thread(target=asyncio.run, args=(_run(server, listener, hub),), name="desk", daemon=True)
         url = _url(listener, host)
         thread.start()
@@ -76,10 +77,10 @@ def _url(listener: socket.socket, host: str) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
-def _app(board: Board, hub: Hub, status: Callable[[], object]) -> FastAPI:
+def _app(board: Board, hub: Hub, status: Callable[[], object], handles: Handles | None) -> FastAPI:
     app = FastAPI(title="tipwire", version=version("tipwire"), docs_url=None, redoc_url=None, redirect_slashes=False)
     app.include_router(api.router(board, hub, status))
-    app.include_router(pages.router(board, status), include_in_schema=False)
+    app.include_router(pages.router(board, status, handles), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_exception_handler(TipwireError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)

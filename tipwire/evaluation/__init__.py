@@ -28,7 +28,7 @@ class Evaluation:
         **options: Any,
     ) -> None:
         listed = read_labels(labels)
-        records = list(read_posts(paths, columns=columns, report=report))
+        records = list(read_posts(paths, columns=columns, report=report, purges=True))
         self._times = {record.id: record.created_at for record in records if isinstance(record, Post)}
         self._truth = {post: listed.get(post, "") for post in self._times}
         if not any(self._truth.values()):

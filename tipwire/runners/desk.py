@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import msgspec
 
@@ -11,6 +11,9 @@ from tipwire.desk import HOST, PORT
 from tipwire.events import StoryEvent
 from tipwire.stores.sqlite import SqliteStore
 from tipwire.stores.store import Store
+
+if TYPE_CHECKING:
+    from tipwire.sources.handles import Handles
 
 
 class Desk:
@@ -38,11 +41,12 @@ class Desk:
             if self.deliveries:
                 self.deliveries.drain(0)
 
-    def serve(self, host: str = HOST, port: int = PORT) -> str:
+    def serve(self, host: str = HOST, port: int = PORT, handles: "Handles | None" = None) -> str:
         """Start the page and the API, and return their URL."""
         from tipwire.desk.server import serving
 
-        self.url = self._running.enter_context(serving(self._store, host=host, port=port, status=self._status))
+        server = serving(self._store, host=host, port=port, status=self._status, handles=handles)
+        self.url = self._running.enter_context(server)
         return self.url
 
     def alert(self, watchlists: Iterable[Watchlist]) -> Deliveries:

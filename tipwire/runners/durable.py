@@ -68,7 +68,7 @@ class DurablePipeline:
 
     def _keep(self, taken: Sequence[Message[Raw]], output: Sequence[Message[StoryEvent]]) -> list[StoryEvent]:
         events = self._store.put(message.body for message in output)
-        self._store.redact(message.body for message in taken if isinstance(message.body, Deletion | Purge))
+        self._store.redact([message.body for message in taken if isinstance(message.body, Deletion | Purge)])
         return events
 
     def _checkpoint_due(self) -> bool:

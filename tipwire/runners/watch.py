@@ -49,7 +49,7 @@ class Watch:
             self.desk = stack.enter_context(Desk(store, self.live.status))
             stack.enter_context(_sole_watcher(self._db, self.live.name))
             if self._port is not None:
-                self.desk.serve(self._host, self._port)
+                self.desk.serve(self._host, self._port, self.live.handles)
             self.desk.alert(self._watchlists)
             pipeline = DurablePipeline(store, self.live.name, self.settings)
             self._events = stack.enter_context(closing(pipeline.follow(self.live, self._stop)))

@@ -17,7 +17,7 @@ from tipwire.ingest.formats.lenient import leniently
 from tipwire.ingest.formats.values import shown
 from tipwire.ingest.limits import BadRecordError
 from tipwire.sources.addresses import is_loopback, parse_address
-from tipwire.sources.handles import APPVIEW, Handles
+from tipwire.sources.handles import APPVIEW, PUBLIC_FEED, Handles
 from tipwire.sources.overlap import OVERLAP_US, Place
 from tipwire.sources.reconnect import DroppedError, stay_connected
 from tipwire.sources.source import Sink
@@ -33,10 +33,9 @@ _POLL_SECONDS = 0.2
 class Jetstream:
     """Without addresses it reads Bluesky's public hosts, and only then are handles looked up at Bluesky."""
 
-    name = "bluesky"
-
     def __init__(self, addresses: Sequence[str] | None = None) -> None:
         self.urls = [parse_address(host, ("ws", "wss"), "bluesky:wss://HOST/subscribe") for host in addresses or HOSTS]
+        self.name = "jetstream" if addresses else PUBLIC_FEED
         self.handles = Handles(None if addresses else APPVIEW)
 
     def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:

@@ -18,6 +18,7 @@ from tipwire.sources.addresses import session_for
 log = logging.getLogger(__name__)
 
 APPVIEW = "https://public.api.bsky.app"
+PUBLIC_FEED = "bluesky"  # the name of a feed from Bluesky's own hosts
 REMEMBERED = 50_000
 MAX_WANTED = 1000
 PER_REQUEST = 25  # the AppView's limit

@@ -13,6 +13,9 @@ from tipwire.stores.store import FORMAT, StoreError, check_format
 APPLICATION_ID = int.from_bytes(b"tipw")
 BUSY_SECONDS = 10.0
 PAGE_BYTES = 1024
+# When SQLite moves a row between pages it may leave a copy that secure_delete misses. This column
+# pushes the text after it on to overflow pages, which never move.
+PADDING = f"padding BLOB DEFAULT (zeroblob({PAGE_BYTES}))"
 
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "is locked by another program: close that, and try again",

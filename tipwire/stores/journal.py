@@ -9,12 +9,13 @@ from tipwire import zstd
 from tipwire.errors import TipwireError
 from tipwire.messages import Message, Raw
 from tipwire.settings import Settings
+from tipwire.stores.database import PADDING
 from tipwire.stores.sqlite import SqliteStore
 
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS bookmarks (feed TEXT PRIMARY KEY, bookmark BLOB NOT NULL)",
     "CREATE TABLE IF NOT EXISTS checkpoints (feed TEXT PRIMARY KEY, settings BLOB NOT NULL, snapshot BLOB NOT NULL)",
-    "CREATE TABLE IF NOT EXISTS journal (number INTEGER PRIMARY KEY, feed TEXT NOT NULL, messages BLOB NOT NULL)",
+    f"CREATE TABLE IF NOT EXISTS journal (number INTEGER PRIMARY KEY, feed TEXT, {PADDING}, messages BLOB NOT NULL)",
 )
 _MOVE_BOOKMARK = "INSERT INTO bookmarks VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bookmark = ?2 WHERE bookmark != ?2"
 _batches = msgspec.json.Decoder(list[Message[Raw]])
@@ -51,7 +52,9 @@ class Journal:
         with self._store.transaction() as connection:
             connection.execute(_MOVE_BOOKMARK, (self._feed, bookmark))
             if batch:
-                connection.execute("INSERT INTO journal VALUES (NULL, ?, ?)", (self._feed, msgspec.json.encode(batch)))
+                connection.execute(
+                    "INSERT INTO journal (feed, messages) VALUES (?, ?)", (self._feed, msgspec.json.encode(batch))
+                )
 
     def start_from(self, settings: Settings, snapshot: bytes) -> None:
         """Replace the checkpoint and empty the journal, which also takes deleted posts off the disk."""

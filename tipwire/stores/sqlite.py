@@ -8,17 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from tipwire.stores.database import PAGE_BYTES, Database
+from tipwire.stores.database import PADDING, Database
 from tipwire.stores.keeper import Keeper, Plan, decoded, encoded
 from tipwire.stores.store import Story
 
 _SCHEMA = (
     "CREATE TABLE counters (change INTEGER NOT NULL, epoch TEXT NOT NULL)",
     "INSERT INTO counters VALUES (0, hex(randomblob(8)))",
-    # When SQLite moves a row between pages it may leave a copy that secure_delete misses. A page's worth of
-    # padding pushes all of the text on to overflow pages, which never move.
-    "CREATE TABLE stories (change INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, "
-    f"padding BLOB DEFAULT (zeroblob({PAGE_BYTES})), body BLOB NOT NULL)",
+    f"CREATE TABLE stories (change INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, {PADDING}, body BLOB NOT NULL)",
     "CREATE TABLE citations (key INTEGER, story TEXT, PRIMARY KEY (key, story)) WITHOUT ROWID",
     "CREATE TABLE notes (shelf TEXT, key TEXT, value BLOB NOT NULL, PRIMARY KEY (shelf, key))",
     "CREATE TABLE leases (name TEXT PRIMARY KEY, holder TEXT NOT NULL, until REAL NOT NULL)",

@@ -1,22 +1,19 @@
 """The words by which a story is searched for, or muted."""
 
 import sys
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, pairwise
 
 import regex
 
-from tipwire.text import word_set
+from tipwire.text import UNSPACED, unaccented, word_set
 
 LONGEST_WORD = 40
 LONGEST_CHUNK = 300
 
 _MENTION = regex.compile(r"@(\w+)")
 _POSSESSIVE = regex.compile(r"['’]s\b", regex.IGNORECASE)
-_LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 
 
 def words_in(texts: Iterable[str]) -> set[str]:
@@ -39,6 +36,6 @@ def _chunk_words(chunk: str) -> tuple[str, ...]:
 def _parts(word: str) -> list[str]:
     if word.isascii():
         return [word.replace(".", "") if word.endswith(".") else word]
-    if _UNSPACED.search(word):  # no spaces to go by, so characters and their pairs stand in for words
+    if UNSPACED.search(word):  # no spaces to go by, so characters and their pairs stand in for words
         return [*word, *map("".join, pairwise(word))]
-    return [_LATIN_ACCENT.sub("", unicodedata.normalize("NFD", word))]
+    return [unaccented(word)]
