@@ -1,0 +1,1 @@
+"""The parts that turn features into a score."""

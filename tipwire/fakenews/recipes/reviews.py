@@ -1,0 +1,3 @@
+from tipwire.fakenews.recipe import Recipe
+
+RECIPES: dict[str, Recipe] = {}
