@@ -17,7 +17,12 @@ def pipeline(name: str, needs: tuple[str, ...] = ("POS",)) -> "Language":
     """An installed pipeline, or the one in a folder, which must set the token attributes in `needs`."""
     if not name:
         raise TipwireError(f"this recipe needs a spaCy pipeline. {_advice(needs)}")
-    return _load(str(Path(name).resolve()) if Path(name, "config.cfg").is_file() else name, needs)
+    return _load(located(name), needs)
+
+
+def located(name: str) -> str:
+    """A package's name as it is, and a folder's as its full path."""
+    return str(Path(name).resolve()) if name and Path(name, "config.cfg").is_file() else name
 
 
 @cache
