@@ -1,0 +1,122 @@
+"""A recipe made into a model: it learns, gives calibrated probabilities, and saves and loads."""
+
+import os
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from math import log
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tipwire.errors import TipwireError
+from tipwire.fakenews import model_file
+from tipwire.fakenews.calibration import Calibration, calibrate, probability
+from tipwire.fakenews.duplicates import digests
+from tipwire.fakenews.labelled import Labelled
+from tipwire.fakenews.options import HELD_OUT, checked, recipe_named
+from tipwire.fakenews.parts import Lesson, Scores, inner, nested
+from tipwire.fakenews.recipe import Options
+
+Progress = Callable[[str, float], None]
+
+BATCH = 2048  # texts scored at a time, which bounds the memory that features take
+FEWEST_TO_CALIBRATE = 20  # texts in the smaller class
+LOPSIDED = 2  # a class this many times smaller than the other is repeated
+
+
+class Classifier:
+    def __init__(
+        self, recipe: str, *, lang: str = "en", seed: int = 0, options: Mapping[str, Any] | None = None
+    ) -> None:
+        self.card = model_file.Card(recipe=recipe, lang=lang, seed=seed, options=checked(recipe, options or {}))
+        self.calibration = Calibration()
+        self.seen = digests([])  # of the training texts, so that none is used to test it
+        self._make_parts()
+
+    def fit(
+        self,
+        texts: Sequence[str],
+        fake: Iterable[Any],
+        groups: Iterable[Hashable] | None = None,
+        progress: Progress | None = None,
+    ) -> "Classifier":
+        """Learn from these texts as they are. `trainer.train` also cleans them, and warns of their faults."""
+        data, progress = Labelled.of(texts, fake, groups), progress or (lambda step, share: None)
+        if not data.fewer:
+            raise TipwireError("training needs both fake and real texts")
+        split = self._calibration_split(data)
+        refit = self.card.options["calibration"] == "refit"
+        if split:
+            rest, held = split
+            self._learn(rest, (lambda step, share: progress(f"calibrating: {step}", share)) if refit else progress)
+            self.calibration = calibrate(self.scores(held.texts), held.fake)
+        if refit or not split:
+            self._learn(data, progress)
+        self._note(data)
+        return self
+
+    def scores(self, texts: Sequence[str]) -> Scores:
+        """The learner's own, before calibration."""
+        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+        return np.concatenate([[], *(self.learner.scores(self.features.transform(batch)) for batch in batches)])
+
+    def log_odds(self, texts: Sequence[str]) -> Scores:
+        return self.calibration.log_odds(self.scores(texts))
+
+    def probabilities(self, texts: Sequence[str]) -> Scores:
+        """The chance that each is fake, whether or not it is a text that this model can judge."""
+        return probability(self.log_odds(texts))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        parts = nested(features=self.features.state(), learner=self.learner.state())
+        model_file.write(Path(path), self.card, {**parts, "calibration": np.array(self.calibration), "seen": self.seen})
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Classifier":
+        with model_file.reading(Path(path)) as (card, state):
+            try:
+                model = Classifier(card.recipe, lang=card.lang, seed=card.seed, options=card.options)
+            except TipwireError as error:
+                raise TipwireError(f"cannot use {path}, which another version may have made: {error}") from None
+            model.card, model.seen = card, state["seen"]
+            model.calibration = Calibration(*state["calibration"].tolist())
+            model.features.restore(inner(state, "features"))
+            model.learner.restore(inner(state, "learner"))
+        return model
+
+    def _make_parts(self) -> None:
+        recipe = recipe_named(self.card.recipe)
+        options = Options(**self.card.options, lang=self.card.lang, seed=self.card.seed)
+        self.features, self.learner = recipe.features(options), recipe.learner(options)
+
+    def _calibration_split(self, data: Labelled) -> tuple[Labelled, Labelled] | None:
+        share = HELD_OUT[str(self.card.options["calibration"])]
+        if not share or data.fewer < FEWEST_TO_CALIBRATE:
+            return None
+        return data.split(share, self.card.seed) or Labelled.of(data.texts, data.fake).split(share, self.card.seed)
+
+    def _learn(self, data: Labelled, progress: Progress) -> None:
+        self._make_parts()
+        lesson = Lesson(data.fake, data.group_numbers(), progress)
+        progress("features", 0)
+        matrix = self.features.fit(data.texts, lesson)
+        if self.card.options["calibration"] != "none" and len(data) >= (LOPSIDED + 1) * data.fewer:
+            rows = _balanced(data.fake, self.card.seed)  # a repeat stays in its group, so no later split parts them
+            matrix, lesson = matrix[rows], Lesson(lesson.fake[rows], lesson.groups[rows], progress)
+        progress("learning", 0)
+        self.learner.fit(matrix, lesson)
+
+    def _note(self, data: Labelled) -> None:
+        card = self.card
+        card.fake_texts, card.real_texts = int(data.fake.sum()), int((~data.fake).sum())
+        self.seen = np.unique(digests(data.texts))
+        if card.options["even_odds"]:
+            slope, shift = self.calibration
+            self.calibration = Calibration(slope, shift - log(card.fake_texts / card.real_texts))
+
+
+def _balanced(fake: NDArray[np.bool_], seed: int) -> NDArray[np.intp]:
+    """Every row, with those of the smaller class repeated until it is as large as the other."""
+    few, many = sorted((np.flatnonzero(fake), np.flatnonzero(~fake)), key=len)
+    return np.random.default_rng(seed).permutation(np.concatenate([many, np.resize(few, len(many))]))

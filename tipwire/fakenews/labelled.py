@@ -1,0 +1,79 @@
+"""Texts with their labels, and the ways to split them without leaks."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_TRIES = 20
+
+
+@dataclass(frozen=True)
+class Labelled:
+    texts: list[str]
+    fake: NDArray[np.bool_]
+    groups: list[Hashable]  # the event, account or source of each text, or None
+
+    @staticmethod
+    def of(texts: Iterable[str], fake: Iterable[Any], groups: Iterable[Hashable] | None = None) -> "Labelled":
+        listed = list(texts)
+        return Labelled(listed, np.array(list(fake), bool), [None] * len(listed) if groups is None else list(groups))
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __add__(self, other: "Labelled") -> "Labelled":
+        return Labelled(self.texts + other.texts, np.concatenate([self.fake, other.fake]), self.groups + other.groups)
+
+    def take(self, chosen: Iterable[Any]) -> "Labelled":
+        """The rows with these numbers, or those that a mask picks."""
+        rows = np.array(list(chosen))
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(int)
+        return Labelled([self.texts[row] for row in rows], self.fake[rows], [self.groups[row] for row in rows])
+
+    @property
+    def fewer(self) -> int:
+        """The size of the smaller class."""
+        return int(min(self.fake.sum(), (~self.fake).sum()))
+
+    def group_numbers(self) -> NDArray[np.intp]:
+        """A text without a group is one of its own."""
+        numbers: dict[Hashable, int] = {}
+        names = ((row, None) if group is None else group for row, group in enumerate(self.groups))
+        return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.intp)
+
+    def split(self, share: float, seed: int = 0) -> tuple["Labelled", "Labelled"] | None:
+        """The rest, and about `share` of each class, in whole groups. None if either would lack a class."""
+        groups, random = self.group_numbers(), np.random.default_rng(seed)
+        sizes = np.stack([np.bincount(groups, ~self.fake), np.bincount(groups, self.fake)], axis=1)
+        for _ in range(_TRIES):
+            held = np.isin(groups, _fill(sizes, share, random))
+            rest, part = self.take(~held), self.take(held)
+            if rest.fewer and part.fewer:
+                return rest, part
+        return None
+
+    def each_group_out(self) -> Iterator[tuple["Labelled", "Labelled"]]:
+        groups = self.group_numbers()
+        return ((self.take(groups != group), self.take(groups == group)) for group in np.unique(groups))
+
+
+def _fill(sizes: NDArray[Any], share: float, random: np.random.Generator) -> list[int]:
+    """Groups in random order, as far as each brings both classes nearer their share, then any that a class lacks."""
+    totals, counts, order = sizes.sum(axis=0).tolist(), sizes.tolist(), random.permutation(len(sizes)).tolist()
+    lacking, chosen = [share * total for total in totals], []
+    for group in order:
+        after = [gap - count for gap, count in zip(lacking, counts[group], strict=True)]
+        if _distance(after, totals) < _distance(lacking, totals):
+            lacking = after
+            chosen.append(group)
+    for label in (0, 1):
+        if not sizes[chosen, label].sum():
+            chosen += [group for group in order if counts[group][label]][:1]
+    return chosen
+
+
+def _distance(gaps: list[float], totals: list[float]) -> float:
+    return sum((gap / max(total, 1)) ** 2 for gap, total in zip(gaps, totals, strict=True))

@@ -1,0 +1,134 @@
+"""The public corpora of fake and real texts, each split so that its test says something."""
+
+import csv
+import re
+from collections.abc import Callable, Collection, Iterable
+from html import unescape
+from typing import Any, NamedTuple
+
+from tipwire.fakenews.duplicates import distinct
+from tipwire.fakenews.labelled import Labelled
+from tipwire.training.corpora import Corpora
+
+Row = dict[str, Any]
+HOTEL_FOLDS = 5
+_QUOTES = re.compile("['\"‘’‚“”„]")
+
+
+class Split(NamedTuple):
+    train: Labelled
+    tests: dict[str, Labelled]
+
+
+class Corpus(NamedTuple):
+    lang: str
+    splits: Callable[[Corpora], list[Split]]  # several are folds, whose tests are scored as one
+
+
+def fakebr_articles(corpora: Corpora) -> Labelled:
+    """Size-normalised, as length alone tells the full texts apart. A group is a fake article and its true pair."""
+    return _labelled(corpora.rows("veracity/fakebr/size_normalized"), "text", "label", "fake", "pair_id")
+
+
+def g1_sets(corpora: Corpora) -> dict[str, Labelled]:
+    """For testing only."""
+    rows = list(corpora.rows("veracity/fakebr/g1_validation"))
+    return {
+        f"G1 {name}": _labelled((row for row in rows if row["set"] == name), "text", "label", "fake")
+        for name in ("custom", "covid")
+    }
+
+
+def constraint_posts(corpora: Corpora, *parts: str) -> Labelled:
+    """The parts are train, val and test."""
+    rows = (row for part in parts for row in _table(corpora, f"constraint2021/{part}.csv"))
+    return _labelled(rows, "tweet", "label", "fake")
+
+
+def bangla_articles(corpora: Corpora, *parts: str) -> Labelled:
+    """MultiBanFake's headlines with their descriptions. The parts are validation and test."""
+    rows = [row for row in corpora.rows("veracity/bangla/multibanfake") if row["split"] in parts]
+    texts = (f"{row['headline'] or ''}\n{row['description'] or ''}".strip() for row in rows)
+    return Labelled.of(texts, (str(row["label"]) == "1" for row in rows))
+
+
+def isot_titles(corpora: Corpora) -> Labelled:
+    """Without quote marks, as a garbled one marks the fakes."""
+    titles = _labelled(corpora.rows("veracity/isot/titles"), "title", "label", "fake")
+    return distinct(Labelled.of((_QUOTES.sub("", title) for title in titles.texts), titles.fake))[0]
+
+
+def covid_claims(corpora: Corpora) -> Labelled:
+    """Many are in Constraint too, so the two are never pooled."""
+    return distinct(_labelled(_table(corpora, "covid/covidSelfDataset.csv"), "text", "outcome", "fake"))[0]
+
+
+def mediaeval_posts(corpora: Corpora, part: str) -> Labelled:
+    """The 2016 task's dev or test part, grouped by event."""
+    rows = (
+        row for row in corpora.rows("veracity/mediaeval/posts") if (str(row["year"]), row["split"]) == ("2016", part)
+    )
+    return _labelled(rows, "text", "label", "fake", "event")
+
+
+def pheme_tweets(
+    corpora: Corpora, fake: Collection[str] = ("false",), real: Collection[str] = ("true", "non-rumour")
+) -> Labelled:
+    """Source tweets, grouped by event. By default the unverified ones are left out."""
+    rows = [row for row in corpora.rows("veracity/pheme/threads") if row["label"] in (*fake, *real)]
+    texts = (unescape(row["source"]["text"]) for row in rows)
+    return Labelled.of(texts, (row["label"] in fake for row in rows), (row["event"] for row in rows))
+
+
+def ott_reviews(corpora: Corpora) -> Labelled:
+    return _labelled(_table(corpora, "hotel_reviews/ott.csv"), "review", "deceptive", "deceptive", "hotel")
+
+
+def hotel_reviews(corpora: Corpora) -> Labelled:
+    fake, real = (_reviews(corpora, kind) for kind in "FT")
+    return Labelled.of(fake + real, [True] * len(fake) + [False] * len(real))
+
+
+def _ott_folds(corpora: Corpora) -> list[Split]:
+    reviews = ott_reviews(corpora)
+    folds = reviews.group_numbers() % HOTEL_FOLDS
+    return [Split(reviews.take(folds != k), {"test": reviews.take(folds == k)}) for k in range(HOTEL_FOLDS)]
+
+
+def _given(train: Labelled, test: Labelled) -> list[Split]:
+    return [Split(train, {"test": test})]
+
+
+def _held_out(data: Labelled, share: float, further: dict[str, Labelled] | None = None) -> list[Split]:
+    train, test = data.split(share) or (data, data.take([]))
+    return [Split(train, {"test": test, **(further or {})})]
+
+
+CORPORA = {
+    "fakebr": Corpus("pt", lambda c: _held_out(fakebr_articles(c), 0.3, g1_sets(c))),
+    "constraint": Corpus("en", lambda c: _given(constraint_posts(c, "train", "val"), constraint_posts(c, "test"))),
+    "bangla": Corpus("bn", lambda c: _given(bangla_articles(c, "validation"), bangla_articles(c, "test"))),
+    "isot": Corpus("en", lambda c: _held_out(isot_titles(c), 0.2)),
+    "covid": Corpus("en", lambda c: _held_out(covid_claims(c), 0.2)),
+    "mediaeval": Corpus("en", lambda c: _given(mediaeval_posts(c, "dev"), mediaeval_posts(c, "test"))),
+    "pheme": Corpus("en", lambda c: [Split(rest, {"test": event}) for rest, event in pheme_tweets(c).each_group_out()]),
+    "ott": Corpus("en", _ott_folds),
+    "hotels": Corpus("en", lambda c: _held_out(hotel_reviews(c), 0.2)),
+}
+
+
+def _labelled(rows: Iterable[Row], text: str, label: str, fake: str, group: str = "") -> Labelled:
+    kept = [row for row in rows if (row[text] or "").strip()]
+    return Labelled.of(
+        (row[text] for row in kept), (row[label] == fake for row in kept), (row.get(group) for row in kept)
+    )
+
+
+def _table(corpora: Corpora, name: str) -> list[Row]:
+    with corpora.path(f"veracity/{name}").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _reviews(corpora: Corpora, kind: str) -> list[str]:
+    lines = corpora.path(f"veracity/hotel_reviews/hotel{kind}-train.txt").read_text("utf-8").split("\n")
+    return [review for line in lines if (review := line.partition("\t")[2].strip())]
