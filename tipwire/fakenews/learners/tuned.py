@@ -85,7 +85,8 @@ class Tuned:
             return {}
         folds, fake = _folds(lesson, self.seed), lesson.fake
         with warnings.catch_warnings(action="ignore"):  # that there are fewer settings than draws
-            tries = [{}, *ParameterSampler(METHODS[self.name].space, self.draws, random_state=self.seed)]
+            drawn = list(ParameterSampler(METHODS[self.name].space, self.draws, random_state=self.seed))
+        tries: list[Mapping[str, Any]] = [{}, *drawn]
         merits: list[float] = []
         for settings in tries:
             lesson.progress(f"tuning {self.name}", len(merits) / len(tries))
