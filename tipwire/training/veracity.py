@@ -12,7 +12,7 @@ from tipwire.training.corpora import Corpora
 
 Row = dict[str, Any]
 HOTEL_FOLDS = 5
-_QUOTES = re.compile("['\"‘’‚“”„]")
+_TELLS = re.compile("['\"‘’‚“”„,]")
 
 
 class Split(NamedTuple):
@@ -53,9 +53,9 @@ def bangla_articles(corpora: Corpora, *parts: str) -> Labelled:
 
 
 def isot_titles(corpora: Corpora) -> Labelled:
-    """Without quote marks, as a garbled one marks the fakes."""
+    """Without quote marks or commas: in this copy a garbled quote marks the fakes, and only real titles have commas."""
     titles = _labelled(corpora.rows("veracity/isot/titles"), "title", "label", "fake")
-    return distinct(Labelled.of((_QUOTES.sub("", title) for title in titles.texts), titles.fake))[0]
+    return distinct(Labelled.of((" ".join(_TELLS.sub("", title).split()) for title in titles.texts), titles.fake))[0]
 
 
 def covid_claims(corpora: Corpora) -> Labelled:
