@@ -17,6 +17,7 @@ from tipwire.fakenews.labelled import Labelled
 from tipwire.fakenews.options import HELD_OUT, checked, recipe_named
 from tipwire.fakenews.parts import Lesson, Scores, inner, nested
 from tipwire.fakenews.recipe import Options
+from tipwire.fakenews.scope import Scope, learn_scope
 
 Progress = Callable[[str, float], None]
 
@@ -26,6 +27,8 @@ LOPSIDED = 2  # a class this many times smaller than the other is repeated
 
 
 class Classifier:
+    scope: Scope  # the texts that it can judge, once it has learnt
+
     def __init__(
         self, recipe: str, *, lang: str = "en", seed: int = 0, options: Mapping[str, Any] | None = None
     ) -> None:
@@ -69,7 +72,7 @@ class Classifier:
         return probability(self.log_odds(texts))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        parts = nested(features=self.features.state(), learner=self.learner.state())
+        parts = nested(features=self.features.state(), learner=self.learner.state(), scope=self.scope._asdict())
         model_file.write(Path(path), self.card, {**parts, "calibration": np.array(self.calibration), "seen": self.seen})
 
     @staticmethod
@@ -81,6 +84,7 @@ class Classifier:
                 raise TipwireError(f"cannot use {path}, which another version may have made: {error}") from None
             model.card, model.seen = card, state["seen"]
             model.calibration = Calibration(*state["calibration"].tolist())
+            model.scope = Scope(**inner(state, "scope"))
             model.features.restore(inner(state, "features"))
             model.learner.restore(inner(state, "learner"))
         return model
@@ -110,7 +114,7 @@ class Classifier:
     def _note(self, data: Labelled) -> None:
         card = self.card
         card.fake_texts, card.real_texts = int(data.fake.sum()), int((~data.fake).sum())
-        self.seen = np.unique(digests(data.texts))
+        self.seen, self.scope = np.unique(digests(data.texts)), learn_scope(data.texts, card.lang)
         if card.options["even_odds"]:
             slope, shift = self.calibration
             self.calibration = Calibration(slope, shift - log(card.fake_texts / card.real_texts))

@@ -1,0 +1,110 @@
+"""Checks texts: picks a model for each, refuses those that it cannot judge, and scores and explains the rest."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import overload
+
+from tipwire import models
+from tipwire.errors import TipwireError
+from tipwire.fakenews.classifier import BATCH, Classifier
+from tipwire.fakenews.evidence import evidence
+from tipwire.fakenews.finding import Check, Evidence
+from tipwire.fakenews.language import UNKNOWN, name_of
+from tipwire.fakenews.scope import Reading, read
+
+ModelLike = Classifier | str | os.PathLike[str]
+
+SHIPPED = {lang: models.SHIPPED / lang / "fakenews.npz" for lang in ("en", "pt", "bn")}
+LONGEST_TEXT = 100_000  # characters
+
+
+@overload
+def check(texts: str, /, *, model: ModelLike | None = None, lang: str | None = None) -> Check: ...  # type: ignore[overload-overlap]
+@overload
+def check(texts: Iterable[str], /, *, model: ModelLike | None = None, lang: str | None = None) -> list[Check]: ...
+def check(
+    texts: str | Iterable[str], /, *, model: ModelLike | None = None, lang: str | None = None
+) -> Check | list[Check]:
+    """Judge the wording of one text, or of many, with `model` or else the shipped one for each text's language."""
+    if isinstance(texts, str):
+        return next(checks([texts], model=model, lang=lang))
+    return list(checks(texts, model=model, lang=lang))
+
+
+def checks(
+    texts: Iterable[str], *, model: ModelLike | None = None, lang: str | None = None, explain: bool = True
+) -> Iterator[Check]:
+    chosen, remaining = None if model is None else load_model(model), iter(texts)
+    lang = lang and lang.lower().replace("_", "-").partition("-")[0]
+    if lang and not chosen and lang not in SHIPPED:
+        raise TipwireError(f"no model is shipped for {lang!r}, only for {', '.join(SHIPPED)}: train one, and name it")
+    while batch := list(map(_valid, islice(remaining, BATCH))):
+        readings = [read(text, lang) for text in batch]
+        yield from _judged(chosen, batch, readings, explain) if chosen else _by_language(batch, readings, explain)
+
+
+def load_model(model: ModelLike) -> Classifier:
+    """A saved model, or the shipped one that a language's code names. A file is read again only once it changes."""
+    if isinstance(model, Classifier):
+        return model
+    path = SHIPPED[model] if isinstance(model, str) and model in SHIPPED else Path(model).expanduser()
+    found = path.stat() if path.is_file() else None
+    return _loaded(path, found and (found.st_ino, found.st_mtime_ns, found.st_size))
+
+
+@lru_cache(8)
+def _loaded(path: Path, version: object) -> Classifier:
+    return Classifier.load(path)
+
+
+def _valid(text: object) -> str:
+    if not isinstance(text, str):
+        raise TipwireError(f"a text to check must be a string, not {type(text).__name__}")
+    return text if text.isascii() else text.encode(errors="replace").decode()  # half a surrogate pair is no text
+
+
+def _by_language(texts: list[str], readings: list[Reading], explain: bool) -> list[Check]:
+    rows: dict[str, list[int]] = defaultdict(list)
+    for row, reading in enumerate(readings):
+        rows[reading.lang].append(row)
+    unclear = rows.pop(UNKNOWN, [])
+    for row, lang in zip(unclear, _most_familiar([readings[row] for row in unclear]), strict=True):
+        rows[lang].append(row)
+    found: dict[int, Check] = {}
+    for lang, own in rows.items():
+        if lang in SHIPPED:
+            judged = _judged(load_model(lang), [texts[row] for row in own], [readings[row] for row in own], explain)
+        else:
+            reason = f"the text is in another language ({name_of(lang)}) than English, Portuguese or Bangla"
+            judged = [Check("unknown", reason=reason) for _ in own]
+        found.update(zip(own, judged, strict=True))
+    return [found[row] for row in range(len(texts))]
+
+
+def _most_familiar(readings: list[Reading]) -> list[str]:
+    """For texts whose language is unclear, the language of the shipped model that knows their words best."""
+    if not readings:
+        return []
+    scopes = {lang: load_model(lang).scope for lang in SHIPPED}
+    fits = {lang: scope.measures(readings)[:, 0] / scope.usual for lang, scope in scopes.items()}
+    return [max(fits, key=lambda lang: fits[lang][row]) for row in range(len(readings))]
+
+
+def _judged(model: Classifier, texts: Sequence[str], readings: Sequence[Reading], explain: bool) -> list[Check]:
+    too_long = f"the text is longer than the limit of {LONGEST_TEXT:,} characters"
+    refusals = zip(texts, model.scope.refusals(readings), strict=True)
+    reasons = [too_long if len(text) > LONGEST_TEXT else reason for text, reason in refusals]
+    fit = [text for text, reason in zip(texts, reasons, strict=True) if not reason]
+    clues = evidence(model, fit) if explain and fit else [[] for _ in fit]
+    answers = map(_answer, model.probabilities(fit).tolist(), clues)
+    return [Check("unknown", reason=reason) if reason else next(answers) for reason in reasons]
+
+
+def _answer(probability: float, clues: list[Evidence]) -> Check:
+    """No wording makes a thing certain, so the probability is never rounded to 0 or 1."""
+    shown = min(max(round(probability, 3), 0.001), 0.999)
+    return Check("fake" if shown >= 0.5 else "real", shown, evidence=clues)

@@ -1,0 +1,20 @@
+"""The answer to a check."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+NOTE = "This judges how the text is worded, not whether it is true. It checks no facts."
+
+
+class Evidence(Struct, frozen=True, gc=False):
+    text: str
+    effect: float  # on the log-odds that the text is fake
+
+
+class Check(Struct):
+    label: Literal["fake", "real", "unknown"]
+    fake_probability: float | None = None
+    reason: str | None = None  # why it is unknown
+    evidence: list[Evidence] = []
+    note: str = NOTE
