@@ -3,16 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import regex
 
 from tipwire.errors import TipwireError
 from tipwire.fakenews.features.parsing import pipeline
-from tipwire.fakenews.features.syntax import opening
+from tipwire.fakenews.features.syntax import REMEMBERED, opening
 from tipwire.fakenews.features.words import ngrams, words
-from tipwire.fakenews.parts import Features, Lesson, Matrix, State, inner, nested, packed
+from tipwire.fakenews.parts import Lesson, Matrix, State, packed
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 LEXICON_FILES = ("positive-words.txt", "negative-words.txt")
 MOST_LEXICON_BYTES = 10_000_000
@@ -46,9 +51,8 @@ class VerbsAndNouns:
                 "set the option `pipeline` to another, or correct the language"
             )
         counts = np.zeros((len(texts), 2))
-        for row, doc in enumerate(tagger.pipe(map(opening, texts), batch_size=16)):
-            tags = Counter(word.pos_ for word in doc)
-            counts[row] = tags["VERB"], tags["NOUN"] + tags["PROPN"]
+        for row, text in enumerate(texts):
+            counts[row] = _verbs_and_nouns(tagger, opening(text))
             if lesson:
                 lesson.progress("tagging", (row + 1) / len(texts))
         return counts
@@ -77,26 +81,6 @@ class OpinionShare:
         return sum(term in self._lexicon for term in ngrams(found, _LONGEST_ENTRY)) / max(1, len(found))
 
 
-class SideBySide:
-    """The columns of several parts, as one sparse matrix."""
-
-    def __init__(self, **parts: Features) -> None:
-        self._parts = parts
-
-    def fit(self, texts: Sequence[str], lesson: Lesson) -> Matrix:
-        return _joined([part.fit(texts, lesson) for part in self._parts.values()])
-
-    def transform(self, texts: Sequence[str]) -> Matrix:
-        return _joined([part.transform(texts) for part in self._parts.values()])
-
-    def state(self) -> State:
-        return nested(**{name: part.state() for name, part in self._parts.items()})
-
-    def restore(self, state: State) -> None:
-        for name, part in self._parts.items():
-            part.restore(inner(state, name))
-
-
 def read_lexicon(name: str) -> set[str]:
     """Entries with marks are left out, as "a+" would match every "a". So are comments, which start with ";"."""
     if not name:
@@ -108,6 +92,12 @@ def read_lexicon(name: str) -> set[str]:
     if not lexicon:
         raise TipwireError(f"the lexicon {name} has no words: {_ADVICE}")
     return lexicon
+
+
+@lru_cache(REMEMBERED)
+def _verbs_and_nouns(tagger: "Language", text: str) -> tuple[int, int]:
+    tags = Counter(word.pos_ for word in tagger(text))
+    return tags["VERB"], tags["NOUN"] + tags["PROPN"]
 
 
 def _text(path: Path) -> str:
@@ -122,9 +112,3 @@ def _text(path: Path) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         return data.decode("latin-1")  # as Hu and Liu's is
-
-
-def _joined(blocks: list[Matrix]) -> Matrix:
-    from scipy import sparse
-
-    return sparse.hstack([sparse.csr_matrix(block) for block in blocks], "csr")

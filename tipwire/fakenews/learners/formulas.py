@@ -63,9 +63,15 @@ class Neighbours:
     fake: Array
     count: Array
 
+    def __post_init__(self) -> None:
+        """SciPy's kernels trust the indices, and its own check passes over rows that end at zero."""
+        ends = self.indptr
+        if ends[-1] != len(self.data) or (ends[1:] < ends[:-1]).any():
+            raise ValueError("the neighbours' rows overlap")
+
     def __call__(self, features: Matrix) -> Scores:
         known = sparse.csr_array((self.data, self.indices, self.indptr), (len(self.fake), features.shape[1]))
-        known.check_format(full_check=True)  # scipy's kernels trust the indices
+        known.check_format(full_check=True)
         lengths, columns = (known**2).sum(axis=1), known.T
         votes = []
         for rows in batches(features, len(self.fake)):

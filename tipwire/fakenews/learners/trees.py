@@ -43,6 +43,8 @@ class SummedTrees:
             array.shape != (size,) for array in (self.right, self.column, self.threshold, self.value, self.zero_left)
         ):
             raise ValueError("the trees' arrays differ in length")
+        if any(array.dtype.kind != "i" for array in (self.roots, self.left, self.right, self.column)):
+            raise ValueError("a tree's indices are not whole numbers")
         forks = np.flatnonzero(self.left >= 0)
         children = np.stack([self.left[forks], self.right[forks]])
         if (children <= forks).any() or (children >= size).any() or (self.roots < 0).any():  # so every walk ends

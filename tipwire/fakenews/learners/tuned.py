@@ -9,11 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from tipwire.errors import TipwireError
+from tipwire.fakenews.calibration import Calibration
 from tipwire.fakenews.learners.formulas import Array, Formula, Linear, Neighbours, Perceptron, Quadratic
 from tipwire.fakenews.learners.trees import AveragedTrees, SummedTrees
 from tipwire.fakenews.parts import Learner, Lesson, Matrix, Scores, State, inner, nested
 
-FOLDS = 3
+Settings = Mapping[str, Any]
+
 _FORMULAS: dict[str, Any] = {
     "linear": Linear,
     "quadratic": Quadratic,
@@ -33,7 +35,7 @@ class Tuned:
     def fit(self, features: Matrix, lesson: Lesson) -> None:
         self._centre, self._spread = _standard(features)
         rows = self._scaled(features)
-        self.settings = self._search(rows, lesson)
+        self.settings, self._line = self._search(rows, lesson) if self.draws else ({}, Calibration())
         lesson.progress(f"fitting {self.name}", 0.0)
         self._formula = self._fitted(rows, lesson.fake, self.settings)
         lesson.progress(f"fitting {self.name}", 1.0)
@@ -41,16 +43,21 @@ class Tuned:
     def scores(self, features: Matrix) -> Scores:
         if features.shape[1] != len(self._centre):
             raise TipwireError("the model is damaged, as its features do not fit its learner: train it again")
-        return self._formula(self._scaled(features))
+        return self._line.log_odds(self._formula(self._scaled(features)))
 
     def state(self) -> State:
         name, kind = next(row for row in _FORMULAS.items() if type(self._formula) is row[1])
         arrays = {field.name: getattr(self._formula, field.name) for field in fields(kind)}
-        return {"centre": self._centre, "spread": self._spread, **nested(**{name: arrays})}
+        return {
+            "centre": self._centre,
+            "spread": self._spread,
+            "line": np.array(self._line),
+            **nested(**{name: arrays}),
+        }
 
     def restore(self, state: State) -> None:
         try:
-            self._centre, self._spread = state["centre"], state["spread"]
+            self._centre, self._spread, self._line = state["centre"], state["spread"], Calibration(*state["line"])
             (self._formula,) = (kind(**arrays) for name, kind in _FORMULAS.items() if (arrays := inner(state, name)))
             if not all(np.isfinite(array).all() for array in state.values()) or (self._spread <= 0).any():
                 raise ValueError("a number is out of range")
@@ -66,7 +73,7 @@ class Tuned:
         rows = sparse.csr_array(features, dtype=np.float32)
         return sparse.csr_array((rows.data, rows.indices.astype(np.int32), rows.indptr.astype(np.int32)), rows.shape)
 
-    def _fitted(self, rows: Matrix, fake: Array, settings: Mapping[str, Any]) -> Formula:
+    def _fitted(self, rows: Matrix, fake: Array, settings: Settings) -> Formula:
         from sklearn.exceptions import ConvergenceWarning
 
         from tipwire.fakenews.learners.methods import METHODS
@@ -74,25 +81,10 @@ class Tuned:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return METHODS[self.name].fit(rows, fake, self.seed, **settings)
 
-    def _search(self, rows: Matrix, lesson: Lesson) -> Mapping[str, Any]:
-        """Of the default settings and some random ones, those that rank held-out groups best."""
-        from sklearn.metrics import roc_auc_score
-        from sklearn.model_selection import ParameterSampler
+    def _search(self, rows: Matrix, lesson: Lesson) -> tuple[Settings, Calibration]:
+        from tipwire.fakenews.learners.search import search
 
-        from tipwire.fakenews.learners.methods import METHODS
-
-        if not self.draws:
-            return {}
-        folds, fake = _folds(lesson, self.seed), lesson.fake
-        with warnings.catch_warnings(action="ignore"):  # that there are fewer settings than draws
-            drawn = list(ParameterSampler(METHODS[self.name].space, self.draws, random_state=self.seed))
-        tries: list[Mapping[str, Any]] = [{}, *drawn]
-        merits: list[float] = []
-        for settings in tries:
-            lesson.progress(f"tuning {self.name}", len(merits) / len(tries))
-            fits = ((self._fitted(rows[train], fake[train], settings), test) for train, test in folds)
-            merits.append(sum(roc_auc_score(fake[test], formula(rows[test])) for formula, test in fits))
-        return tries[int(np.argmax(merits))]
+        return search(self.name, self._fitted, rows, lesson, self.draws, self.seed)
 
 
 @dataclass
@@ -122,13 +114,3 @@ def _standard(features: Matrix) -> tuple[Array, Array]:
         return np.zeros(features.shape[1]), np.ones(features.shape[1])
     spread = features.std(axis=0, dtype=np.float64)
     return features.mean(axis=0, dtype=np.float64), np.where(spread > 1e-12, spread, 1)
-
-
-def _folds(lesson: Lesson, seed: int) -> list[tuple[Array, Array]]:
-    from sklearn.model_selection import StratifiedGroupKFold
-
-    fake, groups = lesson.fake, lesson.groups
-    if min(len(set(groups[side])) for side in (fake, ~fake)) < FOLDS:
-        raise TipwireError(f"a search needs each label in {FOLDS} groups or more: add some, or set search=0")
-    folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed).split(fake, fake, groups)
-    return [fold for fold in folds if all(len(set(fake[part])) == 2 for part in fold)]

@@ -1,7 +1,8 @@
 """Deceptive reviews: Naive Bayes on words, then with verbs and nouns, then with the share of opinion."""
 
 from tipwire.fakenews.features.bags import Counts
-from tipwire.fakenews.features.cues import OpinionShare, SideBySide, VerbsAndNouns
+from tipwire.fakenews.features.cues import OpinionShare, VerbsAndNouns
+from tipwire.fakenews.features.side_by_side import SideBySide
 from tipwire.fakenews.learners.classic import chosen_learner
 from tipwire.fakenews.parts import Features
 from tipwire.fakenews.recipe import Option, Options, Recipe
