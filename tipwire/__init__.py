@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from tipwire.errors import TipwireError as TipwireError
     from tipwire.evaluation import evaluate as evaluate
     from tipwire.events import StoryEvent as StoryEvent
+    from tipwire.fakenews.checking import check as check
+    from tipwire.fakenews.checking import load_model as load_model
+    from tipwire.fakenews.finding import Check as Check
+    from tipwire.fakenews.labelled import Labelled as Labelled
     from tipwire.ingest import read_posts as read_posts
     from tipwire.posts import Deletion as Deletion
     from tipwire.posts import Post as Post
@@ -25,6 +29,9 @@ if TYPE_CHECKING:
     from tipwire.runners.watch import Watch as Watch
     from tipwire.settings import Settings as Settings
     from tipwire.settings import load_settings as load_settings
+    from tipwire.training import list_models as list_models
+    from tipwire.training.text_models import evaluate_model as evaluate_model
+    from tipwire.training.text_models import train_model as train_model
 
 _EXPORTS = {
     "alerts": ["load_watchlists"],
@@ -37,12 +44,17 @@ _EXPORTS = {
     "errors": ["TipwireError"],
     "evaluation": ["evaluate"],
     "events": ["StoryEvent"],
+    "fakenews.checking": ["check", "load_model"],
+    "fakenews.finding": ["Check"],
+    "fakenews.labelled": ["Labelled"],
     "ingest": ["read_posts"],
     "posts": ["Deletion", "Post", "Purge"],
     "runners.desk": ["Desk"],
     "runners.replay": ["DEMO", "Replay", "replay"],
     "runners.watch": ["Watch"],
     "settings": ["Settings", "load_settings"],
+    "training": ["list_models"],
+    "training.text_models": ["evaluate_model", "train_model"],
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]
 

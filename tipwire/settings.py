@@ -50,9 +50,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     # models
     entity_model: str = ""
     model_folder: str = ""
+    text_model: str = ""
 
 
-MODEL_SETTINGS = {"entity_model", "model_folder"}  # these name files, which may move
+MODEL_SETTINGS = {"entity_model", "model_folder", "text_model"}  # these name files, which may move
 
 SettingsLike = Settings | Mapping[str, Any] | str | None
 

@@ -31,7 +31,7 @@ class Head(NamedTuple):
     weights: dict[str, float]
 
     def probability(self, values: Mapping[str, float]) -> float:
-        log_odds = self.constant + sum(self.weights[name] * value for name, value in values.items())
+        log_odds = self.constant + sum(self.weights.get(name, 0.0) * value for name, value in values.items())
         return 0.5 + 0.5 * tanh(log_odds / 2)
 
 

@@ -28,7 +28,7 @@ def signals(sample: list[Member], sources: int, readers: Readers) -> dict[str, S
     if not crowd.claims:
         return {}
     deniers, askers = authors(crowd.denials), authors(crowd.questions)
-    claims = _first_by_writer(crowd.claims)
+    claims = first_by_writer(crowd.claims)
     new = [member for member in claims if is_new(member.post) and not member.post.is_repost]
     campaign = coordinated(new)
     return {
@@ -45,7 +45,7 @@ def values(found: dict[str, Signal]) -> dict[str, float]:
     return {name: signal.value for name, signal in found.items()}
 
 
-def _first_by_writer(members: list[Member]) -> list[Member]:
+def first_by_writer(members: list[Member]) -> list[Member]:
     first: dict[str, Member] = {}
     for member in members:
         first.setdefault(member.post.writer, member)
@@ -62,7 +62,7 @@ def _wording(claims: list[Member], reader: Weights) -> Signal:
 
 def _sources(sources: int, crowd: Crowd, claims: list[Member]) -> Signal:
     """Sources count for less among copies. Those who report that a claim is false are not sources for it."""
-    against = _first_by_writer([member for member in crowd.denials if not member.comment])
+    against = first_by_writer([member for member in crowd.denials if not member.comment])
     number = max(min(sources - len(against), len(claims)), 1)
     return Signal(log(min(number, MANY)) * number / len(claims), number, _originals(claims[:MANY])[:number])
 

@@ -17,6 +17,11 @@ from tipwire.settings import Settings
 class Classify:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._text_model = None
+        if settings.text_model:
+            from tipwire.classify.text_model import TextModel  # most runs need none of the fake-news library
+
+            self._text_model = TextModel(settings.text_model)
 
     def process(self, batch: Iterable[Message[StorySummary]]) -> list[Message[StoryEvent]]:
         return [Message(message.lane, message.seq, message.at, self._scored(message.body)) for message in batch]
@@ -27,6 +32,8 @@ class Classify:
     def _credibility(self, summary: StorySummary) -> Credibility:
         lang = lane_language(summary.event.lane)
         model = _model(lang, self._settings)
+        if self._text_model:
+            return self._text_model.judge(summary, model, lang)
         if model is None:
             return Credibility(reasons=[Reason(f"no credibility model for the language {lang!r}", 0.0, [])])
         found = signals(summary.sample, summary.event.sources, model.readers)

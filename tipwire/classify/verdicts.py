@@ -50,4 +50,6 @@ def _reasons(found: dict[str, Signal], head: Head) -> list[Reason]:
 def _phrase(name: str, signal: Signal) -> str:
     if name == "wording":
         return f"worded {'like' if signal.value > 0 else 'unlike'} early, unverified reports"
+    if name == "text_model":
+        return f"worded like the text model's {'fake' if signal.value > 0 else 'real'} examples"
     return _PHRASES[name].format(signal.number, "" if signal.number == 1 else "s")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from cyclopts import App, Parameter
 
-from tipwire.cli import daemons, desk, model, streams
+from tipwire.cli import check, daemons, desk, model, streams
 from tipwire.cli.terminal import fail
 from tipwire.errors import TipwireError
 
@@ -20,6 +20,7 @@ app = App(
 _COMMANDS: list[Callable[..., None]] = [streams.demo, streams.replay, streams.posts, streams.evaluate]
 _COMMANDS += [desk.watch, desk.serve]
 _COMMANDS += [daemons.produce, daemons.run, daemons.stories, daemons.status, daemons.schema]
+_COMMANDS += [check.check]
 for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)
 app.command(model.app)

@@ -1,56 +1,171 @@
-"""The commands that rebuild and measure the models."""
+"""The commands that list, train and measure the models: the stages' own, and the fake-news recipes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
-from tipwire.cli.terminal import errors, note
+from tipwire.cli.options import column_map, pairs
+from tipwire.cli.terminal import errors, note, progress_bar, warn
+from tipwire.errors import TipwireError
 
 app = App(name="model", help="List, train and measure the models.")
 
+Several = Annotated[tuple[str, ...], Parameter(show_default=False)]
+
+
+@Parameter(name="*", group="For a recipe")
+@dataclass(frozen=True, kw_only=True)
+class RecipeOptions:
+    fake: Several = ()
+    """The labels that mean fake, as in 1 or false,pants-fire. Needed unless the labels say so themselves."""
+    real: Several = ()
+    """The labels that mean real, if there are more than two."""
+    columns: Several = ()
+    """Name the columns, as in text=headline+body,label=verdict,group=event."""
+    test: Several = ()
+    """A file to test on, in place of a share of the data. May be repeated."""
+    holdout: float = 0.2
+    """The share of the data to test on. 0 learns from all of it."""
+    lang: str | None = None
+    """The language of the texts, if it is not to be detected."""
+    seed: int = 0
+    """Decides the split, and all that is random in training."""
+    set: Several = ()
+    """NAME=VALUE: change one of the recipe's options. May be repeated."""
+
+    @contextmanager
+    def keywords(self) -> Iterator[dict[str, Any]]:
+        """For `train_model` and `evaluate_model`. Progress is a bar in a terminal, and elsewhere a line a step."""
+        with progress_bar() as bar:
+            task, told = bar.add_task("reading", total=None), set()
+
+            def progress(step: str, share: float) -> None:
+                bar.update(task, description=step, completed=share, total=1)
+                if not errors.is_terminal and (mark := (step, int(share * 4))) not in told:
+                    told.add(mark)
+                    note(f"{step}: {share:.0%}" if share else step)
+
+            yield {name: getattr(self, name) for name in ("fake", "real", "test", "holdout", "lang", "seed")} | {
+                "columns": column_map(self.columns),
+                "options": pairs(self.set, "--set", "calibration=once"),
+                "progress": progress,
+                "on_warning": warn,
+            }
+
+
+_USUAL = RecipeOptions()
+
 
 @app.command(name="list")
-def list_models() -> None:
-    """List the trainable models."""
-    from tipwire.training import RECIPES
+def list_models(*, json: bool = False) -> None:
+    """List the trainable models, and the recipes with their options.
 
-    for name, recipe in RECIPES.items():
-        print(f"{name:<12} {recipe.about}")
+    Args:
+        json: Print one JSON object for each.
+    """
+    from tipwire.cli.output import write_json
+    from tipwire.training import list_models
+
+    for row in list_models():
+        if json:
+            write_json(row)
+        else:
+            options = " ".join(f"{name}={value}" for name, value in row["options"].items())
+            print(f"{row['name']:<16} {row['kind']:<8} {row['about']}" + (f"\n{'':<26}{options}" if options else ""))
 
 
 @app.command
-def train(name: str, /, *, out: Path = Path("models"), data: Path | None = None) -> None:
-    """Train a model on the public corpora.
+def train(
+    name: str,
+    /,
+    *files: str,
+    out: Path | None = None,
+    data: Path | None = None,
+    json: bool = False,
+    recipe: RecipeOptions = _USUAL,
+) -> None:
+    """Train a recipe on your labelled texts, or a shipped model on the public corpora.
 
     Args:
         name: One of those that `tipwire model list` prints.
-        out: The folder to write to.
-        data: The folder of corpora. The default is $TIPWIRE_DATA.
+        files: For a recipe: CSV or JSON lines, with a text and a label in each row.
+        out: The folder to write to, or for a recipe the file. The default is the folder models.
+        data: For a shipped model: the folder of corpora. The default is $TIPWIRE_DATA.
+        json: Print a recipe's scores as one JSON object.
     """
+    from tipwire import training
+
+    if name in training.RECIPES:
+        return _rebuild(name, out or Path("models"), _corpora(name, files, data, recipe))
+    from tipwire.training.text_models import train_model
+
+    path = out if out and not out.is_dir() else (out or Path("models")) / f"{name}.npz"
+    with recipe.keywords() as keywords:
+        trained = train_model(name, _labelled_files(name, files, data), out=path, **keywords)
+    _write(trained.scores | {"model": str(path)}, json=json)
+    return note(f"Wrote {path}. Use it with `tipwire check --model {path}`, or --set TEXT_MODEL={path}.")
+
+
+@app.command
+def evaluate(
+    name: str, /, *files: str, data: Path | None = None, json: bool = False, recipe: RecipeOptions = _USUAL
+) -> None:
+    """Measure a model, or a recipe, on data that it did not learn from.
+
+    Args:
+        name: One of those that `tipwire model list` prints, or a saved model's file.
+        files: CSV or JSON lines, with a text and a label in each row.
+        data: For a shipped model, without files: the folder of corpora. The default is $TIPWIRE_DATA.
+        json: Print the scores as one JSON object.
+    """
+    from tipwire import training
+
+    if name in training.RECIPES and not (files and name.startswith("fakenews-")):
+        with errors.status(f"Measuring {name}"):
+            scores = training.evaluate(name, _corpora(name, files, data, recipe))
+    else:
+        from tipwire.training.text_models import evaluate_model
+
+        with recipe.keywords() as keywords:
+            scores = evaluate_model(name, _labelled_files(name, files, data), **keywords)
+    _write(scores, json=json)
+
+
+def _rebuild(name: str, out: Path, data: Path | None) -> None:
     from tipwire import training
 
     with errors.status(f"Training {name}"):
         path = training.train(name, out, data)
-    use = (
-        "It is read only from the package: copy it there"
-        if name == "places"
-        else f"Use it with --set MODEL_FOLDER={out}"
-    )
-    note(f"Wrote {path}. {use}.")
+    if name.startswith("fakenews-"):
+        note(f"Wrote {path}. Use it with `tipwire check --model {path}`.")
+    elif name == "places":
+        note(f"Wrote {path}. It is read only from the package: copy it there.")
+    else:
+        note(f"Wrote {path}. Use it with --set MODEL_FOLDER={out}.")
 
 
-@app.command
-def evaluate(name: str, /, *, data: Path | None = None, json: bool = False) -> None:
-    """Measure a model on data that it did not learn from.
+def _corpora(name: str, files: tuple[str, ...], data: Path | None, recipe: RecipeOptions) -> Path | None:
+    if files or recipe != _USUAL:
+        raise TipwireError(f"{name} learns from the folder of corpora that --data names: your own files need a recipe")
+    return data
 
-    Args:
-        name: One of those that `tipwire model list` prints.
-        data: The folder of corpora. The default is $TIPWIRE_DATA.
-        json: Print the scores as one JSON object.
-    """
-    from tipwire import training
+
+def _labelled_files(name: str, files: tuple[str, ...], data: Path | None) -> list[str]:
+    from tipwire.training import list_models
+
+    names = [row["name"] for row in list_models()]
+    if not (files or data) and (name in names or Path(name).is_file()):
+        raise TipwireError(f"name a CSV or JSON lines file of labelled texts after {name}")
+    if not (files or (data and data.is_file()) or name in names):
+        raise TipwireError(f"there is no model {name!r}: choose from {', '.join(names)}")
+    return [*files, *([str(data)] if data else [])]
+
+
+def _write(scores: dict[str, Any], *, json: bool) -> None:
     from tipwire.cli.output import write_scores
 
-    with errors.status(f"Measuring {name}"):
-        scores = training.evaluate(name, data)
-    write_scores(scores, json=json)
+    write_scores({name: value for name, value in scores.items() if json or name != "warnings"}, json=json)

@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 
 from tipwire.desk import exports
 from tipwire.desk.board import Board
-from tipwire.desk.check import Check, check
+from tipwire.desk.check import Check, Texts, check
 from tipwire.desk.query import Page, Query
 from tipwire.desk.schemas import Json, Pasted, Problem, Status, body, content, gives, takes
 from tipwire.desk.stream import EventStream, Hub
@@ -41,7 +41,12 @@ def router(board: Board, hub: Hub, status: Callable[[], object]) -> APIRouter:
     @api.post("/check", responses=gives(Check), openapi_extra=takes(Pasted))
     def check_text(pasted: Annotated[Pasted, Depends(body(Pasted))]) -> Response:
         """Judges a text's wording, not its facts."""
-        return Json(check(pasted.text))
+        return Json(check([pasted.text])[0])
+
+    @api.post("/check/batch", responses=gives(list[Check]), openapi_extra=takes(Texts))
+    def check_texts(texts: Annotated[Texts, Depends(body(Texts))]) -> Response:
+        """Judges each of a list of texts, and answers in the same order."""
+        return Json(check(texts))
 
     return api
 

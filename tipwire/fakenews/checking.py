@@ -13,12 +13,13 @@ from tipwire.errors import TipwireError
 from tipwire.fakenews.classifier import BATCH, Classifier
 from tipwire.fakenews.evidence import evidence
 from tipwire.fakenews.finding import Check, Evidence
-from tipwire.fakenews.language import UNKNOWN, name_of
+from tipwire.fakenews.language import UNKNOWN, name_of, plain_code
 from tipwire.fakenews.scope import Reading, read
 
 ModelLike = Classifier | str | os.PathLike[str]
 
-SHIPPED = {lang: models.SHIPPED / lang / "fakenews.npz" for lang in ("en", "pt", "bn")}
+LANGUAGES = {lang: f"fakenews-{lang}" for lang in ("en", "pt", "bn")}  # and the names of their shipped models
+SHIPPED = {name: models.SHIPPED / lang / "fakenews.npz" for lang, name in LANGUAGES.items()}
 LONGEST_TEXT = 100_000  # characters
 
 
@@ -39,16 +40,16 @@ def checks(
     texts: Iterable[str], *, model: ModelLike | None = None, lang: str | None = None, explain: bool = True
 ) -> Iterator[Check]:
     chosen, remaining = None if model is None else load_model(model), iter(texts)
-    lang = lang and lang.lower().replace("_", "-").partition("-")[0]
-    if lang and not chosen and lang not in SHIPPED:
-        raise TipwireError(f"no model is shipped for {lang!r}, only for {', '.join(SHIPPED)}: train one, and name it")
+    lang = plain_code(lang)
+    if lang and not chosen and lang not in LANGUAGES:
+        raise TipwireError(f"no model is shipped for {lang!r}, only for {', '.join(LANGUAGES)}: train one, and name it")
     while batch := list(map(_valid, islice(remaining, BATCH))):
         readings = [read(text, lang) for text in batch]
         yield from _judged(chosen, batch, readings, explain) if chosen else _by_language(batch, readings, explain)
 
 
 def load_model(model: ModelLike) -> Classifier:
-    """A saved model, or the shipped one that a language's code names. A file is read again only once it changes."""
+    """A saved model, or a shipped one by its name. A file is read again only once it changes."""
     if isinstance(model, Classifier):
         return model
     path = SHIPPED[model] if isinstance(model, str) and model in SHIPPED else Path(model).expanduser()
@@ -76,8 +77,10 @@ def _by_language(texts: list[str], readings: list[Reading], explain: bool) -> li
         rows[lang].append(row)
     found: dict[int, Check] = {}
     for lang, own in rows.items():
-        if lang in SHIPPED:
-            judged = _judged(load_model(lang), [texts[row] for row in own], [readings[row] for row in own], explain)
+        if lang in LANGUAGES:
+            judged = _judged(
+                load_model(LANGUAGES[lang]), [texts[row] for row in own], [readings[row] for row in own], explain
+            )
         else:
             reason = f"the text is in another language ({name_of(lang)}) than English, Portuguese or Bangla"
             judged = [Check("unknown", reason=reason) for _ in own]
@@ -89,7 +92,7 @@ def _most_familiar(readings: list[Reading]) -> list[str]:
     """For texts whose language is unclear, the language of the shipped model that knows their words best."""
     if not readings:
         return []
-    scopes = {lang: load_model(lang).scope for lang in SHIPPED}
+    scopes = {lang: load_model(LANGUAGES[lang]).scope for lang in LANGUAGES}
     fits = {lang: scope.measures(readings)[:, 0] / scope.usual for lang, scope in scopes.items()}
     return [max(fits, key=lambda lang: fits[lang][row]) for row in range(len(readings))]
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.labelled import Labelled
 from tipwire.fakenews.parts import Scores
+from tipwire.fakenews.scope import read
 
 BINS = 10
 
@@ -46,6 +47,11 @@ def measure(trials: Sequence[Trial]) -> dict[str, float | None]:
     }
     rounded = {name: None if score is None else round(float(score), 4) for name, score in scores.items()}
     return {"test_texts": len(fake), **rounded}
+
+
+def refused(model: Classifier, test: Labelled) -> float:
+    """The share of the texts that `check` would call unknown. The scores count them all the same."""
+    return round(sum(map(bool, model.scope.refusals([read(text) for text in test.texts]))) / len(test), 4)
 
 
 def calibration_error(chances: Scores, fake: NDArray[np.bool_]) -> float:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import pycld2
 import regex
 
+from tipwire.errors import TipwireError
+
 UNKNOWN = "xx"
 READ = 4000  # characters
 USUAL_SHARE = 0.02
@@ -13,7 +15,7 @@ SAMPLE = 2000
 
 _NOT_PROSE = regex.compile(r"(?:https?:|www\.|pic\.twitter\.com/)\S*|@\w+|\bRT\b|&#?\w+;|[^\P{C}\u200c\u200d]")
 _RENAMED = {"un": UNKNOWN, "iw": "he", "jw": "jv"}
-_NAMES = {_RENAMED.get(code, code): name.replace("_", " ").title() for name, code in pycld2.LANGUAGES}
+_NAMES: dict[str, str] = {_RENAMED.get(code, code): name.replace("_", " ").title() for name, code in pycld2.LANGUAGES}
 
 
 def prose(text: str) -> str:
@@ -35,6 +37,14 @@ def languages_of(texts: Sequence[str]) -> list[str]:
     sample = texts[:: len(texts) // SAMPLE + 1]
     counts = Counter(language_of(prose(text)) for text in sample)
     return [code for code, count in counts.most_common() if count >= USUAL_SHARE * len(sample) and code != UNKNOWN]
+
+
+def plain_code(tag: str | None) -> str | None:
+    """The language of a tag that a user gave, such as "pt-BR"."""
+    code = (tag or "").strip().lower().replace("_", "-").partition("-")[0]
+    if code and not regex.fullmatch("[a-z]{2,3}", code):
+        raise TipwireError(f"--lang takes a language's code, such as en or pt, not {tag!r}")
+    return code or None
 
 
 def name_of(code: str) -> str:

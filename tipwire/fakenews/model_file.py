@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import is_zipfile
 from zlib import error as DamagedError  # noqa: N812
 
 import msgspec
@@ -32,6 +33,8 @@ def check_writable(path: Path) -> None:
     """Worth asking before a long training, too."""
     if path.exists() and not path.is_file():
         raise TipwireError(f"cannot write {path}: it is {'a folder' if path.is_dir() else 'not a plain file'}")
+    if path.exists() and path.stat().st_size and not (is_zipfile(path) or path.suffix == ".npz"):
+        raise TipwireError(f"{path} is not a model, so it is not written over: choose another name")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise TipwireError(f"cannot write {path}: {folder} is not a folder that you may write to")

@@ -76,7 +76,7 @@ class Scope(NamedTuple):
         places = np.searchsorted(self.words, words, side="right") - 1
         values, owners = self.values[places * (self.words[places] == words)], np.repeat(range(len(sizes)), sizes)
         sums = [np.bincount(owners.astype(int), column, len(sizes)) for column in values.T]
-        return np.column_stack(sums) / np.maximum(sizes, 1)[:, None]
+        return np.asarray(np.column_stack(sums) / np.maximum(sizes, 1)[:, None])
 
 
 def learn_scope(texts: Sequence[str], lang: str) -> Scope:
@@ -108,7 +108,7 @@ def _floors(running: list[NDArray[np.float64]]) -> list[NDArray[np.float64]]:
 
 
 def _running_means(values: list[tuple[float, float]]) -> NDArray[np.float64]:
-    return np.cumsum(values, axis=0) / np.arange(1.0, len(values) + 1)[:, None]
+    return np.asarray(np.cumsum(values, axis=0) / np.arange(1, len(values) + 1)[:, None])
 
 
 def _newsiness(words: list[str], lang: str) -> dict[str, float]:

@@ -32,12 +32,16 @@ def train(
     """A model that has learnt from each text once, and from none that is in `tests`."""
     model = Classifier(recipe, lang=lang, seed=seed, options=options)
     data = cleaned(data, warn)
-    unseen = without(data, digests(text for test in tests for text in test.texts)) if tests else data
+    tested = digests(text for test in tests for text in test.texts)
+    unseen = without(data, tested) if len(tested) else data
     if len(unseen) < len(data):
         warn(f"{len(data) - len(unseen):,} training texts are also in the test data, and are not learnt from")
     _inspect(unseen, warn)
     model.card.learnt_from = learnt_from
-    return model.fit(unseen.texts, unseen.fake, unseen.groups, progress)
+    try:
+        return model.fit(unseen.texts, unseen.fake, unseen.groups, progress)
+    except (ValueError, ArithmeticError, RuntimeError, MemoryError) as error:  # how libraries refuse an option or input
+        raise TipwireError(f"{recipe} cannot learn from these texts with these options: {error}") from error
 
 
 def cleaned(data: Labelled, warn: Warn) -> Labelled:

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tipwire import models
 from tipwire.errors import TipwireError
+from tipwire.fakenews.recipes import RECIPES as TABLE
 from tipwire.training import category, credibility, entities, news, places, sentiment
 from tipwire.training.corpora import Corpora
 
@@ -26,6 +27,17 @@ RECIPES = {
     "category": Recipe("The beat that a story belongs to", category.train, category.evaluate),
     "places": Recipe("Gazetteer of countries, regions and cities", places.train, None),
 }
+
+
+def list_models() -> list[dict[str, Any]]:
+    """The shipped models, which learn from the public corpora, and the recipes, which learn from any labelled texts."""
+    return [
+        *({"name": name, "kind": "shipped", "about": row.about, "options": {}} for name, row in RECIPES.items()),
+        *(
+            {"name": name, "kind": "recipe", "about": row.about, "options": {**row.options}}
+            for name, row in TABLE.items()
+        ),
+    ]
 
 
 def train(name: str, folder: str | os.PathLike[str], data: str | os.PathLike[str] | None = None) -> Path:

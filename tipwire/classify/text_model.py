@@ -1,0 +1,81 @@
+"""Scores a story with the model that TEXT_MODEL names, in place of the built-in reader of wording."""
+
+from functools import lru_cache
+from math import log
+from statistics import fmean
+
+import numpy as np
+
+from tipwire import models
+from tipwire.classify.crowd import sort_crowd
+from tipwire.classify.model import Head, Model, Readers
+from tipwire.classify.signals import WORDED, Signal, first_by_writer, signals
+from tipwire.classify.verdicts import CITED, judge
+from tipwire.errors import TipwireError
+from tipwire.events import Credibility, Reason
+from tipwire.fakenews.checking import LONGEST_TEXT, load_model
+from tipwire.fakenews.scope import read
+from tipwire.messages import Member, StorySummary
+from tipwire.models.weights import Weights
+from tipwire.text import TOKENS
+
+LARGEST_EFFECT = 4.0  # on the log-odds: it takes a story of 7% to 80%
+REMEMBERED = 4096  # texts, as a story's first reports are in each of its events
+
+
+class TextModel:
+    def __init__(self, name: str) -> None:
+        try:
+            self._model = load_model(name)
+        except TipwireError as error:
+            raise TipwireError(f"TEXT_MODEL: {error}") from None
+        self._read = lru_cache(REMEMBERED)(self._read_text)
+        self._deaf = _deaf_model()
+
+    def judge(self, summary: StorySummary, own: Model | None, lang: str) -> Credibility:
+        """`own` is the language's credibility model. Without one, replies are not read and rumours not scored."""
+        model = own or self._deaf
+        found = signals(summary.sample, summary.event.sources, model.readers)
+        if not found:
+            return Credibility()
+        claims = first_by_writer(sort_crowd(summary.sample, model.readers).claims)[:WORDED]
+        wording = self._wording(claims)
+        notes = [] if wording.number else [self._refusal(claims)]
+        if not own:
+            notes.append(Reason(f"replies are not read: no credibility model for the language {lang!r}", 0.0, []))
+            if not wording.number:
+                return Credibility(reasons=notes)
+        head = Head(model.fake.constant, model.fake.weights | {"wording": 0.0, "text_model": 1.0})
+        scored = judge(found | {"text_model": wording}, Model(model.readers, head, model.rumour))
+        scored.reasons += notes
+        scored.rumour_probability = scored.rumour_probability if own else None
+        return scored
+
+    def _wording(self, claims: list[Member]) -> Signal:
+        """The mean effect of the reports that the model can judge, with the most telling first."""
+        judged = [(effect, claim) for claim in claims if isinstance(effect := self._read(claim.post.text), float)]
+        value = fmean(effect for effect, _ in judged) if judged else 0.0
+        judged.sort(key=lambda pair: pair[0], reverse=value > 0)
+        return Signal(value, len(judged), [claim for _, claim in judged])
+
+    def _refusal(self, claims: list[Member]) -> Reason:
+        cited = [claim.post.id for claim in claims[:CITED]]
+        return Reason(f"the text model can judge no report: {self._read(claims[0].post.text)}", 0.0, cited)
+
+    def _read_text(self, text: str) -> float | str:
+        """How far it moves the odds from those of the training data, or why it cannot be judged.
+
+        Each text is scored alone, so that no rounding can depend on which others came with it.
+        """
+        model, card = self._model, self._model.card
+        if refusal := model.scope.refusals([read(text)])[0]:
+            return refusal
+        before = 0.0 if card.options["even_odds"] else log(card.fake_texts / card.real_texts)
+        return float(np.clip(model.log_odds([text[:LONGEST_TEXT]])[0] - before, -LARGEST_EFFECT, LARGEST_EFFECT))
+
+
+def _deaf_model() -> Model:
+    """The English weights for sources and accounts, which need no words, with readers that hear nothing."""
+    english = Model.load(models.SHIPPED / "en" / models.FILES["credibility"])
+    deaf = Weights(np.zeros(TOKENS, np.float32), -20.0)
+    return Model(Readers(deaf, deaf, deaf), english.fake, english.rumour)

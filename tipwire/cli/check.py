@@ -1,0 +1,115 @@
+"""The command that checks a text, or a file of them."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator
+from itertools import tee
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from tipwire.cli.options import Columns, column_map
+from tipwire.cli.terminal import note, plain
+from tipwire.errors import TipwireError
+
+if TYPE_CHECKING:
+    from tipwire.fakenews.finding import Check
+    from tipwire.ingest.texts import Row
+
+_FILE_NAME = re.compile(r"(?!\w+://)\S+\.(?:txt|md|[ct]sv|(?:nd)?jsonl?|gz|bz2|xz|zst)", re.IGNORECASE)
+_HEADER = re.compile(
+    rb'(?:\xef\xbb\xbf)?(?:[\w ."-]{0,30}[,;\t|])*"?(?:text|tweet|content)"?(?:[,;\t|][\w ."-]{0,30})*\r?\n'
+)
+
+
+def check(
+    *text: Annotated[str, Parameter(show_default=False)],
+    file: Path | None = None,
+    lines: bool = False,
+    columns: Columns = (),
+    model: str | None = None,
+    lang: str | None = None,
+    json: bool = False,
+) -> None:
+    """Judge whether a text is worded like fake news. It checks no facts.
+
+    Args:
+        text: The text, a file's name, or - or nothing for standard input. CSV and JSON lines are a batch of texts.
+        file: The file to read, whatever it is called.
+        lines: Each line of a plain file is a text of its own.
+        model: A model saved by `tipwire model train`. The default is the shipped one for each text's language.
+        lang: The language of the texts, if it is not to be detected.
+        json: Print one JSON object for each text.
+    """
+    from tipwire.fakenews.checking import checks
+    from tipwire.fakenews.finding import NOTE, Check
+    from tipwire.ingest.texts import Row
+
+    given = " ".join(text)
+    path = _path(given if text else None, file)
+    rows, ahead = tee(_read(path, column_map(columns), lines=lines) if path else [Row(0, given)])
+    batch = False
+    for found, row in zip(checks((row.text for row in ahead), model=model, lang=lang), rows, strict=True):
+        (_print_json if json else _print)(row, Check("unknown", reason=row.problem) if row.problem else found)
+        batch = bool(row.line)
+    if batch and not json:
+        note(NOTE)
+
+
+def _path(given: str | None, file: Path | None) -> Path | None:
+    """The file to read, or None if what was given is the text itself."""
+    if file and given is not None:
+        raise TipwireError("give a text or --file, not both")
+    if given is None and not file and sys.stdin.isatty():
+        raise TipwireError('give a text, as in tipwire check "Garlic cures the flu", or a file')
+    if given is None:
+        return file or Path("-")
+    is_file = os.path.exists(given) and not os.path.isdir(given)  # noqa: PTH110, PTH112 - Path's raise on long texts
+    return Path(given) if given == "-" or is_file or _FILE_NAME.fullmatch(given) else None
+
+
+def _read(path: Path, columns: dict[str, str], *, lines: bool) -> Iterator["Row"]:
+    """A row of line 0 is the whole of a plain file."""
+    from tipwire.fakenews.checking import LONGEST_TEXT
+    from tipwire.ingest import texts
+    from tipwire.ingest.limits import NOT_UTF8
+
+    with texts.opened(path) as stream:
+        head, suffixes = stream.peek(), {suffix.lower() for suffix in path.suffixes}
+        if not lines and (
+            columns or suffixes & {".csv", ".tsv"} or texts.JSON.match(head) or _HEADER.match(head.lower())
+        ):
+            yield from texts.rows(stream, columns)
+            return
+        try:
+            file = io.TextIOWrapper(stream, "utf-8-sig")
+            if lines:
+                yield from (texts.Row(number, line.strip()) for number, line in enumerate(file, 1) if line.strip())
+            elif len(whole := file.read(LONGEST_TEXT + 1)) > LONGEST_TEXT:
+                raise TipwireError(f"one text has at most {LONGEST_TEXT:,} characters: --lines checks each line")
+            else:
+                yield texts.Row(0, whole.strip())
+        except UnicodeDecodeError:
+            raise TipwireError(NOT_UTF8) from None
+
+
+def _print_json(row: "Row", found: "Check") -> None:
+    import msgspec
+
+    place = {"line": row.line, "id": row.id or None} if row.line else {}
+    sys.stdout.buffer.write(msgspec.json.encode(place | msgspec.structs.asdict(found)) + b"\n")
+
+
+def _print(row: "Row", found: "Check") -> None:
+    chance = "-" if found.fake_probability is None else f"{found.fake_probability:.1%}"
+    if row.line:
+        reason = f"  ({found.reason})" if found.reason else ""
+        print(f"{row.line:>6}  {found.label:<7} {chance:>6}  {plain(row.text[:60] + reason)}")
+        return
+    print(f"{found.label}: {found.reason or f'the chance that it is fake is {chance}'}")
+    for clue in found.evidence:
+        print(f"  {clue.effect:+6.2f} towards {'fake' if clue.effect > 0 else 'real'}  {plain(clue.text)}")
+    print(found.note)
