@@ -41,15 +41,15 @@ class Topics:
     def evidence(self, texts: Sequence[str], learner: Learner) -> list[list[Evidence]]:
         """The topics that a text has more of than usual, each with the change in score from its usual share."""
         features, names = self.transform(texts), self._names()
+        shares = features[:, : self._count]
+        # A text with no known word has even shares, and so no topic.
+        marked = shares > np.maximum(self._usual[: self._count], shares.min(axis=1, keepdims=True))
         effects = [self._effect(features, learner, slice(topic, topic + 1)) for topic in range(self._count)]
-        found = [
-            [Evidence(name, effects[k][at]) for k, name in enumerate(names) if row[k] > max(self._usual[k], least)]
-            for at, (row, least) in enumerate(zip(features, features[:, : self._count].min(axis=1), strict=True))
-        ]
+        found = [[Evidence(names[k], effects[k][at]) for k in np.flatnonzero(row)] for at, row in enumerate(marked)]
         if self._beside:
             for items, effect in zip(found, self._effect(features, learner, slice(self._count, None)), strict=True):
                 items.append(Evidence(THE_REST, effect))
-        return [sorted(items, key=lambda item: -abs(item.effect)) for items in found]
+        return found
 
     def state(self) -> State:
         parts = nested(vocabulary=self._vocabulary.state(), beside=self._beside.state() if self._beside else {})

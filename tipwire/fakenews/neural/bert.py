@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tipwire.fakenews.features.indices import PAD, padded
 from tipwire.fakenews.neural.checkpoint import blank_encoder, pretrained_encoder, pretrained_tokenizer, shape_of
 from tipwire.fakenews.neural.loop import train
-from tipwire.fakenews.neural.network import Network
+from tipwire.fakenews.neural.network import Network, mean_of
 from tipwire.fakenews.parts import Lesson, Matrix, Scores, State, inner, nested, packed
 from tipwire.fakenews.recipe import Options
 
@@ -51,7 +51,7 @@ class _Bert(Network):
         real = tokens != PAD
         indices = tokens.masked_fill(~real, self.encoder.config.pad_token_id or 0)
         vectors = self.encoder(input_ids=indices, attention_mask=real).last_hidden_state
-        return self.head((vectors * real[..., None]).sum(1) / real.sum(1, keepdim=True).clamp(min=1))
+        return self.head(mean_of(vectors, real))
 
     def state(self) -> State:
         return {"shape": packed(shape_of(self.encoder)), **nested(weights=self.weights())}

@@ -42,6 +42,11 @@ class Network(nn.Module):
             raise TipwireError("the model's weights do not fit its recipe and options: train it again") from None
 
 
+def mean_of(steps: Tensor, real: Tensor) -> Tensor:
+    """Each row's mean vector, over the steps that are not padding."""
+    return (steps * real[..., None]).sum(1) / real.sum(1, keepdim=True).clamp(min=1)
+
+
 def device() -> torch.device:
     return torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
 

@@ -1,12 +1,11 @@
 """LSTM and GRU classifiers of token indices, with or without a convolution in front."""
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from tipwire.fakenews.features.indices import PAD
 from tipwire.fakenews.neural.loop import train
-from tipwire.fakenews.neural.network import Network
+from tipwire.fakenews.neural.network import Network, mean_of
 from tipwire.fakenews.parts import Lesson, Matrix, Scores, State
 from tipwire.fakenews.recipe import Options
 
@@ -27,16 +26,11 @@ class _Reader(Network):
 
     def forward(self, tokens: Tensor) -> Tensor:
         real = tokens != PAD
-        vectors, lengths = self.embedding(tokens.clamp(min=0)) * real[..., None], real.sum(1)
+        vectors = self.embedding(tokens.clamp(min=0)) * real[..., None]
         if self.convolution is not None:
             found = self.convolution(vectors.mT).relu() * real[:, None]
-            vectors, lengths = nn.functional.max_pool1d(found, POOL, ceil_mode=True).mT, (lengths + POOL - 1) // POOL
-        return self.head(last(self.cell(vectors)[0], lengths))
-
-
-def last(steps: Tensor, lengths: Tensor) -> Tensor:
-    """Each row's output at its own last token, which the padding has not touched."""
-    return steps[torch.arange(len(steps)), (lengths - 1).clamp(min=0)]
+            vectors, real = nn.functional.max_pool1d(found, POOL, ceil_mode=True).mT, real[:, ::POOL]
+        return self.head(mean_of(self.cell(vectors)[0], real))
 
 
 class Recurrent:

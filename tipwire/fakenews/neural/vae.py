@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from tipwire.fakenews.features.indices import PAD, VocabularyIndices
 from tipwire.fakenews.neural.loop import train
 from tipwire.fakenews.neural.network import Network
-from tipwire.fakenews.neural.recurrent import last
 from tipwire.fakenews.parts import Lesson, Matrix, State, inner, nested
 from tipwire.fakenews.recipe import Options
 
@@ -42,7 +41,7 @@ class _Encoder(nn.Module):
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         ahead, back = self.second(self.first(vectors, lengths), lengths).chunk(2, -1)
-        hidden = self.dense(torch.cat([last(ahead, lengths), back[:, 0]], -1))
+        hidden = self.dense(torch.cat([ahead[torch.arange(len(ahead)), lengths - 1], back[:, 0]], -1))
         return self.mean(hidden), self.log_variance(hidden)
 
 
@@ -73,9 +72,9 @@ class _Vae(Network):
     def loss(self, inputs: Tensor, fake: Tensor) -> Tensor:
         mean, log_variance = self._encode(inputs)
         latent, real = mean + torch.randn_like(mean) * (log_variance / 2).exp(), inputs != PAD
-        misspelt = nn.functional.cross_entropy(self.decoder(latent, real), inputs[real], reduction="sum")
+        misbuilt = nn.functional.cross_entropy(self.decoder(latent, real), inputs[real], reduction="sum")
         divergence = (mean**2 + log_variance.exp() - 1 - log_variance).mean() / 2
-        return misspelt / real.sum().clamp(min=1) + divergence + self._misjudged(latent, fake) + self._penalty()
+        return misbuilt / real.sum().clamp(min=1) + divergence + self._misjudged(latent, fake) + self._penalty()
 
     def held_out_loss(self, inputs: Tensor, fake: Tensor) -> Tensor:
         return self._misjudged(self(inputs), fake)
@@ -88,7 +87,7 @@ class _Vae(Network):
         return nn.functional.binary_cross_entropy_with_logits(self.head(latent), fake)
 
     def _penalty(self) -> Tensor:
-        """L2, counted once for the training set. Counted for each text, it drives every weight to nothing."""
+        """L2, counted once for the training set. Counted for each text, it outweighs the rest of the loss."""
         autoencoder = _squares(self.encoder) + _squares(self.decoder)
         return (self.options.vae_l2 * autoencoder + self.options.head_l2 * _squares(self.head)) / self.texts
 

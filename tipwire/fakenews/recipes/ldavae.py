@@ -14,8 +14,12 @@ _SHARED: dict[str, Option] = {"vocabulary": 10_000, "learner": "logistic"}
 _LDA: dict[str, Option] = {**_SHARED, "topics": 10}
 _VAE: dict[str, Option] = {
     **_SHARED,
-    "embedding": 32, "latent": 32, "length": 100, "vae_l2": 0.05, "head_l2": 0.3,
-    **schedule(20, 32, 5e-3),
+    "embedding": 32,
+    "latent": 32,
+    "length": 100,
+    "vae_l2": 0.05,
+    "head_l2": 0.3,
+    **schedule(10, 64, 5e-3),
 }
 
 

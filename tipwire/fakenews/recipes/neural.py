@@ -57,8 +57,14 @@ def schedule(epochs: int, batch: int, rate: float) -> dict[str, Option]:
 
 
 _RECURRENT: dict[str, Option] = {
-    "indices": "md5", "buckets": 150_000, "length": 300, "stop_words": True, "stem": True,
-    "embedding": 64, "hidden": 64, **schedule(10, 32, 2e-3),
+    "indices": "md5",
+    "buckets": 150_000,
+    "length": 300,
+    "stop_words": True,
+    "stem": True,
+    "embedding": 64,
+    "hidden": 64,
+    **schedule(10, 32, 2e-3),
 }
 _BERT: dict[str, Option] = {"checkpoint": "", "length": 512, "layers": 0}  # "" is by language, and 0 is all
 

@@ -1,0 +1,11 @@
+"""LDAVAE and its two halves."""
+
+from benchmarks.fakenews import Row
+from benchmarks.fakenews.remembering import Remembered
+from tipwire.fakenews.recipes import ldavae
+
+# `ldavae` reuses the autoencoder that `vae` has just trained, which is the one that it would train.
+_latent = ldavae.latent
+ldavae.latent = lambda options: Remembered(_latent(options))
+
+ROWS = [Row(recipe, corpus) for corpus in ("isot", "covid", "mediaeval") for recipe in ("vae", "ldavae", "lda")]
