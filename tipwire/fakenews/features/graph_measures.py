@@ -44,12 +44,16 @@ def measures(size: int, arcs: Arcs) -> dict[str, Any]:
     }
 
 
-def _centralities(arcs: Arcs, links: Matrix) -> dict[str, Scores]:
+def library() -> Any:
     with needing("graphs"):
-        import rustworkx as rx
+        import rustworkx
 
-    size = links.shape[0]
-    graph: Any = rx.PyDiGraph()
+    return rustworkx
+
+
+def _centralities(arcs: Arcs, links: Matrix) -> dict[str, Scores]:
+    rx, size = library(), links.shape[0]
+    graph = rx.PyDiGraph()
     graph.add_nodes_from(range(size))
     graph.add_edges_from_no_data(list(map(tuple, arcs.tolist())))
 

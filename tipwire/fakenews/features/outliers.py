@@ -6,14 +6,14 @@ from numpy.typing import NDArray
 from tipwire.fakenews.parts import Learner, Lesson, Matrix, Scores, State
 
 
-def inliers(features: Matrix, fake: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The rows within Tukey's fences for their class: 1.5 interquartile ranges beyond its quartiles."""
+def inliers(features: Matrix, fake: NDArray[np.bool_], reach: float = 1.5) -> NDArray[np.bool_]:
+    """The rows within Tukey's fences for their class: `reach` interquartile ranges beyond its quartiles."""
     kept = np.ones(len(fake), np.bool_)
     for label in np.unique(fake):
         rows = features[fake == label]
         low, high = np.percentile(rows, [25, 75], axis=0)
-        reach = 1.5 * (high - low)
-        kept[fake == label] = ((rows >= low - reach) & (rows <= high + reach)).all(axis=1)
+        margin = reach * (high - low)
+        kept[fake == label] = ((rows >= low - margin) & (rows <= high + margin)).all(axis=1)
     return kept
 
 

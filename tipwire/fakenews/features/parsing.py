@@ -1,5 +1,6 @@
 """Loads the spaCy pipeline that a user names."""
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +23,10 @@ def pipeline(name: str, needs: tuple[str, ...] = ("POS",)) -> "Language":
 
 def located(name: str) -> str:
     """A package's name as it is, and a folder's as its full path."""
-    return str(Path(name).resolve()) if name and Path(name, "config.cfg").is_file() else name
+    with suppress(OSError):  # too long for a path
+        if name and Path(name, "config.cfg").is_file():
+            return str(Path(name).resolve())
+    return name
 
 
 @cache

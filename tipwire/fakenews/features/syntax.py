@@ -34,7 +34,8 @@ _recent: dict[tuple["Language", str], Parse] = {}
 
 def opening(text: str) -> str:
     """The part of a text that is read, without the layout, which tells where it was copied from."""
-    return " ".join(unicodedata.normalize("NFC", text[:MAX_CHARACTERS]).split())
+    encodable = text[:MAX_CHARACTERS].encode(errors="ignore").decode()  # spaCy fails on half an emoji
+    return " ".join(unicodedata.normalize("NFC", encodable).split())
 
 
 class Parser:

@@ -63,8 +63,7 @@ class Truth:
         """What each triple adds to the score, against leaving it out."""
         truths = self._truths(links(parse))
         whole, *rest = learner.scores(self._means([truths, *(np.delete(truths, at) for at in range(len(truths)))]))
-        found = [Evidence(" → ".join(t), float(whole - score)) for t, score in zip(parse.triples, rest, strict=True)]
-        return sorted(found, key=lambda each: -abs(each.effect))
+        return [Evidence(" → ".join(t), float(whole - score)) for t, score in zip(parse.triples, rest, strict=True)]
 
     def _truths(self, claimed: list[Link]) -> Scores:
         return np.array([self._graph.truth(*link) for link in claimed])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from tipwire.fakenews.features.graph_measures import COLUMNS, Arcs, description
+from tipwire.fakenews.features.graph_measures import COLUMNS, Arcs, description, library
 from tipwire.fakenews.features.syntax import Parse, Parser, opening
 from tipwire.fakenews.features.words import words
 from tipwire.fakenews.parts import Evidence, Learner, Lesson, Matrix, State, inner, nested
@@ -48,6 +48,7 @@ class WordGraphs:
         return rows
 
     def transform(self, texts: Sequence[str], progress: Progress = lambda *_: None) -> Matrix:
+        library()  # say that it is missing now, not after minutes of parsing
         rows = np.empty((len(texts), len(COLUMNS)))
         for row, graph in enumerate(self._graphs(texts, progress)):
             rows[row] = description(*graph)
@@ -61,8 +62,7 @@ class WordGraphs:
 
         def explain(row: Matrix) -> list[Evidence]:
             whole, *altered = learner.scores(np.vstack([row, np.where(masks, self._usual, row)]))
-            found = [Evidence(f"graph {n}", float(whole - score)) for n, score in zip(names, altered, strict=True)]
-            return sorted(found, key=lambda each: -abs(each.effect))
+            return [Evidence(f"graph {n}", float(whole - score)) for n, score in zip(names, altered, strict=True)]
 
         return list(map(explain, self.transform(texts)))
 

@@ -17,19 +17,19 @@ RECIPES: dict[str, Recipe] = {
         "The shape of the graph of adjacent words",
         lambda options: WordGraphs(options.lang),
         chosen_learner,
-        {"learner": "forest"},
+        {"learner": "logistic"},
     ),
     "graph-positions": Recipe(
         "The shape of the graph of dependency arcs between tokens",
         lambda options: DependencyGraphs(by_position, options.pipeline, options.lang),
         chosen_learner,
-        {"learner": "forest", "pipeline": ""},
+        {"learner": "logistic", "pipeline": ""},
     ),
     "graph-lemmas": Recipe(
         "The shape of the graph of dependency arcs between lemmas",
         lambda options: DependencyGraphs(by_lemma, options.pipeline, options.lang),
         chosen_learner,
-        {"learner": "forest", "pipeline": ""},
+        {"learner": "logistic", "pipeline": ""},
     ),
     "knowledge-graph": Recipe(
         "How near a text's subjects and objects lie in a graph of triples from the real texts",
