@@ -60,9 +60,10 @@ class Truth:
         return [truths[row] for row in range(len(claims))]
 
     def _explained(self, parse: Parse, learner: Learner) -> list[Evidence]:
-        """What each triple adds to the score, against leaving it out."""
+        """What each triple adds to the score, against one of usual truth."""
         truths = self._truths(links(parse))
-        whole, *rest = learner.scores(self._means([truths, *(np.delete(truths, at) for at in range(len(truths)))]))
+        altered = np.where(np.eye(len(truths), dtype=bool), self._usual, truths)
+        whole, *rest = learner.scores(self._means([truths, *altered]))
         return [Evidence(" → ".join(t), float(whole - score)) for t, score in zip(parse.triples, rest, strict=True)]
 
     def _truths(self, claimed: list[Link]) -> Scores:
