@@ -52,6 +52,8 @@ def check(
     path = _path(given if text else None, file)
     rows, ahead = tee(_read(path, column_map(columns), lines=lines) if path else [Row(0, given)])
     batch = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal may lack the text's script
     for found, row in zip(checks((row.text for row in ahead), model=model, lang=lang), rows, strict=True):
         (_print_json if json else _print)(row, Check("unknown", reason=row.problem) if row.problem else found)
         batch = bool(row.line)

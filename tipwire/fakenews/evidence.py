@@ -12,6 +12,7 @@ Effect = tuple[str, float]
 
 SHOWN = 5
 MOST_TRIALS = 24  # for one text
+SLIGHT = 0.01
 LONGEST = 80  # characters of one piece of evidence
 
 
@@ -26,13 +27,20 @@ def evidence(model: Classifier, texts: Sequence[str]) -> list[list[Evidence]]:
 
 
 def _left_out(model: Classifier, text: str) -> list[Effect]:
-    """What the score loses without each word or, in a long text, each run of words."""
+    """What the score loses without each word or, in a long text, each run of words.
+
+    Where the rest always makes up for the loss, it is what each scores alone, against an empty text.
+    """
     words = text.split()
     step = ceil(len(words) / MOST_TRIALS) or 1
     starts = range(0, len(words), step)
-    trials = [" ".join(words[:start] + words[start + step :]) for start in starts]
-    whole, *without = model.scores([" ".join(words), *trials]).tolist()
-    return [(" ".join(words[at : at + step]), whole - score) for at, score in zip(starts, without, strict=True)]
+    runs = [" ".join(words[start : start + step]) for start in starts]
+    scores = model.scores([" ".join(words), *(" ".join(words[:start] + words[start + step :]) for start in starts)])
+    effects = scores[0] - scores[1:]
+    if all(abs(effects) * model.calibration.slope < SLIGHT):
+        scores = model.scores(["", *runs])
+        effects = scores[1:] - scores[0]
+    return list(zip(runs, effects.tolist(), strict=True))
 
 
 def _strongest(items: Sequence[Effect], slope: float) -> list[Evidence]:

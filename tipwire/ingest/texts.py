@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,7 +28,9 @@ NAMES = {
     "group": "group groupid event eventid pairid storyid threadid hotel account user username author",
     "id": "id tweetid postid articleid",
 }
-JSON = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
+JSON = re.compile(rb'(?:\xef\xbb\xbf)?(?:(?:#|//|```).*\n)*[\s\[]*\{\s*"')
+PATIENCE = 100  # records, by which each column that is needed must have appeared
+_ALSO_CELLS = {"fake", "deceptive", "news"}  # so a row that has one need not be the header
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 Record = Mapping[str, Any] | str  # or why it cannot be read
@@ -53,7 +56,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
         if Path(path).is_dir():
             refuse("this is a folder: name the files in it")
         with on_disk(Path(path)) as local, unpacked(local, refuse, lambda done: None) as stream:
-            if b"\0" in stream.peek()[:512]:
+            if stream.peek().count(b"\0", 0, 512) > 2:
                 refuse("this is not text in UTF-8: save it as CSV or JSON lines, in UTF-8")
             yield stream
     except (OSError, BadRecordError, TipwireError) as error:
@@ -66,19 +69,18 @@ def rows(stream: io.BufferedReader, chosen: Mapping[str, str], required: Collect
     if unknown := chosen.keys() - NAMES.keys():
         raise TipwireError(f"--columns: there is no field {unknown.pop()!r}; the fields are {', '.join(NAMES)}")
     layout = cache(lambda names: _layout(names, chosen))
-    required, proven = [*required, *(field for field, name in chosen.items() if name)], False
-    for line, record in _objects(stream) if JSON.match(stream.peek()) else _cells(stream, chosen):
-        if isinstance(record, str):
-            yield Row(line, problem=record)
-            continue
-        columns = layout(tuple(record))
-        if not proven and (lacking := [field for field in required if field not in columns]):
-            raise TipwireError(no_column(lacking[0], record, chosen))
-        proven = True
-        yield _row(line, {field: [record[name] for name in names] for field, names in columns.items()})
+    records = _objects(stream) if JSON.match(stream.peek()) else _cells(stream, chosen)
+    first = list(islice(records, PATIENCE))
+    headers = [tuple(record) for _, record in first if not isinstance(record, str)]
+    for field in (*required, *(field for field, name in chosen.items() if name)):
+        if headers and not any(field in layout(names) for names in headers):
+            raise TipwireError(no_column(field, headers[0], chosen))
+    for line, record in chain(first, records):
+        yield Row(line, problem=record) if isinstance(record, str) else _row(line, record, layout(tuple(record)))
 
 
-def _row(line: int, fields: dict[str, list[Any]]) -> Row:
+def _row(line: int, record: Mapping[str, Any], columns: dict[str, list[str]]) -> Row:
+    fields = {field: [record[name] for name in names] for field, names in columns.items()}
     for field in ("text", "label"):
         if any(isinstance(cell, dict | list) for cell in fields.get(field, ())):
             return Row(line, problem=f"its {field} is a list or an object")
@@ -132,7 +134,7 @@ class _Header(FlatReader):
 
     def __init__(self, chosen: Mapping[str, str]) -> None:
         wanted = [*" ".join(NAMES.values()).split(), *filter(None, "+".join(chosen.values()).split("+"))]
-        super().__init__({name: name for name in wanted})
+        super().__init__({name: name for name in wanted if name not in _ALSO_CELLS})
 
     def layout(self, names: Collection[str]) -> Layout:
         self.names = list(names)

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from unicodedata import normalize
 
 from tipwire.errors import TipwireError
 from tipwire.fakenews.labelled import Labelled
@@ -81,7 +82,7 @@ def _named(given: Labels, counts: Counter[str], option: str) -> set[str]:
 
 
 def _plain(label: str) -> str:
-    label = label.strip().casefold()
+    label = normalize("NFKC", label).strip().removesuffix(".").casefold()
     return whole[1] if (whole := _WHOLE.fullmatch(label)) else label
 
 
