@@ -11,3 +11,9 @@ ROWS = [
     for recipe in ("hashing", "tfidf")
     for learner in QUICK + COSTLY
 ]
+# What the published settings cost: first the collisions, then the cleaning and the runs of words.
+ROWS += [
+    Row("hashing", "bangla", options={"features": 100_000}),
+    Row("tfidf", "bangla", options={"features": 100_000}),
+    Row("tfidf", "bangla", options={"features": 100_000, "ngrams": 1, "stop_words": False, "stem": False}),
+]
