@@ -1,4 +1,4 @@
-"""Reads a batch of texts as rows of symbols, in three views: letters, words, and the words' shapes."""
+"""Reads a batch of texts as rows of symbols, in four views: letters, words, their shapes, and every other word."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ Codes = NDArray[np.uint32]
 
 SPACE, MARK, DIGIT, SMALL, CAPITAL = range(5)  # kinds of character
 SHORT_WORD = 3  # letters. Such a word is likely to be grammar, so it is its own shape
+STEM = 5  # letters
 JOINERS = "\u200c\u200d"
 
 
@@ -52,7 +53,16 @@ def views_of(page: Page) -> dict[str, View]:
         "letters": View(page.codes, np.arange(len(page.codes), dtype=np.int32), page.bounds),
         "words": View(_words(page, tokens), tokens.starts, tokens.bounds),
         "shapes": View(_shapes(page, tokens), tokens.starts, tokens.bounds),
+        "skips": _skips(page, tokens),
     }
+
+
+def _skips(page: Page, tokens: Tokens) -> View:
+    """A text's odd words and then its even ones, cut to stems. So an n-gram of these skips a word at each step."""
+    texts = np.repeat(np.arange(len(tokens.bounds) - 1), np.diff(tokens.bounds))
+    order = np.argsort(2 * texts + (np.arange(len(texts)) - tokens.bounds[texts]) % 2, kind="stable")
+    stems = _words(page, tokens._replace(ends=np.minimum(tokens.ends, tokens.starts + STEM)))
+    return View(stems[order], tokens.starts[order], tokens.bounds)
 
 
 @cache

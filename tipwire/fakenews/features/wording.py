@@ -18,7 +18,8 @@ from tipwire.fakenews.features.symbols import SPACE, Page, page_of, views_of
 from tipwire.fakenews.learners.blend import Blend
 from tipwire.fakenews.parts import Evidence, Learner, Lesson, Matrix, Scores, State, inner, nested
 
-VIEWS = {"letters": (5, 0.9), "words": (2, 1.0), "shapes": (4, 0.5)}  # the longest n-gram, and the view's weight
+# Each view's longest n-gram, and its weight. Saved models depend on these, and on how each view is hashed.
+VIEWS = {"letters": (5, 0.9), "words": (2, 1.0), "shapes": (4, 0.5), "skips": (2, 0.7)}
 HEADLINE_WEIGHT = 0.7
 HEADLINE = "a headline that the body does not repeat"
 PAGE = 1 << 20  # characters read at a time, which bounds the memory that takes
