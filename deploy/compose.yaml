@@ -38,6 +38,7 @@ services:
     environment:
       <<: *servers
       TIPWIRE_TOKEN: ${TIPWIRE_TOKEN:-}  # other containers can reach it, so it refuses to start without one
+      TIPWIRE_DESK_URL: ${TIPWIRE_DESK_URL:-}  # where readers reach it, for the links in alerts
     ports: ["127.0.0.1:8750:8750"]
 
   kafka:

@@ -5,7 +5,7 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from threading import Event
 
 import pytest
@@ -14,9 +14,12 @@ import requests
 import tipwire
 from tests.alerts.kit import SECRET, Receiver, hook
 from tests.sources.jetstream import Jetstream, did, microseconds
-from tests.streams import FERRY, RATES, deletion, posts
+from tests.stores.samples import event as story
+from tests.stores.samples import excerpt
+from tests.streams import FERRY, RATES, deletion, post, posts
 from tests.test_cli import tipwire as command
 from tipwire.runners import durable
+from tipwire.stores import pulse
 from tipwire.stores.sqlite import SqliteStore
 
 
@@ -110,9 +113,9 @@ def test_a_deleted_post_leaves_the_disk_by_the_next_checkpoint(tmp_path, monkeyp
 def test_the_page_shows_a_handle_that_the_stream_gave(tmp_path):
     ferry = posts(FERRY)
     with Jetstream() as server, tipwire.Watch(server.source, db=tmp_path / "w.db", port=0) as run:
-        for post in ferry:
-            named = {"did": did(post.user), "time_us": microseconds(post.created_at), "kind": "identity"}
-            server.publish([named | {"identity": {"did": did(post.user), "handle": f"{post.user}.example"}}, post])
+        for item in ferry:
+            named = {"did": did(item.user), "time_us": microseconds(item.created_at), "kind": "identity"}
+            server.publish([named | {"identity": {"did": did(item.user), "handle": f"{item.user}.example"}}, item])
         author = next(iter(run)).headline.user.removeprefix("did:plc:")
         assert f"@{author}.example" in requests.get(run.desk.url, timeout=10).text
 
@@ -132,6 +135,7 @@ def test_replay_serves_until_it_is_stopped():
 
 
 def test_replay_writes_a_report_but_not_over_its_input(tmp_path):
+    (tmp_path / "out.html").write_text("<!DOCTYPE html>An earlier report")
     command("replay", tipwire.DEMO, "--report", tmp_path / "out.html")
     assert "Valparaiso" in (tmp_path / "out.html").read_text()
     assert "would overwrite" in command("replay", tmp_path, "--report", tmp_path / "out.html", code=1).stderr
@@ -147,3 +151,32 @@ def test_replay_only_shows_a_watchlists_notices_unless_told_to_send(tmp_path, mo
         command("replay", tipwire.DEMO, "--watchlist", watchlist, "--send")
     assert receiver.heard()
     assert [why for _, why in receiver.heard()] == re.findall(r"Quakes would send \((\w+)\)", shown)
+
+
+def test_a_dropped_language_closes_its_stories_and_leaves_the_checkpoint(tmp_path):
+    with Jetstream(posts(FERRY)) as server:
+        first_event(server, tmp_path / "w.db")
+        assert first_event(server, tmp_path / "w.db", lang="fr").type == "closed"
+    with closing(SqliteStore(tmp_path / "w.db")) as store:
+        assert b"Zanzibar" not in durable.Journal(store, "jetstream").checkpoint()[1]
+
+
+def test_it_leaves_signs_of_life_and_deletes_in_its_own_feed_only(tmp_path, monkeypatch):
+    gone = post("Deleted at once")
+    with closing(SqliteStore(tmp_path / "w.db")) as store, Jetstream([gone, deletion(gone, 1)]) as server:
+        headline = excerpt(f"at://{did(gone.user)}/app.bsky.feed.post/{gone.id}", "Same id")
+        store.put(story(feed, lane=f"{feed}/en", headline=headline) for feed in ("jetstream", "other"))
+        server.publish(posts(FERRY, start=2))
+        first_event(server, tmp_path / "w.db")
+        assert (store.get("jetstream").event.headline, store.get("other").event.headline) == (None, headline)
+        assert not pulse.Pulse(store).silence()
+        monkeypatch.setattr(pulse, "SILENT_SECONDS", 0)
+        assert "feed jetstream has been silent" in pulse.Pulse(store).silence()
+
+
+@pytest.mark.parametrize("option", ["--report", "--assignments"])
+def test_replay_never_writes_over_a_database(tmp_path, option):
+    SqliteStore(db := tmp_path / "w.db").close()
+    before = db.read_bytes()
+    assert "would overwrite" in command("replay", tipwire.DEMO, option, db, code=1).stderr
+    assert db.read_bytes() == before

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 from itertools import chain, pairwise
+from urllib.parse import urlsplit
 from zlib import crc32
 
 import regex
@@ -21,6 +22,7 @@ MEMO_SIZE, MEMO_LENGTH = 1 << 18, 40
 _URL = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
 _NOISE = regex.compile(rf"{_URL}|@\w+(?:[.@]\w+)*|\bRT\b|#(\w+)", regex.IGNORECASE)
 _LINK = regex.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)'…](?=[.,;:!?)'"]{0,2}(?:\s|$))""")
+_WEB_ADDRESS = regex.compile(r"https?://(?![/\\])[^\s\p{Cc}]+", regex.IGNORECASE)
 _WORD_BREAK = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})|_")
 _WORD = regex.compile(r"(?:\p{L}\.){2,}|\d+(?:[.,:]\d+)+|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*")
 _MARK = regex.compile(r"[!?#@]|(?<emoji>\p{Extended_Pictographic})")
@@ -47,6 +49,14 @@ def word_set(text: str) -> set[str]:
 def links(text: str) -> list[str]:
     """The URLs in the text, less those that a retweet cut off."""
     return _LINK.findall(text) if "://" in text else []
+
+
+def is_web_address(url: str | None) -> bool:
+    """Whether it is safe to link to. A dump may give any URL, such as a script."""
+    try:
+        return bool(url and _WEB_ADDRESS.fullmatch(url) and urlsplit(url).hostname)
+    except ValueError:
+        return False
 
 
 def terms_of(tokens: list[int]) -> list[int]:

@@ -13,7 +13,10 @@ from tests.alerts.kit import SECRET, Mailbox, event, hook, until
 from tipwire import TipwireError
 from tipwire.alerts import delivering
 from tipwire.alerts.webhook import Webhook
+from tipwire.daemons.deployment import Deployment
 from tipwire.events import Excerpt
+from tipwire.runners.desk import Desk
+from tipwire.sources.handles import Handles
 from tipwire.stores.sqlite import SqliteStore
 
 MARKUP = (
@@ -148,3 +151,25 @@ def test_a_target_that_cannot_work_is_refused_at_the_start(sqlite_store, load, l
     with pytest.raises(TipwireError, match=message) as refusal, delivering(sqlite_store, load(line)):
         pass
     assert "hunter2" not in str(refusal.value) + caplog.text
+
+
+@pytest.mark.parametrize(("handle", "line"), [("ana.example", "“Ferry” (ana.example)"), (None, "“Ferry”")])
+def test_chat_names_an_author_by_handle_or_not_at_all(load, receiver, handle, line):
+    (handles := Handles(None)).learn("did:plc:ana", handle)
+    story = event(headline=Excerpt("1", "Ferry", "did:plc:ana", None, event().at))
+    send(load(f'notify = "json://{receiver.address}"'), story, handles=handles)
+    assert receiver.requests[0].json["message"].splitlines()[0] == line
+
+
+def test_links_lead_to_the_desks_public_address(hooked, receiver, monkeypatch):
+    monkeypatch.setenv("TIPWIRE_DESK_URL", "https://desk.example.org/")
+    Deployment.from_environment()  # which refuses what looks like a misspelling of its own variables
+    with Desk() as desk:
+        desk.serve(port=0)
+        deliveries = desk.alert(hooked)
+        desk.put([event()])
+        assert deliveries.drain(20) == 0
+    assert b"https://desk.example.org/stories/" in receiver.requests[0].body
+    monkeypatch.setenv("TIPWIRE_DESK_URL", "desk.example.org")
+    with pytest.raises(TipwireError, match="whole address"):
+        Desk()

@@ -12,7 +12,7 @@ def texts(messages):
     return [message["body"]["text"] for message in messages if message["body"]["kind"] == "post"]
 
 
-def written(rig, number, feed="bluesky"):
+def written(rig, number, feed="jetstream"):
     def messages():
         found = [message for message in rig.read("tweets") if message["lane"] == f"{feed}/en"]
         return found if len(texts(found)) >= number else None
@@ -36,7 +36,7 @@ def test_each_post_is_written_once_across_a_kill(rig, tmp_path, step):
     if step == "offsets":
         rig.command("produce", recording, "--feed", "again")
         again = written(rig, 300, "again")[:-1]
-        assert [message | {"lane": "bluesky/en"} for message in again] == messages
+        assert [message | {"lane": "jetstream/en"} for message in again] == messages
 
 
 def test_the_source_stays_connected_while_kafka_is_down(rig, kafka):
@@ -49,7 +49,7 @@ def test_the_source_stays_connected_while_kafka_is_down(rig, kafka):
             server.publish(stream[10:20])
             wait_for(lambda: producer.logged("reconnecting"))
             server.publish(stream[20:])
-            assert 'tipwire_source{count="connected",source="bluesky"} 1.0' in http(port, "/metrics")[1]
+            assert 'tipwire_source{count="connected",source="jetstream"} 1.0' in http(port, "/metrics")[1]
             assert len(server.requests) == 1
         finally:
             kafka.start()

@@ -1,3 +1,4 @@
+import time
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from queue import Queue
@@ -17,8 +18,9 @@ from tipwire import TipwireError
 from tipwire.daemons.serve import serve
 from tipwire.daemons.threads import in_background
 from tipwire.daemons.topics import STORIES, TWEETS, VALUES
-from tipwire.messages import Message
+from tipwire.messages import Message, Tick
 from tipwire.posts import Deletion, Purge
+from tipwire.stores import pulse
 from tipwire.stores.sqlite import SqliteStore
 
 LIVE, REPLAY = 0, 3  # partitions
@@ -119,3 +121,22 @@ def test_a_new_watchlist_is_told_of_news_and_not_of_what_kafka_already_held(rig,
             wait_for(lambda: desk.get("/api/status").json()["runner"]["connected"])
             publish(rig, event("news"))
             assert [story_id for story_id, _ in wait_for(receiver.heard)] == ["news"]
+
+
+def test_it_says_when_nothing_feeds_its_file(tmp_path):
+    with closing(SqliteStore(tmp_path / "desk.db")) as store, served(db=tmp_path / "desk.db") as desk:
+        pulse.Pulse(store).beat("retired", time.time() - 3 * 86_400)
+        pulse.Pulse(store).beat("wire", time.time() - 600)
+        assert desk.get("/api/status").json()["runner"]["cause"].startswith("feed wire has been silent")
+        assert "feed wire has been silent" in desk.get("/").text
+        pulse.Pulse(store).beat("wire", time.time())
+        assert desk.get("/api/status").json()["runner"]["connected"]
+
+
+def test_a_silent_live_feed_is_an_outage_and_a_finished_replay_is_not(rig, monkeypatch):
+    monkeypatch.setattr(pulse, "SILENT_SECONDS", 0)
+    publish(rig, Message("replay/en", 1, 0, Tick()), topic=TWEETS)
+    publish(rig, Message("wire/en", 1, 0, Tick()), topic=TWEETS, partition=LIVE)
+    with served(deployment=rig.deployment) as desk:
+        wait_for(lambda: "feed wire" in (desk.get("/api/status").json()["runner"]["cause"] or ""))
+        assert "replay" not in desk.get("/api/status").json()["runner"]["cause"]

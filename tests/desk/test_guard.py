@@ -124,3 +124,8 @@ def test_a_port_in_use_is_named():
             serving(SqliteStore(None), port=port),
         ):
             pass
+
+
+def test_a_token_with_a_plus_works_in_the_address():
+    with desk_over(SqliteStore(None), token="sixteen+characters+") as desk:
+        assert desk.get("/?token=sixteen+characters+").status_code == 200

@@ -11,14 +11,15 @@ from tipwire.desk.growth import growth
 from tipwire.desk.reception import Signal, signal
 from tipwire.events import Sentiment
 from tipwire.stores.store import Story
+from tipwire.text import is_web_address
 
 
 @pytest.mark.parametrize(
     "url", [None, "", "javascript:alert(1)", "//a.example", "http:a.example", "https://", "http://[", "ftp://a.example"]
 )
 def test_only_web_addresses_are_linked(url):
-    assert not wording.is_web_address(url)
-    assert wording.is_web_address("HTTPS://a.example/b")
+    assert not is_web_address(url)
+    assert is_web_address("HTTPS://a.example/b")
 
 
 @pytest.mark.parametrize("url", ["https://bank.example@www.other.example/", "https://other.example\\@bank.example"])

@@ -4,16 +4,18 @@ import json
 import logging
 import threading
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from tests.sources.following import Following
-from tests.streams import FERRY, START
+from tests.streams import FERRY
 from tipwire import Deletion, Post, TipwireError
 from tipwire.sources import mastodon, reconnect
 
 TOKEN, HANG_UP = "s3cret-token", None
+NOW, LONG_AGO = datetime.now(UTC).isoformat(), "2019-03-01T00:00:00Z"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -74,12 +76,12 @@ def _token(monkeypatch, caplog):
 
 
 def event(number, name="update", **fields):
-    status = {"id": str(number), "uri": f"tag:{number}", "created_at": START.isoformat(), "account": {"acct": "ana"}}
+    status = {"id": str(number), "uri": f"tag:{number}", "created_at": NOW, "account": {"acct": "ana"}}
     return f"event: {name}\ndata: {json.dumps(status | {'content': f'<p>{FERRY[number]}</p>'} | fields)}\n\n"
 
 
 def test_statuses_edits_and_deletes_come_from_the_streaming_host():
-    edit = event(1, "status.update", content="Correction", edited_at="2026-05-04T12:00:30Z")
+    edit = event(1, "status.update", content="Correction", edited_at=NOW)
     script = [event(1)[:40], event(1)[40:], ":thump\n", event(1), event(2, uri="tag:1"), edit]
     with (
         serving([*script, "event: delete\r\ndata: 1\r\n\r\n"]) as streaming,
@@ -131,3 +133,11 @@ def test_only_loopback_may_be_unencrypted():
     for address in ("http://mastodon.example", "ws://127.0.0.1.example"):
         with pytest.raises(TipwireError, match="unencrypted"):
             mastodon.private_url(address)
+
+
+def test_old_statuses_are_no_news_but_one_that_was_read_takes_a_late_edit():
+    edits = [event(number, "status.update", created_at=LONG_AGO, edited_at=NOW) for number in (1, 2)]
+    with serving([event(1, created_at=LONG_AGO), event(2), *edits]) as server, Following(server.source) as feed:
+        feed.until(posts=2, deletions=1)
+    assert [(item.id, item.edit_of) for item in feed.bodies(Post)] == [("2", None), ("2", "2")]
+    assert [item.post_id for item in feed.bodies(Deletion)] == ["1"]

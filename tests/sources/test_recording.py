@@ -58,7 +58,7 @@ def test_what_a_crash_kept_from_the_store_is_not_replayed(path):
     assert tipwire.replay(path).report.bad == 0
     third = record(posts(FERRY[8:], 20), path, first.bookmark)
     run = tipwire.replay(path)
-    assert (list(run), run.report.bad) == (stories(first, third), 0)
+    assert (list(run), run.report.bad, run.report.posts) == (stories(first, third), 0, len(FERRY))
 
 
 def test_a_run_from_nothing_starts_its_own_stories(path):
@@ -95,3 +95,11 @@ def test_a_recording_has_one_writer(path):
         feed.until(posts=1)
         with pytest.raises(TipwireError, match="another process"):
             record([], path)
+
+
+def test_a_dropped_language_ends_its_own_lane_only(path):
+    first = record([*posts(FERRY), *posts(RATES, 20, lang="es")], path, lang="en,es")
+    second = record([post(FERRY[0], 40)], path, first.bookmark, lang="en")
+    assert [message.lane for message in second.messages if isinstance(message.body, End)] == ["scripted/es"]
+    assert list(tipwire.replay(path)) == stories(first, second)
+    assert not record([], path, second.bookmark, lang="en").bodies(End)

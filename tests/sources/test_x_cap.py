@@ -9,8 +9,12 @@ from contextlib import closing
 import pytest
 
 from tests.sources import x_server
+from tests.sources.following import Following
 from tests.sources.x_server import SEARCH, STREAM, TOKEN, Reading, spent, tweet, until
 from tipwire.errors import TipwireError
+from tipwire.ingest import live
+from tipwire.messages import Tick
+from tipwire.posts import Post
 from tipwire.sources.x import api, ledger, open_x
 from tipwire.sources.x.ledger import Ledger
 
@@ -43,12 +47,12 @@ def test_the_next_day_starts_afresh_and_fills_nothing(x, monkeypatch, restart):
     x.send(line := by_new_author(1))
     with Reading(cap=5) as reading:
         until(lambda: reading.drops and not x.open_streams)
-        assert reading.cursor == "x1:"
+        assert reading.cursor == ""
         if not restart:
             monkeypatch.setattr(ledger, "today", lambda: tomorrow)
             until(lambda: reading.connects == 2)
     monkeypatch.setattr(ledger, "today", lambda: tomorrow)
-    with Reading(cursor="x1:") as reading:
+    with Reading(cursor="") as reading:
         until(lambda: reading.connects and x.open_streams == 1)
         x.send(line)
         until(lambda: reading.records)
@@ -60,7 +64,7 @@ def test_search_stops_short_of_the_cap(x):
     with Reading("x-search", cap=200) as reading:
         until(lambda: reading.drops)
     assert 150 < spent() == 3 * len(reading.records) <= 200
-    assert reading.cursor == "x1:"
+    assert reading.cursor == ""
 
 
 def test_the_count_outlives_a_killed_process_and_binds_the_next(x, tmp_path):
@@ -106,3 +110,13 @@ def test_nothing_is_read_without_a_sound_ledger(x, flaw):
 def test_a_cap_too_small_for_one_read_is_refused(x, kind, cap):
     with pytest.raises(TipwireError, match="--daily-cap must be at least"):
         open_x(kind, ["flood"], ["en"], "x", cap)
+
+
+def test_what_x_billed_is_kept_and_its_window_ends_at_the_cap(x, monkeypatch):
+    monkeypatch.setattr(live, "QUIET_SECONDS", 0.1)
+    x.send(by_new_author(1))
+    with Following("x", window=1, track="matched by x alone", daily_cap=5) as feed:
+        feed.until(lambda: feed.status.cause, posts=1)
+        ticks = len(feed.bodies(Tick))
+        feed.until(lambda: len(feed.bodies(Tick)) > ticks)
+    assert len(feed.bodies(Post)) == 1

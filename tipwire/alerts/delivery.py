@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from threading import Event, Thread
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -16,6 +17,9 @@ from tipwire.alerts.targets import Target
 from tipwire.alerts.watchlist import Watchlist
 from tipwire.errors import TipwireError
 from tipwire.stores.store import Store
+
+if TYPE_CHECKING:
+    from tipwire.sources.handles import Handles
 
 POLL_SECONDS, OUTAGE_SECONDS, PARTING_SECONDS = 0.2, 1.0, 5.0
 
@@ -67,9 +71,11 @@ class Deliveries:
 
 
 @contextmanager
-def delivering(store: Store, watchlists: Iterable[Watchlist], *, desk_url: str | None = None) -> Iterator[Deliveries]:
+def delivering(
+    store: Store, watchlists: Iterable[Watchlist], *, desk_url: str | None = None, handles: "Handles | None" = None
+) -> Iterator[Deliveries]:
     """Send the notices for all that is put in the store from now on, and any that an earlier run left unsent."""
-    senders = [(watchlist, _senders(watchlist, desk_url)) for watchlist in watchlists]
+    senders = [(watchlist, _senders(watchlist, desk_url, handles)) for watchlist in watchlists]
     dispatchers = [Dispatcher(store, watchlist) for watchlist, _ in senders]
     couriers = [
         (dispatcher, Courier(dispatcher, outbox, sender).step)
@@ -85,19 +91,19 @@ def delivering(store: Store, watchlists: Iterable[Watchlist], *, desk_url: str |
         yield Deliveries(store, dispatchers)
 
 
-def _senders(watchlist: Watchlist, desk_url: str | None) -> list[Sender]:
+def _senders(watchlist: Watchlist, desk_url: str | None, handles: "Handles | None") -> list[Sender]:
     with within(f"watchlist {watchlist.name!r}"):
         if not watchlist.targets:
             raise TipwireError("it has nowhere to send to: add webhooks or notify")
-        return [_sender(target, desk_url) for target in watchlist.targets]
+        return [_sender(target, desk_url, handles) for target in watchlist.targets]
 
 
-def _sender(target: Target, desk_url: str | None) -> Sender:
+def _sender(target: Target, desk_url: str | None, handles: "Handles | None") -> Sender:
     from tipwire.alerts.chat import Chat  # a preview needs neither apprise nor requests, which are slow to import
     from tipwire.alerts.webhook import Webhook
 
     with within(target.label):
-        return Webhook(target, desk_url) if target.secret else Chat(target, desk_url)
+        return Webhook(target, desk_url) if target.secret else Chat(target, desk_url, handles)
 
 
 @contextmanager

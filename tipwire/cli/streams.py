@@ -15,6 +15,7 @@ from tipwire.cli.options import (
     SettingOptions,
     column_map,
 )
+from tipwire.cli.overwriting import check_outputs
 from tipwire.cli.terminal import note, warn
 from tipwire.errors import TipwireError
 
@@ -78,11 +79,7 @@ def replay(
         raise TipwireError("choose one of --json and --csv")
     if send and not desk.watchlist:
         raise TipwireError("--send needs a --watchlist")
-    if report and assignments and report.resolve() == assignments.resolve():
-        raise TipwireError("--report and --assignments name the same file")
-    for option, path in {"--assignments": assignments, "--report": report}.items():
-        if path and path.exists() and _is_among(path, [*files, settings.config, desk.watchlist]):
-            raise TipwireError(f"{option} would overwrite {path}, which is an input")
+    check_outputs(report, assignments, [*files, settings.config, desk.watchlist])
     run = tipwire.replay(
         files,
         columns=column_map(columns),
@@ -151,8 +148,3 @@ def evaluate(
     player.play(evaluation.run, [evaluation.note], bar=True, ranking=False)
     output.write_scores(evaluation.scores(), json=json)
     summary.require_whole(report)
-
-
-def _is_among(path: Path, inputs: list[str | Path | None]) -> bool:
-    """Whether it is one of these files, or inside one of these folders."""
-    return any(path.resolve().is_relative_to(Path(given).resolve()) for given in inputs if given)

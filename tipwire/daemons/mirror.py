@@ -22,6 +22,7 @@ from tipwire.daemons.topics import STORIES, TWEETS
 from tipwire.events import StoryEvent
 from tipwire.messages import Message, Raw
 from tipwire.stores.citations import excerpts
+from tipwire.stores.pulse import Pulse
 from tipwire.stores.retiring import retire
 from tipwire.stores.store import Store
 
@@ -48,7 +49,7 @@ class Mirror:
 
     def __init__(self, broker: Broker, store: Store, caught_up: Callable[[], None]) -> None:
         self._broker, self._store, self._caught_up = broker, store, caught_up
-        self._checked = 0.0
+        self._pulse, self._checked = Pulse(store), 0.0
 
     def run(self, stop: Event, beat: Callable[[], None]) -> None:
         self._store.epoch()  # so that Redis's outage is reported even during Kafka's
@@ -63,7 +64,7 @@ class Mirror:
                 consumer.assign(consumer.partitions(self._broker.deployment.named(topic)))
             place = self._resume(consumers, layout)
             while not stop.is_set():
-                withdrawals = _withdrawals(chain.from_iterable(tweets.poll(POLL_MS).values()))
+                arrived = list(chain.from_iterable(tweets.poll(POLL_MS).values()))
                 unread = stories.read(list(stories.assignment()))  # first, as the deletions may be of posts in these
                 while batch := list(islice(unread, BATCH)):
                     self._check(admin, layout, within=0)
@@ -71,8 +72,9 @@ class Mirror:
                     beat()
                     if stop.is_set():
                         return
-                for feed, records in withdrawals.items():
+                for feed, records in _withdrawals(arrived).items():
                     self._store.redact(records, feed)
+                self._note_life(arrived, layout)
                 self._check(admin, layout, within=RECHECK_SECONDS)
                 place = self._advance(place, consumers) or self._resume(consumers, layout)
                 self._caught_up()
@@ -108,16 +110,31 @@ class Mirror:
                 raise KafkaError("the topics have been made anew")
             self._checked = time.monotonic()
 
+    def _note_life(self, records: list[Any], layout: Layout) -> None:
+        """Of live feeds only, as a replay is meant to end."""
+        last_of_lane = {(it.partition, it.key): it for it in records if _is_live(it.partition, layout)}
+        for record in last_of_lane.values():
+            with suppress(ValueError, RecursionError):
+                self._pulse.beat(_feed(_raw.decode(record.value or b"")), min(record.timestamp / 1000, time.time()))
+
     def _put(self, records: list[Any], layout: Layout) -> None:
         events = [(record.partition, event) for record in records if (event := story_event(record)) and _sound(event)]
         partitions, identity = {event.lane: partition for partition, event in events}, layout.identity.encode()
         origins = self._store.notes(_ORIGINS, partitions)
         for lane, partition in partitions.items():
             if origins.get(lane, identity) != identity:
-                retire(self._store, lane, live=partition < layout.partitions // 2)
+                retire(self._store, lane, live=_is_live(partition, layout))
             if origins.get(lane) != identity:
                 self._store.write_notes({_ORIGINS: {lane: identity}})
         self._store.put(event for _, event in events)
+
+
+def _is_live(partition: int, layout: Layout) -> bool:
+    return partition < layout.partitions // 2
+
+
+def _feed(message: Message[Raw]) -> str:
+    return message.lane.partition("/")[0]
 
 
 def _sound(event: StoryEvent) -> bool:
@@ -135,5 +152,5 @@ def _withdrawals(records: Iterable[Any]) -> dict[str, list[Raw]]:
         if record.value and (b'"deletion"' in record.value or b'"purge"' in record.value):
             with suppress(ValueError, RecursionError):  # the filter sends it to the dead letters
                 message = _raw.decode(record.value)
-                found[message.lane.partition("/")[0]].append(message.body)
+                found[_feed(message)].append(message.body)
     return found

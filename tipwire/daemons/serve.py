@@ -18,6 +18,7 @@ from tipwire.daemons.supervisor import supervise
 from tipwire.desk import HOST, PORT
 from tipwire.errors import TipwireError
 from tipwire.runners.desk import Desk
+from tipwire.stores.pulse import Pulse
 from tipwire.stores.redis import RedisStore
 from tipwire.stores.sqlite import SqliteStore
 
@@ -50,7 +51,7 @@ def serve(
             desk.alert(watchlists)
         standing.connected, standing.cause = True, None
 
-    with Desk(store, lambda: standing) as desk:
+    with Desk(store, partial(_heard, standing, Pulse(store))) as desk:
         url = desk.serve(host, port)
         if not broker:
             caught_up()
@@ -65,6 +66,12 @@ def serve(
 
 def redis_store(deployment: Deployment) -> RedisStore:
     return RedisStore(connect(deployment), deployment.group("desk"))
+
+
+def _heard(standing: Standing, pulse: Pulse) -> Standing:
+    """To reach the store is not enough, if nothing feeds it."""
+    silence = standing.connected and pulse.silence()
+    return Standing(standing.source, False, silence) if silence else standing
 
 
 def _file(path: Path) -> SqliteStore:

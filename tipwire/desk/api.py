@@ -105,11 +105,11 @@ def _add_choices(api: APIRouter, board: Board) -> None:
 
     @api.post("/mutes", responses=gives(Mute), openapi_extra=takes(Mute))
     def add_mute(mute: Annotated[Mute, Depends(body(Mute))]) -> Response:
-        return Json(board.choices.mute(mute))
+        return Json(board.mute(mute))
 
     @api.delete("/mutes", status_code=204)
     def remove_mute(kind: Literal["term", "account"], value: str) -> None:
-        board.choices.unmute(Mute(kind, value))
+        board.unmute(Mute(kind, value))
 
 
 def _found(board: Board, story_id: str) -> Story:

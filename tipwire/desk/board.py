@@ -11,7 +11,10 @@ from msgspec.structs import replace
 from tipwire.desk.index import Index
 from tipwire.desk.query import Page as Page
 from tipwire.desk.query import Query as Query
-from tipwire.stores.choices import Choices
+from tipwire.errors import TipwireError
+from tipwire.sources.handles import APPVIEW, PUBLIC_FEED, Handles, is_handle
+from tipwire.stores.choices import Choices, Mute
+from tipwire.stores.citations import account
 from tipwire.stores.store import Store, Story
 
 BATCH = 500
@@ -28,7 +31,8 @@ class Totals(Struct):
 class Board:
     """Safe to share between threads. Every answer takes in what the store holds by then."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, handles: Handles | None = None) -> None:
+        self._handles, self._public_handles = handles, Handles(APPVIEW)
         self.store, self.choices = store, Choices(store)
         self._lock = RLock()
         self._index, self._epoch, self._change = Index(), "", 0
@@ -40,6 +44,11 @@ class Board:
             self.refresh()
             latest, clock = self._index.latest, time.time()
         return datetime.fromtimestamp(clock if isinf(latest) or 0 < clock - latest < CURRENT_SECONDS else latest, UTC)
+
+    @property
+    def handles(self) -> Handles | None:
+        """With none from a source, it asks Bluesky for them if some stories came from Bluesky's own hosts."""
+        return self._handles or (self._public_handles if PUBLIC_FEED in self.totals().feeds else None)
 
     def refresh(self) -> None:
         with self._lock:
@@ -56,6 +65,7 @@ class Board:
         query, chosen = query or Query(), self.choices.current()
         with self._lock:
             self.refresh()
+            query = query.model_copy(update={"q": " ".join(map(self._as_stored, query.q.split()))})
             (story_ids, total), change = self._index.find(query, chosen), self._change
         stories = [self.shown(story) for story in self.store.many(story_ids) if story.event.type != "merged"]
         return Page(stories, total, query.offset, query.limit, change)
@@ -73,8 +83,35 @@ class Board:
     def shown(self, story: Story) -> Story:
         return replace(story, event=self.choices.shown(story.event))
 
+    def mute(self, mute: Mute) -> Mute:
+        """A Bluesky handle is muted by its DID. One whose DID is unknown would hide nothing, so it is refused."""
+        if mute.kind == "account":
+            with self._lock:
+                self.refresh()
+                mute = Mute("account", name := self._as_stored(account(mute.value.strip())))
+                if self._index.has_dids and (is_handle(name) or "…" in name) and not self._index.quotes(name):
+                    raise TipwireError(
+                        f"no account is known as {name}: mute it from its story's page, "
+                        "or give the whole DID from the address of one of its posts"
+                    )
+        return self.choices.mute(mute)
+
+    def unmute(self, mute: Mute) -> None:
+        self.choices.unmute(mute)
+        if mute.kind == "account":
+            with self._lock:
+                self.choices.unmute(Mute("account", self._as_stored(mute.value.strip())))
+
     def totals(self) -> Totals:
         """Hidden stories count too."""
         with self._lock:
             self.refresh()
             return Totals(*self._index.counts(), self._index.labels("feed"), self._index.labels("country"))
+
+    def _as_stored(self, name: str) -> str:
+        """The DID, if this is the handle that the page shows for one."""
+        if not is_handle(handle := account(name)):
+            return name
+        if self._index.quotes(did := f"did:web:{handle}"):
+            return did
+        return (self._handles or self._public_handles).owner(handle) or name

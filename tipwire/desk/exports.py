@@ -11,14 +11,13 @@ from tipwire import cells
 from tipwire.desk.index import active_at
 from tipwire.events import Excerpt, StoryEvent
 from tipwire.stores.store import Story
+from tipwire.text import is_web_address
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_WEB_LINK = re.compile(r"https?://[^\s\x00-\x1f]+", re.IGNORECASE)
 
 
 def _original(post: Excerpt | None) -> str | None:
-    """A dump may give any URL, such as a script."""
-    return post.url if post and _WEB_LINK.fullmatch(post.url or "") else None
+    return post.url if post and is_web_address(post.url) else None
 
 
 def as_csv(stories: list[Story]) -> str:

@@ -2,13 +2,14 @@
 
 import asyncio
 import hmac
-from ipaddress import ip_address
 from urllib.parse import quote, urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from tipwire.sources.addresses import is_loopback
 
 MAX_BODY_BYTES = 128 << 10
 MAX_URL_BYTES = 4096
@@ -23,13 +24,6 @@ _HEADERS = {
     b"cross-origin-resource-policy": b"same-origin",
     b"cache-control": b"no-store",  # so that no deleted post stays in a cache
 }
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class Guard:
@@ -64,7 +58,7 @@ class Guard:
             raise HTTPException(421, "ask for localhost or 127.0.0.1: any other name needs TIPWIRE_TOKEN to be set")
         if request.method not in ("GET", "HEAD") and _is_cross_site(request):
             raise HTTPException(403, "a page of another site may not change the desk")
-        if in_url := request.query_params.get("token"):
+        if in_url := request.query_params.get("token", "").replace(" ", "+"):  # a bare "+" reads as a space
             rest = [(name, value) for name, value in request.query_params.multi_items() if name != "token"]
             scope["query_string"] = urlencode(rest).encode()
         if self._token:

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from tipwire.desk.postings import Postings
 from tipwire.desk.query import Query
-from tipwire.events import Severity, StoryEvent
+from tipwire.desk.searched import searched, whole_names
+from tipwire.events import Severity
+from tipwire.sources.handles import is_did
 from tipwire.stores.choices import Chosen, marks
-from tipwire.stores.citations import excerpts, feed_of
+from tipwire.stores.citations import account, excerpts, feed_of
 from tipwire.stores.store import Story
 from tipwire.stores.words import words_asked, words_in
 
@@ -45,6 +47,7 @@ class Index:
         self._codes: dict[str | None, int] = {}
         self._postings = Postings()
         self.latest = -inf  # event time
+        self.has_dids = False
 
     def add(self, story: Story) -> None:
         event, row = story.event, self._row(story.event.story_id)
@@ -62,7 +65,9 @@ class Index:
             *(self._codes.setdefault(label, len(self._codes)) for label in labels),
             *(_SEVERITIES.index(event.severity), _STATES[event.type]),
         )
-        self._postings.set(row, words_in(_searched(event)).union(map(sys.intern, marks(event))))
+        names = whole_names(event)
+        self._postings.set(row, words_in(searched(event)).union(map(sys.intern, marks(event)), map(_by, names)))
+        self.has_dids = self.has_dids or any(map(is_did, names))
         self.latest = max(self.latest, event.at.timestamp())
 
     def find(self, query: Query, chosen: Chosen) -> tuple[list[str], int]:
@@ -74,6 +79,10 @@ class Index:
             leading = keys <= np.partition(keys, end)[end]
             rows, keys = rows[leading], keys[leading]
         return [self._ids[row] for row in rows[np.argsort(keys, kind="stable")[query.offset : end]]], total
+
+    def quotes(self, name: str) -> bool:
+        """Whether a story has this among its `whole_names`."""
+        return bool(self._postings.with_all([_by(name)]).size)
 
     def counts(self) -> tuple[int, int]:
         """Of all the stories, and of the live ones."""
@@ -96,7 +105,10 @@ class Index:
             found &= self._column("severity") >= _SEVERITIES.index(query.severity)
         if query.since:
             found &= self._column("updated") >= query.since.timestamp()
-        for word in words_asked(query.q) or query.q.split():  # what has no word, such as an emoji, finds nothing
+        for did in filter(is_did, map(account, query.q.split())):
+            found &= self._postings.with_any([_by(did)], len(found))
+        rest = [chunk for chunk in query.q.split() if not is_did(account(chunk))]
+        for word in words_asked(" ".join(rest)) or rest:  # what has no word, such as an emoji, finds nothing
             found &= self._postings.with_any(self._postings.like(word), len(found))
         return found
 
@@ -118,7 +130,5 @@ class Index:
         return row
 
 
-def _searched(event: StoryEvent) -> list[str]:
-    quoted = [excerpt for excerpt in (event.headline, *event.alternatives) if excerpt]
-    place = (event.place.name, event.place.region or "") if event.place else ()
-    return [*(f"{it.text} {it.user or ''}" for it in quoted), *(entity.name for entity in event.entities), *place]
+def _by(name: str) -> str:
+    return f"by {name}"  # no word has a space

@@ -13,23 +13,18 @@ from tipwire.desk.query import Query
 from tipwire.desk.reception import signal
 from tipwire.desk.rendering import render
 from tipwire.events import StoryEvent
-from tipwire.sources.handles import APPVIEW, PUBLIC_FEED, Handles
 
 MAPPED = 200  # the map shows this many of the leading matches, and the page's own
 LATEST = 20  # the newest matches, among which the script looks for news
 
 
-def router(board: Board, status: Callable[[], object] | None = None, handles: Handles | None = None) -> APIRouter:
-    """With no `handles` from a source, it asks Bluesky for them if some stories came from Bluesky's own hosts."""
-    routes, public = APIRouter(include_in_schema=False), Handles(APPVIEW)
-
-    def known() -> Handles | None:
-        return handles or (public if PUBLIC_FEED in board.totals().feeds else None)
+def router(board: Board, status: Callable[[], object] | None = None) -> APIRouter:
+    routes = APIRouter(include_in_schema=False)
 
     def page(request: Request, template: str, query: Query, code: int = 200, **values: object) -> Response:
         html = render(
             template,
-            known(),
+            board.handles,
             live=True,
             refreshing="X-Refresh" in request.headers,
             signal=signal(status() if status else None),
@@ -61,6 +56,11 @@ def router(board: Board, status: Callable[[], object] | None = None, handles: Ha
         return page(request, "one_story.html", Query(), story=found, action=action, hidden=hidden)
 
     return routes
+
+
+def problem(code: int, cause: str) -> Response:
+    """A page that needs no store."""
+    return HTMLResponse(render("problem.html", live=True, refreshing=False, code=code, cause=cause), code)
 
 
 def _front(board: Board, query: Query) -> dict[str, object]:

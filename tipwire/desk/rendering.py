@@ -16,6 +16,7 @@ from tipwire.desk.query import Verdict
 from tipwire.events import Category, Severity
 from tipwire.sources.handles import Handles
 from tipwire.stores.citations import account
+from tipwire.text import is_web_address
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ["base.css", "board.css", "story.css"]
@@ -63,7 +64,7 @@ def _environment(handles: Handles | None) -> Environment:
     environment.filters["handle"] = lambda user: wording.handle(handles.shown(user) if handles else user)
     environment.filters["packed"] = lambda html: b64encode(gzip.compress(html.encode(), mtime=0)).decode()
     environment.filters["paired"] = lambda values: [(value, value) for value in values]
-    environment.tests["web_address"] = wording.is_web_address
+    environment.tests["web_address"] = is_web_address
     environment.globals.update(
         CATEGORIES=get_args(Category),
         SEVERITIES=get_args(Severity),

@@ -9,8 +9,8 @@ from markupsafe import Markup
 from tipwire.desk import rendering
 from tipwire.desk.board import Board
 from tipwire.desk.query import MAX_LIMIT, Query
+from tipwire.desk.searched import searched
 from tipwire.desk.wording import without_links
-from tipwire.events import StoryEvent
 from tipwire.stores.store import Story
 
 MOST_STORIES = 3000
@@ -49,7 +49,7 @@ def _facets(story: Story) -> dict[str, object]:
     """What report.js searches, filters and sorts a card by."""
     event = story.event
     return {
-        "data-words": " ".join(dict.fromkeys(_words(event))),
+        "data-words": " ".join(dict.fromkeys(without_links(" ".join(searched(event))).split())),
         "data-category": event.category,
         "data-severity": event.severity,
         "data-verdict": event.credibility.verdict,
@@ -57,12 +57,6 @@ def _facets(story: Story) -> dict[str, object]:
         "data-posts": event.posts,
         "data-newest": int(story.opened_at.timestamp()),
     }
-
-
-def _words(event: StoryEvent) -> list[str]:
-    posts = [f"{post.text} {post.user or ''}" for post in (event.headline, *event.alternatives) if post]
-    place = [event.place.name, event.place.region or ""] if event.place else []
-    return without_links(" ".join([*posts, *place, *(entity.name for entity in event.entities)])).split()
 
 
 def _joined(names: list[str]) -> Markup:

@@ -14,12 +14,14 @@ import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from tipwire.desk import HOST, PORT, api, pages, schemas
 from tipwire.desk.board import Board
-from tipwire.desk.guard import Guard, is_loopback
+from tipwire.desk.guard import Guard
 from tipwire.desk.stream import Hub
 from tipwire.errors import TipwireError
+from tipwire.sources.addresses import is_loopback
 from tipwire.sources.handles import Handles
 from tipwire.stores.store import Store, StoreError
 
@@ -40,9 +42,9 @@ def serving(
     """Gives the URL to open, which never holds the token. That is TIPWIRE_TOKEN unless given. Port 0 is any port."""
     token = _checked(token or os.environ.get("TIPWIRE_TOKEN") or None, host)
     with _listening(host, port) as listener:
-        board = Board(store)
+        board = Board(store, handles)
         hub = Hub(board)
-        server = _server(Guard(_app(board, hub, status or (lambda: None), handles), token))
+        server = _server(Guard(_app(board, hub, status or (lambda: None)), token))
         thread = Thread(target=asyncio.run, args=(_run(server, listener, hub),), name="desk", daemon=True)
         url = _url(listener, host)
         thread.start()
@@ -77,21 +79,31 @@ def _url(listener: socket.socket, host: str) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
-def _app(board: Board, hub: Hub, status: Callable[[], object], handles: Handles | None) -> FastAPI:
+def _app(board: Board, hub: Hub, status: Callable[[], object]) -> FastAPI:
     app = FastAPI(title="tipwire", version=version("tipwire"), docs_url=None, redoc_url=None, redirect_slashes=False)
     app.include_router(api.router(board, hub, status))
-    app.include_router(pages.router(board, status, handles), include_in_schema=False)
+    app.include_router(pages.router(board, status), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_exception_handler(TipwireError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
+    app.add_exception_handler(404, _explain)
     schemas.describe(app)
     return app
 
 
-async def _explain(_: Request, error: Exception) -> Response:
+def _explain(request: Request, error: Exception) -> Response:
+    code, cause = _diagnosis(error)
+    if request.url.path.startswith(("/api/", "/static/")):
+        return schemas.Json(schemas.Problem(cause), code)
+    return pages.problem(code, cause)
+
+
+def _diagnosis(error: Exception) -> tuple[int, str]:
     if isinstance(error, RequestValidationError):
-        return schemas.Json(schemas.Problem("; ".join(f"{it['loc'][-1]}: {it['msg']}" for it in error.errors())), 422)
-    return schemas.Json(schemas.Problem(str(error)), 503 if isinstance(error, StoreError) else 422)
+        return 422, "; ".join(f"{it['loc'][-1]}: {it['msg']}" for it in error.errors())
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    return 503 if isinstance(error, StoreError) else 422, str(error)
 
 
 def _server(app: Guard) -> uvicorn.Server:

@@ -4,6 +4,7 @@ import re
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
+from tipwire.cells import plain
 from tipwire.events import Excerpt, Sentiment, StoryEvent
 from tipwire.stores.citations import excerpts
 
@@ -26,7 +27,6 @@ HANDLE_LENGTH, ADDRESS_LENGTH = 40, 48
 
 _LINK = re.compile(r"https?://\S+")
 _REPOST = re.compile(r"^RT @\w+:? ")
-_DIRECTION = re.compile("[\u202a-\u202e\u2066-\u2069]")  # these could make a name or an address read as another
 
 
 def headline(event: StoryEvent, length: int = 1000) -> str:
@@ -47,24 +47,17 @@ def shortened(text: str, length: int) -> str:
 
 def handle(user: str) -> str:
     """Bluesky names many authors only by a DID."""
-    user = _DIRECTION.sub("", user)
+    user = plain(user)
     if user.startswith("did:plc:"):
         return f"{user[:14]}…{user[-4:]}" if len(user) > 20 else user
     return shortened("@" + user.removeprefix("did:web:").removeprefix("@"), HANDLE_LENGTH)
-
-
-def is_web_address(url: str | None) -> bool:
-    try:
-        return bool(url and re.match(r"https?://[^\s/\\]", url, re.IGNORECASE) and urlsplit(url).hostname)
-    except ValueError:
-        return False
 
 
 def address(url: str) -> str:
     """Without what comes before an "@", which would pass for the host."""
     parts = urlsplit(url.replace("\\", "/"))
     shown = (parts.hostname or "").removeprefix("www.") + shortened(parts.path.rstrip("/"), ADDRESS_LENGTH)
-    return _DIRECTION.sub("", shown)
+    return plain(shown)
 
 
 def moment(time: datetime) -> str:

@@ -7,10 +7,9 @@ from math import inf
 
 from tipwire.errors import TipwireError
 from tipwire.ingest.clock import JUMP_WITNESSES, Clock
-from tipwire.ingest.recent import Recent
+from tipwire.ingest.tracker import Tracker
 from tipwire.messages import End, Message, Raw, Tick, lane_name
 from tipwire.posts import Post, Record
-from tipwire.text import word_set, words
 
 DEFAULT_NAME = "replay"
 MAX_LANGUAGES = 500  # that are counted by name: an author can make one up
@@ -34,7 +33,7 @@ class Feed:
         self.lanes = list(self._lanes.values())
         self._lanes[None] = self.lanes[0]
         self._window = window
-        self._tracker = _Tracker(phrases) if (phrases := items(track)) else None
+        self._tracker = Tracker(phrases) if (phrases := items(track)) else None
         self.other_languages: Counter[str] = Counter()
         self.untracked = 0
         self.resume(0, None)
@@ -72,6 +71,11 @@ class Feed:
         self.clock.now = max(self.clock.now, until)
         return self._tick() if self.clock.now >= self._window_end > -inf else []
 
+    def end_others(self, lanes: list[str]) -> list[Message[Raw]]:
+        """Ends those of an earlier run's lanes that this one does not follow."""
+        dropped = [lane for lane in lanes if lane not in self.lanes]
+        return self._to(dropped, End(), self.clock.now) if self.clock.now > -inf else []
+
     def _lane_for(self, post: Post, lang: str | None) -> str | None:
         """None for a post that is left out, which is counted."""
         if (lane := self._lanes.get(lang)) is None:
@@ -95,26 +99,11 @@ class Feed:
         return (time // self._window + 1) * self._window
 
     def _to_all(self, body: Raw, now: float) -> list[Message[Raw]]:
-        first, self.seq = self.seq + 1, self.seq + len(self.lanes)
-        return [Message(lane, seq, now, body) for seq, lane in enumerate(self.lanes, first)]
+        return self._to(self.lanes, body, now)
 
-
-class _Tracker:
-    """Keeps the posts with all the words of a phrase, and those that follow from a post it lately kept."""
-
-    def __init__(self, phrases: Sequence[str]) -> None:
-        self._phrases = [set(words(phrase.lower())) for phrase in phrases]
-        if not all(self._phrases):
-            raise TipwireError("--track needs words, not mentions or links, such as --track 'flood,storm surge'")
-        self._kept = Recent()
-
-    def keeps(self, post: Post) -> bool:
-        if post.parent not in self._kept and post.edit_of not in self._kept:
-            found = word_set(post.text)
-            if not any(phrase <= found for phrase in self._phrases):
-                return False
-        self._kept.add(post.id)
-        return True
+    def _to(self, lanes: list[str], body: Raw, now: float) -> list[Message[Raw]]:
+        first, self.seq = self.seq + 1, self.seq + len(lanes)
+        return [Message(lane, seq, now, body) for seq, lane in enumerate(lanes, first)]
 
 
 def items(given: Listed) -> list[str]:

@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from tipwire.ingest.lanes import Feed
 from tipwire.ingest.ordering import identity
 from tipwire.ingest.recent import Recent
 from tipwire.messages import Message, Raw
-from tipwire.posts import Post, Record
+from tipwire.posts import Deletion, Post, Record
 
 QUIET_SECONDS = 1.0  # with nothing to read for this long, the clock runs on by itself
+IMPORTED_AFTER = timedelta(days=1)  # from a post's writing to its receipt
 
 
 def received(records: Sequence[Record]) -> Sequence[Record]:
@@ -22,6 +23,13 @@ def received(records: Sequence[Record]) -> Sequence[Record]:
         elif record.deleted_at:
             record.deleted_at = min(record.deleted_at, now)
     return records
+
+
+def timely(post: Post, written: datetime | None, receipt: datetime) -> list[Record]:
+    """Nothing for an old post that only now arrives. An edit of an old post just takes the earlier words away."""
+    if written and receipt - written > IMPORTED_AFTER:
+        return [Deletion(post.id, receipt)] if post.edit_of else []
+    return [post]
 
 
 def unseen(records: Iterable[Record], seen: Recent) -> dict[str, Record]:

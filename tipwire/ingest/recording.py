@@ -57,7 +57,8 @@ class Recording:
         self._headers: list[Header] = []
         self._lengths: dict[Path, int] = {}  # in lines, as the file may still be growing
         for path in paths:
-            self._survey(path)
+            self._find_headers(path)
+        self._count()
         if not report.posts:
             raise TipwireError(f"{paths[0]}: the recording holds no posts")
         self.feed = self._headers[0].feed
@@ -65,17 +66,26 @@ class Recording:
 
     def __iter__(self) -> Iterator[Message[Raw]]:
         """A run that started from nothing knew none of the stories before it, so an End comes between the two."""
+        before, previous = self._headers[0], None
+        for header, message in self._stored(ReadReport()):
+            if previous and header.run != before.run:
+                for lang in before.languages:
+                    yield Message(lane_name(self.feed, lang), previous.seq, previous.at, End())
+            before, previous = header, message
+            yield message
+
+    def _stored(self, report: ReadReport) -> Iterator[tuple[Header, Message[Raw]]]:
+        """The messages that no crash has voided, each with its header."""
         sessions = zip(self._headers, self._last_stored(), strict=True)
-        run, last, previous = None, inf, None
-        for line in (line for path in self._paths for _, line in self._lines(path, ReadReport())):
-            if line.startswith(MAGIC):
-                header, last = next(sessions)
-                if previous and header.run != run:
-                    yield Message(lane_name(self.feed, self.languages[0]), previous.seq, previous.at, End())
-                    previous = None
-                run = header.run
-            elif isinstance(message := _message(line), Message) and message.seq <= last:
-                yield (previous := message)
+        for path in self._paths:
+            for number, line in self._lines(path, ReadReport()):
+                if line.startswith(MAGIC):
+                    header, last = next(sessions)
+                elif not isinstance(message := _message(line), Message):
+                    report.bad += 1
+                    report.add_problem(Problem(str(path), number, message))
+                elif message.seq <= last:
+                    yield header, message
 
     def _last_stored(self) -> list[float]:
         """For each header, the number of the last message under it that its run went on from."""
@@ -86,20 +96,21 @@ class Recording:
             resumed[header.run] = min(header.after, lasts[-1])
         return lasts[::-1]
 
-    def _survey(self, path: Path) -> None:
-        report, number, previous = self._report, 0, None
-        report.files += 1
-        for number, line in self._lines(path, report):
+    def _find_headers(self, path: Path) -> None:
+        self._report.files += 1
+        number = 0
+        for number, line in self._lines(path, self._report):  # noqa: B007
             if line.startswith(MAGIC):
                 self._headers.append(read_header(line))
-            elif not isinstance(message := _message(line), Message):
-                report.bad += 1
-                report.add_problem(Problem(str(path), number, message))
-            elif message.body != previous and not isinstance(message.body, Tick | End):  # once for all its lanes
+        self._lengths[path] = number
+
+    def _count(self) -> None:
+        report, previous = self._report, None
+        for _, message in self._stored(report):
+            if message.body != previous and not isinstance(message.body, Tick | End):  # once for all its lanes
                 previous = message.body
                 report.posts += isinstance(previous, Post)
                 report.deletions += not isinstance(previous, Post)
-        self._lengths[path] = number
 
     def _lines(self, path: Path, report: ReadReport) -> Iterator[tuple[int, bytes]]:
         """A last line without its end was being written, and is left out."""

@@ -1,12 +1,11 @@
 """A recording as a feed again. Its messages keep their order and their clock, so they give the same stories."""
 
 from collections.abc import Iterable, Iterator
-from math import inf
 from typing import Any
 
 from tipwire.ingest.lanes import DEFAULT_NAME, Feed, Listed, items
 from tipwire.ingest.recording import Recording
-from tipwire.messages import End, Message, Raw, lane_language
+from tipwire.messages import Message, Raw, lane_language
 from tipwire.posts import Post
 
 
@@ -21,10 +20,6 @@ class _Retelling(Feed):
     def extend(self, records: Iterable[Any]) -> Iterator[Message[Raw]]:
         """Takes recorded messages, where other feeds take records."""
         for message in records:
-            if isinstance(message.body, End):
-                yield from self._to_all(message.body, message.at)
-                self.clock.now = -inf
-                continue
             self.clock.now, lang = message.at, lane_language(message.lane)
             if lane := self._lane_for(message.body, lang) if isinstance(message.body, Post) else self._lanes.get(lang):
                 self.seq += 1

@@ -1,5 +1,6 @@
 """A store with what stands on it: the page and API, the alerts and the report."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Self
@@ -8,9 +9,11 @@ import msgspec
 
 from tipwire.alerts import Deliveries, Watchlist, delivering
 from tipwire.desk import HOST, PORT
+from tipwire.errors import TipwireError
 from tipwire.events import StoryEvent
 from tipwire.stores.sqlite import SqliteStore
 from tipwire.stores.store import Store
+from tipwire.text import is_web_address
 
 if TYPE_CHECKING:
     from tipwire.sources.handles import Handles
@@ -21,6 +24,7 @@ class Desk:
 
     def __init__(self, store: Store | None = None, source: Callable[[], object] = dict) -> None:
         """`source` tells how the stories' source is doing, for the page and /api/status."""
+        self._public_url = _public_url()
         self._running = ExitStack()
         self._store = store or SqliteStore(None)
         self._running.callback(self._store.close)
@@ -49,9 +53,10 @@ class Desk:
         self.url = self._running.enter_context(server)
         return self.url
 
-    def alert(self, watchlists: Iterable[Watchlist]) -> Deliveries:
+    def alert(self, watchlists: Iterable[Watchlist], handles: "Handles | None" = None) -> Deliveries:
         """Start to send notices of the stories that change from now on."""
-        self.deliveries = self._running.enter_context(delivering(self._store, watchlists, desk_url=self.url))
+        sending = delivering(self._store, watchlists, desk_url=self._public_url or self.url, handles=handles)
+        self.deliveries = self._running.enter_context(sending)
         return self.deliveries
 
     def report(self, title: str = "tipwire") -> str:
@@ -63,3 +68,10 @@ class Desk:
 
     def _status(self) -> Mapping[str, object]:
         return {**msgspec.to_builtins(self._source()), "alerts": self.deliveries.status() if self.deliveries else []}
+
+
+def _public_url() -> str | None:
+    """Where those who get its alerts reach the desk."""
+    if (url := os.environ.get("TIPWIRE_DESK_URL")) and not is_web_address(url):
+        raise TipwireError("TIPWIRE_DESK_URL must be the desk's whole address, such as https://desk.example.org")
+    return url

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from tipwire.events import StoryEvent
 from tipwire.messages import Message, Raw
-from tipwire.posts import Deletion, Purge
 from tipwire.runners.pipeline import Pipeline
 from tipwire.settings import MODEL_SETTINGS, Settings
 from tipwire.sources.feed import Batch, LiveFeed
 from tipwire.stores.journal import Journal
+from tipwire.stores.pulse import Pulse
 from tipwire.stores.sqlite import SqliteStore
 
 CHECKPOINT_SECONDS, CHECKPOINT_MESSAGES = 300, 100_000  # whichever comes first
@@ -26,7 +26,7 @@ CHECKPOINT_SECONDS, CHECKPOINT_MESSAGES = 300, 100_000  # whichever comes first
 class DurablePipeline:
     def __init__(self, store: SqliteStore, feed: str, settings: Settings) -> None:
         self._store, self._journal, self._settings = store, Journal(store, feed), settings
-        self._pipeline = Pipeline(settings)
+        self._feed, self._pulse, self._pipeline = feed, Pulse(store), Pipeline(settings)
         self._journalled, self._saved_at = 0, time.monotonic()
         self._in_step = True  # the pipeline has taken exactly what the journal holds
 
@@ -37,6 +37,8 @@ class DurablePipeline:
             with closing(live.batches(self._journal.bookmark(), stop)) as batches:
                 for batch in batches:
                     yield from self._take(batch)
+                    if batch.messages or live.status().connected:
+                        self._pulse.beat(self._feed, time.time())
                     if self._checkpoint_due():
                         self._checkpoint()
         finally:
@@ -68,7 +70,7 @@ class DurablePipeline:
 
     def _keep(self, taken: Sequence[Message[Raw]], output: Sequence[Message[StoryEvent]]) -> list[StoryEvent]:
         events = self._store.put(message.body for message in output)
-        self._store.redact([message.body for message in taken if isinstance(message.body, Deletion | Purge)])
+        self._store.redact((message.body for message in taken), self._feed)  # another feed's ids may mean other posts
         return events
 
     def _checkpoint_due(self) -> bool:

@@ -50,7 +50,7 @@ class Watch:
             stack.enter_context(_sole_watcher(self._db, self.live.name))
             if self._port is not None:
                 self.desk.serve(self._host, self._port, self.live.handles)
-            self.desk.alert(self._watchlists)
+            self.desk.alert(self._watchlists, self.live.handles)
             pipeline = DurablePipeline(store, self.live.name, self.settings)
             self._events = stack.enter_context(closing(pipeline.follow(self.live, self._stop)))
             self._running = stack.pop_all()

@@ -23,15 +23,15 @@ def parse_address(address: str, schemes: tuple[str, str], example: str) -> Split
     return url._replace(scheme=schemes[_SECURE[url.scheme]], fragment="")
 
 
-def is_loopback(url: SplitResult) -> bool:
+def is_loopback(host: str | None) -> bool:
     try:
-        return ip_address(url.hostname or "").is_loopback
+        return ip_address(host or "").is_loopback
     except ValueError:
-        return url.hostname == "localhost"
+        return host == "localhost"
 
 
 def session_for(url: SplitResult) -> requests.Session:
     session = requests.Session()
-    session.trust_env = not is_loopback(url)  # a proxy has no business with this machine's own traffic
+    session.trust_env = not is_loopback(url.hostname)  # a proxy has no business with this machine's own traffic
     session.headers["User-Agent"] = "tipwire"
     return session

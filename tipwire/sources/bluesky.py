@@ -69,7 +69,7 @@ class _Session:
         try:
             with connect(
                 _subscription(url, cursor),
-                proxy=None if is_loopback(url) else True,
+                proxy=None if is_loopback(url.hostname) else True,
                 max_size=MAX_FRAME_BYTES,
                 ping_interval=None,  # a server may answer pings and deliver nothing, so only events count
                 close_timeout=0.5,

@@ -21,6 +21,7 @@ class Bookmark(_Versioned, kw_only=True):
     seq: int = 0  # of the last message
     clock: float | None = None
     cursor: str | None = None
+    lanes: list[str] = []
 
 
 def open_bookmark(stored: bytes | None, source: str, feed: str) -> Bookmark:

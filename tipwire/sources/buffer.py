@@ -61,7 +61,7 @@ class Buffer:
             while self._waiting and len(taken) < most:
                 records, cursor = self._waiting.popleft()
                 taken += records
-                self.cursor = cursor or self.cursor
+                self.cursor = self.cursor if cursor is None else cursor
             self._size -= _size(taken)
             self._overflowing &= self.fullness() > 0.5
         return taken

@@ -49,7 +49,7 @@ class LiveFeed:
         daily_cap: int | None = None,
     ) -> None:
         self.source = open_source(source, track, lang, feed, daily_cap) if isinstance(source, str) else source
-        self.feed = Feed(feed or self.source.name, lang, window, track)
+        self.feed = Feed(feed or self.source.name, lang, window, () if getattr(self.source, "tracks", False) else track)
         self.name = self.feed.name
         self.handles: Handles = getattr(self.source, "handles", None) or Handles(None)
         self._recorder = Recorder(Path(record)) if record else None
@@ -70,7 +70,7 @@ class LiveFeed:
                 buffer.gap("what was posted while tipwire was stopped cannot be fetched")
             reader = stack.enter_context(closing(_Reader(self.source, buffer)))
             stack.callback(setattr, self._status, "connected", False)
-            for messages in self._messages(reader, buffer, stop):
+            for messages in self._messages(place.lanes, reader, buffer, stop):
                 if record:
                     record(messages)
                 yield Batch(messages, self._moved(place, buffer))
@@ -78,9 +78,9 @@ class LiveFeed:
             self._status.cause = str(reader.error)
             raise reader.error
 
-    def _messages(self, reader: "_Reader", buffer: Buffer, stop: Event) -> Iterator[list[Message[Raw]]]:
+    def _messages(self, had: list[str], reader: "_Reader", buffer: Buffer, stop: Event) -> Iterator[list[Message[Raw]]]:
         seen, silence = Recent(), Silence(self.feed)
-        yield []  # so that the run has a bookmark before it has a message
+        yield self.feed.end_others(had)  # none in a new run, so that it has a bookmark before it has a message
         while reader.is_alive() and not stop.is_set():
             arrivals = buffer.take(BATCH)
             catching_up = bool(buffer.cursor) and not self._status.connected
@@ -104,6 +104,7 @@ class LiveFeed:
 
     def _moved(self, place: Bookmark, buffer: Buffer) -> bytes:
         place.seq, place.clock, place.cursor = self.feed.seq, self.feed.clock.reading, buffer.cursor
+        place.lanes = self.feed.lanes
         return msgspec.json.encode(place)
 
 

@@ -39,6 +39,14 @@ class _Profiles(Struct):
     profiles: list[_Profile]
 
 
+def is_did(user: str) -> bool:
+    return bool(_DID.fullmatch(user))
+
+
+def is_handle(user: str) -> bool:
+    return bool(_HANDLE.fullmatch(user))
+
+
 class Handles:
     """Safe to share between threads. With no AppView, it knows only what it is told."""
 
@@ -52,12 +60,17 @@ class Handles:
         """The handle if it is known, or else `user` itself. It never waits: a DID is looked up for the next time."""
         with self._lock:
             handle, stale_at = self._known.get(user, (None, 0.0))
-            if self._appview and stale_at <= time.monotonic() and _DID.fullmatch(user):
+            if self._appview and stale_at <= time.monotonic() and is_did(user):
                 self._want(user, self._appview)
         return handle or user
 
+    def owner(self, handle: str) -> str | None:
+        """The DID that was last known to have it."""
+        with self._lock:
+            return next((did for did, (known, _) in reversed(self._known.items()) if known == handle), None)
+
     def learn(self, did: str, handle: str | None) -> None:
-        valid = handle.lower() if handle and _HANDLE.fullmatch(handle.lower()) else None
+        valid = handle.lower() if handle and is_handle(handle.lower()) else None
         with self._lock:
             self._known[did] = valid, time.monotonic() + FRESH_SECONDS
             self._known.move_to_end(did)

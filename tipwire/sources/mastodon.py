@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from threading import Event
 from urllib.parse import SplitResult
 
@@ -16,8 +17,10 @@ from tipwire.errors import TipwireError
 from tipwire.ingest.formats import mastodon
 from tipwire.ingest.formats.lenient import leniently
 from tipwire.ingest.limits import BadRecordError
+from tipwire.ingest.live import timely
 from tipwire.ingest.ordering import identity
 from tipwire.ingest.recent import Recent
+from tipwire.posts import Post
 from tipwire.sources.addresses import is_loopback, parse_address, session_for
 from tipwire.sources.reconnect import HTTP_ERROR, DroppedError, stay_connected
 from tipwire.sources.source import Sink
@@ -97,7 +100,7 @@ class Mastodon:
 
 def private_url(address: str) -> SplitResult:
     url = parse_address(address, ("http", "https"), "mastodon:mastodon.social")
-    if url.scheme != "https" and not is_loopback(url):
+    if url.scheme != "https" and not is_loopback(url.hostname):
         raise TipwireError(f"the token would travel unencrypted to {url.netloc}: the server must be reached by https")
     return url
 
@@ -106,11 +109,13 @@ def _take(name: str, data: bytes | None, seen: Recent, sink: Sink) -> None:
     try:
         if data is None:
             raise BadRecordError(f"the event is larger than the limit of {MAX_EVENT_BYTES >> 20} MB")
-        records, uri = leniently(lambda data: mastodon.read_event(name, data), data)
+        records, uri, written = leniently(lambda data: mastodon.read_event(name, data), data)
     except BadRecordError as error:
         sink.unreadable(str(error))
         return
-    if name == "update" and uri:  # the feed knows repeats by their id, but a status can come again under another
+    if records and isinstance(post := records[0], Post) and uri not in seen:  # one that was let in may be edited late
+        records = timely(post, written, datetime.now(UTC))
+    if name == "update" and uri and records:  # the feed knows repeats by id, but a status can come again under another
         if uri in seen and (uri, identity(records[0])) not in seen:
             return
         seen.add(uri)

@@ -4,6 +4,7 @@ import struct
 import time
 from base64 import b64decode, b64encode
 from collections import deque
+from itertools import islice
 from zlib import crc32
 
 from tipwire.errors import TipwireError
@@ -11,7 +12,7 @@ from tipwire.ingest.ordering import identity
 from tipwire.posts import Record
 
 OVERLAP_US = 5_000_000
-MAX_LEAD_US = 300_000_000  # over this machine's clock: one absurd time must not carry the cursor off
+WITNESSES = 3  # frames in a row that must agree on a leap, so that a wrong time cannot carry the cursor off
 LISTED = 96  # records: their checksums are what fits in a bookmark
 
 
@@ -27,6 +28,7 @@ class Place:
             raise TipwireError("the stored cursor is damaged: start afresh with another --db or --feed") from None
         self._times = deque([self.newest] * len(checksums))
         self._checksums = deque(checksums)
+        self._latest: deque[int] = deque(maxlen=WITNESSES)
         self._at_start = self.newest, self._floor, frozenset(checksums)
 
     def __str__(self) -> str:
@@ -39,17 +41,25 @@ class Place:
 
     def advance(self, time_us: int, records: list[Record]) -> list[Record]:
         """Returns the records that did not come before the restart. The feed knows the repeats since then."""
-        time_us = min(time_us, time.time_ns() // 1000 + MAX_LEAD_US)
-        self.newest = max(self.newest, time_us)
-        return [record for record in records if self._admits(time_us, crc32(identity(record).encode()))]
+        admitted = [record for record in records if self._admits(time_us, crc32(identity(record).encode()))]
+        self.newest = max(self.newest, self._believed(time_us))
+        return admitted
+
+    def _believed(self, time_us: int) -> int:
+        """This machine's clock may be wrong, so it vouches only for a first frame, which has nothing before it."""
+        self._latest.append(time_us)
+        if time_us <= (self.newest or time.time_ns() // 1000) + OVERLAP_US:
+            return time_us
+        return min(self._latest) if len(self._latest) == WITNESSES else 0
 
     def _admits(self, time_us: int, checksum: int) -> bool:
         newest, floor, listed = self._at_start
-        if time_us <= floor or (time_us <= newest + OVERLAP_US and checksum in listed):
+        if time_us <= floor or (min(time_us, self.newest) <= newest + OVERLAP_US and checksum in listed):
             return False
         self._times.append(time_us)
         self._checksums.append(checksum)
         if len(self._checksums) > LISTED:
             self._checksums.popleft()
-            self._floor = max(self._floor, self._times.popleft())
+            self._floor = max(self._floor, min(islice(self._times, WITNESSES)))
+            self._times.popleft()
         return True

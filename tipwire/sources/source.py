@@ -11,7 +11,10 @@ class Sink(Protocol):
     """No call here blocks, so reading never waits on processing."""
 
     def put(self, records: Sequence[Record], cursor: str | None = None) -> None:
-        """`cursor` is short, and resumes the source after these records. With no records, it is a sign of life."""
+        """`cursor` is short, and resumes the source after these records. With no records, it is a sign of life.
+
+        An empty cursor says that there is no backlog to come back for.
+        """
 
     def gap(self, cause: str, missed: int | None = None) -> None:
         """Posts were lost for good, perhaps an unknown number."""

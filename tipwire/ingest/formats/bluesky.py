@@ -1,6 +1,6 @@
 """Bluesky's Jetstream events, versions 1 and 2. Times are the server's, since clients set `createdAt` freely."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from msgspec import Raw, Struct
@@ -8,6 +8,7 @@ from msgspec.json import Decoder
 
 from tipwire.ingest.formats.times import from_epoch, parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, limited
+from tipwire.ingest.live import timely
 from tipwire.posts import Deletion, Post, Purge, Record
 
 _POST = "app.bsky.feed.post"
@@ -15,7 +16,6 @@ _REPOST = "app.bsky.feed.repost"
 _STILL_THERE = ("desynchronized", "throttled")  # the states of an inactive account that are its host's trouble
 
 COLLECTIONS = (_POST, _REPOST)
-IMPORTED_AFTER = timedelta(days=1)  # from a post's `createdAt` to the server's time
 
 
 class _Reference(Struct, gc=False):
@@ -103,12 +103,11 @@ class Event(NamedTuple):
     error: str | None = None
 
     def timely_records(self) -> list[Record]:
-        """Without old posts that are only now imported. An edit of an old post just takes the earlier words away."""
+        """The server's time is the receipt, so a backlog is judged as it would have been live."""
         if self.content and isinstance(post := self.records[0], Post):
             claimed = _dates.decode(self.content).created_at
             written = time_if_readable(claimed) if isinstance(claimed, str) else None
-            if written and post.created_at - written > IMPORTED_AFTER:
-                return [Deletion(post.id, post.created_at)] if post.edit_of else []
+            return timely(post, written, post.created_at)
         return self.records
 
 

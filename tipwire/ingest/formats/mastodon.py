@@ -1,7 +1,9 @@
 """Mastodon's statuses and streaming events. Ids are the server's own, as replies and deletions use those."""
 
 import re
+from datetime import datetime
 from html.parser import HTMLParser
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.json import Decoder
@@ -74,6 +76,12 @@ class _Content(HTMLParser):
         self.text += data
 
 
+class Event(NamedTuple):
+    records: list[Record]
+    uri: str | None = None  # of the status: it is the same on every server
+    written: datetime | None = None  # before any edit
+
+
 _statuses, _events = Decoder(_Status), Decoder(_Event)
 
 
@@ -83,20 +91,19 @@ def parse_status(data: bytes) -> list[Record]:
 
 def parse_event(data: bytes) -> list[Record]:
     event = _events.decode(data)
-    return read_event(event.event, event.payload.encode())[0]
+    return read_event(event.event, event.payload.encode()).records
 
 
-def read_event(name: str, payload: bytes) -> tuple[list[Record], str | None]:
-    """With the status's URI, which is the same on every server."""
+def read_event(name: str, payload: bytes) -> Event:
     if name == "delete":
-        return [Deletion(payload.decode())], None
+        return Event([Deletion(payload.decode())])
     if name not in ("update", "status.update"):
-        return [], None
+        return Event([])
     status = _statuses.decode(payload)
     post = _post(status)
     if name == "status.update":
         post.edit_of, post.created_at = post.id, parse_time(status.edited_at or status.created_at)
-    return [post], status.uri
+    return Event([post], status.uri, parse_time(status.created_at))
 
 
 def _post(status: _Status) -> Post:

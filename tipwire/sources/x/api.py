@@ -61,7 +61,7 @@ class Session(requests.Session):
         super().__init__()
         self._api = api
         self._latest: requests.Response | None = None
-        self.trust_env = not is_loopback(urlsplit(api.url))  # no proxy is to see the token in the clear
+        self.trust_env = not is_loopback(urlsplit(api.url).hostname)  # no proxy is to see the token in the clear
 
     def request(self, method: str, url: str, **options: Any) -> requests.Response:  # type: ignore[override]
         params = options["params"] or {}
@@ -129,6 +129,6 @@ def _respelled(text: str) -> str:
 def _safe_url(given: str) -> str:
     with suppress(TipwireError):
         url = parse_address(given, ("http", "https"), DEFAULT_URL)
-        if (url.scheme == "https" or is_loopback(url)) and not url.query:
+        if (url.scheme == "https" or is_loopback(url.hostname)) and not url.query:
             return url.geturl().rstrip("/")
     raise TipwireError(f"TIPWIRE_X_URL must be like {DEFAULT_URL}; http is allowed for this machine only")

@@ -18,6 +18,7 @@ Job = Callable[[Progress, Sink, Event], None]
 
 
 class Metered(ABC):
+    tracks = True  # X has matched the phrases, by rules of its own, and billed for each match
     least_reads: int  # the most that the smallest step can cost
 
     def __init__(self, api: Api, ledger: Ledger) -> None:

@@ -8,14 +8,14 @@ from tipwire.errors import TipwireError
 from tipwire.posts import Record
 from tipwire.sources.source import Sink
 
-_CURSOR = re.compile(r"x1:(\d{1,14})?")  # Unix milliseconds; none when there is nothing to catch up on
+_CURSOR = re.compile(r"(?:x1:(\d{1,14}))?")  # Unix milliseconds; empty when there is nothing to catch up on
 
 
 class Progress:
     """The cursor stays at the start of the oldest hole, so that a restart finds any hole that was not filled."""
 
     def __init__(self, cursor: str | None, sink: Sink) -> None:
-        if not (found := _CURSOR.fullmatch(cursor or "x1:")):
+        if not (found := _CURSOR.fullmatch(cursor or "")):
             raise TipwireError("the stored cursor is from a newer tipwire or another source: upgrade, or change --feed")
         self.reached = int(found[1]) / 1000 if found[1] else None
         self._sink = sink
@@ -48,4 +48,4 @@ class Progress:
 
     def _put(self, records: Sequence[Record]) -> None:
         resume = self._holes[0][0] if self._holes else self.reached
-        self._sink.put(records, f"x1:{round(resume * 1000)}" if resume and self.reached else "x1:")
+        self._sink.put(records, f"x1:{round(resume * 1000)}" if resume and self.reached else "")

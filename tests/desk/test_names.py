@@ -1,0 +1,40 @@
+"""What the page shows by name can be searched for and muted by that name."""
+
+import pytest
+
+from tests.desk.client import desk_over
+from tests.stores.samples import ZANZIBAR, event
+from tipwire.sources.handles import Handles
+from tipwire.stores.sqlite import SqliteStore
+
+
+@pytest.fixture
+def desk():
+    store, handles = SqliteStore(None), Handles(None)
+    handles.learn("did:plc:ana", "ana.example")
+    users = {"ana": "did:plc:ana", "web": "did:web:wire.example", "flat": "jo.bloggs"}
+    store.put(event(story_id, "Ferry sinks", user=user, sources=1) for story_id, user in users.items())
+    store.put([event("placed", "Boat sinks", place=ZANZIBAR)])
+    with desk_over(store, handles=handles) as client:
+        yield client
+
+
+def test_search_takes_handles_dids_and_countries(desk):
+    assert desk.ids(q="@Ana.example ferry") == desk.ids(q="did:plc:ana") == ["ana"]
+    assert desk.ids(q="wire.example") == ["web"]
+    assert desk.ids(q="did") == desk.ids(q="plc") == []
+    assert desk.ids(q="Tanzania") == ["placed"]
+
+
+@pytest.mark.parametrize(("name", "hidden"), [("@ana.example", "ana"), ("wire.example", "web"), ("jo.bloggs", "flat")])
+def test_an_account_is_muted_by_the_name_shown(desk, name, hidden):
+    mute = {"kind": "account", "value": name}
+    desk.post("/api/mutes", json=mute)
+    assert desk.ids(hidden=True) == [hidden]
+    desk.delete("/api/mutes", params=mute)
+    assert desk.ids(hidden=True) == []
+
+
+def test_an_unknown_handle_is_refused_with_advice(desk):
+    answer = desk.post("/api/mutes", json={"kind": "account", "value": "@nobody.example"})
+    assert (answer.status_code, "whole DID" in answer.json()["detail"]) == (422, True)
