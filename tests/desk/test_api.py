@@ -125,3 +125,11 @@ def test_check_does_not_guess(desk):
     answer = desk.post("/api/check", json={"text": "lol"}).json()
     assert (answer["label"], answer["fake_probability"], bool(answer["reason"])) == ("unknown", None, True)
     assert desk.post("/api/check", json={"text": "a" * 10_001}).status_code == 422
+
+
+def test_a_batch_of_checks_keeps_its_order(desk):
+    texts = ["lol", "The health ministry reported 1,200 new cases and 14 deaths on Tuesday"]
+    answers = desk.post("/api/check/batch", json=texts).json()
+    assert answers == [desk.post("/api/check", json={"text": text}).json() for text in texts]
+    assert [answer["label"] for answer in answers] == ["unknown", "real"]
+    assert [desk.post("/api/check/batch", json=body).status_code for body in ([1], [""] * 2001)] == [422, 422]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from tipwire.cli.options import Columns, column_map
+from tipwire.cli.options import column_map
 from tipwire.cli.terminal import note, plain
 from tipwire.errors import TipwireError
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tipwire.fakenews.finding import Check
     from tipwire.ingest.texts import Row
 
+_OPTION = re.compile(r"--?[a-z]\S*")
 _FILE_NAME = re.compile(r"(?!\w+://)\S+\.(?:txt|md|[ct]sv|(?:nd)?jsonl?|gz|bz2|xz|zst)", re.IGNORECASE)
 _HEADER = re.compile(
     rb'(?:\xef\xbb\xbf)?(?:[\w ."-]{0,30}[,;\t|])*"?(?:text|tweet|content)"?(?:[,;\t|][\w ."-]{0,30})*\r?\n'
@@ -26,10 +27,10 @@ _HEADER = re.compile(
 
 
 def check(
-    *text: Annotated[str, Parameter(show_default=False)],
+    *text: Annotated[str, Parameter(show_default=False, allow_leading_hyphen=True)],
     file: Path | None = None,
     lines: bool = False,
-    columns: Columns = (),
+    columns: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     model: str | None = None,
     lang: str | None = None,
     json: bool = False,
@@ -40,6 +41,7 @@ def check(
         text: The text, a file's name, or - or nothing for standard input. CSV and JSON lines are a batch of texts.
         file: The file to read, whatever it is called.
         lines: Each line of a plain file is a text of its own.
+        columns: Name the columns of a batch, as in text=body,id=number.
         model: A model saved by `tipwire model train`. The default is the shipped one for each text's language.
         lang: The language of the texts, if it is not to be detected.
         json: Print one JSON object for each text.
@@ -48,6 +50,8 @@ def check(
     from tipwire.fakenews.finding import NOTE, Check
     from tipwire.ingest.texts import Row
 
+    if unknown := next(filter(_OPTION.fullmatch, text), None):
+        raise TipwireError(f"there is no option {unknown}: see tipwire check --help")
     given = " ".join(text)
     path = _path(given if text else None, file)
     rows, ahead = tee(_read(path, column_map(columns), lines=lines) if path else [Row(0, given)])

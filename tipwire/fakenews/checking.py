@@ -10,7 +10,7 @@ from typing import overload
 
 from tipwire import models
 from tipwire.errors import TipwireError
-from tipwire.fakenews.classifier import BATCH, Classifier
+from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.evidence import evidence
 from tipwire.fakenews.finding import Check, Evidence
 from tipwire.fakenews.language import UNKNOWN, name_of, plain_code
@@ -21,6 +21,7 @@ ModelLike = Classifier | str | os.PathLike[str]
 LANGUAGES = {lang: f"fakenews-{lang}" for lang in ("en", "pt", "bn")}  # and the names of their shipped models
 SHIPPED = {name: models.SHIPPED / lang / "fakenews.npz" for lang, name in LANGUAGES.items()}
 LONGEST_TEXT = 100_000  # characters
+BATCH = 256  # larger ones are slower, as they keep the garbage collector busy
 
 
 @overload

@@ -1,7 +1,6 @@
 """The words, or other features, that moved a model's score most."""
 
 from collections.abc import Sequence
-from heapq import nlargest
 from math import ceil
 
 from tipwire.fakenews.classifier import Classifier
@@ -46,6 +45,6 @@ def _left_out(model: Classifier, text: str) -> list[Effect]:
 def _strongest(items: Sequence[Effect], slope: float) -> list[Evidence]:
     return [
         Evidence(text if len(text) <= LONGEST else text[: LONGEST - 1] + "…", calibrated)
-        for text, effect in nlargest(SHOWN, items, key=lambda item: abs(item[1]))
+        for text, effect in sorted(items, key=lambda item: -abs(item[1]))[:SHOWN]
         if (calibrated := round(float(effect) * slope, 2))
     ]

@@ -24,7 +24,8 @@ COMMON: dict[str, Option] = {"calibration": "refit", "even_odds": False}
 def recipe_named(name: str) -> Recipe:
     if name not in RECIPES:
         raise TipwireError(f"there is no recipe {name!r}; {hint(name, RECIPES) or '`tipwire model list` prints them'}")
-    return RECIPES[name]
+    recipe: Recipe = RECIPES[name]
+    return recipe
 
 
 def checked(name: str, given: Mapping[str, Any]) -> dict[str, Option]:

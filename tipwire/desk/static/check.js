@@ -5,7 +5,7 @@ const RULINGS = { fake: ["Reads like a false report", "bad"], real: ["Reads like
 
 function finding({ label, fake_probability: chance, reason, evidence, note }) {
   const [ruling, tone] = RULINGS[label];
-  const summary = [chance === null ? "" : `Chance that it is false: ${Math.round(100 * chance)}%.`, reason ?? ""];
+  const summary = [chance === null ? "" : `Chance that it is false: ${(100 * chance).toFixed(1)}%.`, reason ?? ""];
   return [
     element("p", { className: `ruling ${tone}` }, ruling),
     ...summary.filter(Boolean).map((line) => element("p", {}, line)),

@@ -1,0 +1,122 @@
+"""How often `check` answers unknown, and how fast it is through Python, the command line and HTTP."""
+
+import argparse
+import json
+import random
+import resource
+import string
+import subprocess
+import sys
+import tarfile
+import time
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import requests
+
+import tipwire
+from benchmarks.common import print_header, print_row
+from tipwire.fakenews.checking import SHIPPED, checks
+from tipwire.fakenews.duplicates import without
+from tipwire.training import veracity
+from tipwire.training.corpora import Corpora
+
+SAMPLE, BATCH, PER_REQUEST = 1000, 30_000, 400
+REASONS = ("too short", "another language", "unlike")
+COOKING = ("Whisk|Chop|Simmer|Roast|Stir", "the eggs|two onions|the lentils|the flour|a ripe tomato")
+COOKING += (
+    "with butter|in a hot pan|with salt and pepper|in the oven",
+    "until golden.|for ten minutes.|and serve warm.",
+)
+
+
+def held_out(corpora):
+    """Only texts that no shipped model learnt from."""
+    g1 = veracity.g1_sets(corpora)
+    hoaxes = [row["content"] for row in corpora.rows("veracity/bangla/banfakenews_fakes")]
+    sets = {
+        "Constraint's test set": veracity.constraint_posts(corpora, "test"),
+        "ISOT titles": veracity.isot_titles(corpora),
+        "COVID claims": veracity.covid_claims(corpora),
+        "MediaEval 2016's test set": veracity.mediaeval_posts(corpora, "test"),
+        "Fake.br": veracity.fakebr_articles(corpora),
+        "The G1 sets": g1["G1 custom"] + g1["G1 covid"],
+        "MultiBanFake": veracity.bangla_articles(corpora, "validation", "test"),
+        "BanFakeNews's fakes": tipwire.Labelled.of(hoaxes, [True] * len(hoaxes)),
+    }
+    for name, data in sets.items():
+        for model in SHIPPED:
+            data = without(data, tipwire.load_model(model).seen)
+        if len(data) >= 40:
+            yield name, data.texts
+
+
+def other_texts(corpora):
+    timelines, draw = list(corpora.rows("news_filter/account_timelines")), random.Random(0)
+    yield "News accounts' tweets", [row["text"] for row in timelines if row["group"] == "news"]
+    yield "Celebrities' tweets", [row["text"] for row in timelines if row["group"] == "celebrity"]
+    yield "Brands' tweets", [row["text"] for row in timelines if row["group"] == "brand"]
+    yield "Humour accounts' tweets", [row["text"] for row in corpora.rows("news_filter/humour_accounts")]
+    yield "Hotel reviews", veracity.ott_reviews(corpora).texts
+    yield "Cooking steps, generated", list({" ".join(draw.choice(s.split("|")) for s in COOKING) for _ in range(999)})
+    code = Path(tarfile.__file__).read_text().splitlines()
+    yield "Python source, five lines at a time", ["\n".join(code[at : at + 5]) for at in range(0, len(code), 5)]
+    words = ["".join(draw.choices(string.ascii_lowercase, k=draw.randint(2, 9))) for _ in range(8000)]
+    yield "Random letters", [" ".join(words[at : at + 8]) for at in range(0, len(words), 8)]
+    raw = [post for post in tipwire.read_posts(corpora.path("streams/raw_v1")) if isinstance(post, tipwire.Post)]
+    for lang, name in {"pt": "Portuguese", "es": "Spanish", "fr": "French", "de": "German"}.items():
+        yield f"{name} tweets of the raw stream", [post.text for post in raw if post.lang == lang]
+
+
+def guards(corpora):
+    print_header("Texts", "Checked", "Unknown", *(reason.capitalize() for reason in REASONS))
+    for name, texts in (*held_out(corpora), *other_texts(corpora)):
+        sample = random.Random(0).sample(sorted(texts), min(len(texts), SAMPLE))
+        reasons = [found.reason for found in checks(sample, explain=False) if found.reason]
+        counts = Counter(kind for reason in reasons for kind in REASONS if kind in reason)
+        print_row(
+            name, len(sample), *(f"{n / len(sample):.1%}" for n in (len(reasons), *map(counts.__getitem__, REASONS)))
+        )
+
+
+def speed(corpora):
+    """In CPU seconds. Nearly all of these texts pass the guards, so they are scored and explained."""
+    posts = veracity.constraint_posts(corpora, "train", "val", "test").texts
+    texts = random.Random(0).sample(posts + veracity.isot_titles(corpora).texts, BATCH)
+    print_header("Through", "Texts a second")
+    tipwire.check(texts[:100])
+    print_row("Python", rate(texts, lambda: tipwire.check(texts)))
+    with tipwire.Desk() as desk, requests.Session() as client:
+        url, client.trust_env = f"{desk.serve(port=0)}/api/check/batch", False
+        parts = [texts[at : at + PER_REQUEST] for at in range(0, BATCH, PER_REQUEST)]
+        sent = rate(texts, lambda: [client.post(url, json=part).raise_for_status() for part in parts])
+        print_row(f"HTTP, {PER_REQUEST} to a request, with the client", sent)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "texts.jsonl")
+        path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+        print_row("The command line, with its start", rate(texts, lambda: command(path, "--json")))
+    print(f"\nOne text takes {seconds(lambda: command(posts[0])):.2f} seconds on the command line.")
+
+
+def command(*arguments):
+    subprocess.run([sys.executable, "-m", "tipwire", "check", *arguments], check=True, stdout=subprocess.DEVNULL)
+
+
+def rate(texts, work):
+    return f"{len(texts) / seconds(work):,.0f}"
+
+
+def seconds(work):
+    def used():
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    started = used()
+    work()
+    return used() - started
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["guards", "speed"])
+    {"guards": guards, "speed": speed}[parser.parse_args().what](Corpora())

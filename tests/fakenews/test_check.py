@@ -1,0 +1,107 @@
+"""`check`: its guards and evidence, with users' models and the shipped ones."""
+
+import random
+
+import pytest
+
+from tests.fakenews import kit
+from tipwire import Labelled, TipwireError, check, train_model
+from tipwire.fakenews import evidence
+
+NEWS = {
+    "en": "The health ministry reported 1,200 new cases and 14 deaths on Tuesday",
+    "pt": "O ministro da Justiça afirmou nesta terça-feira que o governo não vai mudar a proposta",
+    "bn": "প্রধানমন্ত্রী আজ ঢাকায় এক সংবাদ সম্মেলনে বলেছেন যে নির্বাচন যথাসময়ে অনুষ্ঠিত হবে",
+}
+FOREIGN = {
+    "Spanish": "El presidente del gobierno dijo este martes que no va a cambiar la propuesta de ley",
+    "French": "Le président a déclaré mardi que le gouvernement ne changera pas la proposition",
+    "German": "Der Präsident sagte am Dienstag, dass die Regierung den Vorschlag nicht ändern wird",
+}
+
+
+@pytest.fixture(scope="module")
+def own():
+    return kit.fitted("bag-of-words")
+
+
+@pytest.mark.parametrize("lang", NEWS)
+def test_the_shipped_model_of_a_texts_language_judges_it(lang):
+    found = check(NEWS[lang])
+    assert found == check(NEWS[lang], model=f"fakenews-{lang}") == check(NEWS[lang], lang=lang.upper())
+    assert found.label == ("fake" if found.fake_probability >= 0.5 else "real")
+    assert found.evidence
+    assert all(clue.text.lower() in NEWS[lang].lower() for clue in found.evidence)
+    assert "no facts" in found.note
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        *((text, name) for name, text in FOREIGN.items()),
+        *((text, "too short") for text in ("", "lol", "fake fake fake fake fake", "🔥🔥 1 2 3 https://t.co/a @a @b")),
+        ("\0 \ud800", "too short"),
+        ("asdf qwer zxcv hjkl uiop vbnm", "unlike"),
+        ("def main(argv): parser = ArgumentParser(); args = parser.parse_args(argv)", "unlike"),
+        ("I love you so much, happy birthday my dear friend!", "chatter"),
+        (NEWS["en"] * 2000, "limit of 100,000"),
+    ],
+    ids=lambda value: ascii(value[:12]),
+)
+def test_what_cannot_be_judged_is_unknown(text, reason):
+    found = check(text)
+    assert (found.label, found.fake_probability, found.evidence) == ("unknown", None, [])
+    assert reason in found.reason
+
+
+def test_a_batch_gives_what_single_checks_do():
+    texts = [*NEWS.values(), "lol", *FOREIGN.values(), NEWS["en"].upper()]
+    assert check(iter(texts)) == [check(text) for text in texts]
+    assert check([]) == []
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"), [({"lang": "fr"}, "no model is shipped"), ({"model": "no"}, "no model")]
+)
+def test_a_model_that_is_not_there_is_an_error(keywords, message):
+    with pytest.raises(TipwireError, match=message):
+        check(NEWS["en"], **keywords)
+
+
+def test_a_users_model_has_guards_of_its_own(own):
+    assert check("Evil doctors hide the miracle cure from everyone in the city", model=own).label == "fake"
+    assert "German" in check(FOREIGN["German"], model=own).reason
+    assert "unlike" in check(NEWS["en"], model=own).reason
+
+
+def test_guards_work_in_a_script_without_spaces():
+    draw, openings = random.Random(0), (["政府今天公布", "委员会批准了"], ["震惊内幕曝光", "神秘偏方治愈"])
+    middles = ["北京的", "上海的", "南方的", "学校的", "医院的", "港口的"]
+    endings = ["年度预算", "交通问题", "住房计划", "调查结果", "天气情况", "市场价格"]
+    texts = [draw.choice(openings[row % 2]) + draw.choice(middles) + draw.choice(endings) for row in range(200)]
+    model = train_model("bag-of-words", Labelled.of(texts, [0, 1] * 100)).model
+    found = check(["震惊内幕曝光医院的新市场价格", "你好", "我的小猫喜欢睡在沙发上", NEWS["en"]], model=model)
+    assert (model.card.lang, [each.label for each in found]) == ("zh", ["fake", "unknown", "unknown", "unknown"])
+
+
+def test_leaving_words_out_finds_those_that_tell(own):
+    found = check("The council approved the miracle cure in the city", model=own)
+    effects = {clue.text: clue.effect for clue in found.evidence}
+    assert max(effects, key=effects.get) in ("miracle", "cure")
+    assert min(effects, key=effects.get) in ("council", "approved")
+
+
+def test_a_long_text_costs_a_bounded_number_of_trials(own, monkeypatch):
+    scored, scores = [], own.scores
+    monkeypatch.setattr(own, "scores", lambda texts: scored.extend(texts) or scores(texts))
+    found = check(" ".join(kit.corpus(40).texts), model=own)
+    assert len(scored) <= 2 * evidence.MOST_TRIALS + 3
+    assert all(len(clue.text) <= evidence.LONGEST for clue in found.evidence)
+
+
+def test_a_model_is_read_again_once_its_file_changes(tmp_path, own):
+    data, path = kit.corpus(), tmp_path / "model.npz"
+    own.save(path)
+    before = check(data.texts[0], model=path).label
+    train_model("bag-of-words", Labelled.of(data.texts, ~data.fake), out=path)
+    assert {before, check(data.texts[0], model=path).label} == {"fake", "real"}

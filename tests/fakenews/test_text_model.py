@@ -1,0 +1,71 @@
+"""TEXT_MODEL: a saved model as the classify stage's reader of wording."""
+
+import pytest
+from scipy.special import logit
+
+from tests.fakenews import kit
+from tests.streams import FERRY, posts, run
+from tipwire import DEMO, Labelled, Settings, TipwireError, models, replay
+from tipwire.daemons.fingerprint import fingerprint
+
+REPORTS = [text for text in FERRY for text in (text, f"{text} on Monday", f"Update: {text}")]
+HOAX = "Os golpistas escondem a cura milagrosa na cidade"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(data=None, lang="en"):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.npz"
+        kit.fitted("bag-of-words", lang, data).save(path)
+        return str(path)
+
+    return saved
+
+
+def scored(stream, path, **options):
+    return run(stream, TEXT_MODEL=path, **options)[-1].credibility
+
+
+def test_the_model_decides_what_wording_counts_for(saved):
+    others = kit.corpus(len(REPORTS)).texts
+    accusing, clearing = (
+        scored(posts(FERRY), saved(Labelled.of(REPORTS + others, [fake] * len(REPORTS) + [not fake] * len(others))))
+        for fake in (True, False)
+    )
+    usual = scored(posts(FERRY), "")
+    assert clearing.fake_probability < usual.fake_probability < accusing.fake_probability
+    assert "text model's fake examples" in accusing.reasons[0].text
+    assert accusing.reasons[0].post_ids
+    assert logit(accusing.fake_probability) == pytest.approx(-2.58 + sum(r.effect for r in accusing.reasons), abs=0.05)
+    assert accusing.verdict != "likely false"
+
+
+def test_a_language_without_a_credibility_model_gets_scores(saved):
+    stream = posts([f"{HOAX} {hour}h" for hour in range(10)], lang="pt")
+    assert scored(stream, "", lang="pt").fake_probability is None
+    found = scored(stream, saved(lang="pt"), lang="pt")
+    assert found.fake_probability > 0.2
+    assert found.rumour_probability is None
+    assert [reason.text[:11] for reason in (found.reasons[0], found.reasons[-1])] == ["worded like", "replies are"]
+    unjudged = scored(stream, saved(lang="bn"), lang="pt")
+    assert (unjudged.fake_probability, unjudged.verdict) == (None, "not scored")
+    assert "another language" in unjudged.reasons[0].text
+
+
+def test_batching_changes_nothing(monkeypatch):
+    whole = list(replay(DEMO, settings={"TEXT_MODEL": "fakenews-en"}))
+    monkeypatch.setattr("tipwire.runners.replay.BATCH", 7)
+    assert list(replay(DEMO, settings={"TEXT_MODEL": "fakenews-en"})) == whole
+    assert any("text model's" in reason.text for event in whole for reason in event.credibility.reasons)
+
+
+def test_a_bad_path_is_refused_before_any_post_is_read():
+    with pytest.raises(TipwireError, match="TEXT_MODEL: there is no model file"):
+        replay(DEMO, settings={"TEXT_MODEL": "missing.npz"})
+
+
+def test_checkpoints_depend_neither_on_the_setting_nor_on_the_shipped_text_models():
+    found = fingerprint(Settings(text_model="any.npz"))
+    assert found == fingerprint(Settings())
+    assert [len(found[f"the {name} model"].split()) for name in ("idf", "entities")] == [1, 1]
+    assert models.missing("pt", Settings()) == models.missing("fr", Settings())
