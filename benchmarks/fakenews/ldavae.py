@@ -8,4 +8,11 @@ from tipwire.fakenews.recipes import ldavae
 _latent = ldavae.latent
 ldavae.latent = lambda options: Remembered(_latent(options))
 
-ROWS = [Row(recipe, corpus) for corpus in ("isot", "covid", "mediaeval") for recipe in ("vae", "ldavae", "lda")]
+ROWS = [
+    *(
+        Row(recipe, corpus)
+        for corpus in ("isot", "covid", "mediaeval")
+        for recipe in ("vae", "ldavae", "lda", "baseline")
+    ),
+    Row("ldavae", "mediaeval", options={"calibration": "none"}),
+]

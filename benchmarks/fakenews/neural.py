@@ -5,10 +5,7 @@ from benchmarks.fakenews import Row
 MULTILINGUAL = {"checkpoint": "google-bert/bert-base-multilingual-cased", "length": 128}
 
 ROWS = [
-    *(
-        Row("autoencoder", "bangla", options={"features": 1000, "learner": learner}, note="n is 1,000, not 5,000")
-        for learner in ("logistic",)
-    ),
+    Row("autoencoder", "bangla", options={"features": 1000}, note="n is 1,000, not 5,000"),
     Row("hashing", "bangla", options={"features": 1000}, note="the autoencoder's input, for comparison"),
     *(
         Row(recipe, "bangla", options={"indices": indices})

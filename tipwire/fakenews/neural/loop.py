@@ -26,9 +26,9 @@ def train(build: Callable[[], Built], inputs: Matrix, lesson: Lesson, options: O
     """The network as it was after its best epoch. Reads the options epochs, batch, rate and seed."""
     with torch.random.fork_rng():
         torch.manual_seed(options.seed)
-        network = build().to(device())
+        network = build()
         try:
-            _Training(network, inputs, lesson, options).run()
+            _Training(network.to(device()), inputs, lesson, options).run()
         except torch.OutOfMemoryError:
             raise TipwireError("the GPU ran out of memory: lower the option `batch`") from None
     return network

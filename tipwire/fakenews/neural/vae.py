@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -79,7 +80,8 @@ class _Vae(Network):
     def held_out_loss(self, inputs: Tensor, fake: Tensor) -> Tensor:
         return self._misjudged(self(inputs), fake)
 
-    def _encode(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+    def _encode(self, tokens: Tensor) -> Any:
+        """The mean and the log variance."""
         real = tokens != PAD
         return self.encoder(self.embedding(tokens.clamp(min=0)) * real[..., None], real.sum(1).clamp(min=1))
 

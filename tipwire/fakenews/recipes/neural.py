@@ -1,5 +1,6 @@
 """BFND's autoencoder and recurrent networks, and BERT."""
 
+from collections.abc import Callable
 from functools import partial
 
 from tipwire.errors import TipwireError
@@ -12,7 +13,7 @@ from tipwire.fakenews.parts import Features, Learner
 from tipwire.fakenews.recipe import Option, Options, Recipe
 from tipwire.fakenews.recipes.hashing import TERMS
 
-_INDICES = {"md5": HashedIndices, "vocabulary": VocabularyIndices}
+_INDICES: dict[str, Callable[..., Features]] = {"md5": HashedIndices, "vocabulary": VocabularyIndices}
 
 
 def _reconstructed(options: Options) -> Features:
