@@ -71,7 +71,7 @@ class Tokeniser:
     """Turns text in one language into its distinct tokens, in order of appearance."""
 
     def __init__(self, lang: str) -> None:
-        self._stop_words = _stop_words(lang)
+        self._stop_words = stop_words(lang)
         self._stem = stemmer(lang)
         self._chunk_tokens = _Memo(self._read_chunk).__getitem__
         self._word_tokens = _Memo(self._read_word).__getitem__
@@ -144,7 +144,7 @@ def unaccented(word: str) -> str:
     return word if word.isascii() else _LATIN_ACCENT.sub("", unicodedata.normalize("NFD", word))
 
 
-def _stop_words(lang: str) -> frozenset[str]:
+def stop_words(lang: str) -> frozenset[str]:
     from spacy.util import get_lang_class  # slow to import
 
     try:

@@ -38,7 +38,7 @@ def _pairs_if_unspaced(word: str) -> list[str]:
 @cache
 def _stop_words(lang: str) -> frozenset[str]:
     """Spelt as texts are after cleaning, since Bangla has two encodings of some letters."""
-    spellings = (_split(word) for word in plain._stop_words(lang))
+    spellings = (_split(word) for word in plain.stop_words(lang))
     return frozenset(parts[0] for parts in spellings if len(parts) == 1)
 
 
