@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo stack test lint
+.PHONY: install demo stack test test-extras lint
 
 install: .venv/installed
 
@@ -18,6 +18,14 @@ stack: install
 
 test: install
 	$(BIN)/pytest
+
+test-extras: .venv-extras/installed
+	TIPWIRE_TEST_EXTRAS=1 .venv-extras/bin/pytest tests/fakenews
+
+.venv-extras/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-extras
+	.venv-extras/bin/pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev,boosting,graphs,neural]'
+	touch $@
 
 lint: install
 	$(BIN)/ruff check
