@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tipwire import models
 from tipwire.errors import TipwireError
+from tipwire.fakenews.checking import SHIPPED
 from tipwire.fakenews.recipes import RECIPES as TABLE
-from tipwire.training import category, credibility, entities, news, places, sentiment
+from tipwire.training import category, checkers, credibility, entities, news, places, sentiment
 from tipwire.training.corpora import Corpora
 
 
@@ -26,6 +28,14 @@ RECIPES = {
     "sentiment": Recipe("Whether a post is positive, neutral or negative", sentiment.train, sentiment.evaluate),
     "category": Recipe("The beat that a story belongs to", category.train, category.evaluate),
     "places": Recipe("Gazetteer of countries, regions and cities", places.train, None),
+    **{
+        f"fakenews-{lang}": Recipe(
+            f"Whether a text is worded like fake news; from {corpora}",
+            partial(checkers.train, lang),
+            partial(checkers.evaluate, lang),
+        )
+        for lang, corpora in checkers.LEARNT_FROM.items()
+    },
 }
 
 
@@ -43,7 +53,7 @@ def list_models() -> list[dict[str, Any]]:
 def train(name: str, folder: str | os.PathLike[str], data: str | os.PathLike[str] | None = None) -> Path:
     """Train a model into a folder that the MODEL_FOLDER setting can name. Returns the model's path."""
     recipe, corpora = _recipe(name), Corpora(data)
-    path = Path(folder, "en", models.GAZETTEER if name == "places" else models.FILES[name])
+    path = Path(folder, _place(name))
     path.parent.mkdir(parents=True, exist_ok=True)
     recipe.train(corpora, path)
     return path
@@ -55,6 +65,13 @@ def evaluate(name: str, data: str | os.PathLike[str] | None = None) -> dict[str,
     if measure is None:
         raise TipwireError(f"the {name} model predicts nothing, so it has no score of its own")
     return {measured: round(float(value), 3) for measured, value in measure(Corpora(data)).items()}
+
+
+def _place(name: str) -> Path:
+    """Where a model lies in a folder of them."""
+    if name in SHIPPED:
+        return SHIPPED[name].relative_to(models.SHIPPED)
+    return Path("en", models.GAZETTEER if name == "places" else models.FILES[name])
 
 
 def _recipe(name: str) -> Recipe:

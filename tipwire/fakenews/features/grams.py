@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tipwire.compiled import Floats, Ints, kernel
-from tipwire.fakenews.features.symbols import Codes, View
+from tipwire.fakenews.features.symbols import View
 
 BITS = 22
 BUCKETS = 1 << BITS
@@ -26,18 +26,14 @@ def buckets_of(view: View, longest: int) -> Ints:
     """The bucket of the n-gram of each length that starts at each symbol; -1 where the text ends first."""
     buckets = np.full((len(view.symbols), longest), -1, np.int32)
     for text in range(len(view.bounds) - 1):
-        for start in range(view.bounds[text], view.bounds[text + 1]):
-            _hash_prefixes(view.symbols[start : min(start + longest, view.bounds[text + 1])], buckets[start])
+        end = view.bounds[text + 1]
+        for start in range(view.bounds[text], end):
+            state = _MIXER
+            for length in range(min(longest, end - start)):
+                state = (state ^ np.uint64(view.symbols[start + length])) * _MIXER
+                state ^= state >> np.uint64(29)
+                buckets[start, length] = (state * _MIXER) >> np.uint64(64 - BITS)
     return buckets
-
-
-@kernel
-def _hash_prefixes(symbols: Codes, buckets: Ints) -> None:
-    state = _MIXER
-    for length in range(len(symbols)):
-        state = (state ^ np.uint64(symbols[length])) * _MIXER
-        state ^= state >> np.uint64(29)
-        buckets[length] = (state * _MIXER) >> np.uint64(64 - BITS)
 
 
 @kernel

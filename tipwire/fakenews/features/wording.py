@@ -22,13 +22,15 @@ from tipwire.fakenews.parts import Evidence, Learner, Lesson, Matrix, Scores, St
 VIEWS = {"letters": (5, 0.9), "words": (2, 1.0), "shapes": (4, 0.5), "skips": (2, 0.7)}
 HEADLINE_WEIGHT = 0.7
 HEADLINE = "a headline that the body does not repeat"
+MOST_EVIDENCE = 8
 PAGE = 1 << 20  # characters read at a time, which bounds the memory that takes
 
-_NOT_PLAIN = re.compile(r"""(?:https?:|www\.|pic\.twitter\.com/)\S*|['"`´‘’‚‛“”„‟«»‹›]""", re.IGNORECASE)
+_LINK = re.compile(r"(?:https?:|www\.|pic\.twitter\.com/)\S*", re.IGNORECASE)
+_MARKS = re.compile("['\"`´‘’‚‛“”„‟«»‹›,.]")
 
 
 class Wording:
-    """`plain` features are blind to letter case, quote marks and links."""
+    """`plain` features are blind to letter case, quote marks, commas, full stops and links."""
 
     def __init__(self, most: int, plain: bool) -> None:
         if most < 1:
@@ -49,7 +51,7 @@ class Wording:
         return sparse.vstack(list(map(self._rows, self._batches(texts))), "csr")
 
     def evidence(self, texts: Sequence[str], learner: Learner) -> list[list[Evidence]]:
-        """A text's effects add up to its score, less the learner's bias."""
+        """The strongest words of each text. The effects of all its words add up to its score, less the bias."""
         assert isinstance(learner, Blend)
         return [found for batch in self._batches(texts) for found in self._explained(batch, learner)]
 
@@ -73,7 +75,7 @@ class Wording:
 
     def _tidy(self, text: str) -> str:
         text = html.unescape(text)
-        return unicodedata.normalize("NFC", _NOT_PLAIN.sub("", text) if self._plain else text).strip()
+        return unicodedata.normalize("NFC", _without_marks(text) if self._plain else text).strip()
 
     def _page(self, texts: list[str]) -> Page:
         return page_of([" ".join((_folded(text) if self._plain else text).split()) for text in texts])
@@ -90,7 +92,8 @@ class Wording:
             for word, effect in zip(words, islice(effects, len(words)), strict=True):
                 totals[word] += effect
             totals[HEADLINE] = bait
-            yield [Evidence(word, effect) for word, effect in totals.items() if word and effect]
+            strongest = sorted(totals, key=lambda word: -abs(totals[word]))[:MOST_EVIDENCE]
+            yield [Evidence(word, totals[word]) for word in strongest if word and totals[word]]
 
     def _word_effects(self, page: Page, learner: Blend) -> Scores:
         """A word is a space and what follows it, up to the next."""
@@ -100,6 +103,10 @@ class Wording:
             effects[view.places] += table.effects(view, learner.weights[start:])
             start += table.width
         return np.add.reduceat(effects, np.flatnonzero(page.kinds == SPACE))
+
+
+def _without_marks(text: str) -> str:
+    return _MARKS.sub("", _LINK.sub("", text) if "/" in text or "www." in text.lower() else text)
 
 
 def _folded(text: str) -> str:

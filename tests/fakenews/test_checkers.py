@@ -1,0 +1,72 @@
+"""Rebuilding the shipped checkers, from small look-alikes of the corpora."""
+
+import csv
+import gzip
+import json
+import random
+
+import pytest
+
+from tests.fakenews import kit
+from tipwire import load_model, training
+from tipwire.training import english_claims
+from tipwire.training.corpora import Corpora
+
+
+def labelled(size, lang="en", seed=0):
+    data = kit.corpus(size, lang, seed)
+    return [(row, text, bool(fake)) for row, (text, fake) in enumerate(zip(data.texts, data.fake, strict=True))]
+
+
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with gzip.open(f"{path}.jsonl.gz", "wt") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpora")
+    veracity, word, draw = folder / "veracity", {True: "fake", False: "real"}, random.Random(0)
+    titles = (
+        {"title": f"{text} [video]" if fake else f"factbox: {text}: sources", "label": word[fake]}
+        for _, text, fake in labelled(200, seed=1)
+    )
+    threads = (
+        {"source": {"text": f"RT @a: #{text}"}, "label": str(not fake).lower(), "event": row % 5}
+        for row, text, fake in labelled(60, seed=2)
+    )
+    tweets = ({"text": kit.sentence(False, draw=draw), "group": "news", "user": row % 7} for row in range(40))
+    pairs = ({"text": text, "label": word[fake], "pair_id": row // 2} for row, text, fake in labelled(100, "pt"))
+    articles = (
+        {"headline": "", "description": text, "label": int(fake), "split": "test" if row < 30 else "validation"}
+        for row, text, fake in labelled(100, "bn")
+    )
+    write_rows(veracity / "isot/titles", titles)
+    write_rows(veracity / "pheme/threads", threads)
+    write_rows(folder / "news_filter/account_timelines", tweets)
+    write_rows(veracity / "fakebr/size_normalized", pairs)
+    write_rows(veracity / "bangla/multibanfake", articles)
+    (veracity / "constraint2021").mkdir()
+    for seed, part in enumerate(("train", "val", "test"), 3):
+        with (veracity / f"constraint2021/{part}.csv").open("w", newline="") as file:
+            rows = [(text, word[fake]) for _, text, fake in labelled(40, seed=seed)]
+            csv.writer(file).writerows([("tweet", "label"), *rows])
+    return folder
+
+
+@pytest.mark.parametrize("lang", ["en", "pt", "bn"])
+def test_each_is_rebuilt_into_its_languages_folder(lang, data, tmp_path):
+    path = training.train(f"fakenews-{lang}", tmp_path, data)
+    assert path == tmp_path / lang / "fakenews.npz"
+    assert kit.accuracy(load_model(path), kit.corpus(60, lang, seed=9)) > 0.9
+
+
+def test_the_english_texts_lose_the_marks_of_their_corpus(data):
+    texts = " ".join(text for source in english_claims.sources(Corpora(data)).values() for text in source.train.texts)
+    assert not [mark for mark in ("video", "factbox", "sources", "RT", "@", "#") if mark in texts]
+
+
+def test_the_english_one_is_measured_within_and_across_corpora(data):
+    scores = training.evaluate("fakenews-en", data)
+    assert min(scores["constraint: accuracy"], scores["isot, unseen: accuracy"], scores["news: accuracy"]) > 0.9

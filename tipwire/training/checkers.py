@@ -1,0 +1,118 @@
+"""Rebuilds and measures the models that `tipwire check` ships with.
+
+Users' texts are seldom as like the training data as a test set is. So each model is calibrated on held-out texts
+mixed with harder ones: a corpus that it has not seen, or single sentences.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from functools import reduce
+from operator import add
+from pathlib import Path
+
+import numpy as np
+
+from tipwire.fakenews import evaluator, trainer
+from tipwire.fakenews.calibration import calibrate
+from tipwire.fakenews.classifier import Classifier
+from tipwire.fakenews.labelled import Labelled
+from tipwire.training import english_claims, veracity
+from tipwire.training.corpora import Corpora
+from tipwire.training.english_claims import HELD_OUT, Source
+
+OPTIONS = {"plain": True, "features": 50_000, "cost": 1.0, "calibration": "none"}
+LEARNT_FROM = {
+    "en": "Constraint 2021, ISOT's titles, PHEME, and news outlets' tweets",
+    "pt": "Fake.br's size-normalised articles, and a sentence of each",
+    "bn": "MultiBanFake's articles, and a sentence of each",
+}
+CLAIMS = ("constraint", "isot", "pheme")  # the English corpora that have both labels
+MOST_TO_CALIBRATE = 1000  # texts of one exam, so that each has an equal say
+MOST_UNSEEN = 250  # of each English corpus, which makes about a fifth of the mix
+FEWEST_WORDS = 8  # in a single sentence
+
+Exam = tuple[Classifier, Labelled]  # a model, and texts that it did not learn from
+
+
+def train(lang: str, corpora: Corpora, path: Path) -> None:
+    """The English model leaves out its test sets. The others have fewer texts, and learn from them all."""
+    if lang == "en":
+        model = _english(english_claims.sources(corpora))
+    elif lang == "pt":
+        model = _from_articles(lang, veracity.fakebr_articles(corpora))
+    else:
+        model = _from_articles(lang, veracity.bangla_articles(corpora, "validation", "test"))
+    model.save(path)
+
+
+def evaluate(lang: str, corpora: Corpora) -> dict[str, float]:
+    exams = _english_exams(english_claims.sources(corpora)) if lang == "en" else _article_exams(lang, corpora)
+    return {f"{name}: {score}": value for name, exam in exams for score, value in _scores(*exam).items()}
+
+
+def _english(sources: dict[str, Source]) -> Classifier:
+    parts = [sources[name].train.split(HELD_OUT) for name in CLAIMS]
+    rests, helds = zip(*filter(None, parts), strict=True)
+    trial = _fitted("en", [*rests, sources["news"].train])
+    unseen = [(_without(name, sources), _sample(sources[name].train, MOST_UNSEEN)) for name in CLAIMS]
+    model = _fitted("en", (source.train for source in sources.values()), [each.test for each in sources.values()])
+    return _calibrated(model, [*((trial, held) for held in helds), *unseen])
+
+
+def _english_exams(sources: dict[str, Source]) -> Iterator[tuple[str, Exam]]:
+    model = _english(sources)
+    yield from ((name, (model, source.test)) for name, source in sources.items())
+    for name in CLAIMS:
+        stranger = _without(name, sources)
+        stranger.calibration = model.calibration
+        yield f"{name}, unseen", (stranger, add(*sources[name]))
+
+
+def _without(left_out: str, sources: dict[str, Source]) -> Classifier:
+    return _fitted("en", (source.train for name, source in sources.items() if name != left_out))
+
+
+def _from_articles(lang: str, articles: Labelled, tests: Collection[Labelled] = ()) -> Classifier:
+    """It also learns from single sentences, which it would otherwise call real far too often."""
+    rest, held = articles.split(HELD_OUT) or (articles, articles)
+    trial, model = (_fitted(lang, [part, _sentences(part)], tests) for part in (rest, articles))
+    return _calibrated(model, [(trial, held), (trial, _sentences(held))])
+
+
+def _article_exams(lang: str, corpora: Corpora) -> Iterator[tuple[str, Exam]]:
+    ((articles, tests),) = veracity.CORPORA["fakebr" if lang == "pt" else "bangla"].splits(corpora)
+    model = _from_articles(lang, articles, tests.values())
+    return ((name, (model, test)) for name, test in (tests | {"sentences": _sentences(tests["test"])}).items())
+
+
+def _sentences(articles: Labelled) -> Labelled:
+    """One from each, at random."""
+    random, chosen = np.random.default_rng(0), []
+    for text in articles.texts:
+        found = [part for part in re.split(r"(?<=[.!?।])\s+|\n", text) if len(part.split()) >= FEWEST_WORDS] or [text]
+        chosen.append(found[random.integers(len(found))])
+    return Labelled(chosen, articles.fake, articles.groups)
+
+
+def _fitted(lang: str, parts: Iterable[Labelled], tests: Collection[Labelled] = ()) -> Classifier:
+    data = reduce(add, parts)
+    return trainer.train("wording", data, tests=tests, lang=lang, options=OPTIONS, learnt_from=LEARNT_FROM[lang])
+
+
+def _calibrated(model: Classifier, exams: list[Exam]) -> Classifier:
+    """Only the slope is fitted, by giving each score with its mirror image: unlike texts would shift the boundary."""
+    tests = [_sample(test, MOST_TO_CALIBRATE) for _, test in exams]
+    scores = np.concatenate([trial.scores(test.texts) for (trial, _), test in zip(exams, tests, strict=True)])
+    fake = reduce(add, tests).fake
+    model.calibration = calibrate(np.append(scores, -scores), np.append(fake, ~fake))
+    return model
+
+
+def _sample(data: Labelled, most: int) -> Labelled:
+    return data.take(np.random.default_rng(0).permutation(len(data))[:most])
+
+
+def _scores(model: Classifier, test: Labelled) -> dict[str, float]:
+    scores = evaluator.measure([evaluator.trial(model, test)])
+    names = ("accuracy", "f1", "auc", "calibration_error") if test.fewer else ("accuracy",)
+    return {name: scores[name] or 0.0 for name in names}
