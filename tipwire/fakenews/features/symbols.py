@@ -69,8 +69,8 @@ def _skips(page: Page, tokens: Tokens) -> View:
 def _alphabet() -> tuple[NDArray[np.uint8], Codes]:
     """Each character's kind, and what to add to make it lower-case. Those past the table, such as emoji, are marks."""
     characters = list(map(chr, range(1 << 16)))
-    lower = np.array([ord(character.lower()[0]) for character in characters], np.uint32)
-    return np.array(list(map(_kind, characters)), np.uint8), lower - np.arange(1 << 16, dtype=np.uint32)
+    shifts = np.array([ord(character.lower()[0]) - ord(character) for character in characters])
+    return np.array(list(map(_kind, characters)), np.uint8), shifts.astype(np.uint32)
 
 
 def _kind(character: str) -> int:
