@@ -63,7 +63,7 @@ def test_labels_read_the_same_however_they_were_saved(tmp_path, text):
     ("text", "cause"),
     [
         ("a,b\n1,2", "columns id and event"),
-        ("id,event\n1.23E+17,fire", "line 2: a spreadsheet has rounded"),
+        ("id,event\n1.23E+17,fire", "line 2: the id .* was rounded by a spreadsheet"),
         ("id,event\n1,fire\n1,flood", "line 3: post 1 is in two events"),
         ("id,event\n1,fire", "no post of this stream"),
     ],

@@ -1,6 +1,7 @@
 """Every setting, its default, and how users change it."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -85,6 +86,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+_LONGEST_TOML = 1_000_000
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")  # slow for tomllib
 _PREFIX = "tipwire_"
 _UNPREFIXED = {  # the environment may name these with or without the prefix
     *("min_cossim_for_existing", "min_entropy", "min_tokens", "ignore"),
@@ -118,11 +121,19 @@ def as_settings(given: SettingsLike) -> Settings:
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_LONGEST_TOML + 1)
+        if len(text) > _LONGEST_TOML:
+            raise TipwireError(f"{path} is larger than the limit of {_LONGEST_TOML:,} characters")
+        if _DEEP_KEY.search(text):
+            raise RecursionError
+        return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))  # as in text pasted from a web page
     except OSError as error:
         raise TipwireError(f"cannot read {path}: {error.strerror}") from None
     except ValueError as error:
         raise TipwireError(f"{path} is not TOML in UTF-8: {error}") from None
+    except RecursionError:
+        raise TipwireError(f"{path} is nested too deeply: the limit is 50 levels") from None
 
 
 def _environment() -> Iterator[tuple[str, str]]:

@@ -17,7 +17,6 @@ from tipwire.events import Category
 from tipwire.settings import read_toml
 from tipwire.text import words
 
-LARGEST_FILE = 1_000_000
 MOST_WATCHLISTS, MOST_TARGETS = 100, 10
 
 _ALIASES = {
@@ -34,7 +33,7 @@ _PLACE_ALIASES = {"radius": "radius_km", "latitude": "lat", "longitude": "lon", 
 
 def load_watchlists(path: str | os.PathLike[str]) -> list[Watchlist]:
     """It reads no secret, so none need be set."""
-    document = _document(Path(path))
+    document = read_toml(Path(path))
     with within(path):
         if not document or not all(isinstance(value, dict | list) for value in document.values()):
             raise TipwireError("begin each watchlist with a line that says [[watchlist]]")
@@ -44,15 +43,6 @@ def load_watchlists(path: str | os.PathLike[str]) -> list[Watchlist]:
         if uses > 1:
             raise TipwireError(f"{uses} watchlists are named {name!r}: give each its own name")
     return watchlists
-
-
-def _document(path: Path) -> dict[str, Any]:
-    if path.is_file() and path.stat().st_size > LARGEST_FILE:
-        raise TipwireError(f"{path} is larger than the limit of {LARGEST_FILE:,} bytes for watchlists")
-    try:
-        return read_toml(path)
-    except RecursionError:
-        raise TipwireError(f"{path} is nested too deeply") from None
 
 
 def _watchlist(position: int, given: Any) -> Watchlist:

@@ -80,26 +80,23 @@ def _path(given: str | None, file: Path | None) -> Path | None:
 def _read(path: Path, columns: dict[str, str], *, lines: bool) -> Iterator["Row"]:
     """A row of line 0 is the whole of a plain file."""
     from tipwire.fakenews.checking import LONGEST_TEXT
-    from tipwire.ingest import texts
+    from tipwire.ingest import records, texts
     from tipwire.ingest.limits import NOT_UTF8
 
-    with texts.opened(path) as stream:
+    with records.opened(path) as stream:
         head, suffixes = stream.peek(), {suffix.lower() for suffix in path.suffixes}
-        if not lines and (
-            columns or suffixes & {".csv", ".tsv"} or texts.JSON.match(head) or _HEADER.match(head.lower())
-        ):
+        if lines:
+            yield from texts.lines(stream)
+        elif columns or suffixes & {".csv", ".tsv"} or records.JSON.match(head) or _HEADER.match(head.lower()):
             yield from texts.rows(stream, columns)
-            return
-        try:
-            file = io.TextIOWrapper(stream, "utf-8-sig")
-            if lines:
-                yield from (texts.Row(number, line.strip()) for number, line in enumerate(file, 1) if line.strip())
-            elif len(whole := file.read(LONGEST_TEXT + 1)) > LONGEST_TEXT:
+        else:
+            try:
+                whole = io.TextIOWrapper(stream, "utf-8-sig").read(LONGEST_TEXT + 1)
+            except UnicodeDecodeError:
+                raise TipwireError(NOT_UTF8) from None
+            if len(whole) > LONGEST_TEXT:
                 raise TipwireError(f"one text has at most {LONGEST_TEXT:,} characters: --lines checks each line")
-            else:
-                yield texts.Row(0, whole.strip())
-        except UnicodeDecodeError:
-            raise TipwireError(NOT_UTF8) from None
+            yield texts.Row(0, whole.strip())
 
 
 def _print_json(row: "Row", found: "Check") -> None:

@@ -20,6 +20,12 @@ from tipwire.messages import Stage
 from tipwire.settings import Settings, SettingsLike, as_settings
 from tipwire.summarize import Summarize
 
+_STATELESS: dict[str, Callable[[Settings], Stage[Any, Any]]] = {
+    "filter": Filter,
+    "summarize": Summarize,
+    "classify": Classify,
+}
+
 
 def run(
     stages: str | Sequence[str] = "all",
@@ -48,9 +54,4 @@ def _tasks(name: str, settings: Settings, deployment: Deployment) -> Callable[[S
         from tipwire.daemons.recovery import cluster_tasks  # only this stage needs numba
 
         return cluster_tasks(settings, deployment)
-    stages: dict[str, Stage[Any, Any]] = {
-        "filter": Filter(settings),
-        "summarize": Summarize(settings),
-        "classify": Classify(settings),
-    }
-    return partial(Task, STEPS[name], stages[name])
+    return partial(Task, STEPS[name], _STATELESS[name](settings))

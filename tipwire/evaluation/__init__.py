@@ -7,9 +7,10 @@ from typing import Any
 from tipwire.errors import TipwireError
 from tipwire.evaluation.alerts import score_alerts
 from tipwire.evaluation.clusters import score_clusters
-from tipwire.evaluation.labels import read_labels
+from tipwire.evaluation.labels import read_labels, rounded_id
 from tipwire.events import StoryEvent
 from tipwire.ingest import Paths, read_posts
+from tipwire.ingest.formats import ids
 from tipwire.ingest.report import ReadReport
 from tipwire.posts import Post
 from tipwire.runners.replay import Replay
@@ -27,15 +28,20 @@ class Evaluation:
         report: ReadReport | None = None,
         **options: Any,
     ) -> None:
-        listed = read_labels(labels)
+        listed, report = read_labels(labels), report or ReadReport()
         records = list(read_posts(paths, columns=columns, report=report, purges=True))
         self._times = {record.id: record.created_at for record in records if isinstance(record, Post)}
         self._truth = {post: listed.get(post, "") for post in self._times}
+        unmatched = listed.keys() - self._times.keys()
+        if rounded := rounded_id(unmatched):
+            raise TipwireError(f"{labels}: {len(unmatched):,} ids match no post, as {ids.rounded(rounded)}")
         if not any(self._truth.values()):
+            stream_ids = "were rounded by a spreadsheet" if report.rounded_ids else f"like {next(iter(self._times))!r}"
             raise TipwireError(
-                f"{labels} gives no post of this stream an event: its ids look like {next(iter(listed))!r}"
+                f"{labels} gives no post of this stream an event: "
+                f"its ids look like {next(iter(listed))!r}, and the stream's {stream_ids}"
             )
-        self.unmatched = len(listed.keys() - self._times.keys())
+        self.unmatched = len(unmatched)
         self.run = Replay(records, assignments=True, report=report, **options)
         self._alerts: list[StoryEvent] = []
 

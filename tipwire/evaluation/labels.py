@@ -1,54 +1,64 @@
 """Reads a file that gives posts their events."""
 
-import csv
 import os
-import re
-from io import StringIO
-from pathlib import Path
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import Any
+from unicodedata import normalize
 
 from tipwire.errors import TipwireError
+from tipwire.ingest.formats import ids
+from tipwire.ingest.formats.columns import plain
+from tipwire.ingest.formats.values import shown
+from tipwire.ingest.limits import MAX_TEXT_LENGTH
+from tipwire.ingest.records import label, opened, records
 
-_COLUMNS = {
-    "id": ("id", "postid", "tweetid", "idstr", "statusid"),
-    "event": ("event", "eventid", "label", "story", "topic"),
-}
-_HEADER_WITHIN = 30  # lines
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_ID_NAMES = ("id", "postid", "tweetid", "idstr", "statusid")
+_EVENT_NAMES = ("event", "eventid", "label", "story", "topic")
 
 
 def read_labels(path: str | os.PathLike[str]) -> dict[str, str]:
     """Each listed post's event, which is "" for background."""
-    try:
-        labels = _labels(list(StringIO(Path(path).read_text(encoding="utf-8-sig"))))
-    except OSError as error:
-        raise TipwireError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise TipwireError(f"{path} is not UTF-8: save it as CSV in that encoding") from None
-    except (ValueError, csv.Error) as error:
-        raise TipwireError(f"{path}: {error}") from None
-    if not labels:
-        raise TipwireError(f"{path} has a header but no labels")
-    return labels
-
-
-def _labels(lines: list[str]) -> dict[str, str]:
-    header, delimiter, columns = _find_header(lines)
     labels: dict[str, str] = {}
-    for number, row in enumerate(csv.reader(lines[header:], delimiter=delimiter, skipinitialspace=True), header + 1):
-        post, event = (" ".join(row[column].split()) if column < len(row) else "" for column in columns)
-        if _ROUNDED.fullmatch(post):
-            raise ValueError(f"line {number}: a spreadsheet has rounded the id {post}; save that column as text")
-        if post and labels.setdefault(post, event.casefold()) != event.casefold():
-            raise ValueError(f"line {number}: post {post} is in two events, {labels[post]!r} and {event!r}")
+    with opened(path) as stream:
+        for line, record in records(stream, (*_ID_NAMES, *_EVENT_NAMES)):
+            if cause := record if isinstance(record, str) else _add(record, labels):
+                raise TipwireError(f"line {line}: {cause}")
+        if not labels:
+            raise TipwireError("it has no labels: it needs a header with the columns id and event, and rows below it")
     return labels
 
 
-def _find_header(lines: list[str]) -> tuple[int, str, list[int]]:
-    """The header's line number and delimiter, and the places of the id and the event in it."""
-    for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
-        for delimiter in ",;\t|":
-            names = [re.sub("[^a-z]", "", name.lower()) for name in next(csv.reader([line], delimiter=delimiter), [])]
-            found = [[names.index(alias) for alias in aliases if alias in names] for aliases in _COLUMNS.values()]
-            if all(found):
-                return number, delimiter, [places[0] for places in found]
-    raise ValueError(f"it needs a header with the columns id and event, but begins {''.join(lines[:1])[:60]!r}")
+def rounded_id(unmatched: Collection[str]) -> str | None:
+    """One of the ids that match no post, if their last digits show that a spreadsheet is the cause."""
+    zeroed = sorted(filter(ids.is_zeroed, unmatched))
+    return zeroed[0] if len(zeroed) > max(len(unmatched) / 2, 1) else None
+
+
+def _add(record: Mapping[str, Any], labels: dict[str, str]) -> str | None:
+    """Returns what is wrong with the record, if anything."""
+    given, event = (_value(record.get(name)) for name in _columns(tuple(record)))
+    if len(given) + len(event) > MAX_TEXT_LENGTH:
+        return f"the id and event are longer than the limit of {MAX_TEXT_LENGTH:,} characters"
+    if not given:
+        return None
+    if not (post := ids.unwrapped(given)):
+        return ids.rounded(given)
+    event = normalize("NFKC", label(event)).casefold()
+    if labels.setdefault(post, event) != event:
+        return f"post {post} is in two events, {shown(labels[post])} and {shown(event)}"
+    return None
+
+
+@lru_cache(8)
+def _columns(names: tuple[str, ...]) -> list[str]:
+    """Those of the id and of the event."""
+    by_plain = {plain(name): name for name in reversed(names)}
+    found = [[by_plain[name] for name in usual if name in by_plain] for usual in (_ID_NAMES, _EVENT_NAMES)]
+    if not all(found):
+        raise TipwireError(f"it needs the columns id and event, but has {shown(', '.join(names))}")
+    return [columns[0] for columns in found]
+
+
+def _value(cell: object) -> str:
+    return "" if cell is None else " ".join(str(cell).split())

@@ -1,6 +1,5 @@
 """Reads one file: finds its format, and accounts for every record in it."""
 
-import io
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -10,16 +9,17 @@ from tipwire.errors import TipwireError
 from tipwire.ingest.formats import json_text
 from tipwire.ingest.formats.flat import FlatReader
 from tipwire.ingest.formats.json_record import JsonParser
+from tipwire.ingest.formats.rows import RowParser
 from tipwire.ingest.formats.table import Table
 from tipwire.ingest.formats.times import DateOrder
-from tipwire.ingest.limits import BadRecordError
+from tipwire.ingest.limits import MAX_TEXT_LENGTH, BadRecordError, check_sizes
 from tipwire.ingest.report import MAX_PROBLEMS, Problem, ReadReport
-from tipwire.ingest.unpack import unpacked
+from tipwire.ingest.unpack import Content, unpacked
 from tipwire.posts import Post, Record
 
 GIVE_UP_AFTER = 10_000  # bad records, when nothing else has come before or among them
 
-_JSON = re.compile(rb'\A\s*(?:\{|\[\s*[\[{\]]|\[\s*\Z|window\.)|^\{"[^"]', re.MULTILINE)
+_JSON = re.compile(json_text.PREAMBLE + rb'(?:\{|\[\s*[\[{\]]|\[\s*\Z|window\.)|^\{"[^"]', re.MULTILINE)
 _NOT_TEXT = "the file is not UTF-8 text; unpack a zip or tar archive, and save other files as UTF-8 CSV or JSON"
 
 
@@ -50,9 +50,11 @@ class Dump:
         """The records in file order. Raises NoPostsError if there is not even a notice."""
         with unpacked(self._path, self._note_damage, on_progress) as stream:
             items, parse = self._open(stream)
-            for self._line, item in items:
+            for self._line, item in stream.metered(items):
                 try:
                     records = parse(item)
+                    if isinstance(item, bytes) and len(item) > MAX_TEXT_LENGTH:
+                        check_sizes(records)
                 except BadRecordError as error:
                     self._note_bad(error)
                     continue
@@ -65,18 +67,17 @@ class Dump:
                     self._report.notices += 1
         self._finish()
 
-    def _open(self, stream: io.BufferedReader) -> tuple[Iterator[tuple[int, Any]], Callable[[Any], list[Record]]]:
+    def _open(self, stream: Content) -> tuple[Iterator[tuple[int, Any]], Callable[[Any], list[Record]]]:
         """The file's items with their line numbers, and the function that parses one."""
-        head = stream.peek()
-        if head.count(b"\0", 0, 512) > 2:
+        if not stream.is_text():
             raise self._refusal(_NOT_TEXT)
-        if _JSON.search(head.removeprefix(json_text.BOM)):
+        if _JSON.search(stream.peek()):
             return json_text.split(stream), JsonParser(self._flat, self._note_bad).parse
         try:
-            table = Table(stream, self._flat)
+            table = Table(stream, self._columns)
+            return table.rows(), RowParser(table, self._flat, self._note).parse
         except BadRecordError as error:
             raise self._refusal(str(error)) from None
-        return table.rows(), table.parse
 
     def _prove(self) -> None:
         if not self._proven:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.json import Decoder, decode
 
 from tipwire.errors import TipwireError
-from tipwire.ingest.limits import MAX_RECORD_BYTES
+from tipwire.ingest.limits import MAX_RECORD_BYTES, TOO_LARGE
 from tipwire.ingest.report import Problem, ReadReport
 from tipwire.ingest.unpack import STDIN, unpacked
 from tipwire.messages import End, Message, Raw, Tick, lane_name
@@ -44,7 +44,7 @@ def read_header(line: bytes) -> Header:
 def is_recording(path: Path) -> bool:
     with suppress(OSError):  # the reader of dumps says what is wrong
         if path != STDIN and path.is_file():
-            with unpacked(path, lambda _: None, lambda _: None) as stream:
+            with unpacked(path) as stream:
                 return stream.read(len(MAGIC)) == MAGIC
     return False
 
@@ -119,8 +119,8 @@ class Recording:
             report.truncated.append(str(path))
             report.add_problem(Problem(str(path), None, cause))
 
-        with unpacked(path, damaged, lambda _: None) as stream:
-            for number, line in enumerate(iter(lambda: stream.readline(MAX_RECORD_BYTES), b""), 1):
+        with unpacked(path, damaged) as stream:
+            for number, line in enumerate(stream.metered(stream.lines(stream)), 1):
                 if number > self._lengths.get(path, inf) or not (line.endswith(b"\n") or stream.peek(1)):
                     return
                 yield number, line
@@ -128,6 +128,8 @@ class Recording:
 
 def _message(line: bytes) -> Message[Raw] | str:
     """The message, or what is wrong with it."""
+    if len(line) > MAX_RECORD_BYTES:
+        return TOO_LARGE
     try:
         return read_message(line)
     except (ValueError, RecursionError) as error:

@@ -6,13 +6,16 @@ import io
 import lzma
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import IO, Any, AnyStr, TypeVar
 
 from tipwire import zstd
+from tipwire.ingest.limits import ENDLESS, MAX_GAP_BYTES, MAX_GAP_LINES, MAX_RECORD_BYTES
+
+Item = TypeVar("Item")
 
 STDIN = Path("-")
 _CHUNK = 1 << 16
@@ -37,13 +40,45 @@ def on_disk(path: Path) -> Iterator[Path]:
         yield copy
 
 
+class Content(io.BufferedReader):
+    """A file's bytes. They end early where it is cut off or damaged, or where no record comes to an end."""
+
+    raw: "_UpToDamage"
+
+    def is_text(self) -> bool:
+        return self.peek().count(b"\0", 0, 512) <= 2
+
+    def metered(self, records: Iterable[Item]) -> Iterator[Item]:
+        """A reader passes its records through here, which shows that it is getting somewhere."""
+        raw = self.raw
+        for record in records:
+            raw.gap_bytes = 0
+            yield record
+
+    def lines(self, view: IO[AnyStr]) -> Iterator[AnyStr]:
+        """Each line of itself or of its text, or as much as shows that it is too long. Not one that damage cut."""
+        while line := view.readline(MAX_RECORD_BYTES + 1):
+            if len(line) > MAX_RECORD_BYTES:
+                piece = line
+                while piece and not _is_whole(piece):
+                    piece = view.readline(_CHUNK)
+            elif self.raw.damaged and not _is_whole(line):
+                return
+            yield line
+
+
+def _is_whole(line: str | bytes) -> bool:
+    return line[-1] in ("\n", ord("\n"))
+
+
 @contextmanager
 def unpacked(
-    path: Path, on_damage: Callable[[str], None], on_progress: Callable[[int], None]
-) -> Iterator[io.BufferedReader]:
-    """The content of a file. Where it is cut off or damaged, `on_damage` gets the cause and the content ends."""
+    path: Path,
+    on_damage: Callable[[str], None] = lambda cause: None,
+    on_progress: Callable[[int], None] = lambda done: None,
+) -> Iterator[Content]:
     with path.open("rb") as file, _decompressed(file) as content:
-        yield io.BufferedReader(_UpToDamage(content, on_damage, lambda: on_progress(file.tell())), _CHUNK)
+        yield Content(_UpToDamage(content, on_damage, lambda: on_progress(file.tell())), _CHUNK)
 
 
 def _decompressed(file: io.BufferedReader) -> io.BufferedIOBase:
@@ -57,15 +92,29 @@ class _UpToDamage(io.RawIOBase):
         self, content: io.BufferedIOBase, on_damage: Callable[[str], None], on_chunk: Callable[[], None]
     ) -> None:
         self._content, self._on_damage, self._on_chunk = content, on_damage, on_chunk
+        self.damaged = False
+        self.gap_bytes = self._gap_lines = 0  # read since the last record
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        if self.damaged:
+            return 0
+        if self.gap_bytes > MAX_GAP_BYTES or (self.gap_bytes and self._gap_lines > MAX_GAP_LINES):
+            return self._give_up(ENDLESS)
         try:
             size = self._content.readinto1(buffer)
+        except EOFError:
+            return self._give_up("the file is cut off")
         except Exception as error:  # each decompressor has error classes of its own
-            self._on_damage("the file is cut off" if isinstance(error, EOFError) else f"the file is damaged ({error})")
-            self._content, size = io.BytesIO(), 0
+            return self._give_up(f"the file is damaged ({error})")
+        self._gap_lines = self._gap_lines + bytes(buffer[:size]).count(b"\n") if self.gap_bytes else 0
+        self.gap_bytes += size
         self._on_chunk()
         return size
+
+    def _give_up(self, cause: str) -> int:
+        self.damaged = True
+        self._on_damage(cause)
+        return 0

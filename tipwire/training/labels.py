@@ -11,6 +11,7 @@ from tipwire.fakenews.labelled import Labelled
 from tipwire.fakenews.trainer import Warn
 from tipwire.ingest import texts
 from tipwire.ingest.formats.values import shown
+from tipwire.ingest.records import opened
 from tipwire.ingest.texts import Row
 
 Labels = str | int | Collection[str | int]
@@ -19,7 +20,7 @@ MOST_BAD = 0.25  # of a file's rows: more suggests that all of it was misread
 LISTED = 8
 _FAKE = {"fake", "fake news", "deceptive", "hoax", "misinformation", "falso", "falsa", "ভুয়া"}
 _REAL = {"real", "real news", "truthful", "genuine", "authentic", "legit", "verdadeiro", "verdadeira", "আসল", "সত্য"}
-_WHOLE = re.compile(r"(-?\d+)[.,]0+")
+_WHOLE = re.compile(r"(-?\d+)(?:[.,]0+)?(?:e\+0+)?")  # 1.0, and numpy's 1.000e+00
 
 
 def read_rows(paths: Iterable[str | os.PathLike[str]], columns: Mapping[str, str], warn: Warn) -> list[Row]:
@@ -40,7 +41,7 @@ def labelled(parts: Sequence[list[Row]], fake: Labels, real: Labels, warn: Warn)
 
 
 def _usable(path: str | os.PathLike[str], columns: Mapping[str, str], warn: Warn) -> list[Row]:
-    with texts.opened(path) as stream:
+    with opened(path) as stream:
         rows = list(texts.rows(stream, columns, required=("text", "label")))
         if not rows:
             raise TipwireError("the file has a header and no rows")

@@ -111,8 +111,8 @@ class Event(NamedTuple):
         return self.records
 
 
-_events, _frames, _posts, _reposts = Decoder(_Event), Decoder(_Frame), Decoder(_Post), Decoder(_Repost)
-_dates = Decoder(_Dated)
+_events, _frames = Decoder(_Event, strict=False), Decoder(_Frame)
+_posts, _reposts, _dates = Decoder(_Post), Decoder(_Repost), Decoder(_Dated)
 
 
 def parse_v1(data: bytes) -> list[Record]:

@@ -11,11 +11,13 @@ from functools import cache, partial
 
 from tipwire.ingest.limits import MAX_DEPTH, MAX_RECORD_BYTES
 
-BOM = b"\xef\xbb\xbf"
+COMMENT = rb"(?:#|//|```)[^\n]*+"  # or the fence around a pasted block
+PREAMBLE = rb"\A(?:\xef\xbb\xbf)?(?:\s++|%b)*+" % COMMENT
 
 _CHUNK = 1 << 16
 _LINE_ENDS = (b"}\n", b"}\r\n")
-_BETWEEN = re.compile(rb"(?:[\s,;\[\]]+|\xef\xbb\xbf|window\.[\w.]+\s*=)*+")  # the last opens an archive's .js file
+_ARCHIVE_OPENING = rb"window\.[\w.]+\s*="
+_BETWEEN = re.compile(rb"(?:[\s,;\[\]]+|\xef\xbb\xbf|%b|(?<![^\s\xbf])%b)*+" % (_ARCHIVE_OPENING, COMMENT))
 _STRAY = re.compile(rb"[^\n{]*")
 
 
@@ -45,7 +47,7 @@ class _Scanner:
         self._read_more()
         while self._skip_between():
             line = self.line
-            yield line, self._take_object() if self._text[self._at] == 0x7B else self._take_match(_STRAY)
+            yield line, self._take_object() if self._text[self._at] == 0x7B else self._take_stray()
 
     def _skip_between(self) -> bool:
         """Move to the next object. False if the text ends first, at the end of a line."""
@@ -79,6 +81,13 @@ class _Scanner:
             if not self._read_more():
                 break
         self._take(found.start() if found else len(self._text))
+        return start
+
+    def _take_stray(self) -> bytes:
+        """The start of some text that is no object. The rest, up to the line's end or an object, is passed over."""
+        start = self._take_match(_STRAY)
+        while self._at == len(self._text) and self._read_more():
+            self._take_match(_STRAY)
         return start
 
     def _take_match(self, pattern: re.Pattern[bytes]) -> bytes:

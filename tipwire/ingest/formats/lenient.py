@@ -1,6 +1,7 @@
 """Mends JSON that is nearly right, and says what is wrong with the rest."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -10,6 +11,8 @@ from tipwire.ingest.formats.values import shown
 from tipwire.ingest.limits import NOT_UTF8, TOO_DEEP, BadRecordError
 
 Parsed = TypeVar("Parsed")
+
+_STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])""", re.DOTALL)
 
 
 def leniently(parse: Callable[[bytes], Parsed], data: bytes) -> Parsed:
@@ -28,8 +31,9 @@ def leniently(parse: Callable[[bytes], Parsed], data: bytes) -> Parsed:
 
 
 def _mended(data: bytes) -> bytes:
-    """Strict JSON from what lenient writers leave: half an emoji, NaN, a raw tab in a string."""
-    value = json.loads(str(data, "utf-8"), strict=False, parse_constant=lambda name: None)
+    """Strict JSON from what lenient writers leave: half an emoji, NaN, a raw tab in a string, a last comma."""
+    text = _STRING_OR_LAST_COMMA.sub(lambda found: found[1] or " ", str(data, "utf-8"))
+    value = json.loads(text, strict=False, parse_constant=lambda name: None)
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 

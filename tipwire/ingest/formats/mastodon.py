@@ -82,7 +82,7 @@ class Event(NamedTuple):
     written: datetime | None = None  # before any edit
 
 
-_statuses, _events = Decoder(_Status), Decoder(_Event)
+_statuses, _events = Decoder(_Status, strict=False), Decoder(_Event)
 
 
 def parse_status(data: bytes) -> list[Record]:

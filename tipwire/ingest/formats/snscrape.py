@@ -49,7 +49,7 @@ class _Tweet(Struct, gc=False, rename="camel"):
     place: _Place | None = None
 
 
-_tweets = Decoder(_Tweet)
+_tweets = Decoder(_Tweet, strict=False)
 
 
 def parse_tweet(data: bytes) -> list[Record]:

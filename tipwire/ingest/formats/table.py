@@ -9,9 +9,19 @@ from itertools import islice
 from typing import NamedTuple
 
 from tipwire.ingest.formats import columns
-from tipwire.ingest.formats.flat import FlatReader
-from tipwire.ingest.limits import MAX_RECORD_BYTES, NOT_UTF8, TOO_LARGE, BadRecordError
-from tipwire.posts import Record
+from tipwire.ingest.limits import (
+    MAX_CELL_LENGTH,
+    MAX_RECORD_BYTES,
+    NOT_UTF8,
+    TOO_LARGE,
+    TOO_LONG_A_CELL,
+    BadRecordError,
+)
+from tipwire.ingest.unpack import Content
+
+Cells = list[str] | BadRecordError
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30  # lines
@@ -26,40 +36,34 @@ class _Header(NamedTuple):
 
 
 class Table:
-    """One CSV or TSV file. Raises BadRecordError if it has no header with a text column."""
+    """One CSV or TSV file. Its header is the line with most of a post's usual columns and the `chosen` ones."""
 
-    def __init__(self, stream: io.BufferedReader, flat: FlatReader) -> None:
-        self._lines = _bounded_lines(io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape"))
+    def __init__(self, stream: Content, chosen: Mapping[str, str]) -> None:
+        self._lines = stream.lines(io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape"))
         head = _head(self._lines)
-        self._start, self._delimiter, self._names = _find_header(head, flat.chosen)
-        self._layout = flat.layout(self._names)
-        if cause := flat.missing_column():
-            raise BadRecordError(cause)
-        self._from_twarc = any(name.startswith("__twarc") for name in self._names)
+        self._start, self._delimiter, self.names = _find_header(head, chosen)
         self._waiting = deque(head[self._start :])  # lines to read before any more from the file
         self._taken: list[str] = []  # the lines of the current row
 
-    def rows(self) -> Iterator[tuple[int, list[str] | BadRecordError]]:
+    def rows(self) -> Iterator[tuple[int, Cells]]:
         """Each row that is not blank or the header again, with its first line's number."""
         line = self._start + 1
         while (row := self._next_row()) is not None:
-            if isinstance(row, BadRecordError) or ("".join(row).strip() and row != self._names):
+            if isinstance(row, BadRecordError):
                 yield line, row
+            elif (joined := "".join(row)).strip() not in ("", "```") and row != self.names:
+                yield line, BadRecordError(NOT_UTF8) if _UNDECODED.search(joined) else row
             line += len(self._taken)
 
-    def parse(self, row: list[str] | BadRecordError) -> list[Record]:
+    def named(self, row: Cells) -> dict[str, str]:
+        """A row's cells by their columns. Raises BadRecordError if it cannot be read."""
         if isinstance(row, BadRecordError):
             raise row
-        if _UNDECODED.search("".join(row)):
-            raise BadRecordError(NOT_UTF8)
         if not self._fits(row):
-            raise BadRecordError(f"the row has {len(row)} cells and the header {len(self._names)}; check its quotes")
-        post = self._layout.post(dict(zip(self._names, row, strict=False)))
-        if self._from_twarc:  # twarc-csv spells line breaks out
-            post.text = post.text.replace("\\n", "\n")
-        return [post]
+            raise BadRecordError(f"the row has {len(row)} cells and the header {len(self.names)}; check its quotes")
+        return dict(zip(self.names, row, strict=False))
 
-    def _next_row(self) -> list[str] | BadRecordError | None:
+    def _next_row(self) -> Cells | None:
         """The next row. A stray quote costs one line at most, not the lines that it would swallow."""
         self._taken.clear()
         try:
@@ -70,7 +74,7 @@ class Table:
             return error
         except csv.Error as error:
             if len(self._taken) == 1 and "limit" in str(error):
-                return BadRecordError(f"a cell is longer than the limit of {csv.field_size_limit():,} characters")
+                return BadRecordError(TOO_LONG_A_CELL)
         self._waiting.extendleft(reversed(self._taken[1:]))
         del self._taken[1:]
         return self._loosely_quoted(self._taken[0].rstrip("\n"))
@@ -84,23 +88,15 @@ class Table:
                 raise BadRecordError(TOO_LARGE)
             yield line
 
-    def _loosely_quoted(self, line: str) -> list[str] | BadRecordError:
+    def _loosely_quoted(self, line: str) -> Cells:
         """A line from a writer that quotes nothing, as is usual in TSV, so that its quotes belong to the text."""
         cells = line.split(self._delimiter)
-        if len(cells) == len(self._names) and (self._delimiter == "\t" or line.count('"') % 2 == 0):
+        if len(cells) == len(self.names) and (self._delimiter == "\t" or line.count('"') % 2 == 0):
             return cells
         return BadRecordError("a quote is not closed, or one inside a cell is not doubled")
 
     def _fits(self, row: list[str]) -> bool:
-        return not any(row[len(self._names) :])
-
-
-def _bounded_lines(text: io.TextIOWrapper) -> Iterator[str]:
-    """Each line, or as much of it as shows that it is too long."""
-    while line := text.readline(MAX_RECORD_BYTES + 1):
-        yield line
-        while line and not line.endswith("\n"):
-            line = text.readline(MAX_RECORD_BYTES)
+        return not any(row[len(self.names) :])
 
 
 def _head(lines: Iterator[str]) -> list[str]:

@@ -90,8 +90,8 @@ class _Index:
 
 
 _NO_INCLUDES = _Index(_Includes())
-_responses = Decoder(_Response)
-_tweets = Decoder(_Tweet)
+_responses = Decoder(_Response, strict=False)
+_tweets = Decoder(_Tweet, strict=False)
 
 
 def parse_response(data: bytes) -> list[Record]:
