@@ -11,6 +11,7 @@ from tipwire.fakenews.labelled import Labelled
 from tipwire.training.corpora import Corpora
 
 Row = dict[str, Any]
+HOTEL_SPLITS = 20
 HOTEL_FOLDS = 5
 _TELLS = re.compile("['\"‘’‚“”„,]")
 
@@ -95,12 +96,18 @@ def _ott_folds(corpora: Corpora) -> list[Split]:
     return [Split(reviews.take(folds != k), {"test": reviews.take(folds == k)}) for k in range(HOTEL_FOLDS)]
 
 
+def _hotel_splits(corpora: Corpora) -> list[Split]:
+    """One 80/20 split tests only 86 reviews, which leaves five points to chance."""
+    reviews = hotel_reviews(corpora)
+    return [split for seed in range(HOTEL_SPLITS) for split in _held_out(reviews, 0.2, seed=seed)]
+
+
 def _given(train: Labelled, test: Labelled) -> list[Split]:
     return [Split(train, {"test": test})]
 
 
-def _held_out(data: Labelled, share: float, further: dict[str, Labelled] | None = None) -> list[Split]:
-    train, test = data.split(share) or (data, data.take([]))
+def _held_out(data: Labelled, share: float, further: dict[str, Labelled] | None = None, seed: int = 0) -> list[Split]:
+    train, test = data.split(share, seed) or (data, data.take([]))
     return [Split(train, {"test": test, **(further or {})})]
 
 
@@ -113,7 +120,7 @@ CORPORA = {
     "mediaeval": Corpus("en", lambda c: _given(mediaeval_posts(c, "dev"), mediaeval_posts(c, "test"))),
     "pheme": Corpus("en", lambda c: [Split(rest, {"test": event}) for rest, event in pheme_tweets(c).each_group_out()]),
     "ott": Corpus("en", _ott_folds),
-    "hotels": Corpus("en", lambda c: _held_out(hotel_reviews(c), 0.2)),
+    "hotels": Corpus("en", _hotel_splits),
 }
 
 
