@@ -6,7 +6,7 @@ Each fit is a cosine less a bar, so that above zero is a match. docs/evaluation.
 import numpy as np
 
 from tipwire.cluster.buckets import Buckets, most_voted
-from tipwire.cluster.vectors import position
+from tipwire.cluster.vectors import overlap, places_of
 from tipwire.compiled import Floats, Ints, Record, Records, kernel
 
 CANDIDATES = 8  # the stories that share most terms are compared in full
@@ -18,11 +18,14 @@ HOUR = 3600
 def best_for_post(
     profiles: Records, by_term: Buckets, terms: Ints, weights: Floats, news: float, now: float, density: float
 ) -> int:
-    best, best_fit = NONE, 0.0
-    for slot in most_voted(by_term, terms, weights * weights, CANDIDATES):
-        fit = _post_fit(profiles[slot], terms, weights, news, now, density)
-        if fit > best_fit:
-            best, best_fit = slot, fit
+    best, best_fit, places = NONE, 0.0, places_of(terms)
+    for slot in most_voted(by_term, terms, weights, CANDIDATES):
+        story = profiles[slot]
+        shared, strongest = overlap(places, terms, weights, story)
+        if shared > best_fit * story["norm"]:  # or no bar could make it the best
+            fit = _post_fit(story, shared / story["norm"], strongest / story["norm"], news, now, density)
+            if fit > best_fit:
+                best, best_fit = slot, fit
     return best
 
 
@@ -31,17 +34,20 @@ def best_for_story(profiles: Records, by_term: Buckets, slot: int, density: floa
     """The other story that fits this one best, and its fit, which may be below zero."""
     story = profiles[slot]
     terms, weights = story["terms"][: story["length"]], story["weights"][: story["length"]]
-    best, best_fit = NONE, -np.inf
-    for other in most_voted(by_term, terms, weights * weights, CANDIDATES):
-        fit = -np.inf if other == slot else _story_fit(story, profiles[other], density)
-        if fit > best_fit:
-            best, best_fit = other, fit
+    best, best_fit, places = NONE, -np.inf, places_of(terms)
+    for other in most_voted(by_term, terms, weights, CANDIDATES):
+        if other != slot:
+            shared, strongest = overlap(places, terms, weights, profiles[other])
+            norms = story["norm"] * profiles[other]["norm"]
+            fit = _story_fit(story, profiles[other], shared / norms, strongest / norms, density)
+            if fit > best_fit:
+                best, best_fit = other, fit
     return best, best_fit
 
 
 @kernel
-def _post_fit(story: Record, terms: Ints, weights: Floats, news: float, now: float, density: float) -> float:
-    cosine, strongest = _overlap(story, terms, weights, 1.0)
+def _post_fit(story: Record, cosine: float, strongest: float, news: float, now: float, density: float) -> float:
+    """`strongest` is the largest part of the cosine that one term gives."""
     bar = 0.167
     bar += 0.27 * strongest  # one shared word is weak evidence
     bar += 0.077 * np.log1p((now - story["last_time"]) / (1.7 * HOUR))  # an idle story draws fewer posts
@@ -52,9 +58,7 @@ def _post_fit(story: Record, terms: Ints, weights: Floats, news: float, now: flo
 
 
 @kernel
-def _story_fit(one: Record, other: Record, density: float) -> float:
-    length = one["length"]
-    cosine, strongest = _overlap(other, one["terms"][:length], one["weights"][:length], one["norm"])
+def _story_fit(one: Record, other: Record, cosine: float, strongest: float, density: float) -> float:
     smaller, larger = min(one["size"], other["size"]), max(one["size"], other["size"])
     bar = 0.145
     bar += 0.17 * strongest
@@ -63,15 +67,3 @@ def _story_fit(one: Record, other: Record, density: float) -> float:
     bar += 0.17 * abs(one["mean_news"] - other["mean_news"])  # chatter stays out of news
     bar += 0.042 * density
     return float(cosine - max(bar, 0.1))
-
-
-@kernel
-def _overlap(story: Record, terms: Ints, weights: Floats, norm: float) -> tuple[float, float]:
-    """The cosine of a vector and a profile, and the largest part of it that one term gives."""
-    total = strongest = 0.0
-    for place, term in enumerate(terms):
-        match = position(story["terms"][: story["length"]], term)
-        if match >= 0:
-            part = weights[place] * story["weights"][match] / (norm * story["norm"])
-            total, strongest = total + part, max(strongest, part)
-    return total, strongest

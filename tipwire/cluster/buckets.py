@@ -3,62 +3,66 @@
 A bucket is a row of item numbers, the latest first. When it is full, the least recently put item falls out.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
 from tipwire.compiled import Floats, Ints, kernel
 
 EMPTY = -1
+ITEMS = 1 << 14  # an item is a number below this
+
+Buckets = NDArray[np.int16]
 
 
-class Buckets(NamedTuple):
-    rows: NDArray[np.int16]
-    tally: Floats  # scratch space for votes, all zero between calls
-
-
-def empty_buckets(count: int, size: int, items: int) -> Buckets:
-    return Buckets(np.full((count, size), EMPTY, np.int16), np.zeros(items, np.float32))
+def empty_buckets(count: int, size: int) -> Buckets:
+    return np.full((count, size), EMPTY, np.int16)
 
 
 @kernel
 def put(buckets: Buckets, key: int, item: int) -> None:
-    row, moving = key % len(buckets.rows), item
-    for place in range(buckets.rows.shape[1]):
-        buckets.rows[row, place], moving = moving, buckets.rows[row, place]
+    row, moving = key % len(buckets), item
+    for place in range(buckets.shape[1]):
+        buckets[row, place], moving = moving, buckets[row, place]
         if moving in (item, EMPTY):
             break
 
 
 @kernel
 def drop(buckets: Buckets, key: int, item: int) -> None:
-    row, kept = key % len(buckets.rows), 0
-    for place in range(buckets.rows.shape[1]):
-        held, buckets.rows[row, place] = buckets.rows[row, place], EMPTY
+    row, kept = key % len(buckets), 0
+    for place in range(buckets.shape[1]):
+        held, buckets[row, place] = buckets[row, place], EMPTY
         if held != item:
-            buckets.rows[row, kept] = held
+            buckets[row, kept] = held
             kept += 1
 
 
 @kernel
-def most_voted(buckets: Buckets, keys: Ints, votes: Floats, limit: int) -> Ints:
-    """Each key gives its vote to the items in its bucket. Returns the leaders."""
-    rows, tally = buckets
-    items, count = np.empty(len(keys) * rows.shape[1], np.int32), 0
-    for index in range(len(keys)):
-        row = keys[index] % len(rows)
-        for place in range(rows.shape[1]):
-            item = rows[row, place]
-            if item == EMPTY:
-                break
-            items[count] = item
-            count += tally[item] == 0
-            tally[item] += votes[index]
-    leaders = _leaders(items[:count], tally, limit)
-    for item in items[:count]:
+def most_voted(buckets: Buckets, keys: Ints, weights: Floats, limit: int) -> Ints:
+    """Each key gives the square of its weight to the items in its bucket. Returns the leaders."""
+    items, votes = _ballots(buckets, keys, weights)
+    tally = np.empty(ITEMS, np.float32)
+    for item in items:
         tally[item] = 0
-    return leaders
+    distinct = 0
+    for ballot in range(len(items)):
+        item = items[distinct] = items[ballot]
+        distinct += tally[item] == 0
+        tally[item] += votes[ballot]
+    return _leaders(items[:distinct], tally, limit)
+
+
+@kernel
+def _ballots(buckets: Buckets, keys: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """No branch depends on what a bucket holds, so the waits for memory overlap."""
+    most, count = len(keys) * buckets.shape[1], 0
+    items, votes = np.empty(most, np.int32), np.empty(most, np.float32)
+    for index in range(len(keys)):
+        row = keys[index] % len(buckets)
+        for place in range(buckets.shape[1]):
+            items[count], votes[count] = buckets[row, place], weights[index] * weights[index]
+            count += buckets[row, place] != EMPTY
+    return items[:count], votes[:count]
 
 
 @kernel

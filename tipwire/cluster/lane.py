@@ -56,8 +56,9 @@ class Lane:
     def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
         """Returns the reports that this causes, each with its time."""
         reporter = self._reporter
-        self._now = now = max(now, self._now)
-        reporter.advance(now)
+        self._now = now = now if now > self._now else self._now
+        if now >= reporter.window_end:
+            reporter.advance(now)
         if isinstance(body, NewsPost):
             self._add(body, now)
         elif isinstance(body, Deletion):
@@ -105,7 +106,7 @@ class Lane:
 
     def _add(self, item: NewsPost, now: float) -> None:
         post, roster = item.post, self._roster
-        if self._revisions.bars(post):
+        if self._revisions.deleted and self._revisions.bars(post):
             return
         if post.edit_of and (earlier := roster.latest_version(post.edit_of)):
             self._revisions.edit(item, earlier, now)
@@ -128,7 +129,7 @@ class Lane:
     def _place(self, item: NewsPost, now: float) -> Story | None:
         """A repost repeats its parent's words in its parent's story. A reply or quote follows its parent too."""
         post, roster = item.post, self._roster
-        parent = roster.latest_version(post.parent) if post.parent else None
+        parent = roster.latest_version(parent) if (parent := post.parent) else None
         home = roster.homes[parent] if parent and not roster.homes[parent].closed else None
         if parent and home and post.repost_of:
             member = replace(home.members[parent], post=post)
@@ -144,7 +145,7 @@ class Lane:
             )
             if story:
                 self._profiles.add(story.slot, terms, weights, item.news, now)
-                report = Member(post, item.terms, item.style, tuple(weights.tolist()), item.news, comment=False)
+                report = Member(post, item.terms, item.style, tuple(weights.tolist()), item.news, False)
                 return roster.admit(story, report, now)
         if home is None:
             return None

@@ -1,12 +1,15 @@
 """Named entities. spaCy is too slow for every post, so it reads a few from each reported story."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cache
 from itertools import islice
+from typing import Any
 
 import spacy
-from spacy.language import Language
+from spacy.attrs import NORM, PREFIX, SHAPE, SUFFIX  # type: ignore[import-not-found]
 
+from tipwire import models
 from tipwire.cluster.story import Name, Story
 from tipwire.errors import TipwireError
 from tipwire.events import Entity
@@ -16,12 +19,13 @@ POSTS_READ = 3
 CHARACTERS_READ = 300  # of each
 REREAD_GROWTH = 12  # a story is read again when it is this many times as large
 MAX_NAMES = 10
+VOCABULARY_READS = 1000  # then spaCy forgets the words that it has met, or they would grow for ever
 NOT_NAMES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}  # labels of other pipelines
 
 
 class NameReader:
     def __init__(self, pipeline: str, lang: str) -> None:
-        self._nlp = _load(pipeline)
+        self._recogniser = _recogniser(pipeline)
         self._tokenise = tokeniser(lang)
 
     def read(self, story: Story) -> list[Name]:
@@ -38,9 +42,7 @@ class NameReader:
         ]
 
     def _names(self, texts: list[str]) -> Iterator[Name]:
-        with self._nlp.memory_zone():  # or its vocabulary would grow for ever
-            entities = [Entity(span.text, span.label_) for doc in self._nlp.pipe(texts) for span in doc.ents]
-        for entity in entities:
+        for entity in self._recogniser.entities(texts):
             if entity.type not in NOT_NAMES and (terms := terms_of(self._tokenise(entity.name))):
                 yield Name(entity, terms)
 
@@ -55,9 +57,23 @@ def leading(names: list[Name], centroid: dict[int, float]) -> list[Name]:
     return sorted(whole, key=lambda name: -max(centroid[term] for term in name.terms))[:MAX_NAMES]
 
 
-@cache
-def _load(pipeline: str) -> Language:
-    try:
-        return spacy.load(pipeline)
-    except (OSError, ValueError, AttributeError, TypeError) as error:
-        raise TipwireError(f"cannot load the spaCy pipeline {pipeline!r}: {error}") from None
+class _Recogniser:
+    def __init__(self, pipeline: str) -> None:
+        try:
+            self._nlp = spacy.load(pipeline)
+        except (OSError, ValueError, AttributeError, TypeError) as error:
+            raise TipwireError(f"cannot load the spaCy pipeline {pipeline!r}: {error}") from None
+        if pipeline.startswith(str(models.SHIPPED)):  # its network reads only these, and each costs a call a word
+            vocab: Any = self._nlp.vocab
+            vocab.lex_attr_getters = {name: vocab.lex_attr_getters[name] for name in (NORM, PREFIX, SUFFIX, SHAPE)}
+        self._zone, self._reads = ExitStack(), 0
+
+    def entities(self, texts: list[str]) -> list[Entity]:
+        if self._reads % VOCABULARY_READS == 0:
+            self._zone.close()
+            self._zone.enter_context(self._nlp.memory_zone())
+        self._reads += 1
+        return [Entity(span.text, span.label_) for doc in self._nlp.pipe(texts) for span in doc.ents]
+
+
+_recogniser = cache(_Recogniser)

@@ -6,12 +6,12 @@ import numpy as np
 from msgspec import Struct
 
 from tipwire.cluster.affinity import HOUR, NONE, best_for_post, best_for_story
-from tipwire.cluster.buckets import Buckets, drop, empty_buckets, put
+from tipwire.cluster.buckets import ITEMS, Buckets, drop, empty_buckets, put
 from tipwire.cluster.vectors import position
 from tipwire.compiled import Floats, Ints, Records, kernel
 from tipwire.messages import USUAL_NEWS
 
-CAPACITY = 1 << 14  # stories
+CAPACITY = ITEMS  # stories
 ROOM, KEPT = 192, 128  # terms: a profile that fills its room keeps only the heaviest
 NEGLIGIBLE = 1e-3  # what rounding leaves of a weight that was taken out
 
@@ -36,8 +36,8 @@ class Traffic(Struct):
 class Profiles:
     def __init__(self) -> None:
         self._profiles = np.zeros(CAPACITY, _PROFILE)
-        self._by_term = empty_buckets(1 << 17, 16, CAPACITY)
-        self.arrays = {"profiles": self._profiles, "by_term": self._by_term.rows}
+        self._by_term = empty_buckets(1 << 17, 16)
+        self.arrays = {"profiles": self._profiles, "by_term": self._by_term}
         self.traffic = Traffic()
 
     def best_for_post(self, terms: Ints, weights: Floats, news: float | None, now: float) -> int | None:

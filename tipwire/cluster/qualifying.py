@@ -1,8 +1,8 @@
 """Whether a cluster is a story: varied words, and news rather than chatter."""
 
 from collections import Counter
-from math import log, log2
-from statistics import fmean
+from itertools import chain
+from math import fsum, log, log2
 
 from tipwire.cluster.sources import source_sizes
 from tipwire.cluster.story import Story
@@ -17,18 +17,20 @@ UNSCORED = 0.85  # stands in for the news score in a language with no filter, so
 
 def reads_like_news(story: Story, settings: Settings) -> bool:
     reports = [member for member in story.members.values() if not member.comment]
-    uses = Counter(term for member in reports for term in member.terms)
-    return _entropy(uses) >= settings.min_entropy and _newsworthiness(reports, uses) >= settings.min_story_news
+    uses = Counter(chain.from_iterable([member.terms for member in reports]))
+    return _is_newsworthy(reports, uses, settings.min_story_news) and _entropy(uses) >= settings.min_entropy
 
 
 def _entropy(uses: Counter[int]) -> float:
     total = uses.total()
-    return sum(count / total * log2(total / count) for count in uses.values())
+    return sum([count / total * log2(total / count) for count in uses.values()])
 
 
-def _newsworthiness(reports: list[Member], uses: Counter[int]) -> float:
-    """The mean news score of a cluster's posts, lowered if they agree on little or have few sources."""
-    agreement = uses.most_common(2)[-1][1] / len(reports)  # the share that use its second most common term
-    corroboration = min(log(len(source_sizes(reports)), MANY_SOURCES), 1)
-    penalty = ONE_WORD_PENALTY * (1 - agreement) + ONE_SOURCE_PENALTY * (1 - corroboration)
-    return max(fmean(UNSCORED if member.news is None else member.news for member in reports) - penalty, 0)
+def _is_newsworthy(reports: list[Member], uses: Counter[int], least: float) -> bool:
+    """Judged by the mean news score of a cluster's posts, lowered if they agree on little or have few sources."""
+    agreement = sorted(uses.values())[-2:][0] / len(reports)  # the share that use its second most common term
+    news = fsum([UNSCORED if member.news is None else member.news for member in reports]) / len(reports)
+    margin = news - ONE_WORD_PENALTY * (1 - agreement) - least
+    if 0 <= margin < ONE_SOURCE_PENALTY:  # only then can the sources, which are costly to count, change the answer
+        margin -= ONE_SOURCE_PENALTY * (1 - min(log(len(source_sizes(reports)), MANY_SOURCES), 1))
+    return margin >= 0 or not least

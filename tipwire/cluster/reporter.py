@@ -1,7 +1,5 @@
 """When a story opens, updates and closes, and what is said of it."""
 
-from collections import Counter
-
 from tipwire.cluster.names import NameReader, leading
 from tipwire.cluster.profiles import Profiles
 from tipwire.cluster.qualifying import reads_like_news
@@ -31,21 +29,24 @@ class Reporter:
         self._names = names
         self._settings = settings
         self._length = settings.window_size_in_seconds
-        self.window = -(1 << 62)
+        self._enter(-(1 << 62))
         self.waiting: dict[int, Story] = {}  # by slot: the stories to look at when this window ends
         self.outbox: list[tuple[float, StoryCluster]] = []
 
-    @property
-    def window_end(self) -> float:
-        return float((self.window + 1) * self._length)
+    def _enter(self, window: int) -> None:
+        self.window, self.window_end = window, float((window + 1) * self._length)
 
     def advance(self, now: float) -> None:
         """End every window before the one that `now` is in, skipping those in which nothing falls due."""
         target = int(now // self._length)
         while self.window < target:
-            self._review_waiting()
-            next_closing = self._close_quiet(target)
-            self.window = self.window + 1 if self.waiting else min(next_closing, target)
+            if self.waiting:
+                self._review_waiting()
+            quiet_since = self.window_end - self._settings.quiet_windows * self._length
+            for story in self._roster.idle_since(quiet_since):
+                self.close(story, self.window_end)
+            following = self.window + 1
+            self._enter(following if self.waiting or following == target else min([target, *self._next_closings()]))
 
     def finish(self) -> None:
         self._review_waiting()
@@ -102,15 +103,10 @@ class Reporter:
                 else:
                     story.revised, self.waiting[story.slot] = True, story
 
-    def _close_quiet(self, target: int) -> int:
-        """Returns the window at whose end the next story is due to close."""
-        while idle := self._roster.longest_idle():
-            story = min(idle, key=lambda story: story.last_seen)
-            closing = int(story.last_seen // self._length) + self._settings.quiet_windows
-            if closing > self.window:
-                return closing
-            self.close(story, self.window_end)
-        return target
+    def _next_closings(self) -> list[int]:
+        """The windows at whose ends the longest idle stories are due to close."""
+        quiet = self._settings.quiet_windows
+        return [int(story.last_seen // self._length) + quiet for story in self._roster.longest_idle()]
 
     def _grew_materially(self, story: Story) -> bool:
         return story.size >= story.reported_size * (1 + self._settings.update_growth) and self._lively(story)
@@ -139,7 +135,7 @@ class Reporter:
         for member in story.members.values():
             story.hear(member.post)
         self._report(story, "opened", at)
-        self._roster.touch(story, story.last_seen)
+        self._roster.open(story)
 
     def _report(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
         centroid = self._profiles.centroid(story.slot)
@@ -163,7 +159,7 @@ class Reporter:
             revision=story.revision,
             first_seen=min(first.post.created_at.timestamp(), at) if first else story.started,
             posts=story.size,
-            authors=story.estimate(Counter(member.post.author for member in members).values()),
+            authors=story.estimate(story.author_sizes()),
             sources=story.estimate(source_sizes(members)),
             entities=[name.entity for name in story.names],
             merged_into=merged_into,

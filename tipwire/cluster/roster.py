@@ -43,33 +43,34 @@ class Roster:
     def restore(self, stories: Iterable[Story], free_slots: list[int]) -> None:
         self.free_slots = free_slots
         for story in stories:
-            self.touch(story, story.last_seen)
+            self._queue(story)[story.slot] = story
             for member in story.members.values():
                 self._index(member.post, story)
 
     def start(self, story_id: str, now: float) -> Story:
-        return Story(story_id, self.free_slots.pop(), started=now, last_seen=now)
+        story = Story(story_id, self.free_slots.pop(), now, now)
+        self._unopened[story.slot] = story
+        return story
 
-    def touch(self, story: Story, now: float) -> None:
-        """Move a story to the back of the queue for closing."""
+    def open(self, story: Story) -> None:
+        self._opened[story.slot] = self._unopened.pop(story.slot)
+
+    def _touch(self, story: Story, now: float) -> None:
+        """Move a live story to the back of the queue for closing."""
         story.last_seen = now
-        self._unopened.pop(story.slot, None)
-        queue = self._queue(story)
-        queue[story.slot] = story
-        queue.move_to_end(story.slot)
+        (self._opened if story.revision else self._unopened).move_to_end(story.slot)
 
     def admit(self, story: Story, member: Member, now: float) -> Story:
         story.hold(member)
         self._index(member.post, story)
-        self.touch(story, now)
+        self._touch(story, now)
         if len(story.members) > MAX_HELD_BY_STORY + TRIM_STEP:
             self._trim(story, MAX_HELD_BY_STORY)
         return story
 
     def insert(self, story: Story, member: Member) -> None:
         """Put a post in its place in time, which does not count as activity."""
-        story.hold(member)
-        story.sort()
+        story.insert([member])
         self._index(member.post, story)
 
     def latest_version(self, post_id: str) -> str | None:
@@ -93,7 +94,7 @@ class Roster:
         self._profiles.merge(story.slot, other.slot)
         self._vacate(other)
         self._trim(story, MAX_HELD_BY_STORY)
-        self.touch(story, now)
+        self._touch(story, now)
 
     def discard(self, story: Story) -> None:
         for member in story.members.values():
@@ -114,6 +115,12 @@ class Roster:
         while len(self._closed) > MAX_CLOSED or self._held_closed > MAX_HELD_CLOSED:
             yield next(iter(self._closed.values()))
 
+    def idle_since(self, moment: float) -> Iterator[Story]:
+        """Yields the stories that were last seen before this moment, which the caller closes one by one."""
+        for queue in self._unopened, self._opened:
+            while queue and (story := queue[next(iter(queue))]).last_seen < moment:
+                yield story
+
     def longest_idle(self) -> list[Story]:
         """The longest idle unopened story and opened story, where there are any."""
         return [next(iter(queue.values())) for queue in (self._unopened, self._opened) if queue]
@@ -128,7 +135,7 @@ class Roster:
 
     @property
     def full(self) -> bool:
-        return not self.free_slots or self._held_live >= MAX_HELD
+        return not self.free_slots or len(self.homes) - self._held_closed >= MAX_HELD
 
     def surplus(self, now: float) -> Iterator[Story]:
         """Makes room. Yields the stories that have to go, which the caller closes one by one."""
@@ -141,9 +148,10 @@ class Roster:
             yield max(self.longest_idle(), key=lambda s: (now - s.last_seen) / (OPENED_PATIENCE if s.revision else 1))
 
     def _trim(self, story: Story, held: int) -> None:
-        for post_id in list(islice(story.releasable(), max(len(story.members) - held, 0))):
-            self.withdraw(story, post_id)
-            story.released += 1
+        if len(story.members) > held:
+            for post_id in list(islice(story.releasable(), len(story.members) - held)):
+                self.withdraw(story, post_id)
+                story.released += 1
 
     def _index(self, post: Post, story: Story) -> None:
         self.homes[post.id] = story

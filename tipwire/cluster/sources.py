@@ -1,5 +1,6 @@
 """Independent sources: retweets, copies and one author's repeats count once."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -20,9 +21,9 @@ TERM_CLASSES = 2048  # terms share their sketches, which raises a Jaccard index 
 def source_sizes(members: Iterable[Member]) -> list[int]:
     """How many of these posts each source accounts for."""
     reports = [member for member in members if not member.comment]
-    terms = np.fromiter(chain.from_iterable(member.terms for member in reports), np.int32)
-    lengths = np.array([len(member.terms) for member in reports], np.int32)
-    originals = _originals(_sketches(_term_sketches(), terms, lengths)).tolist()
+    texts = [member.terms for member in reports]
+    terms, lengths = array("i", list(chain.from_iterable(texts))), array("i", map(len, texts))
+    originals = _originals(_sketches(_term_sketches(), np.asarray(terms), np.asarray(lengths))).tolist()
     source_of_writer: dict[str, int] = {}
     sources: list[int] = []
     for index, (member, original) in enumerate(zip(reports, originals, strict=True)):
@@ -44,8 +45,9 @@ def _sketches(term_sketches: NDArray[np.uint32], terms: Ints, lengths: Ints) -> 
     sketches, start = np.full((len(lengths), PERMUTATIONS), 0xFFFFFFFF, np.uint32), 0
     for text, length in enumerate(lengths):
         for term in terms[start : start + length]:
-            for place in range(PERMUTATIONS):
-                sketches[text, place] = min(sketches[text, place], term_sketches[term % TERM_CLASSES, place])
+            sketch, of_term = sketches[text], term_sketches[term % TERM_CLASSES]
+            for place in range(len(sketch)):
+                sketch[place] = min(sketch[place], of_term[place])
         start += length
     return sketches
 
@@ -56,9 +58,9 @@ def _originals(sketches: NDArray[np.uint32]) -> Ints:
     originals = np.empty(len(sketches), np.int32)
     for text in range(len(sketches)):
         for earlier in range(text + 1):
-            agreeing = 0
-            for place in range(PERMUTATIONS):
-                agreeing += sketches[text, place] == sketches[earlier, place]
+            agreeing = np.int32(0)  # narrow, so that more fit in a vector instruction
+            for place in range(sketches.shape[1]):
+                agreeing = np.int32(agreeing + (sketches[text, place] == sketches[earlier, place]))
             if agreeing >= COPY_JACCARD * PERMUTATIONS:
                 originals[text] = earlier
                 break

@@ -1,5 +1,6 @@
 """A story: the posts it holds and what has been reported of it. Its profile lives in `Profiles`, at its slot."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import filterfalse, islice
 from operator import attrgetter
@@ -54,6 +55,9 @@ class Story(Struct, eq=False):
 
     def hold(self, member: Member) -> None:
         self.members[member.post.id] = member
+        self._credit(member)
+
+    def _credit(self, member: Member) -> None:
         if not member.comment:
             author = member.post.author
             self.reporters[author] = self.reporters.get(author, 0) + 1
@@ -67,13 +71,17 @@ class Story(Struct, eq=False):
                 del self.reporters[author]
         return member
 
-    def sort(self) -> None:
-        self.members = {member.post.id: member for member in sorted(self.members.values(), key=_TIME)}
+    def insert(self, members: Collection[Member]) -> None:
+        """Hold posts in their places in time. Only the members after the earliest of them have to move."""
+        earliest, later = min(map(_TIME, members), default=None), []
+        while earliest and self.members and _TIME(next(reversed(self.members.values()))) > earliest:
+            later.append(self.members.popitem()[1])
+        for member in members:
+            self._credit(member)
+        self.members |= {member.post.id: member for member in sorted((*reversed(later), *members), key=_TIME)}
 
     def absorb(self, other: "Story") -> None:
-        for member in other.members.values():
-            self.hold(member)
-        self.sort()
+        self.insert(other.members.values())
         self.released += other.released
         self.started = min(self.started, other.started)
         self.names += other.names
@@ -97,6 +105,12 @@ class Story(Struct, eq=False):
         """The ids of the members that may be let go, oldest first: not the oldest, the newest or the reported."""
         between = islice(self.members, 1, max(len(self.members) - SAMPLE, 1))
         return filterfalse(set(self.reported).__contains__, between)
+
+    def author_sizes(self) -> Collection[int]:
+        """How many of the members each author wrote."""
+        authors = Counter(self.reporters)
+        authors.update([member.post.author for member in self.members.values() if member.comment])
+        return authors.values()
 
     def estimate(self, group_sizes: Collection[int]) -> int:
         """How many groups, such as authors, all its posts form, given those that the held ones form.
