@@ -1,9 +1,12 @@
+import hypothesis
 import pytest
+from hypothesis import strategies as st
 
 from tests.streams import FERRY, post
-from tipwire import Settings
+from tipwire import Settings, models
 from tipwire.filter import Filter
 from tipwire.messages import MAX_TERMS, Message
+from tipwire.text import style_of, terms_of, tokeniser
 
 
 def verdict(item, lang="en", **settings):
@@ -45,3 +48,17 @@ def test_a_language_with_no_model_keeps_every_long_enough_post():
 def test_a_long_post_is_cut_to_its_first_terms():
     long = post(" ".join(f"{n}" for n in range(1000, 2000)))
     assert len(Filter(Settings()).process([Message("test/fr", 1, 0, long)])[0].body.terms) == MAX_TERMS
+
+
+@hypothesis.given(
+    st.lists(st.lists(st.sampled_from(["ferry", "Ferry!", "sinks", "the", "lol", "😱", "http://a.b"])), max_size=6)
+)
+@hypothesis.settings(deadline=None)
+def test_a_batch_is_read_and_scored_as_its_posts_are_alone(wordings):
+    posts = [post(" ".join(words), reply_to="1") for words in wordings]
+    lanes = ["test/en", "other/en"] * len(posts)
+    output = Filter(Settings()).process(Message(lanes[seq], seq, 0, item) for seq, item in enumerate(posts))
+    for item, message in zip(posts, output, strict=True):
+        tokens, judged = tokeniser("en")(item.text), message.body
+        assert (list(judged.terms), list(judged.style)) == (terms_of(tokens), style_of(tokens))
+        assert judged.news == pytest.approx(models.load("filter", "en", Settings()).probability(tokens))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipwire.text import TOKENS, links, sanitise, terms_of, tokeniser, words
+from tipwire.text import TOKENS, Tokeniser, links, sanitise, terms_of, tokeniser, words
 
 
 def terms(text, lang="en"):
@@ -57,3 +57,19 @@ def test_any_text_gives_distinct_tokens_in_range(text):
     assert len(set(tokens)) == len(tokens)
     assert all(0 <= token < TOKENS for token in tokens)
     assert "https://" not in sanitise(f"{text} https://example.org")
+
+
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [("(Flood),", "flood"), ("#Flood!?", "# ! ? flood"), ("#FlashFlood", "# flash flood"), ("RT: awww.", "a")],
+)
+def test_punctuation_gives_only_its_marks(text, same):
+    assert tokeniser("en")(text) == tokeniser("en")(same)
+
+
+def test_tokens_do_not_depend_on_what_is_remembered(monkeypatch):
+    sentence = "Floods, floods and #FLOODS hit Kerala's coast! 😱"
+    expected = tokeniser("en")(sentence)
+    monkeypatch.setattr("tipwire.text.MEMO_SIZE", 2)
+    forgetful = Tokeniser("en")
+    assert forgetful(sentence) == forgetful(sentence) == expected

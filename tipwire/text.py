@@ -8,7 +8,8 @@ import html
 import unicodedata
 from collections.abc import Callable
 from functools import cache
-from itertools import chain, pairwise
+from itertools import pairwise
+from struct import Struct
 from urllib.parse import urlsplit
 from zlib import crc32
 
@@ -23,12 +24,15 @@ _URL = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
 _NOISE = regex.compile(rf"{_URL}|@\w+(?:[.@]\w+)*|\bRT\b|#(\w+)", regex.IGNORECASE)
 _LINK = regex.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)'…](?=[.,;:!?)'"]{0,2}(?:\s|$))""")
 _WEB_ADDRESS = regex.compile(r"https?://(?![/\\])[^\s\p{Cc}]+", regex.IGNORECASE)
-_WORD_BREAK = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})|_")
+_WORD_BREAK = regex.compile(r"\p{Ll}\K(?=\p{Lu})|\p{Lu}\K(?=\p{Lu}\p{Ll})|\p{L}\K(?=\d)|\d\K(?=\p{L})|_")
 _WORD = regex.compile(r"(?:\p{L}\.){2,}|\d+(?:[.,:]\d+)+|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*")
-_MARK = regex.compile(r"[!?#@]|(?<emoji>\p{Extended_Pictographic})")
+_MARK = regex.compile(r"[!?#@\p{Extended_Pictographic}]")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 _APOSTROPHE = regex.compile(r"n['’]t$|['’]")
+_PUNCTUATION = """.,:;"'()[]*-/|~‘’“”«»"""  # around a word, these make no token
+_NOISE_ENDS = ("rt", "www", "http", "https")  # how a word ends that _NOISE may match
+_pack = Struct("i").pack
 
 
 def sanitise(text: str) -> str:
@@ -68,56 +72,85 @@ def style_of(tokens: list[int]) -> list[int]:
 
 
 class Tokeniser:
-    """Turns text in one language into its distinct tokens, in order of appearance."""
+    """Turns text in one language into tokens."""
 
     def __init__(self, lang: str) -> None:
-        self._stop_words = stop_words(lang)
-        self._stem = stemmer(lang)
-        self._chunk_tokens = _Memo(self._read_chunk).__getitem__
-        self._word_tokens = _Memo(self._read_word).__getitem__
+        self._chunk_tokens = _Chunks(_Words(lang)).__getitem__
 
     def __call__(self, text: str) -> list[int]:
-        return list(dict.fromkeys(chain.from_iterable(map(self._chunk_tokens, text.split()))))
+        """The distinct tokens, in order of appearance."""
+        return list(dict.fromkeys(memoryview(*self.packed([text])).cast("i")))
 
-    def _read_chunk(self, chunk: str) -> tuple[int, ...]:
-        """The tokens of what stands between two spaces."""
-        if chunk.startswith("http"):
-            return ()
-        if chunk[0] == "@" and chunk[1:].isidentifier():
-            return (_MENTION,)
-        tokens = [_SHOUTING] if len(chunk) > 4 and chunk.isupper() else []
-        if not chunk.isalnum():
-            tokens += [_style_token(mark.lastgroup or mark[0]) for mark in _MARK.finditer(chunk)]
-        for word in _WORD.findall(sanitise(chunk).lower()):
-            tokens += self._word_tokens(word)
-        return tuple(tokens)
-
-    def _read_word(self, word: str) -> tuple[int, ...]:
-        if UNSPACED.search(word):  # no spaces to go by, so pairs of characters stand in for words
-            return tuple(_term(first + second) for first, second in pairwise(word))
-        if word.endswith("."):
-            return (_term(word.replace(".", "")),)
-        return tuple(self._token(part) for part in _APOSTROPHE.split(word) if part)
-
-    def _token(self, word: str) -> int:
-        if word in self._stop_words or (len(word) == 1 and word.isalpha()):
-            return _style_token(word)
-        return _term(self._stem(unaccented(word)))
+    def packed(self, texts: list[str]) -> list[bytes]:
+        """Each text's tokens, repeats too, as 32-bit integers."""
+        return [b"".join(map(self._chunk_tokens, text.split())) for text in texts]
 
 
-class _Memo(dict[str, tuple[int, ...]]):
-    """A cache that empties when full. A hit is one dictionary look-up, which `lru_cache` cannot match."""
+class _Memo(dict[str, bytes]):
+    """Packed tokens by text, emptied when full. A hit is one dictionary look-up, which `lru_cache` cannot match."""
 
-    def __init__(self, read: Callable[[str], tuple[int, ...]]) -> None:
-        self._read = read
+    __slots__ = ()  # without them, the attributes of a dictionary's subclass are slow to reach
 
-    def __missing__(self, text: str) -> tuple[int, ...]:
-        tokens = self._read(text)
+    def keep(self, text: str, tokens: bytes) -> bytes:
         if len(self) >= MEMO_SIZE:
             self.clear()
         if len(text) <= MEMO_LENGTH:
             self[text] = tokens
         return tokens
+
+
+class _Chunks(_Memo):
+    """The tokens of what stands between two spaces."""
+
+    __slots__ = ("_words",)
+
+    def __init__(self, words: "_Words") -> None:
+        self._words = words
+
+    def __missing__(self, chunk: str) -> bytes:
+        if chunk.startswith("http"):  # links and mentions seldom come again, so they are not kept
+            return b""
+        if chunk[0] == "@" and chunk[1:].isidentifier():
+            return _MARKS["@"]
+        tokens = _SHOUTING if len(chunk) > 4 and chunk.isupper() else b""
+        word = chunk.strip(_PUNCTUATION)
+        if not (word if chunk.isascii() else chunk).isalnum():  # there is an emoji that is also a letter
+            for mark in _MARK.findall(word):
+                tokens += _MARKS.get(mark, _EMOJI)
+            word = word.rstrip(_PUNCTUATION + "!?")
+            if word[2:].islower():  # as a hashtag, it is one word
+                word = word.removeprefix("#")
+        word = word.lower()
+        if word.isalpha() and not word.endswith(_NOISE_ENDS) and unicodedata.is_normalized("NFKC", chunk):
+            tokens += self._words[word]  # most chunks have nothing to sanitise
+        else:
+            tokens += b"".join(map(self._words.__getitem__, _WORD.findall(sanitise(chunk).lower())))
+        return self.keep(chunk, tokens)
+
+
+class _Words(_Memo):
+    """The tokens of a word in lower case."""
+
+    __slots__ = ("_stem", "_stop_words")
+
+    def __init__(self, lang: str) -> None:
+        self._stop_words, self._stem = stop_words(lang), stemmer(lang)
+
+    def __missing__(self, word: str) -> bytes:
+        if not word.isascii() and UNSPACED.search(word):  # no spaces to go by, so pairs of characters are the words
+            tokens = b"".join([_term(first + second) for first, second in pairwise(word)])
+        elif word.isalnum():
+            tokens = self._token(word)
+        elif word.endswith("."):
+            tokens = _term(word.replace(".", ""))
+        else:
+            tokens = b"".join([self._token(part) for part in _APOSTROPHE.split(word) if part])
+        return self.keep(word, tokens)
+
+    def _token(self, word: str) -> bytes:
+        if word in self._stop_words or (len(word) == 1 and word.isalpha()):
+            return _style_token(word)
+        return _term(self._stem(unaccented(word)))
 
 
 @cache
@@ -129,15 +162,16 @@ def _replacement(noise: regex.Match[str]) -> str:
     return " " + _WORD_BREAK.sub(" ", noise[1]) if noise[1] else " "
 
 
-def _term(stem: str) -> int:
-    return crc32(stem.encode()) % TERMS
+def _term(stem: str) -> bytes:
+    return _pack(crc32(stem.encode()) % TERMS)
 
 
-def _style_token(word: str) -> int:
-    return TERMS + crc32(word.encode()) % (TOKENS - TERMS)
+def _style_token(word: str) -> bytes:
+    return _pack(TERMS + crc32(word.encode()) % (TOKENS - TERMS))
 
 
-_MENTION, _SHOUTING = _style_token("@"), _style_token("SHOUTING")
+_MARKS = {mark: _style_token(mark) for mark in "!?#@"}
+_EMOJI, _SHOUTING = _style_token("emoji"), _style_token("SHOUTING")
 
 
 def unaccented(word: str) -> str:

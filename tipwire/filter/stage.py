@@ -1,15 +1,18 @@
 """Decides which posts go on, and in what role."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import repeat
 
 from msgspec.structs import replace
 
 from tipwire import models
-from tipwire.messages import MAX_TERMS, Filtered, Message, NewsPost, Raw, lane_language
-from tipwire.posts import Deletion, Post
+from tipwire.filter.tokens import TokenBatch
+from tipwire.messages import Filtered, Message, NewsPost, Raw, lane_language
+from tipwire.posts import Deletion, Location, Post
 from tipwire.settings import Settings
-from tipwire.text import style_of, terms_of, tokeniser, word_set, words
+from tipwire.text import tokeniser, word_set, words
 
 
 class Filter:
@@ -17,18 +20,17 @@ class Filter:
         self._judge = cache(lambda lang: _Judge(lang, settings))
 
     def process(self, batch: Iterable[Message[Raw]]) -> list[Message[Filtered]]:
+        messages = list(batch)
+        lanes: defaultdict[str, list[Post]] = defaultdict(list)
+        for message in messages:
+            if isinstance(message.body, Post):
+                lanes[message.lane].append(message.body)
+        verdicts = {lane: self._judge(lane_language(lane)).verdicts(posts) for lane, posts in lanes.items()}
         return [
             Message(message.lane, message.seq, message.at, body)
-            for message in batch
-            if (body := self._filtered(message)) is not None
+            for message in messages
+            if (body := next(verdicts[message.lane]) if isinstance(message.body, Post) else message.body) is not None
         ]
-
-    def _filtered(self, message: Message[Raw]) -> Filtered | None:
-        body = message.body
-        if not isinstance(body, Post):
-            return body
-        judged = self._judge(lane_language(message.lane))(body)
-        return Deletion(body.edit_of, body.created_at) if judged is None and body.edit_of else judged
 
 
 class _Judge:
@@ -40,21 +42,22 @@ class _Judge:
         self._ignored = frozenset(words(" ".join(settings.ignore).lower()))
         self._settings = settings
 
-    def __call__(self, post: Post) -> NewsPost | None:
-        if self._ignored and not self._ignored.isdisjoint(word_set(post.text)):
-            return None
-        post, tokens = _blurred(post), self._tokenise(post.text)
-        terms = tuple(terms_of(tokens)[:MAX_TERMS])
-        news = self._model.probability(tokens) if self._model else None
-        settings, style = self._settings, tuple(style_of(tokens))
-        if len(terms) < settings.min_tokens or (news is not None and news < settings.min_news_to_join):
-            return NewsPost(post, terms, style, news, "follower") if post.parent else None
-        is_news = news is None or news >= settings.min_news_to_start
-        return NewsPost(post, terms, style, news, "news" if is_news else "reaction")
+    def verdicts(self, posts: list[Post]) -> Iterator[NewsPost | Deletion | None]:
+        """One for each post. An edit that is dropped takes the post that it replaces with it."""
+        batch, settings = TokenBatch(self._tokenise.packed([post.text for post in posts])), self._settings
+        scores = self._model.probabilities(batch.tokens, batch.rows, len(posts)) if self._model else repeat(None)
+        for post, terms, style, news in zip(posts, batch.terms(), batch.style(), scores, strict=False):
+            weak = len(terms) < settings.min_tokens or (news is not None and news < settings.min_news_to_join)
+            if (weak and not post.parent) or (self._ignored and not self._ignored.isdisjoint(word_set(post.text))):
+                yield Deletion(post.edit_of, post.created_at) if post.edit_of else None
+            else:
+                is_news = news is None or news >= settings.min_news_to_start
+                kept = _blurred(post, post.location) if post.location else post
+                yield NewsPost(kept, terms, style, news, "follower" if weak else "news" if is_news else "reaction")
 
 
-def _blurred(post: Post) -> Post:
+def _blurred(post: Post, point: Location) -> Post:
     """No later stage, topic or checkpoint gets a person's coordinates to better than about 10 km."""
-    if (point := post.location) is None or point.lat is None or point.lon is None:
+    if point.lat is None or point.lon is None:
         return post
     return replace(post, location=replace(point, lat=round(point.lat, 1), lon=round(point.lon, 1)))

@@ -27,7 +27,12 @@ class Weights:
         return self.constant + sum(map(self._weight, tokens)) / sqrt(len(tokens) or 1)
 
     def probability(self, tokens: list[int]) -> float:
-        return 0.5 + 0.5 * tanh(self.log_odds(tokens) / 2)
+        return _logistic(self.log_odds(tokens))
+
+    def probabilities(self, tokens: NDArray[np.int32], rows: NDArray[np.intp], count: int) -> list[float]:
+        """The `probability` of `count` texts at once. `rows` says which text each token is from."""
+        sums, lengths = np.bincount(rows, self.tokens[tokens], count), np.bincount(rows, minlength=count)
+        return list(map(_logistic, (self.constant + sums / np.sqrt(np.maximum(lengths, 1))).tolist()))
 
     @cached_property
     def _weight(self) -> Callable[[int], float]:
@@ -43,3 +48,7 @@ class Weights:
             tokens = np.zeros(TOKENS, np.float32)
             tokens[saved["tokens"]] = saved["values"]
             return Weights(tokens, float(saved["constant"]))
+
+
+def _logistic(log_odds: float) -> float:
+    return 0.5 + 0.5 * tanh(log_odds / 2)
