@@ -216,3 +216,18 @@ def test_a_spoiled_record_is_refused_or_reads_back(sample, data):
         return
     for record in records:
         assert parse_record(msgspec.json.encode(record)) == [record]
+
+
+def as_sent(**fields):
+    """Compact, long, and with its keys in Twitter's order."""
+    tweet = {"created_at": NOON_V1, "id": 20, "id_str": "20", "text": "Fog", "source": "x" * 1000} | fields
+    return json.dumps(tweet, separators=(",", ":")).encode()
+
+
+def test_a_tweet_as_twitter_sent_it_is_read_like_any_other():
+    assert parse_record(as_sent(**V1)) == [RETWEET]
+
+
+@pytest.mark.parametrize("author", [{"screen_name": "ana"}, {"user": "ana"}])
+def test_a_tweet_that_only_opens_as_twitter_sent_it_keeps_its_author(author):
+    assert parse_record(as_sent(**author))[0].user == "ana"

@@ -1,7 +1,7 @@
 """A feed's clock. It follows the records' times, never goes back, and makes no long jump on one record's word."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import inf
 
 from tipwire.posts import Post, Record
@@ -22,20 +22,25 @@ class Clock:
         """The time as a bookmark keeps it: None before the first record."""
         return self.now if self.now > -inf else None
 
-    def admit(self, record: Record) -> Iterator[Record]:
+    def follow(self, records: Iterable[Record]) -> Iterator[Record]:
         """Yields records in their order, with `now` set to the time of each. Those far ahead wait for witnesses."""
-        dated = record.created_at if isinstance(record, Post) else record.deleted_at
-        if dated:
-            self._hear(time := dated.timestamp())
-        elif (time := self.now) == -inf:
-            return  # an undated deletion before any post has nothing to delete
-        self._held.append((time, record))
-        while self._held and (not self._claims or any(not self._far(time) for time, _ in self._held)):
+        for record in records:
+            dated = record.created_at if isinstance(record, Post) else record.deleted_at
+            time = dated.timestamp() if dated else self.now
+            if time - self.now <= JUMP_SECONDS and not self._claims:
+                if time > self.now:
+                    self.now = time
+                yield record
+            elif time > -inf:  # an undated deletion before any post has nothing to delete
+                if dated:
+                    self._hear(time)
+                yield from self._hold(time, record)
+        while self._held:  # these go without the jump that they claim
             yield self._release()
 
-    def flush(self) -> Iterator[Record]:
-        """Yields the records that wait, without the jump that they claim."""
-        while self._held:
+    def _hold(self, time: float, record: Record) -> Iterator[Record]:
+        self._held.append((time, record))
+        while self._held and (not self._claims or any(not self._far(time) for time, _ in self._held)):
             yield self._release()
 
     def _hear(self, time: float) -> None:

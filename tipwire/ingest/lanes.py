@@ -48,21 +48,21 @@ class Feed:
         """A whole finite stream."""
         yield from self.extend(records)
         if self.clock.now > -inf:
-            yield from self._to_all(End(), self.clock.now)
+            yield from self._to(self.lanes, End(), self.clock.now)
 
     def extend(self, records: Iterable[Record]) -> Iterator[Message[Raw]]:
         """The next records of a stream that goes on."""
-        for record in self._clocked(records):
+        for record in self.clock.follow(records):
             now = self.clock.now
             if now >= self._window_end:
                 yield from self._tick()
-            if not isinstance(record, Post):
-                yield from self._to_all(record, now)
-            elif not (lane := self._lane_for(record, record.lang)):
-                continue
-            elif record.repost_of and not record.text and not record.lang:
-                yield from self._to_all(record, now)
-            else:
+            lanes: Sequence[str] = self.lanes
+            if isinstance(record, Post):
+                if not (lane := self._lane_for(record, record.lang)):
+                    continue
+                if record.text or record.lang or not record.repost_of:
+                    lanes = (lane,)
+            for lane in lanes:
                 self.seq += 1
                 yield Message(lane, self.seq, now, record)
 
@@ -86,20 +86,12 @@ class Feed:
             return None
         return lane
 
-    def _clocked(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in records:
-            yield from self.clock.admit(record)
-        yield from self.clock.flush()
-
     def _tick(self) -> list[Message[Raw]]:
         ended, self._window_end = self._window_end, self._end_of_window(self.clock.now)
-        return self._to_all(Tick(), ended) if ended > -inf else []
+        return self._to(self.lanes, Tick(), ended) if ended > -inf else []
 
     def _end_of_window(self, time: float) -> float:
         return (time // self._window + 1) * self._window
-
-    def _to_all(self, body: Raw, now: float) -> list[Message[Raw]]:
-        return self._to(self.lanes, body, now)
 
     def _to(self, lanes: list[str], body: Raw, now: float) -> list[Message[Raw]]:
         first, self.seq = self.seq + 1, self.seq + len(lanes)

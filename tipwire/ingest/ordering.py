@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -23,7 +23,7 @@ _decode: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
 
 def in_order(records: Iterable[Record], report: ReadReport) -> Iterator[Record]:
     """Drop repeats, then sort by time and id. All of `records` is consumed before the first comes out."""
-    return _sorted(_counted(_distinct(_sorted(records, identity), report), report), position)
+    return _sorted(chain.from_iterable(_without_repeats(iter(records), report)), position)
 
 
 def identity(record: Record) -> str:
@@ -54,32 +54,36 @@ def _preference(record: Record) -> tuple[int, datetime, int, bytes]:
     return msgspec.structs.astuple(record).count(None), position(record)[0], -len(encoded), encoded
 
 
-def _distinct(records: Iterator[Record], report: ReadReport) -> Iterator[Record]:
-    """The best of each run of neighbours with one identity."""
-    best = next(records, None)
-    if best is None:
-        return
-    current = identity(best)
+def _without_repeats(records: Iterator[Record], report: ReadReport) -> Iterator[list[Record]]:
+    """What does not fit in memory is sorted first, so that repeats are neighbours."""
+    first: list[Record] = []
+    if _fill(first, records):
+        return _distinct(_sorted(chain(iter(first), records), identity), 100, report)
+    return _distinct(first, len(first), report)
+
+
+def _distinct(records: Iterable[Record], most: int, report: ReadReport) -> Iterator[list[Record]]:
+    """The best record of each identity, in lists of at most `most`. A repeat is seen only within its list."""
+    best: dict[str, Record] = {}
     for record in records:
-        key = identity(record)
-        if key == current:
+        if (key := identity(record)) in best:
             report.repeats += 1
-            best = min(best, record, key=_preference)
-        else:
-            yield best
-            best, current = record, key
-    yield best
+            record = min(best[key], record, key=_preference)
+        elif len(best) == most:
+            yield _counted(best, report)
+        best[key] = record
+    yield _counted(best, report)
 
 
-def _counted(records: Iterator[Record], report: ReadReport) -> Iterator[Record]:
-    for record in records:
-        if isinstance(record, Post):
-            report.posts += 1
-            if record.user is None:
-                report.authorless += 1
-        else:
-            report.deletions += 1
-        yield record
+def _counted(best: dict[str, Record], report: ReadReport) -> list[Record]:
+    """Takes the records out of `best`."""
+    records = list(best.values())
+    best.clear()
+    users = [record.user for record in records if isinstance(record, Post)]
+    report.posts += len(users)
+    report.authorless += users.count(None)
+    report.deletions += len(records) - len(users)
+    return records
 
 
 def _sorted(records: Iterable[Record], key: Callable[[Record], Any]) -> Iterator[Record]:

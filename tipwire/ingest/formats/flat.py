@@ -6,21 +6,16 @@ from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
-from tipwire.ingest.formats import columns, twitter
+from tipwire.ingest.formats import columns, ids
+from tipwire.ingest.formats.details import Details
 from tipwire.ingest.formats.times import DateOrder, snowflake_time
-from tipwire.ingest.formats.values import language, location, shown, unescaped
+from tipwire.ingest.formats.values import cell, language, shown, unescaped
 from tipwire.ingest.limits import BadRecordError
-from tipwire.posts import Post, Profile
+from tipwire.posts import Post
 
 Row = Mapping[Any, Any]
 
-_CORE = {"id", "created_at", "time_of_day", "user", "text", "lang"}
-_MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"})
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{17,}\.0+")
-_WRAPPED_NUMBER = re.compile(r"""=?["']?(\d+)(?:\.0+)?["']?""")  # 12.0, '12' and ="12"
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
-_LINK = re.compile(r"""https?://[^\s"'<>|\]]*[^\s"'<>|\],;]""")
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 class FlatReader:
@@ -58,36 +53,36 @@ class Layout:
     """Makes posts of rows that have the same columns."""
 
     def __init__(self, found: dict[str, str], names: Collection[str], file: FlatReader) -> None:
-        self._found, self._names, self._file = found, names, file
+        self._names, self._file = names, file
         self._id, self._time, self._time_of_day = found.get("id"), found.get("created_at"), found.get("time_of_day")
         self._user, self._text, self._lang = found.get("user"), found["text"], found.get("lang")
-        self._details = {field: name for field, name in found.items() if field not in _CORE}
+        self._details = Details(found)
 
     def post(self, row: Row) -> Post:
-        given_id = _string(row.get(self._id)) or ""
-        post_id = given_id if given_id.isdigit() else _id(given_id)
+        given_id = cell(row.get(self._id)) or ""
+        post_id = given_id if given_id.isdigit() else ids.unwrapped(given_id)
         user, text = row.get(self._user), row.get(self._text)
-        text = text if isinstance(text, str) else _string(text)
+        text = text if isinstance(text, str) else cell(text)
         post = Post(
             post_id or "",
             self._created_at(row, given_id, post_id or ""),
-            _string(_handle(user) if isinstance(user, dict) else user),
+            cell(_handle(user) if isinstance(user, dict) else user),
             unescaped(text or ""),
-            language(_string(row.get(self._lang))),
+            language(cell(row.get(self._lang))),
         )
-        if self._details:
-            _add_details(post, {field: _string(row.get(name), lists=True) for field, name in self._details.items()})
+        if self._details.any:
+            self._details.add(post, row)
         if text is None and not post.repost_of:
             raise BadRecordError(f"no text in {shown(self._text)}")
         if not post_id:
             post.id = _content_id(post, given_id)
             if given_id:
-                self._file.on_rounded_id(f"{_rounded(given_id)}; such posts get ids made from their content")
+                self._file.on_rounded_id(f"{ids.rounded(given_id)}; such posts get ids made from their content")
         return post
 
     def _created_at(self, row: Row, given_id: str, post_id: str) -> datetime:
-        text = _string(row.get(self._time))
-        if self._time_of_day and (time := _string(row.get(self._time_of_day))):
+        text = cell(row.get(self._time))
+        if self._time_of_day and (time := cell(row.get(self._time_of_day))):
             text = f"{text} {time}" if text and _TIME_OF_DAY.match(time) else time
         if text:
             return self._file.dates.parse(text, post_id)
@@ -97,18 +92,8 @@ class Layout:
         if self._time is None:
             cause = columns.no_column("created_at", self._names, self._file.chosen)
         if given_id:
-            cause += f" ({f'the id {shown(given_id)} holds no time' if post_id else _rounded(given_id)})"
+            cause += f" ({f'the id {shown(given_id)} holds no time' if post_id else ids.rounded(given_id)})"
         raise BadRecordError(cause)
-
-
-def _string(value: object, *, lists: bool = False) -> str | None:
-    """A cell or a JSON value as trimmed text, or None if it stands for nothing."""
-    if not isinstance(value, str):
-        if value is None or isinstance(value, dict) or (isinstance(value, list) and not lists):
-            return None
-        value = str(value)
-    value = value.strip()
-    return None if value in _MISSING else value
 
 
 def _handle(user: dict[str, Any]) -> Any:
@@ -117,70 +102,6 @@ def _handle(user: dict[str, Any]) -> Any:
     )
 
 
-def _id(text: str | None) -> str | None:
-    """An id without the wrapping that keeps spreadsheets off it. None if one has rounded it."""
-    if not text or _ROUNDED.fullmatch(text):
-        return None
-    number = _WRAPPED_NUMBER.fullmatch(text)
-    return number[1] if number else text
-
-
-def _rounded(given_id: str) -> str:
-    return f"the id {shown(given_id)} was rounded by a spreadsheet; export ids as text"
-
-
 def _content_id(post: Post, given_id: str) -> str:
     content = repr((given_id, post.created_at.isoformat(), post.user, post.text))
     return blake2b(content.encode(), digest_size=10).hexdigest()
-
-
-def _add_details(post: Post, cells: dict[str, str | None]) -> None:
-    """Fill in the optional fields. One that makes no sense stays unknown, and the post is kept."""
-    get = cells.get
-    url = get("url")
-    post.url = url if url and _LINK.fullmatch(url) else None
-    post.links = _links(get("links") or "")
-    post.reply_to, post.quote_of, post.repost_of, post.edit_of = (
-        _reference(get(field)) for field in ("reply_to", "quote_of", "repost_of", "edit_of")
-    )
-    profile = Profile(
-        followers=_count(get("followers")),
-        following=_count(get("following")),
-        posts=_count(get("user_posts")),
-        verified=_TRUTH.get((get("verified") or "").lower()),
-        created_at=_account_time(get("user_created_at")),
-        location=get("user_location"),
-    )
-    post.profile = profile if profile != Profile() else None
-    post.location = location(_number(get("lat")), _number(get("lon")), get("place"), get("country"))
-
-
-def _reference(text: str | None) -> str | None:
-    """The id of another post. Some exports write 0 or -1 for none, or a list of accounts."""
-    return None if not text or text in ("0", "-1") or text.startswith("[") else _id(text)
-
-
-def _links(text: str) -> tuple[str, ...]:
-    """The links in a list of any spelling. Twitter's short forms give way to their expansions."""
-    links = _LINK.findall(text)
-    expanded = re.findall(r"""expanded_url["']: ?["']([^"']+)""", text)
-    return twitter.outbound(expanded or links)
-
-
-def _account_time(text: str | None) -> datetime | None:
-    try:
-        return DateOrder().parse(text, "") if text else None
-    except BadRecordError:
-        return None
-
-
-def _count(text: str | None) -> int | None:
-    digits = re.fullmatch(r"(\d{1,15}|\d{1,3}(?:[,.\s]\d{3}){1,4})(?:\.0)?", text or "")
-    return int(re.sub(r"\D", "", digits[1])) if digits else None
-
-
-def _number(text: str | None) -> float | None:
-    try:
-        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-")) if text else None
-    except ValueError:
-        return None

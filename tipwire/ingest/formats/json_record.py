@@ -18,6 +18,7 @@ from tipwire.posts import Post, Record
 Parse = Callable[[bytes], list[Record]]
 
 _MAX_KEYS_LENGTH = 20_000  # in all; it bounds the cache of parsers
+_SHORT = 800  # bytes; in a longer record, looking at the keys costs as much as parsing it
 _WRAPPERS = ("data", "statuses", "results", "tweets", "posts", "items", "records")  # keys that hold posts
 _decode_keys = Decoder(dict[str, Raw]).decode
 _decode_row = Decoder(dict).decode
@@ -46,6 +47,8 @@ class JsonParser:
         return leniently(self._parse, data)
 
     def _parse(self, data: bytes) -> list[Record]:
+        if len(data) > _SHORT and not self._flat.chosen and (tweet := twitter_v1.parse_if_untouched(data)):
+            return tweet
         return self._parsers(*_decode_keys(data))(data)
 
     def _choose(self, *names: str) -> Parse:

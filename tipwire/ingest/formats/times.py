@@ -44,7 +44,8 @@ _ZONE_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)|·")  # dateutil reads G
 def parse_time(text: str) -> datetime:
     """A time in any common spelling. Without a zone it is in UTC. For 01/02/2024 and the like, use DateOrder."""
     try:
-        moment = _iso_time(text) or _twitter_time(text) or _epoch_time(text) or _written_time(text, day_first=False)
+        moment = _iso_time(text) if text[4:5] == "-" else _twitter_time(text) or _epoch_time(text)
+        moment = moment or _written_time(text, day_first=False)
         return moment if moment.tzinfo is UTC else in_utc(moment)
     except (ValueError, ArithmeticError):
         raise BadRecordError(f"{shown(text)} is not a time; write times as 2024-01-31T09:30:00Z") from None
@@ -76,7 +77,7 @@ def snowflake_time(post_id: str) -> datetime | None:
 
 def _iso_time(text: str) -> datetime | None:
     try:
-        return datetime.fromisoformat(text) if text[4:5] == "-" else None
+        return datetime.fromisoformat(text)
     except ValueError:
         return None
 
@@ -131,9 +132,9 @@ class DateOrder:
         self.day_first: bool | None = None
 
     def parse(self, text: str, post_id: str) -> datetime:
-        date = None if text[4:5] == "-" else _DAY_AND_MONTH.search(text)
-        readings = _readings(text, date, snowflake_time(post_id)) if date and int(date[1]) != int(date[3]) else None
-        if not readings:
+        if text[4:5] == "-" or not (date := _DAY_AND_MONTH.search(text)) or int(date[1]) == int(date[3]):
+            return parse_time(text)
+        if not (readings := _readings(text, date, snowflake_time(post_id))):
             return parse_time(text)
         if len(readings) == 2:
             return readings[self._ask(text) if self.day_first is None else self.day_first]

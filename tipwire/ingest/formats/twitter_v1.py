@@ -1,6 +1,8 @@
 """Twitter API v1.1: tweets, deletion notices, and the tweets of an account archive."""
 
-from msgspec import Struct, field
+import re
+
+from msgspec import Struct, ValidationError, field
 from msgspec.json import Decoder
 
 from tipwire.ingest.formats import twitter
@@ -11,6 +13,7 @@ from tipwire.posts import Deletion, Post, Profile, Record
 
 TWEET_KEYS = frozenset({"id_str", "retweeted_status", "extended_tweet"})
 NOTICE_KEYS = frozenset({"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"})
+_OPENING = re.compile(rb'\{"created_at":"[^"]{30}","id":\d+,"id_str":"\d+","(?:full_)?text":"')
 
 
 class _User(Struct, gc=False):
@@ -81,6 +84,15 @@ _deletions = Decoder(_DeletionNotice, strict=False)
 
 def parse_tweet(data: bytes) -> list[Record]:
     return [_post(_tweets.decode(data))]
+
+
+def parse_if_untouched(data: bytes) -> list[Record]:
+    """The tweet, if it is as Twitter sent it: with its usual opening, and its author in an object. Else nothing."""
+    try:
+        tweet = _tweets.decode(data) if _OPENING.match(data) else None
+    except ValidationError:
+        return []
+    return [_post(tweet)] if tweet and tweet.user and tweet.user.screen_name else []
 
 
 def parse_archived(data: bytes) -> list[Record]:

@@ -8,6 +8,17 @@ from tipwire.posts import Location
 
 _NO_LANGUAGE = {"", "und", "unknown", "zxx", "qam", "qct", "qht", "qme", "qst"}  # the last six: X's "no words"
 _RETIRED_CODES = {"in": "id", "iw": "he"}  # still used by X
+_MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"})
+
+
+def cell(value: object) -> str | None:
+    """A cell or a plain JSON value as trimmed text, or None if it stands for nothing."""
+    if not isinstance(value, str):
+        if value is None or isinstance(value, dict | list):
+            return None
+        value = str(value)
+    value = value.strip()
+    return None if value in _MISSING else value
 
 
 def limited(text: str) -> str:
