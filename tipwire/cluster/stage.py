@@ -1,6 +1,7 @@
 """The only stage with state: one `Lane` for each lane that it has met."""
 
 from collections.abc import Iterable
+from typing import Generic, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -13,10 +14,12 @@ from tipwire.settings import Settings
 
 FORMAT = 1
 
+State = TypeVar("State")
 
-class _Snapshot(Struct):
+
+class _Snapshot(Struct, Generic[State]):
     format: int
-    lanes: dict[str, msgspec.Raw]
+    lanes: dict[str, State]
 
 
 class Cluster:
@@ -40,11 +43,11 @@ class Cluster:
         return {name: lane.live_stories for name, lane in self._lanes.items()}
 
     def snapshot(self) -> bytes:
-        lanes = {name: msgspec.Raw(msgspec.msgpack.encode(lane.state())) for name, lane in self._lanes.items()}
+        lanes = {name: lane.state() for name, lane in self._lanes.items()}
         return msgspec.msgpack.encode(_Snapshot(FORMAT, lanes))
 
     def restore(self, snapshot: bytes) -> None:
-        saved = msgspec.msgpack.decode(snapshot, type=_Snapshot)
+        saved = msgspec.msgpack.decode(snapshot, type=_Snapshot[msgspec.Raw])  # another format has other lanes
         if saved.format != FORMAT:
             raise TipwireError(f"the snapshot has format {saved.format}, and this tipwire reads {FORMAT}")
         self._lanes = {}
