@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -10,33 +9,42 @@ READ = 600  # characters: a long post is read by how it begins
 
 _WORDS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _NUMBERS = {word: number for number, word in enumerate(f"{_WORDS} eighteen nineteen twenty".split(), 1)}
-_NUMBERS |= {"thirty": 30, "forty": 40, "fifty": 50, "dozens": 24, "hundreds": 200, "thousands": 2000}  # at the least
+_VAGUE = {"dozens": 24, "hundreds": 200, "thousands": 2000}  # at the least
+_NUMBERS |= {"thirty": 30, "forty": 40, "fifty": 50} | _VAGUE
 _NUMBER = (
-    r"(?<![\w/:#@$-])(?<!\d[.,])(?<!\bno )(?<!aged )(?<!flight )(?<!covid )(?<!\bin (?=\d{4}))"
+    r"(?=[\ddefhnost])(?<![/:#@$-])(?<!\d[.,])(?<!\bno )(?<!aged )(?<!flight )(?<!covid )(?<!\bin (?=\d{4}))"
     rf"(\d{{1,3}}(?:,\d{{3}})+|\d{{1,6}}|{'|'.join(_NUMBERS)})\+?(?![\w%]|[.,:/]\d|-\w)"
     r"(?! (?:years?|yrs?|months?|weeks?|days?|hours?|minutes?|miles?|km|percent|[ap]m|\w*quake)\b)"
 )
 _PEOPLE = (
     r"people|persons|children|kids|(?:wo|police|fire|gun|fisher)?men|police|crew|others|troops|victims|pupils"
-    r"|\w+(?:[eo]r|ian|ist|[ae]nt|im|el|an)s"
+    r"|(?!turnovers|errors|fingers|shoulders|quarters|corners)\w+(?:[eo]r|ian|ist|[ae]nt|im|el|an)s"
 )
 _BETWEEN = (
     rf"(?: (?:{_PEOPLE}|of|more|now|are|were|is|was|ha(?:s|ve)|been|found|\w+ly|reported|confirmed|feared)){{0,4}}"
 )
 _ROUGHLY = r"(?:at least |over |more than |nearly |about |up to |some )?"
 _REACHES = r".{0,50}? (?:to|at|hits|reaches|tops|passes|is|now|of)"
+_NO_OBJECT = r"(?! (?:them|him|me|you|it|my|y?our|their|his|her|us(?! (?:\w+ )?sa[yi]))\b)"  # "2 fouls hurt them"
 _TOLLS = {
     "dead": re.compile(
-        rf"{_NUMBER}(?:{_BETWEEN} (?:dead|killed|died?|deaths|fatalities)| lives)\b"
-        rf"|\b(?:kill(?:s|ed|ing)?|death toll(?::|{_REACHES})?) {_ROUGHLY}{_NUMBER}"
+        rf"\b(?:{_NUMBER}(?:{_BETWEEN} (?:dead|killed{_NO_OBJECT}|died?|deaths|fatalities)| lives)\b"
+        rf"|(?:kill(?:s|ed|ing)?|death toll(?::|{_REACHES})?) {_ROUGHLY}{_NUMBER})"
     ),
     "injured": re.compile(
-        rf"{_NUMBER}{_BETWEEN} (?:injured|wounded|hurt)\b|\b(?:injur|wound)(?:e?s|ed|ing) {_ROUGHLY}{_NUMBER}"
+        rf"\b(?:{_NUMBER}{_BETWEEN} (?:injured|wounded|hurt(?! the\b))\b{_NO_OBJECT}"
+        rf"|(?:injur|wound)(?:e?s|ed|ing) {_ROUGHLY}{_NUMBER})"
     ),
 }
-_TOLL_CUE = re.compile("dea[dt]|kill|die|fatal|lives|injur|wound|hurt")  # far quicker than the patterns
 
-_DENIAL_CUE = re.compile("fake|false|hoax|tru[et]|real|den[iy]|debunk|fabricat|happen|lie")
+# A pattern is tried only on a text that has one of its cues, which are far quicker to find.
+_CUES = {
+    **dict.fromkeys(["dead", "death", "kill", "die", "fatal", "lives"], "dead"),
+    **dict.fromkeys(["injur", "wound", "hurt"], "injured"),
+    **dict.fromkeys(["fake", "false", "hoax", "true", "truth", "t real", " lie", "deny", "denie"], "denial"),
+    **dict.fromkeys(["debunk", "fabricat", "never happ"], "denial"),
+}
+
 _DENIES = re.compile(r"\bden(?:y|ies)\b|(?<!was )(?<!were )\bdenied\b")
 _REFUTES = re.compile(
     r"""
@@ -51,6 +59,7 @@ _REFUTES = re.compile(
     re.VERBOSE,
 )
 _WISH = re.compile(r"\b(?:hop(?:e|ing)|wish|pray|tell me|please (?:say|let)|if|whether)[^.!?]{0,30}$")
+_ABOUT_TRUTH = re.compile("fake|false|hoax|tru[et]|real|den[iy]|debunk|fabricat|happen|lie")
 _BELIEVES = re.compile(
     r"(?:\bnot?|n['’]t) (?:a )?(?:hoax|fake|false)\b"
     r"|\b(?:people|they|who|those) sa(?:y|ys|ying|id)\b"
@@ -58,11 +67,14 @@ _BELIEVES = re.compile(
 )
 
 
-class Claims(NamedTuple):
-    tolls: tuple[tuple[str, int], ...]  # such as ("dead", 12)
-    refutes: bool  # says outright that something is false; a report of fake passports does not, nor does a hope
-    denies: bool  # refutes, or reports that someone denies something
-    believes: bool  # sounds like a denial, but affirms or grieves: "not a hoax", "this can't be real"
+class Claims(Struct, frozen=True, gc=False):
+    tolls: tuple[tuple[str, int], ...] = ()  # such as ("dead", 12)
+    vague: tuple[tuple[str, str], ...] = ()  # the tolls that were only a word, such as ("dead", "dozens")
+    refutes: bool = False  # says outright that something is false; a report of fake passports does not, nor does a hope
+    denies: bool = False  # refutes, or reports that someone denies something
+
+
+_NOTHING = Claims()
 
 
 class Toll(Struct):
@@ -86,13 +98,28 @@ class Toll(Struct):
 @lru_cache(1 << 14)
 def claims(text: str) -> Claims:
     text = text[:READ].lower()
-    found = [(kind, pattern.search(text)) for kind, pattern in _TOLLS.items()] if _TOLL_CUE.search(text) else []
-    tolls = tuple((kind, _count(match[1] or match[2])) for kind, match in found if match)
-    if not _DENIAL_CUE.search(text):
-        return Claims(tolls, refutes=False, denies=False, believes=False)
-    believes, refusal = bool(_BELIEVES.search(text)), _REFUTES.search(text)
-    refutes = refusal is not None and not believes and not _WISH.search(text, 0, refusal.start())
-    return Claims(tolls, refutes, refutes or bool(_DENIES.search(text)), believes)
+    cued = [kind for cue, kind in _CUES.items() if cue in text]
+    if not cued:
+        return _NOTHING
+    found = [(kind, it[1] or it[2]) for kind in _TOLLS if kind in cued and (it := _TOLLS[kind].search(text))]
+    refutes = "denial" in cued and _refutes(text)
+    return Claims(
+        tolls=tuple([(kind, _count(number)) for kind, number in found]),
+        vague=tuple([toll for toll in found if toll[1] in _VAGUE]),
+        refutes=refutes,
+        denies=refutes or ("denial" in cued and bool(_DENIES.search(text))),
+    )
+
+
+def believes(text: str) -> bool:
+    """Whether it sounds like a denial, but affirms or grieves: "not a hoax", "this can't be real"."""
+    text = text[:READ].lower()
+    return bool(_ABOUT_TRUTH.search(text) and _BELIEVES.search(text))
+
+
+def _refutes(text: str) -> bool:
+    refusal = _REFUTES.search(text)
+    return refusal is not None and not believes(text) and not _WISH.search(text, 0, refusal.start())
 
 
 def _count(number: str) -> int:

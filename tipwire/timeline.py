@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from tipwire.claims import Toll, claims
+from tipwire.claims import Claims, Toll, claims
 from tipwire.messages import Member
 
 KEY_TERMS = 24
 NEW_KEY_TERMS = 3  # make a detail
 LEAST_NEWS = 0.5
 DENIALS = 2
+WILD = 10  # a lone figure of this many times another, and of 100 or more, may be a mistake
 
 
 class Step(NamedTuple):
@@ -27,14 +28,14 @@ def steps(members: Iterable[Member], centroid: dict[int, float]) -> Iterator[Ste
     denials: list[Member] = []
     for member in members:
         said = claims(member.post.text)
-        if (said.refutes if member.comment else said.denies) and _is_further(member, denials):
+        if said.denies and (said.refutes or not member.comment) and _is_further(member, denials):
             denials.append(member)
             yield Step("denial", member)
         elif member.comment or (member.news is not None and member.news < LEAST_NEWS):
             continue
-        elif said.tolls and (figures := tolls.new(member.post.writer, said.tolls)):
+        elif said.tolls and (figures := tolls.new(member.post.writer, said)):
             yield Step("toll", member, figures)
-        elif len(unseen.intersection(member.terms)) >= NEW_KEY_TERMS:
+        elif not unseen.isdisjoint(member.terms) and len(unseen.intersection(member.terms)) >= NEW_KEY_TERMS:
             yield Step("detail", member)
         else:
             continue
@@ -49,10 +50,19 @@ def _is_further(denial: Member, earlier: list[Member]) -> bool:
 class _Tolls:
     def __init__(self) -> None:
         self._tolls: defaultdict[str, Toll] = defaultdict(Toll)
-        self._told: set[tuple[str, int]] = set()
+        self._told: defaultdict[str, list[tuple[int, bool]]] = defaultdict(list)  # each figure, and if it was vague
 
-    def new(self, writer: str, tolls: Iterable[tuple[str, int]]) -> str:
-        """In words, the figures that are above the agreed ones and have not been told."""
-        fresh = [toll for toll in tolls if self._tolls[toll[0]].hear(writer, toll[1]) and toll not in self._told]
-        self._told.update(fresh)
-        return ", ".join(f"{count:,} {kind}" for kind, count in fresh)
+    def new(self, writer: str, said: Claims) -> str:
+        """In words, the figures that are above the agreed ones and those told."""
+        fresh, words = [], dict(said.vague)
+        for kind, count in said.tolls:
+            if self._tolls[kind].hear(writer, count) and self._is_rise(kind, count, kind in words):
+                self._told[kind].append((count, kind in words))
+                fresh.append(f"{words.get(kind) or f'{count:,}'} {kind}")
+        return ", ".join(fresh)
+
+    def _is_rise(self, kind: str, count: int, vague: bool) -> bool:
+        """Neither a wild figure nor a vague one hides the exact ones after it."""
+        if vague:
+            return all(told < count for told, _ in self._told[kind])
+        return not any(count <= told < WILD * max(count, WILD) for told, rough in self._told[kind] if not rough)

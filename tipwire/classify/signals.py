@@ -1,7 +1,8 @@
 """The evidence about a story, as numbers. Training and the stage both get it from here."""
 
 from math import log
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tipwire.classify.accounts import coordinated, is_new
 from tipwire.classify.crowd import Crowd, authors, sort_crowd
@@ -14,9 +15,10 @@ WORDED = 12  # the claims whose wording is read
 TYPICAL = 0.3  # what the wording model gives an average report, which counts neither way
 QUIET = 8  # voices added to every crowd, so that one reply of two is not half of it
 MANY = 8  # more sources or coordinated accounts than this add nothing
+CITED = 5  # the posts that a reason cites
 
 
-class Signal(NamedTuple):
+class Signal(Struct):
     value: float  # zero when there is no evidence
     number: int  # of the authors, sources or posts behind it
     members: list[Member]
@@ -29,12 +31,12 @@ def signals(sample: list[Member], sources: int, readers: Readers) -> dict[str, S
         return {}
     deniers, askers = authors(crowd.denials), authors(crowd.questions)
     claims = first_by_writer(crowd.claims)
-    new = [member for member in claims if is_new(member.post) and not member.post.is_repost]
+    new = [member for member in claims if member.post.profile and is_new(member.post) and not member.post.is_repost]
     campaign = coordinated(new)
     return {
         "wording": _wording(claims[:WORDED], readers.wording),
-        "denials": Signal(deniers / (deniers + crowd.voices + QUIET), deniers, crowd.denials),
-        "questions": Signal(askers / (crowd.voices + QUIET), askers, crowd.questions),
+        "denials": Signal(crowd.share(deniers, deniers + QUIET), deniers, crowd.denials),
+        "questions": Signal(crowd.share(askers, QUIET), askers, crowd.questions),
         "sources": _sources(sources, crowd, claims),
         "coordination": Signal(min(len(campaign), MANY) / MANY, len(campaign), campaign),
         "new_accounts": Signal(len(new) / len(claims), len(new), new),
@@ -64,12 +66,14 @@ def _sources(sources: int, crowd: Crowd, claims: list[Member]) -> Signal:
     """Sources count for less among copies. Those who report that a claim is false are not sources for it."""
     against = first_by_writer([member for member in crowd.denials if not member.comment])
     number = max(min(sources - len(against), len(claims)), 1)
-    return Signal(log(min(number, MANY)) * number / len(claims), number, _originals(claims[:MANY])[:number])
+    return Signal(log(min(number, MANY)) * number / len(claims), number, _originals(claims[:MANY], min(number, CITED)))
 
 
-def _originals(claims: list[Member]) -> list[Member]:
+def _originals(claims: list[Member], count: int) -> list[Member]:
     originals: list[Member] = []
     for member in claims:
         if not any(map(member.repeats, originals)):
             originals.append(member)
+            if len(originals) == count:
+                break
     return originals

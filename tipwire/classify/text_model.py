@@ -9,8 +9,8 @@ import numpy as np
 from tipwire import models
 from tipwire.classify.crowd import sort_crowd
 from tipwire.classify.model import Head, Model, Readers
-from tipwire.classify.signals import WORDED, Signal, first_by_writer, signals
-from tipwire.classify.verdicts import CITED, judge
+from tipwire.classify.signals import CITED, WORDED, Signal, first_by_writer, signals
+from tipwire.classify.verdicts import judge
 from tipwire.errors import TipwireError
 from tipwire.events import Credibility, Reason
 from tipwire.fakenews.checking import LONGEST_TEXT, load_model

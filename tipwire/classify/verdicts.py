@@ -1,7 +1,7 @@
 """Turns a story's signals into probabilities, a verdict and reasons."""
 
 from tipwire.classify.model import Head, Model
-from tipwire.classify.signals import Signal, values
+from tipwire.classify.signals import CITED, Signal, values
 from tipwire.events import Credibility, Reason
 
 LIKELY = 0.5
@@ -9,7 +9,6 @@ LOW = 0.15
 DENIERS, DENIED_SHARE = 3, 0.08
 WIDELY = 1.38  # four sources with no copies, or eight if a third of the reports are copies
 SLIGHT = 0.05  # a smaller effect is not worth a reason
-CITED = 5
 
 _PHRASES = {
     "denials": "denied by {} author{}",
