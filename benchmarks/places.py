@@ -65,7 +65,7 @@ def crises(corpora):
 
 def known_names(row):
     """The post's marked mentions that the gazetteer has, each with the name that the post puts it within."""
-    within = {mention.name: mention.within for mention in mentions(row["text"], "en") if mention.within}
+    within = {name: holder for name, holder in mentions(row["text"], "en") if holder}
     names = (key(mention["text"]) for mention in row["mentions"])
     return [(name, within.get(name, "")) for name in names if name in gazetteer().names and meanings(name)]
 

@@ -78,6 +78,25 @@ def test_one_wild_toll_does_not_hide_later_ones():
     assert [step.adds for step in steps if step.kind in ("first", "toll")] == ["900 dead", "12 dead"]
 
 
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        (["43", "dozens", "40", "44"], ["43 injured", "44 injured"]),
+        (["dozens", "20", "hundreds", "hundreds"], ["dozens injured", "20 injured", "hundreds injured"]),
+    ],
+)
+def test_a_vague_toll_is_no_figure_and_a_lower_one_is_no_news(said, shown):
+    texts = [*FERRY, *(f"Zanzibar ferry capsized, {number} injured" for number in said)]
+    tolls = [step.adds for step in run(posts(texts))[-1].developments if step.kind == "toll"]
+    assert tolls[1:] == shown
+
+
+def test_many_retweets_of_one_post_do_not_tip_the_category():
+    aside = "RT @fan: Zanzibar ferry capsized: singer cancels concert, album tour and film premiere"
+    closed = run(posts([*FERRY, *[aside] * 60]))[-1]
+    assert (closed.posts, closed.category) == (70, "disaster")
+
+
 def test_severity_needs_two_writers_to_agree_on_a_toll():
     assert [run(posts(texts))[-1].severity for texts in (RATES, FERRY, FERRY + TOLLS)] == ["low", "medium", "critical"]
 

@@ -1,17 +1,35 @@
 """A story's beat, from the terms of its centroid."""
 
+from collections import defaultdict
 from functools import cache
+from math import hypot
 from typing import get_args
 
 import numpy as np
 
 from tipwire import models
 from tipwire.events import Category
+from tipwire.messages import Member
 from tipwire.models.classes import Classes
 from tipwire.settings import Settings
 
 BEATS: tuple[Category, ...] = get_args(Category)
 MIN_SCORE = 0.3  # below this, next to none of the story's words belongs to a beat
+SMALL_SHARE, FEW, MANY = 0.1, 2, 10  # one wording's copies cannot tip a story up to this share, within these bounds
+MOST_WORDINGS = 40
+
+
+def untipped(centroid: dict[int, float], wordings: list[list[Member]]) -> dict[int, float]:
+    """The centroid or, if one wording is much repeated, that of the sample at one vote a wording."""
+    sizes = list(map(len, wordings))
+    if max(sizes, default=0) <= min(max(SMALL_SHARE * sum(sizes), FEW), MANY):
+        return centroid
+    total: dict[int, float] = defaultdict(float)
+    for copies in wordings[:: 1 + len(wordings) // MOST_WORDINGS]:
+        for term, weight in zip(copies[0].terms, copies[0].weights, strict=False):
+            total[term] += weight
+    length = hypot(*total.values()) or 1
+    return {term: weight / length for term, weight in total.items()}
 
 
 def category(centroid: dict[int, float], lang: str, settings: Settings) -> Category | None:

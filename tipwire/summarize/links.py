@@ -12,6 +12,6 @@ _links_in = lru_cache(1 << 13)(text.links)  # the same posts come with every upd
 
 def most_shared(members: list[Member], count: int) -> list[Link]:
     """An author counts once for each link."""
-    posts = (member.post for member in members)
-    shares = dict.fromkeys((url, post.author) for post in posts for url in post.links or _links_in(post.text))
-    return [Link(*shared) for shared in Counter(url for url, _ in shares).most_common(count)]
+    posts = [member.post for member in members]
+    shares = {(url, post.author): url for post in posts for url in post.links or _links_in(post.text)}
+    return [Link(*shared) for shared in Counter(shares.values()).most_common()[:count]]

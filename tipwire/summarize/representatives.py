@@ -2,6 +2,8 @@
 
 import re
 from functools import lru_cache
+from math import inf
+from operator import itemgetter
 
 from tipwire.messages import Member
 
@@ -18,18 +20,26 @@ _FLAWS = {
 }
 
 
-def representatives(members: list[Member], centroid: dict[int, float], count: int, *, plain: bool) -> list[Member]:
+def by_wording(sample: list[Member]) -> list[list[Member]]:
+    """The reports, with those that have the same terms together, each group oldest first."""
+    wordings: dict[tuple[int, ...], list[Member]] = {}
+    for member in sample:
+        if member.post.text and not member.comment:
+            wordings.setdefault(member.terms, []).append(member)
+    return list(wordings.values())
+
+
+def representatives(
+    wordings: list[list[Member]], centroid: dict[int, float], count: int, *, plain: bool
+) -> list[Member]:
     """The headline, then the next closest posts that say something else. Among equals the earliest wins.
 
     A plain headline is simply the closest post.
     """
-    wordings: dict[tuple[int, ...], Member] = {}  # idf drifts, so copies score a little apart: only the first competes
-    for member in members:
-        if member.post.text and not member.comment:
-            wordings.setdefault(member.terms, member)
-    closest = sorted(((member.cosine(centroid), member) for member in wordings.values()), key=lambda pair: -pair[0])
+    firsts = [copies[0] for copies in wordings]  # idf drifts, so copies score a little apart: only the first competes
+    closest = sorted([(member.cosine(centroid), member) for member in firsts], key=itemgetter(0), reverse=True)
     if closest and not plain:
-        closest.insert(0, max(closest[:CONTENDERS], key=lambda pair: pair[0] + _merit(pair[1])))
+        closest.insert(0, _worthiest(closest[:CONTENDERS]))
     chosen: list[Member] = []
     for _, member in closest:
         if not any(map(member.repeats, chosen)):
@@ -39,11 +49,14 @@ def representatives(members: list[Member], centroid: dict[int, float], count: in
     return chosen
 
 
-def _merit(member: Member) -> float:
-    """In units of cosine."""
-    return (
-        NEWS_WEIGHT * (member.news or 0) + TERM_WEIGHT * min(len(member.terms), FULL_TERMS) - _flaws(member.post.text)
-    )
+def _worthiest(contenders: list[tuple[float, Member]]) -> tuple[float, Member]:
+    """By cosine and merit. Flaws are costly to find, so they are sought only in a post that could win."""
+    best, highest = contenders[0], -inf
+    for cosine, member in contenders:
+        score = cosine + NEWS_WEIGHT * (member.news or 0) + TERM_WEIGHT * min(len(member.terms), FULL_TERMS)
+        if score > highest and (score := score - _flaws(member.post.text)) > highest:
+            best, highest = (cosine, member), score
+    return best
 
 
 @lru_cache(1 << 12)

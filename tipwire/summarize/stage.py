@@ -9,10 +9,10 @@ from tipwire.events import Credibility, Excerpt, StoryEvent
 from tipwire.messages import Message, StoryCluster, StorySummary, lane_language
 from tipwire.settings import Settings
 from tipwire.summarize import geo, urgency
-from tipwire.summarize.category import category
+from tipwire.summarize.category import category, untipped
 from tipwire.summarize.developments import developments
 from tipwire.summarize.links import most_shared
-from tipwire.summarize.representatives import representatives
+from tipwire.summarize.representatives import by_wording, representatives
 from tipwire.summarize.sentiment import crowd_sentiment
 
 ALTERNATIVES = 3
@@ -29,9 +29,10 @@ class Summarize:
     def _summary(self, message: Message[StoryCluster]) -> StorySummary:
         story, lang, settings = message.body, lane_language(message.lane), self._settings
         sample = story.older + story.newest
-        best = representatives(sample, story.centroid, 1 + ALTERNATIVES, plain=settings.plain_headline)
+        wordings = by_wording(sample)
+        best = representatives(wordings, story.centroid, 1 + ALTERNATIVES, plain=settings.plain_headline)
         growth = urgency.posts_per_hour(story, message.at)
-        beat = category(story.centroid, lang, settings)
+        beat = category(untipped(story.centroid, wordings), lang, settings)
         event = StoryEvent(
             type=story.type,
             story_id=story.story_id,

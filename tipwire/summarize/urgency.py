@@ -1,8 +1,8 @@
 """How fast a story grows, how it ranks against others, and how grave it is."""
 
 from collections import defaultdict
-from math import log2
-from statistics import fmean
+from datetime import UTC, datetime
+from math import fsum, log2
 
 from tipwire.claims import Toll, claims
 from tipwire.events import Category, Severity
@@ -17,15 +17,16 @@ TOLL_SHARE = 0.15  # of its writers
 
 def posts_per_hour(story: StoryCluster, now: float) -> int:
     """Over the last quarter of an hour, or as much of it as the newest posts cover."""
-    ages = [age for member in story.newest if (age := now - member.post.created_at.timestamp()) < RECENT_SECONDS]
-    span = max(ages[0], 1) if len(ages) == SAMPLE else RECENT_SECONDS
-    return round(len(ages) * 3600 / span)
+    since = datetime.fromtimestamp(now - RECENT_SECONDS, UTC)
+    recent = [member for member in story.newest if member.post.created_at > since]
+    span = max(now - recent[0].post.created_at.timestamp(), 1) if len(recent) == SAMPLE else RECENT_SECONDS
+    return round(len(recent) * 3600 / span)
 
 
 def rank(sample: list[Member], sources: int, growth: int) -> float:
     """Newsworthiness, times the logarithms of sources and growth, so that no one of them decides alone."""
     scores = [USUAL_NEWS if member.news is None else member.news for member in sample if not member.comment]
-    return round(fmean(scores or [0]) * log2(1 + sources) * log2(2 + growth), 1)
+    return round(fsum(scores) / (len(scores) or 1) * log2(1 + sources) * log2(2 + growth), 1)
 
 
 def severity(sample: list[Member], sources: int, category: Category | None) -> Severity:

@@ -1,12 +1,15 @@
 """Where a story's authors are, taken together."""
 
 from collections import Counter
-from statistics import median_high
+from functools import lru_cache
+from itertools import repeat
+from math import dist
+from operator import itemgetter
 from typing import Literal
 
 from tipwire.events import Reach
 from tipwire.messages import Member
-from tipwire.summarize.geo.gazetteer import Site, distance_km, gazetteer
+from tipwire.summarize.geo.gazetteer import arc_km, gazetteer, point
 from tipwire.summarize.geo.whereabouts import whereabouts
 
 FEWEST = 5  # located authors
@@ -18,13 +21,12 @@ CENTRES = 5  # the commonest sites are tried as the centre
 
 def reach(sample: list[Member]) -> Reach | None:
     """One vote an author, from the newest of their posts that says where they are."""
-    posts = [member.post for member in sample if member.post.profile or member.post.location]
-    homes = {post.author: site for post in posts if (site := whereabouts(post)) is not None}
+    homes = {member.post.author: site for member in sample if (site := whereabouts(member.post)) is not None}
     if len(homes) < FEWEST:
         return None
     sites = gazetteer().sites
-    counted = Counter(sites[site].country for site in homes.values())
-    countries = dict(sorted(counted.items(), key=lambda item: (-item[1], item[0])))
+    counted = Counter([sites[site].country for site in homes.values()])
+    countries = dict(sorted(sorted(counted.items()), key=itemgetter(1), reverse=True))
     # "Canada" says little about distance, so a whole country counts only where little else is known.
     exact = [site for site in homes.values() if sites[site].kind != "country"]
     precise = len(exact) >= FEWEST
@@ -34,13 +36,16 @@ def reach(sample: list[Member]) -> Reach | None:
 
 def _spread_km(numbers: list[int]) -> int:
     """The median distance from the most central of the commonest sites."""
-    sites, counts = gazetteer().sites, Counter(numbers)
+    points, counts = list(map(_point, numbers)), Counter(numbers)
+    centres = map(_point, sorted(counts, key=counts.__getitem__, reverse=True)[:CENTRES])
+    chord = min([sorted(map(dist, points, repeat(centre)))[len(points) // 2] for centre in centres])
+    return STEP_KM * round(arc_km(chord) / STEP_KM)
 
-    def around(centre: Site) -> float:
-        distances = {site: distance_km(centre.lat, centre.lon, sites[site]) for site in counts}
-        return median_high(map(distances.__getitem__, numbers))
 
-    return STEP_KM * round(min(around(sites[site]) for site, _ in counts.most_common(CENTRES)) / STEP_KM)
+@lru_cache(1 << 13)
+def _point(number: int) -> tuple[float, float, float]:
+    site = gazetteer().sites[number]
+    return point(site.lat, site.lon)
 
 
 def _scale(top_share: float, precise: bool, spread: int) -> Literal["local", "national", "global"]:

@@ -3,8 +3,8 @@
 import gzip
 import zlib
 from enum import IntEnum
-from functools import cache
-from math import asin, cos, radians, sin, sqrt
+from functools import cache, cached_property
+from math import asin, cos, dist, radians, sin
 from pathlib import Path
 from typing import Literal
 
@@ -45,7 +45,7 @@ class Name(Struct, array_like=True, gc=False):
     lesser: tuple[int, ...] = ()  # the sites that it is a second name of
 
 
-class Gazetteer(Struct):
+class Gazetteer(Struct, dict=True):
     sites: list[Site]  # the cities come last, from south to north
     names: dict[str, Name]  # by `spelling.key`
     openers: dict[str, int]  # the first words of longer names, and the most words that such a name has
@@ -53,10 +53,18 @@ class Gazetteer(Struct):
     credit: str
     format: Literal[1] = 1
 
+    @cached_property
+    def beginnings(self) -> frozenset[str]:
+        """The first word of each name, and its first two. A set turns down other words faster than `names` can."""
+        longer = [name.rsplit(" ", name.count(" ") - 1)[0] for name in self.names if " " in name]
+        return frozenset([*self.names, *self.openers, *longer])
+
     def lineage(self, number: int) -> tuple[int, ...]:
         """The site and those that hold it, with the country last."""
-        parent = self.sites[number].parent
-        return (number,) if parent is None else (number, *self.lineage(parent))
+        line: tuple[int, ...] = (number,)
+        while (parent := self.sites[line[-1]].parent) is not None:
+            line += (parent,)
+        return line
 
     def save(self, path: Path) -> None:
         path.write_bytes(gzip.compress(msgpack.encode(self), mtime=0))
@@ -71,6 +79,15 @@ def gazetteer(path: Path = FILE) -> Gazetteer:
 
 
 def distance_km(lat: float, lon: float, site: Site) -> float:
-    north, east = radians(site.lat - lat), radians(site.lon - lon)
-    haversine = sin(north / 2) ** 2 + cos(radians(lat)) * cos(radians(site.lat)) * sin(east / 2) ** 2
-    return 2 * EARTH_KM * asin(min(sqrt(haversine), 1))
+    return arc_km(dist(point(lat, lon), point(site.lat, site.lon)))
+
+
+def point(lat: float, lon: float) -> tuple[float, float, float]:
+    """On a sphere of radius 1."""
+    north, east = radians(lat), radians(lon)
+    return cos(north) * cos(east), cos(north) * sin(east), sin(north)
+
+
+def arc_km(chord: float) -> float:
+    """The distance over the ground between two points that are this far apart in a straight line."""
+    return 2 * EARTH_KM * asin(min(chord / 2, 1))

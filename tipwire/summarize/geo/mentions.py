@@ -1,35 +1,32 @@
 """Finds the place names in one post, and how firmly its wording makes each a place."""
 
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
 from tipwire.summarize.geo import lexicon
 from tipwire.summarize.geo.gazetteer import BIG, Trust, gazetteer
 from tipwire.summarize.geo.spelling import spans, split
 
 CUED, BARE, ADJECTIVE = 1.0, 0.5, 0.25  # the weights of "in Peru", "Peru" and "Peruvian"
+MOST_BETWEEN = 2  # marks between a name and the one that holds it: a hashtag's end and a comma
 
-
-class Mention(NamedTuple):
-    name: str
-    within: str  # "texas" in "Paris, Texas"; mostly empty
-    weight: float
+Toponym = tuple[str, str]  # a name, and the name that it is said to be within: "texas" in "Paris, Texas"; mostly empty
 
 
 @lru_cache(1 << 13)
-def mentions(text: str, lang: str) -> tuple[Mention, ...]:
-    """Each name once, by its firmest use."""
+def mentions(text: str, lang: str) -> Mapping[Toponym, float]:
+    """The weight of each name, by its firmest use."""
     wording = _Wording(text, lang)
-    found = list(spans(wording.lowered, gazetteer()))
-    kept: dict[tuple[str, str], float] = {}
+    found = wording.spans()
+    kept: dict[Toponym, float] = {}
     holder = ""
     for place, (start, end, name) in enumerate(found):
         qualifies, holder = bool(holder), ""
-        if place + 1 < len(found):
+        if place + 1 < len(found) and found[place + 1][0] - end <= MOST_BETWEEN:
             holder = wording.holder(found[place], found[place + 1])
         if weight := CUED if holder else BARE if qualifies else wording.weight(start, end, name):
             kept[name, holder] = max(weight, kept.get((name, holder), 0))
-    return tuple(Mention(*toponym, weight) for toponym, weight in kept.items())
+    return kept
 
 
 @lru_cache(1 << 12)
@@ -53,6 +50,12 @@ class _Wording:
         self.lowered = " ".join(self._words).lower().split(" ")
         self._before = lexicon.BEFORE.get(lang, lexicon.ANY_BEFORE)
         self._names = gazetteer().names
+
+    def spans(self) -> list[tuple[int, int, str]]:
+        """In lower case, only a sure name can be a place."""
+        words, names = self._words, self._names
+        found = spans(self.lowered, gazetteer())
+        return [span for span in found if not words[span[0]].islower() or names[span[2]].trust == Trust.SURE]
 
     def holder(self, first: tuple[int, int, str], second: tuple[int, int, str]) -> str:
         """The second name, if it says where the first is."""

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tipwire.summarize.geo.gazetteer import Trust, gazetteer
-from tipwire.summarize.geo.mentions import meanings
-
-Toponym = tuple[str, str]  # a name, and the name that it is said to be within
+from tipwire.summarize.geo.mentions import Toponym, meanings
 
 LESSER = 0.1  # of its population, for a site under its second name
 SAME_REGION, SAME_COUNTRY = 1000, 15  # how far another name there multiplies a site's odds
@@ -16,7 +15,7 @@ OBSCURE = 0.1  # the say of a name that may be no place: enough to sway another,
 MOST_MEANINGS = 12
 
 
-class Reading(NamedTuple):
+class Reading(Struct, gc=False):
     site: int
     chance: float
     backed: bool  # the other names point to its country
@@ -24,24 +23,30 @@ class Reading(NamedTuple):
 
 def resolve(weights: Mapping[Toponym, float]) -> dict[Toponym, list[Reading]]:
     """The readings of each name, the likeliest first. A name sways those that weigh no more than it in full."""
-    pointers: dict[int, list[tuple[str, float]]] = defaultdict(list)
-    for toponym, weight in weights.items():
-        for area, chance in _areas(toponym):
-            pointers[area].append((toponym[0], weight * chance))
-    return {toponym: _readings(toponym, weight, pointers) for toponym, weight in weights.items()}
+    pulls: dict[str, dict[int, float]] = {name: {} for name, _ in weights}
+    if len(pulls) > 1:
+        for toponym, weight in weights.items():
+            pull = pulls[toponym[0]]
+            for area, chance in _areas(toponym):
+                pull[area] = pull.get(area, 0) + weight * chance
+    total: dict[int, float] = {}
+    for pull in pulls.values():
+        for area, strength in pull.items():
+            total[area] = total.get(area, 0) + strength
+    return {toponym: _readings(toponym, weight, total, pulls[toponym[0]]) for toponym, weight in weights.items()}
 
 
-def _readings(toponym: Toponym, weight: float, pointers: Mapping[int, list[tuple[str, float]]]) -> list[Reading]:
-    def backing(area: int) -> float:
-        return min(sum([pull for name, pull in pointers.get(area, ()) if name != toponym[0]]) / weight, 1)
-
-    odds = []
-    for site, prior, region, country in _priors(toponym):
-        national = backing(country)
-        regional = backing(region) if national and region != country else 0
-        odds.append((prior * (1 + SAME_COUNTRY * national + SAME_REGION * regional**2), site, national > 0.1))
-    total = sum([odd for odd, _, _ in odds])
-    return [Reading(site, odd / total, backed) for odd, site, backed in sorted(odds, reverse=True)]
+def _readings(toponym: Toponym, weight: float, total: dict[int, float], own: dict[int, float]) -> list[Reading]:
+    """`total` is how hard all the names pull towards each area, and `own` how hard this one does."""
+    odds, whole = [], 0.0
+    for site, odd, region, country in _priors(toponym):
+        if others := total.get(country, 0) - own.get(country, 0):
+            national = min(others / weight, 1)
+            regional = min((total[region] - own[region]) / weight, 1) if region != country else 0
+            odd *= 1 + SAME_COUNTRY * national + SAME_REGION * regional**2
+        odds.append((odd, site, others / weight > OBSCURE + 1e-9))
+        whole += odd
+    return [Reading(site, odd / whole, backed) for odd, site, backed in sorted(odds, reverse=True)]
 
 
 @lru_cache(1 << 12)

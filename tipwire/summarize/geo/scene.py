@@ -1,15 +1,17 @@
 """Where a story happened: the place that its posts' words agree on."""
 
 from collections import defaultdict
+from functools import lru_cache
 
 from tipwire.events import Entity, Place
 from tipwire.messages import Member
 from tipwire.summarize.geo.gazetteer import Trust, gazetteer
-from tipwire.summarize.geo.mentions import CUED, mentions
-from tipwire.summarize.geo.resolve import Reading, Toponym, resolve
+from tipwire.summarize.geo.mentions import CUED, Toponym, mentions
+from tipwire.summarize.geo.resolve import Reading, resolve
 from tipwire.summarize.geo.spelling import key
 
-FIRST_POSTS, MOST_POSTS = 32, 128
+ROUNDS = {16: 0.3, 64: 0.0, 128: 0.0}  # the posts to read, and the votes for each with which a winner ends the search
+HOPELESS = 0.1  # votes a post, for all names together: with fewer, reading on would find no place
 QUORUM = 0.12  # the votes that a place needs for each post read; twice this if no post words a name as a place
 FEWEST = 1.25  # votes in all: more than one post's "in Peru"
 LEAD = 1.5  # how many times its rival's votes it needs
@@ -20,22 +22,16 @@ TOWN = 20_000  # people: a smaller place needs a second name to back it
 
 def locate(sample: list[Member], entities: list[Entity], lang: str) -> Place | None:
     """The narrowest place that is not in doubt. Most stories show it in a few posts, and the others get more read."""
-    place = _agreed(_texts(sample, FIRST_POSTS), entities, lang)
-    if place is None and len(sample) > MOST_POSTS:
-        return _agreed(_texts(sample, MOST_POSTS), entities, lang)
-    return place
-
-
-def _agreed(texts: list[str], entities: list[Entity], lang: str) -> Place | None:
-    weights, cued = _toponyms(texts, lang)
-    quorum = max(QUORUM * len(texts) * (1 if cued else 2), FEWEST)
-    if sum(weights.values()) < quorum:
-        return None
-    for surname in _surnames(entities):
-        if (surname, "") not in cued:
-            weights.pop((surname, ""), None)
-    votes = _votes(weights, cued)
-    country = _winner(votes, None, quorum)
+    for most, clear in ROUNDS.items():
+        texts = _texts(sample, most)
+        weights, cued = _toponyms(texts, lang)
+        if sum(weights.values()) < HOPELESS * len(texts):
+            return None
+        votes = _votes(_without_surnames(weights, cued, entities), cued)
+        quorum = max(QUORUM * len(texts) * (1 if cued else 2), FEWEST)
+        country = _winner(votes, None, quorum)
+        if len(sample) <= most or (country is not None and votes[country] >= max(clear * len(texts), 2 * FEWEST)):
+            break
     return None if country is None else _place(_narrowed(votes, country, max(SHARE * votes[country], quorum)))
 
 
@@ -53,10 +49,10 @@ def _toponyms(texts: list[str], lang: str) -> tuple[dict[Toponym, float], set[To
     weights: dict[Toponym, float] = defaultdict(float)
     cues: dict[Toponym, float] = defaultdict(float)
     for text in texts:
-        for name, within, weight in mentions(text, lang):
-            weights[name, within] += weight
+        for toponym, weight in mentions(text, lang).items():
+            weights[toponym] += weight
             if weight == CUED:
-                cues[name, within] += weight
+                cues[toponym] += weight
     cued = {toponym for toponym, weight in cues.items() if weight >= CUES * weights[toponym] or _is_sure(toponym)}
     for name, within in sorted(cued):  # one "Paris, Texas" settles every "Paris"
         if within:
@@ -64,18 +60,26 @@ def _toponyms(texts: list[str], lang: str) -> tuple[dict[Toponym, float], set[To
     return weights, cued
 
 
-def _surnames(entities: list[Entity]) -> list[str]:
+def _without_surnames(weights: dict[Toponym, float], cued: set[Toponym], names: list[Entity]) -> dict[Toponym, float]:
+    people = [entity.name for entity in names if entity.type in ("PER", "PERSON")]
+    surnames = {(word, "") for person in people for word in _surnames(person)} - cued
+    return {toponym: weight for toponym, weight in weights.items() if toponym not in surnames}
+
+
+@lru_cache(1 << 10)
+def _surnames(person: str) -> list[str]:
     """A lone word tagged as a person is too often a mistake, so only full names count."""
-    return [word for entity in entities if entity.type in ("PER", "PERSON") for word in key(entity.name).split()[1:]]
+    return key(person).split()[1:]
 
 
 def _votes(weights: dict[Toponym, float], cued: set[Toponym]) -> dict[int, float]:
     """A name votes for the sites that it may mean, and for those that hold them."""
     votes: dict[int, float] = defaultdict(float)
+    lineage = gazetteer().lineage
     for toponym, readings in resolve(weights).items():
         for reading in readings:
             if reading.chance > 0.05 and _counts(toponym, reading, toponym in cued):
-                for site in gazetteer().lineage(reading.site):
+                for site in lineage(reading.site):
                     votes[site] += weights[toponym] * reading.chance
     return votes
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tipwire.posts import Location, Post
 from tipwire.summarize.geo.gazetteer import Trust, distance_km, gazetteer
-from tipwire.summarize.geo.mentions import meanings
+from tipwire.summarize.geo.mentions import Toponym, meanings
 from tipwire.summarize.geo.resolve import Reading, resolve
 from tipwire.summarize.geo.spelling import spans, split
 
@@ -20,7 +20,7 @@ def whereabouts(post: Post) -> int | None:
     """By the post's coordinates or place tag, or else the author's profile."""
     site = _sent_from(post.location) if post.location else None
     if site is None and post.profile and post.profile.location:
-        return _described(post.profile.location[:100], None)
+        return _described(post.profile.location[:100])
     return site
 
 
@@ -28,7 +28,7 @@ def _sent_from(location: Location) -> int | None:
     known, site = gazetteer(), None
     country = known.countries.get((location.country or "").upper())
     if country is None and location.country:
-        country = _described(location.country[:100], None)
+        country = _described(location.country[:100])
     country = None if country is None else known.lineage(country)[-1]
     if location.lat is not None and location.lon is not None and (location.lat or location.lon):
         site = _nearest(round(location.lat, 1), round(location.lon, 1))
@@ -58,20 +58,29 @@ def _cities() -> tuple[int, NDArray[np.float64], NDArray[np.float64]]:
 
 
 @lru_cache(1 << 14)
-def _described(text: str, country: int | None) -> int | None:
+def _described(text: str, country: int | None = None) -> int | None:
     """The site that free text such as "Leeds, UK" names, within the country if that is known."""
-    known = gazetteer()
-    words = [word for word in split(text) if word.isalnum()]
-    found = [(name, words[start]) for start, _, name in spans([word.lower() for word in words], known)]
-    names = [name for name, written in found if _may_be_place(name, written, last=name == found[-1][0])]
-    if not names or 2 * sum(name.count(" ") + 1 for name in names) < len(words):  # a sentence, not an address
+    words = list(filter(str.isalnum, split(text)))
+    found = spans(list(map(str.lower, words)), gazetteer())
+    named = [
+        (name, words[start]) for start, _, name in found if _may_be_place(name, words[start], name == found[-1][2])
+    ]
+    names = [name for name, _ in named]
+    if not names or 2 * (" ".join(names).count(" ") + 1) < len(words):  # a sentence, not an address
         return _described(text.rpartition(",")[2], country) if "," in text else None
-    if country is not None:
-        inside = [site for site in meanings(*_pinned(names)) if known.lineage(site)[-1] == country]
-        return max(inside, key=lambda site: known.sites[site].population, default=None)
-    if (toponym := _pinned(names))[1]:
+    toponym = _pinned(names)
+    if country is not None or toponym[1]:
+        return _likeliest(toponym, country)
+    return _agreed(tuple([name for name, written in named if _stands_alone(name, written)]))
+
+
+@lru_cache(1 << 12)
+def _likeliest(toponym: Toponym, country: int | None) -> int | None:
+    if country is None:
         return resolve({toponym: 1})[toponym][0].site
-    return _agreed([name for name, written in found if name in names and _stands_alone(name, written)])
+    known = gazetteer()
+    inside = [site for site in meanings(*toponym) if known.lineage(site)[-1] == country]
+    return max(inside, key=lambda site: known.sites[site].population, default=None)
 
 
 def _may_be_place(name: str, written: str, last: bool) -> bool:
@@ -80,7 +89,7 @@ def _may_be_place(name: str, written: str, last: bool) -> bool:
     return bool(meanings(name)) and trust != Trust.DEMONYM and (trust != Trust.WORD or last or not written.islower())
 
 
-def _pinned(names: list[str]) -> tuple[str, str]:
+def _pinned(names: list[str]) -> Toponym:
     """The first name, and a later one that holds it."""
     return names[0], next((other for other in names[1:] if meanings(names[0], other)), "")
 
@@ -91,7 +100,8 @@ def _stands_alone(name: str, written: str) -> bool:
     return known and (len(name) > 2 or written.isupper() or name == "uk")
 
 
-def _agreed(names: list[str]) -> int | None:
+@lru_cache(1 << 12)
+def _agreed(names: tuple[str, ...]) -> int | None:
     """The narrowest of the sites, if they are all in one country."""
     known = gazetteer()
     sites = [
