@@ -11,6 +11,7 @@ SHIPPED = Path(__file__).parent
 FILES = {
     "filter": "filter.npz",
     "idf": "idf.npz",
+    "countries": "countries.npz",
     "entities": "entities",
     "credibility": "credibility.npz",
     "sentiment": "sentiment.npz",

@@ -10,7 +10,7 @@ from tipwire import models
 from tipwire.errors import TipwireError
 from tipwire.fakenews.checking import SHIPPED
 from tipwire.fakenews.recipes import RECIPES as TABLE
-from tipwire.training import category, checkers, credibility, entities, news, places, sentiment
+from tipwire.training import category, checkers, countries, credibility, entities, news, places, sentiment
 from tipwire.training.corpora import Corpora
 
 
@@ -23,6 +23,7 @@ class Recipe(NamedTuple):
 RECIPES = {
     "filter": Recipe("Naive Bayes: how much a post reads like news", news.train_filter, news.evaluate_filter),
     "idf": Recipe("How common each term is", news.train_idf, None),
+    "countries": Recipe("The terms that point to one country", countries.train, None),
     "entities": Recipe("spaCy recogniser of people, places and organisations", entities.train, entities.evaluate),
     "credibility": Recipe("How likely a story is false or a rumour", credibility.train, credibility.evaluate),
     "sentiment": Recipe("Whether a post is positive, neutral or negative", sentiment.train, sentiment.evaluate),
