@@ -1,11 +1,18 @@
-"""Posts per CPU second of the whole pipeline, beside the peer's. Each figure is the median of three fresh processes."""
+"""The whole pipeline beside the peer, reading beside `json.loads`, and start-up.
 
+With `reading` or `start-up` as its argument, it runs only that part, which needs no peer.
+"""
+
+import bz2
 import json
 import resource
 import shlex
+import subprocess
 import sys
 import time
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import tipwire
 from benchmarks.common import arguments, print_header, print_row, run_json, stream
@@ -22,6 +29,7 @@ def measure(name):
 
 
 def compare(peer):
+    """Posts per CPU second. Each figure is the median of three fresh processes."""
     print_header("Stream", "tipwire", "peer", "Ratio", "Peak memory")
     for name in ("mixed_en", "dense_en", "events_en"):
         runs = [
@@ -32,8 +40,74 @@ def compare(peer):
         print_row(name, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}", f"{runs[0][0]['mb']:.0f} MB")
 
 
+def reading():
+    """Lines of Twitter's v1.1 stream per CPU second: the median of five turns each."""
+    packed = sorted(stream("raw_v1").with_name("raw_v1").glob("*.bz2"))
+    print_header("raw_v1", "read_posts", "json.loads", "Ratio")
+    with TemporaryDirectory() as folder:
+        plain = [Path(folder, path.stem) for path in packed]
+        lines = sum(unpack(source, target) for source, target in zip(packed, plain, strict=True))
+        for name, paths, opener in ("unpacked", plain, open), ("bz2", packed, bz2.open):
+            turns = [(cpu_seconds(read, paths), cpu_seconds(load, paths, opener)) for _ in range(5)]
+            ours, bare = (lines / median(seconds) for seconds in zip(*turns, strict=True))
+            print_row(name, f"{ours:,.0f}", f"{bare:,.0f}", f"{ours / bare:.2f}")
+
+
+def unpack(source, target):
+    """Returns the number of lines."""
+    content = bz2.decompress(source.read_bytes())
+    target.write_bytes(content)
+    return content.count(b"\n")
+
+
+def read(paths):
+    for _ in tipwire.read_posts(paths):
+        pass
+
+
+def load(paths, opener):
+    for path in paths:
+        with opener(path, "rb") as file:
+            for line in file:
+                json.loads(line)
+
+
+def cpu_seconds(function, *given):
+    start = time.process_time()
+    function(*given)
+    return time.process_time() - start
+
+
+def start_up():
+    """The median of five fresh processes, after one that compiles."""
+    print_header("Command", "Seconds", "CPU seconds")
+    for command in ("--help", "replay --help", "model train --help", "demo"):
+        _, *runs = (run_command(command) for _ in range(6))
+        print_row(f"`tipwire {command}`", *(f"{median(seconds):.2f}" for seconds in zip(*runs, strict=True)))
+
+
+def run_command(command):
+    """Its seconds by the wall clock, and on the CPU."""
+    wall, cpu = time.perf_counter(), children_cpu_seconds()
+    subprocess.run([sys.executable, "-m", "tipwire", *command.split()], check=True, capture_output=True)
+    return time.perf_counter() - wall, children_cpu_seconds() - cpu
+
+
+def children_cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["measure"]:
-        measure(sys.argv[2])
-    else:
-        compare(shlex.split(arguments(__doc__).peer))
+    match sys.argv[1:]:
+        case ["measure", name]:
+            measure(name)
+        case ["reading"]:
+            reading()
+        case ["start-up"]:
+            start_up()
+        case _:
+            compare(shlex.split(arguments(__doc__).peer))
+            for part in (reading, start_up):
+                print()
+                part()
