@@ -17,7 +17,7 @@ from tipwire.cluster.revisions import Revisions
 from tipwire.cluster.roster import Roster
 from tipwire.cluster.story import Story
 from tipwire.cluster.terms import TermWeights
-from tipwire.cluster.vectors import vector_of
+from tipwire.cluster.vectors import terms_array, vector_of
 from tipwire.compiled import Floats, Ints, Records
 from tipwire.messages import End, Filtered, Member, NewsPost, StoryCluster, lane_language
 from tipwire.posts import Deletion, Post, Purge
@@ -92,7 +92,7 @@ class Lane:
         for name in arrays.keys() & state.arrays.keys():
             arrays[name][:] = np.frombuffer(state.arrays[name], arrays[name].dtype).reshape(arrays[name].shape)
         self._neighbours.ring = state.ring
-        if arrays.keys() - state.arrays.keys():
+        if self._neighbours.arrays.keys() - state.arrays.keys():
             self._neighbours.reindex()
         self._profiles.traffic = state.traffic
         self._revisions.deleted = state.deleted
@@ -137,7 +137,7 @@ class Lane:
                 self._profiles.add(home.slot, *vector_of(member), member.news, now)
             return roster.admit(home, member, now)
         if item.terms and item.role != "follower":
-            terms = np.array(item.terms, np.int32)
+            terms = terms_array(item.terms)
             weights = self._terms.weigh(terms)
             self._profiles.traffic.count(now)
             story = (

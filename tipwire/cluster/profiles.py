@@ -4,6 +4,7 @@ from math import exp, log1p
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from tipwire.cluster.affinity import HOUR, NONE, best_for_post, best_for_story
 from tipwire.cluster.buckets import ITEMS, Buckets, drop, empty_buckets, put
@@ -72,10 +73,18 @@ class Profiles:
 
     def centroid(self, slot: int) -> dict[int, float]:
         """The mean of a story's vectors, at unit length, with the heaviest term first."""
-        profile = self._profiles[slot]
-        terms, weights = profile["terms"][: profile["length"]], profile["weights"][: profile["length"]]
-        order = np.argsort(-weights, kind="stable")
-        return dict(zip(terms[order].tolist(), (weights[order] / profile["norm"]).round(6).tolist(), strict=True))
+        terms, weights = _unit_vector(self._profiles, slot)
+        order = (-weights).argsort(kind="stable")
+        return dict(zip(terms[order].tolist(), weights[order].round(6).tolist(), strict=True))
+
+
+@kernel
+def _unit_vector(profiles: Records, slot: int) -> tuple[Ints, NDArray[np.float64]]:
+    profile = profiles[slot]
+    terms, weights = np.empty(profile["length"], np.int32), np.empty(profile["length"])
+    for place in range(len(terms)):
+        terms[place], weights[place] = profile["terms"][place], profile["weights"][place] / profile["norm"]
+    return terms, weights
 
 
 @kernel

@@ -1,6 +1,5 @@
 """Deletions, purges and edits, in live and closed stories alike."""
 
-import numpy as np
 from msgspec.structs import replace
 
 from tipwire.cluster.ledger import Ledger
@@ -9,7 +8,7 @@ from tipwire.cluster.reporter import Reporter
 from tipwire.cluster.roster import Roster
 from tipwire.cluster.story import Story
 from tipwire.cluster.terms import TermWeights
-from tipwire.cluster.vectors import vector_of
+from tipwire.cluster.vectors import terms_array, vector_of
 from tipwire.messages import Member, NewsPost
 from tipwire.posts import Post
 
@@ -54,7 +53,7 @@ class Revisions:
         """The new version takes the earlier one's place and time in its story."""
         story = self._roster.homes[earlier_id]
         earlier = self._take_out(story, earlier_id)
-        weights = () if earlier.comment else tuple(self._terms.weigh(np.array(item.terms, np.int32)).tolist())
+        weights = () if earlier.comment else tuple(self._terms.weigh(terms_array(item.terms)).tolist())
         post = replace(item.post, created_at=earlier.post.created_at)
         member = Member(post, item.terms, item.style, weights, item.news, earlier.comment)
         if not member.comment:

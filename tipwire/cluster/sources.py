@@ -1,10 +1,10 @@
 """Independent sources: retweets, copies and one author's repeats count once."""
 
-from array import array
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain
+from struct import pack
 
 import numpy as np
 from datasketch import MinHash
@@ -22,8 +22,9 @@ def source_sizes(members: Iterable[Member]) -> list[int]:
     """How many of these posts each source accounts for."""
     reports = [member for member in members if not member.comment]
     texts = [member.terms for member in reports]
-    terms, lengths = array("i", list(chain.from_iterable(texts))), array("i", map(len, texts))
-    originals = _originals(_sketches(_term_sketches(), np.asarray(terms), np.asarray(lengths))).tolist()
+    lengths = list(map(len, texts))
+    terms = np.frombuffer(pack(f"{sum(lengths)}i", *chain.from_iterable(texts)), np.int32)  # quicker than `np.array`
+    originals = _originals(_sketches(_term_sketches(), terms, np.array(lengths, np.int32))).tolist()
     source_of_writer: dict[str, int] = {}
     sources: list[int] = []
     for index, (member, original) in enumerate(zip(reports, originals, strict=True)):

@@ -36,12 +36,13 @@ class TermWeights:
 def _weigh(table: Records, terms: Ints) -> Floats:
     posts = table[_ALL]["corpus"] + table[_ALL]["stream"] + SMOOTHING_POSTS
     weights, squares = np.empty(len(terms), np.float32), 0.0
+    for term in terms:  # in a loop of its own, the waits for memory overlap
+        table[term]["stream"] += 1
     for place, term in enumerate(terms):
         entry = table[term]
-        share = (entry["corpus"] + entry["stream"] + SMOOTHING_USES) / posts + RAREST
+        share = (entry["corpus"] + (entry["stream"] - 1) + SMOOTHING_USES) / posts + RAREST
         weights[place] = max(-np.log(share), LEAST_IDF) * (NAME_BOOST if entry["name"] else 1)
         squares += weights[place] ** 2
-        entry["stream"] += 1
     for place in range(len(terms)):
         weights[place] /= np.sqrt(squares)
     _count_post(table)

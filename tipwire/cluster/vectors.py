@@ -12,8 +12,12 @@ _LOW_BITS = (1 << 11) - 1
 _ABSENT, _SEVERAL = 0, 255
 
 
+def terms_array(terms: tuple[int, ...]) -> Ints:
+    return np.fromiter(terms, np.int32, len(terms))
+
+
 def vector_of(member: Member) -> tuple[Ints, Floats]:
-    return np.array(member.terms, np.int32), np.array(member.weights, np.float32)
+    return terms_array(member.terms), np.fromiter(member.weights, np.float32, len(member.weights))
 
 
 @kernel
