@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 
 _OPTION = re.compile(r"--?[a-z]\S*")
 _FILE_NAME = re.compile(r"(?!\w+://)\S+\.(?:txt|md|[ct]sv|(?:nd)?jsonl?|gz|bz2|xz|zst)", re.IGNORECASE)
-_HEADER = re.compile(
-    rb'(?:\xef\xbb\xbf)?(?:[\w ."-]{0,30}[,;\t|])*"?(?:text|tweet|content)"?(?:[,;\t|][\w ."-]{0,30})*\r?\n'
-)
 
 
 def check(
@@ -52,6 +49,8 @@ def check(
 
     if unknown := next(filter(_OPTION.fullmatch, text), None):
         raise TipwireError(f"there is no option {unknown}: see tipwire check --help")
+    if len(text) > 1 and all(map(_names_a_file, text)):
+        raise TipwireError(f"these are the names of {len(text)} files: check one file at a time")
     given = " ".join(text)
     path = _path(given if text else None, file)
     rows, ahead = tee(_read(path, column_map(columns), lines=lines) if path else [Row(0, given)])
@@ -73,8 +72,12 @@ def _path(given: str | None, file: Path | None) -> Path | None:
         raise TipwireError('give a text, as in tipwire check "Garlic cures the flu", or a file')
     if given is None:
         return file or Path("-")
+    return Path(given) if _names_a_file(given) else None
+
+
+def _names_a_file(given: str) -> bool:
     is_file = os.path.exists(given) and not os.path.isdir(given)  # noqa: PTH110, PTH112 - Path's raise on long texts
-    return Path(given) if given == "-" or is_file or _FILE_NAME.fullmatch(given) else None
+    return given == "-" or is_file or bool(_FILE_NAME.fullmatch(given))
 
 
 def _read(path: Path, columns: dict[str, str], *, lines: bool) -> Iterator["Row"]:
@@ -87,7 +90,9 @@ def _read(path: Path, columns: dict[str, str], *, lines: bool) -> Iterator["Row"
         head, suffixes = stream.peek(), {suffix.lower() for suffix in path.suffixes}
         if lines:
             yield from texts.lines(stream)
-        elif columns or suffixes & {".csv", ".tsv"} or records.JSON.match(head) or _HEADER.match(head.lower()):
+        elif texts.STRINGS.match(head):
+            yield from texts.strings(stream)
+        elif columns or suffixes & {".csv", ".tsv"} or records.JSON.match(head) or texts.has_header(head):
             yield from texts.rows(stream, columns)
         else:
             try:

@@ -155,9 +155,13 @@ def _corpora(name: str, files: tuple[str, ...], data: Path | None, recipe: Recip
 
 
 def _labelled_files(name: str, files: tuple[str, ...], data: Path | None) -> list[str]:
+    from zipfile import is_zipfile
+
     from tipwire.training import list_models
 
     names = [row["name"] for row in list_models()]
+    if name not in names and Path(name).is_file() and not (is_zipfile(name) or name.endswith(".npz")):
+        raise TipwireError(f"name a recipe or a model before the file, as in: wording {name}")
     if not (files or data) and (name in names or Path(name).is_file()):
         raise TipwireError(f"name a CSV or JSON lines file of labelled texts after {name}")
     if not (files or (data and data.is_file()) or name in names):

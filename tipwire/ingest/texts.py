@@ -1,16 +1,22 @@
 """Texts, with any labels and groups, from CSV or JSON: the input of `check` and `model train`."""
 
 import io
-from collections.abc import Collection, Iterator, Mapping
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, islice, starmap
 from typing import Any, NamedTuple
 
+import msgspec
+
 from tipwire.errors import TipwireError
 from tipwire.ingest.formats.columns import no_column, plain
-from tipwire.ingest.limits import MAX_CELL_LENGTH, NOT_UTF8, TOO_LONG_A_CELL
+from tipwire.ingest.formats.values import shown
+from tipwire.ingest.limits import MAX_CELL_LENGTH, MAX_RECORD_BYTES, NOT_UTF8, TOO_LONG_A_CELL
 from tipwire.ingest.records import Named, label, records
 from tipwire.ingest.unpack import Content
+
+Tell = Callable[[str], None] | None
 
 # Each field's usual names, the best first, without case, spaces or punctuation.
 NAMES = {
@@ -21,6 +27,9 @@ NAMES = {
     "id": "id tweetid postid articleid",
 }
 PATIENCE = 100  # records, by which each column that is needed must have appeared
+MOST_NAMED = 12
+STRINGS = re.compile(rb'(?:\xef\xbb\xbf)?\s*\[\s*"')  # how a JSON list of them starts
+_HEADER = re.compile(r'[\w ."-]{0,30}(?:[,;\t|][\w ."-]{0,30})*(?=\r?\n)')
 _ALSO_CELLS = {"fake", "deceptive", "news"}  # so a row that has one need not be the header
 
 
@@ -33,8 +42,13 @@ class Row(NamedTuple):
     problem: str | None = None
 
 
-def rows(stream: Content, chosen: Mapping[str, str], required: Collection[str] = ("text",)) -> Iterator[Row]:
-    """`chosen` names the columns of some fields. "a+b" joins two columns, and "" says that there is none."""
+def rows(
+    stream: Content, chosen: Mapping[str, str], required: Collection[str] = ("text",), tell: Tell = None
+) -> Iterator[Row]:
+    """`chosen` names the columns of some fields. "a+b" joins two columns, and "" says that there is none.
+
+    `tell` is told which columns are read.
+    """
     if unknown := chosen.keys() - NAMES.keys():
         raise TipwireError(f"--columns: there is no field {unknown.pop()!r}; the fields are {', '.join(NAMES)}")
     layout = lru_cache(PATIENCE)(lambda names: _layout(names, chosen))
@@ -52,7 +66,29 @@ def rows(stream: Content, chosen: Mapping[str, str], required: Collection[str] =
     for field in (*required, *(field for field, name in chosen.items() if name)):
         if headers and not any(field in layout(names) for names in headers):
             raise TipwireError(no_column(field, headers[0], chosen))
+    if tell and headers:
+        names = tuple(dict.fromkeys(chain.from_iterable(headers)))
+        tell(_described(names, layout(names)))
     return chain(first, read)
+
+
+def has_header(head: bytes) -> bool:
+    """Whether the first line is short names, and one is usual for a text."""
+    line = _HEADER.match(head.decode("utf-8-sig", "replace"))
+    usual = set(NAMES["text"].split()) - _ALSO_CELLS
+    return bool(line and usual.intersection(map(plain, re.split("[,;\t|]", line[0]))))
+
+
+def strings(stream: Content) -> Iterator[Row]:
+    """Each of a JSON list of strings. Its place in the list stands for its line."""
+    try:
+        listed = msgspec.json.decode(stream.read(MAX_RECORD_BYTES).decode("utf-8-sig"), type=list[str])
+    except (msgspec.MsgspecError, UnicodeError) as error:
+        raise TipwireError(
+            f"this is not a JSON list of strings in UTF-8, of up to {MAX_RECORD_BYTES >> 20} MB ({error}): "
+            "use JSON lines, or --lines for plain text"
+        ) from None
+    return (_limited(Row(place, text.strip())) for place, text in enumerate(listed, 1))
 
 
 def lines(stream: Content) -> Iterator[Row]:
@@ -62,6 +98,15 @@ def lines(stream: Content) -> Iterator[Row]:
         yield from stream.metered(_limited(Row(number, line.strip())) for number, line in numbered if line.strip())
     except UnicodeDecodeError:
         raise TipwireError(NOT_UTF8) from None
+
+
+def _described(names: tuple[str, ...], columns: dict[str, list[str]]) -> str:
+    used = {field: columns.get(field, []) for field in ("text", "label", "group")}
+    unused = [shown(name) for name in names if name not in chain.from_iterable(used.values())]
+    fields = ", ".join(f"{field}={'+'.join(map(shown, found)) or 'none'}" for field, found in used.items())
+    return (
+        fields + (f"; not used: {', '.join(unused[:MOST_NAMED])}" if unused else "") + "..." * bool(unused[MOST_NAMED:])
+    )
 
 
 def _likely_columns(chosen: Mapping[str, str]) -> list[str]:

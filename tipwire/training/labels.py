@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 from unicodedata import normalize
 
 from tipwire.errors import TipwireError
@@ -12,7 +13,7 @@ from tipwire.fakenews.trainer import Warn
 from tipwire.ingest import texts
 from tipwire.ingest.formats.values import shown
 from tipwire.ingest.records import opened
-from tipwire.ingest.texts import Row
+from tipwire.ingest.texts import Row, Tell
 
 Labels = str | int | Collection[str | int]
 
@@ -23,8 +24,11 @@ _REAL = {"real", "real news", "truthful", "genuine", "authentic", "legit", "verd
 _WHOLE = re.compile(r"(-?\d+)(?:[.,]0+)?(?:e\+0+)?")  # 1.0, and numpy's 1.000e+00
 
 
-def read_rows(paths: Iterable[str | os.PathLike[str]], columns: Mapping[str, str], warn: Warn) -> list[Row]:
-    return [row for path in paths for row in _usable(path, columns, warn)]
+def read_rows(
+    paths: Iterable[str | os.PathLike[str]], columns: Mapping[str, str], warn: Warn, tell: Tell = None
+) -> list[Row]:
+    """`tell` is told which columns of each file are read."""
+    return [row for path in paths for row in _usable(path, columns, warn, tell)]
 
 
 def labelled(parts: Sequence[list[Row]], fake: Labels, real: Labels, warn: Warn) -> list[Labelled]:
@@ -40,9 +44,15 @@ def labelled(parts: Sequence[list[Row]], fake: Labels, real: Labels, warn: Warn)
     ]
 
 
-def _usable(path: str | os.PathLike[str], columns: Mapping[str, str], warn: Warn) -> list[Row]:
+def _usable(path: str | os.PathLike[str], columns: Mapping[str, str], warn: Warn, tell: Tell) -> list[Row]:
+    """A file without labels may be named for the one that all its texts have, as Fake.csv and True.csv are."""
+    name = _plain(Path(path).name.partition(".")[0])
+    is_label = name in {*_FAKE, *_REAL, "true"}
     with opened(path) as stream:
-        rows = list(texts.rows(stream, columns, required=("text", "label")))
+        rows = list(texts.rows(stream, columns, ("text",) if is_label else ("text", "label"), tell))
+        if is_label and not any(row.label for row in rows):
+            warn(f"{path} has no labels, so its name labels all its texts {shown(name)}")
+            rows = [row._replace(label=name) for row in rows]
         if not rows:
             raise TipwireError("the file has a header and no rows")
         broken = [row for row in rows if row.problem]
