@@ -34,6 +34,16 @@ def test_it_learns_and_reloads_without_its_checkpoint(recipe, checkpoint, tmp_pa
     assert model.scores(ODD) == pytest.approx([model.scores([text])[0] for text in ODD], abs=1e-3)
 
 
+@pytest.mark.parametrize("family", ["camembert", "electra", "roberta", "xlm-roberta"])
+def test_berts_relatives_read_texts_of_any_length(family, checkpoint, tmp_path):
+    from transformers import AutoConfig, AutoModel
+
+    shape = json.loads((checkpoint / "config.json").read_text()) | {"model_type": family}
+    AutoModel.from_config(AutoConfig.for_model(**shape)).save_pretrained(checkpoint)
+    model = fitted("bert", checkpoint=checkpoint, epochs=1)
+    assert reloaded(model, tmp_path).scores(ODD).tolist() == model.scores(ODD).tolist()
+
+
 def test_it_can_be_scaled_down(checkpoint):
     from safetensors.numpy import load_file
 
