@@ -1,0 +1,133 @@
+"""Speed, memory and checkpoints of the whole pipeline on a firehose: `python -m benchmarks.volume STREAM [POSTS]`.
+
+`varied` and `one_story` run in this process. `file` writes the varied stream to disk, and runs `tipwire replay` on it.
+The daemon's checkpoint needs `redis-server`, and memory is read from Linux's /proc.
+"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+from redis import Redis as RedisClient
+
+from benchmarks import firehose
+from benchmarks.common import print_header, print_row
+from deploy.local.servers import Redis
+from tipwire import DEMO, Post, Settings, replay
+from tipwire.daemons.checkpoints import Checkpoint, Header
+from tipwire.ingest.lanes import Feed
+from tipwire.runners.pipeline import Pipeline
+from tipwire.runners.replay import BATCH
+from tipwire.stores.journal import Journal
+from tipwire.stores.sqlite import SqliteStore
+
+ONE_STORY = Settings(min_cossim_for_existing=0)  # a post that shares a term with a recent one joins it
+
+
+class Run:
+    """Counts the CPU time of ingest's feed and the four stages, and not that of the generator."""
+
+    def __init__(self, records, settings):
+        self.pipeline = Pipeline(settings)
+        self.largest = None  # the last event of the largest story
+        self._records, self._feed = records, Feed("volume", "en", settings.window_size_in_seconds)
+
+    def take(self, posts):
+        """Returns the posts for each CPU second, and that speed as a share of the generator's.
+
+        The generator's work is the same for every post, so the share stays put when a busy machine slows both.
+        """
+        taken, spent, start = 0, 0, time.process_time()
+        while taken < posts and (batch := list(islice(self._records, min(BATCH, posts - taken)))):
+            began = time.process_time()
+            events = self.pipeline.process(list(self._feed.extend(batch)))
+            spent += time.process_time() - began
+            taken += sum(isinstance(record, Post) for record in batch)
+            self._note(events)
+        return f"{taken / spent:,.0f}", f"{(time.process_time() - start - spent) / spent:.3f}"
+
+    def finish(self):
+        self._note(self.pipeline.process(list(self._feed.messages([]))))
+
+    def _note(self, events):
+        for message in events:
+            if not self.largest or message.body.posts >= self.largest.posts:
+                self.largest = message.body
+
+
+def by_tenths(run, posts, folder):
+    """Each tenth ends with a checkpoint as `watch` makes it, and one as the daemon does."""
+    print_header("Tenth", "Posts/CPU s", "Share", "Resident MB", "Peak MB", "`watch` pauses, s", "Daemon pauses, s")
+    with closing(SqliteStore(folder / "watch.db")) as store, Redis(folder / "redis") as server:
+        journal = Journal(store, "volume")
+        checkpoint = Checkpoint(RedisClient("127.0.0.1", server.port), "volume", 0)
+        for tenth in range(1, 11):
+            speeds, resident = run.take(posts // 10), megabytes("VmRSS")
+            header = Header(offset=tenth, fingerprint={}, live_stories={})
+            pauses = pause(run, journal.start_from, Settings()), pause(run, checkpoint.save, header)
+            print_row(tenth, *speeds, resident, megabytes("VmHWM"), *pauses)
+    print(f"\nThe last snapshot: {len(run.pipeline.cluster.snapshot()) / 1e6:.0f} MB before compression")
+    run.finish()
+    print(f"Counts: {dict(run.pipeline.counts)}")
+
+
+def pause(run, save, label):
+    began, cpu = time.perf_counter(), time.process_time()
+    save(label, run.pipeline.cluster.snapshot())
+    return f"{time.perf_counter() - began:.2f} (CPU {time.process_time() - cpu:.2f})"
+
+
+def megabytes(field):
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) // 1024 for line in lines if line.startswith(field))
+
+
+def compare_counts(event, posts):
+    """No two originals are copies, so the true sources are their writers."""
+    authors = {post.author for post in firehose.one_story(posts)}
+    writers = {post.writer for post in firehose.one_story(posts)}
+    print_header("", "Reported", "True", "Error")
+    for name, true in {"posts": posts, "authors": len(authors), "sources": len(writers)}.items():
+        print_row(name, f"{getattr(event, name):,}", f"{true:,}", f"{getattr(event, name) / true - 1:+.1%}")
+
+
+def replay_file(folder, posts=2_000_000):
+    path = folder / "varied.jsonl"
+    with path.open("wb") as file:
+        file.writelines(msgspec.json.encode(record) + b"\n" for record in firehose.varied(posts))
+    subprocess.run([sys.executable, "-m", "tipwire", "replay", path, "--json"], stdout=subprocess.DEVNULL, check=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    print_header("Posts", "File MB", "CPU s", "Peak MB")
+    print_row(f"{posts:,}", path.stat().st_size >> 20, f"{used.ru_utime + used.ru_stime:.0f}", used.ru_maxrss >> 10)
+
+
+def varied(folder, posts=2_000_000):
+    by_tenths(Run(firehose.varied(posts), Settings()), posts, folder)
+
+
+def one_story(folder, posts=500_000):
+    run = Run(firehose.one_story(posts), ONE_STORY)
+    by_tenths(run, posts, folder)
+    compare_counts(run.largest, posts)
+
+
+def main():
+    cases = {"varied": varied, "one_story": one_story, "file": replay_file}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stream", choices=cases)
+    parser.add_argument("posts", type=int, nargs="?")
+    arguments = parser.parse_args()
+    list(replay(DEMO))  # compiles the kernels, and loads the models
+    with tempfile.TemporaryDirectory() as folder:
+        cases[arguments.stream](Path(folder), *filter(None, [arguments.posts]))
+
+
+if __name__ == "__main__":
+    main()
