@@ -11,7 +11,8 @@ import msgspec
 import pytest
 
 from tests.streams import FERRY, post, posts
-from tipwire import DEMO, Replay, replay
+from tipwire import DEMO, Replay, Settings, replay
+from tipwire.cli.player import preparing
 from tipwire.runners import pacing
 
 
@@ -46,6 +47,11 @@ def test_cards_and_summary_say_what_happened_and_keep_posts_as_text():
 
 def test_a_language_without_models_says_so():
     assert "filter, idf, entities, credibility" in tipwire("replay", DEMO, "--lang", "fr").stderr
+
+
+def test_a_text_model_stands_in_for_the_credibility_model(capsys):
+    with preparing({"pt": ["idf", "credibility"]}, Settings(text_model="fakenews-pt")):
+        assert capsys.readouterr().err.endswith(": idf.\n")
 
 
 def test_csv_has_a_row_a_story_and_no_formulas(tmp_path):

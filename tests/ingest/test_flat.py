@@ -148,7 +148,7 @@ def test_quotes_in_unquoted_tsv_are_text(load):
         (b"2,2023-05-04,Fog, thick", "4 cells"),
         (b"2,2023-05-04,Caf\xe9", "not UTF-8"),
         (b"2,2023-05-04," + b"x" * 120_000, "limit of 100,000"),
-        (b"2,2023-05-04," + b"x" * 200_000, "limit of 131,072"),
+        (b"2,2023-05-04," + b"x" * 2_000_000, "limit of 1,000,000"),
         (b"2,2023-05-04", "no text"),
     ],
     ids=range(6),

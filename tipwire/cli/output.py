@@ -1,13 +1,15 @@
 """The forms that results take on standard output and in files."""
 
+import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from io import StringIO
 from pathlib import Path
 from typing import Any, TextIO
 
 import msgspec
-from rich.console import Console
 
 from tipwire.cells import COLUMNS, row
 from tipwire.cells import write_rows as write_rows
@@ -57,7 +59,7 @@ def _csv_printer() -> Iterator[Printer]:
 def _card_printer(*, updates: bool) -> Printer:
     """A card when a story opens or takes a turn, and a line for each merge or, with `updates`, any other event."""
     shared_screen = sys.stdout.isatty() and terminal.errors.is_terminal
-    console = terminal.errors if shared_screen else Console()  # the console with the bar prints above it
+    console = terminal.errors if shared_screen else terminal.Console()  # the console with the bar prints above it
 
     shown: dict[str, object] = {}  # by the id of each live story
 
@@ -75,16 +77,41 @@ def _card_printer(*, updates: bool) -> Printer:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """Opens a file that takes the place of `path` only once it is whole."""
+    """What is written takes the place of `path` only once it is whole. A path that will not do is refused at once."""
     if path.is_dir() or not path.parent.is_dir():
         raise TipwireError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}")
-    in_place = path.is_symlink() or (path.exists() and not path.is_file())  # such as a pipe or /dev/stdout
-    partial = path if in_place else path.with_name(f".{path.name}.partial")
+    text = StringIO(newline="")
+    if _is_device(path):
+        yield text
+        with _writing(path):
+            path.write_text(text.getvalue(), "utf-8", newline="")
+        return
+    target = path.resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
-        with partial.open("w", encoding="utf-8", newline="") as file:
-            yield file
-        if not in_place:
-            partial.replace(path)
+        with _writing(path):
+            partial.touch()
+            if target.exists():
+                shutil.copymode(target, partial)
+        yield text
+        with _writing(path):
+            partial.write_text(text.getvalue(), "utf-8", newline="")
+            partial.replace(target)
     finally:
-        if not in_place:
-            partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _is_device(path: Path) -> bool:
+    """Or a pipe, or a name such as /dev/stdout for a file that is open already."""
+    return (path.exists() and not path.is_file()) or (path.is_symlink() and path.parts[1:2] in [("dev",), ("proc",)])
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise TipwireError(f"cannot write {path}: {error.strerror or error}") from None

@@ -11,13 +11,14 @@ from tipwire.cli.terminal import errors, note, progress_bar
 from tipwire.compiled import when_compiling
 from tipwire.events import StoryEvent
 from tipwire.runners.replay import Replay
+from tipwire.settings import Settings
 
 RANKED = 10
 
 
 def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) -> None:
     largest: list[StoryEvent] = []
-    with preparing(run.missing_models), progress_bar(wanted=bar) as progress:
+    with preparing(run.missing_models, run.settings), progress_bar(wanted=bar) as progress:
         task = progress.add_task("Reading", total=None)
         run.report.on_progress = lambda done, total: progress.update(task, completed=done, total=total)
         run.on_progress = lambda done: progress.update(
@@ -37,9 +38,10 @@ def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) 
     _summarise(run)
 
 
-def preparing(missing_models: Mapping[str, list[str]]) -> AbstractContextManager[object]:
+def preparing(missing_models: Mapping[str, list[str]], settings: Settings) -> AbstractContextManager[object]:
     """Says what a run lacks, and when it has to compile."""
-    for lang, missing in missing_models.items():
+    for lang, names in missing_models.items():
+        missing = [name for name in names if not (name == "credibility" and settings.text_model)]
         if missing:
             note(f"Language {lang} runs without these models, as there are none for it: {', '.join(missing)}.")
         if "filter" in missing:

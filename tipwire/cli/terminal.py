@@ -6,13 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
-from rich.console import Console
+import rich.console
 from rich.text import Text
 
 from tipwire.cells import plain as plain
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+
+class Console(rich.console.Console):
+    def on_broken_pipe(self) -> None:
+        """rich would exit with the status of an error."""
+        self.quiet = True
+        raise BrokenPipeError
+
 
 errors = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 

@@ -36,7 +36,8 @@ class Evaluation:
         if rounded := rounded_id(unmatched):
             raise TipwireError(f"{labels}: {len(unmatched):,} ids match no post, as {ids.rounded(rounded)}")
         if not any(self._truth.values()):
-            stream_ids = "were rounded by a spreadsheet" if report.rounded_ids else f"like {next(iter(self._times))!r}"
+            spoilt = report.rounded_ids or rounded_id(self._times)
+            stream_ids = "were rounded by a spreadsheet" if spoilt else f"like {next(iter(self._times))!r}"
             raise TipwireError(
                 f"{labels} gives no post of this stream an event: "
                 f"its ids look like {next(iter(listed))!r}, and the stream's {stream_ids}"

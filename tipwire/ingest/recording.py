@@ -9,11 +9,13 @@ from msgspec import Struct
 from msgspec.json import Decoder, decode
 
 from tipwire.errors import TipwireError
+from tipwire.ingest.formats.times import in_utc
+from tipwire.ingest.formats.values import limited
 from tipwire.ingest.limits import MAX_RECORD_BYTES, TOO_LARGE
 from tipwire.ingest.report import Problem, ReadReport
 from tipwire.ingest.unpack import STDIN, unpacked
 from tipwire.messages import End, Message, Raw, Tick, lane_name
-from tipwire.posts import Post
+from tipwire.posts import Post, Record
 
 FORMAT = 1
 MAGIC = b'{"tipwire_recording":'
@@ -39,6 +41,15 @@ def read_header(line: bytes) -> Header:
         return decode(line, type=Header)
     except (ValueError, RecursionError) as error:
         raise TipwireError(f"a header of the recording is damaged: {error}") from None
+
+
+def checked(record: Record) -> Record:
+    """One in our own format, which may have been edited since: its time goes into UTC, and its text has a limit."""
+    if isinstance(record, Post):
+        record.created_at, record.text = in_utc(record.created_at), limited(record.text)
+    elif record.deleted_at:
+        record.deleted_at = in_utc(record.deleted_at)
+    return record
 
 
 def is_recording(path: Path) -> bool:
@@ -120,7 +131,8 @@ class Recording:
             report.add_problem(Problem(str(path), None, cause))
 
         with unpacked(path, damaged) as stream:
-            for number, line in enumerate(stream.metered(stream.lines(stream)), 1):
+            lines = enumerate(stream.lines(stream), 1)
+            for number, line in stream.metered((number, line) for number, line in lines if not line.isspace()):
                 if number > self._lengths.get(path, inf) or not (line.endswith(b"\n") or stream.peek(1)):
                     return
                 yield number, line
@@ -131,6 +143,9 @@ def _message(line: bytes) -> Message[Raw] | str:
     if len(line) > MAX_RECORD_BYTES:
         return TOO_LARGE
     try:
-        return read_message(line)
-    except (ValueError, RecursionError) as error:
+        message = read_message(line)
+        if isinstance(message.body, Record):
+            checked(message.body)
+        return message
+    except (ValueError, OverflowError, RecursionError) as error:
         return f"not a recorded message: {error}"

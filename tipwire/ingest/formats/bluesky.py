@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
+from tipwire.ingest.formats.lenient import leniently
 from tipwire.ingest.formats.times import from_epoch, parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, limited
 from tipwire.ingest.live import timely
@@ -105,7 +106,7 @@ class Event(NamedTuple):
     def timely_records(self) -> list[Record]:
         """The server's time is the receipt, so a backlog is judged as it would have been live."""
         if self.content and isinstance(post := self.records[0], Post):
-            claimed = _dates.decode(self.content).created_at
+            claimed = leniently(_dates.decode, bytes(self.content)).created_at
             written = time_if_readable(claimed) if isinstance(claimed, str) else None
             return timely(post, written, post.created_at)
         return self.records
