@@ -84,6 +84,15 @@ def test_guards_work_in_a_script_without_spaces():
     assert (model.card.lang, [each.label for each in found]) == ("zh", ["fake", "unknown", "unknown", "unknown"])
 
 
+@pytest.mark.parametrize("recipe", ["wording", "bag-of-words"])
+def test_evidence_in_a_script_without_spaces_is_short(recipe):
+    texts = [f"{('政府公布', '震惊内幕')[row % 2]}北京市场价格{chr(0x4E00 + row)}" for row in range(60)]
+    model = kit.fitted(recipe, "zh", Labelled.of(texts, [0, 1] * 30))
+    _, clues, _ = evidence.evidence(model, ["你好 ok", "北京市场震惊内幕 BBC价格", ""])
+    assert clues[0].text in ("震惊", "内幕")
+    assert {clue.text for clue in clues} <= {"北京", "市场", "震惊", "内幕", "BBC", "价格"}
+
+
 def test_leaving_words_out_finds_those_that_tell(own):
     found = check("The council approved the miracle cure in the city", model=own)
     effects = {clue.text: clue.effect for clue in found.evidence}

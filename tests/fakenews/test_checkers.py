@@ -9,8 +9,10 @@ import pytest
 
 from tests.fakenews import kit
 from tipwire import load_model, training
+from tipwire.fakenews.duplicates import without
 from tipwire.training import english_claims
 from tipwire.training.corpora import Corpora
+from tipwire.training.veracity import isot_titles, pheme_tweets
 
 
 def labelled(size, lang="en", seed=0):
@@ -33,7 +35,7 @@ def data(tmp_path_factory):
         for _, text, fake in labelled(200, seed=1)
     )
     threads = (
-        {"source": {"text": f"RT @a: #{text}"}, "label": str(not fake).lower(), "event": row % 5}
+        {"source": {"text": f"#{text} @a"}, "label": str(not fake).lower(), "event": row % 5}
         for row, text, fake in labelled(60, seed=2)
     )
     tweets = ({"text": kit.sentence(False, draw=draw), "group": "news", "user": row % 7} for row in range(40))
@@ -62,9 +64,18 @@ def test_each_is_rebuilt_into_its_languages_folder(lang, data, tmp_path):
     assert kit.accuracy(load_model(path), kit.corpus(60, lang, seed=9)) > 0.9
 
 
-def test_the_english_texts_lose_the_marks_of_their_corpus(data):
-    texts = " ".join(text for source in english_claims.sources(Corpora(data)).values() for text in source.train.texts)
-    assert not [mark for mark in ("video", "factbox", "sources", "RT", "@", "#") if mark in texts]
+def test_titles_lose_their_house_style_for_training_only(data):
+    train, test, _ = english_claims.sources(Corpora(data))["isot"]
+    for mark in ("video", "factbox", "sources"):
+        assert mark not in " ".join(train.texts)
+        assert mark in " ".join(test.texts)
+
+
+def test_the_english_one_knows_its_training_texts_as_they_were_published(data, tmp_path):
+    corpora, seen = Corpora(data), load_model(training.train("fakenews-en", tmp_path, data)).seen
+    sources, titles = english_claims.sources(corpora), isot_titles(corpora)
+    assert len(without(titles, seen)) == len(titles) - len(sources["isot"].train)
+    assert set(without(pheme_tweets(corpora), seen).texts) == set(sources["pheme"].test.texts)
 
 
 def test_the_english_one_is_measured_within_and_across_corpora(data):

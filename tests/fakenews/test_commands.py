@@ -41,6 +41,18 @@ def test_train_evaluate_and_check(tipwire):
     assert tipwire("check", FAKE, "--model", "models/tfidf.npz", "--json")[0]["label"] == "fake"
 
 
+def test_files_may_be_named_for_their_labels_and_the_columns_are_shown(tipwire, tmp_path):
+    data = kit.corpus()
+    for name, part in {"Fake.csv": data.take(data.fake), "True.csv": data.take(~data.fake)}.items():
+        (tmp_path / name).write_text("title,text\n" + "".join(f"a,{text}\n" for text in part.texts))
+    (scores,) = tipwire("model", "train", "bag-of-words", "Fake.csv", "True.csv", "--json")
+    assert scores["columns"] == "text='text', label=none, group=none; not used: 'title'"
+    assert tipwire("check", FAKE, "--model", scores["model"], "--json")[0]["label"] == "fake"
+    (tmp_path / "Fake.csv").rename("other.csv")
+    with pytest.raises(TipwireError, match="no label column"):
+        tipwire("model", "train", "bag-of-words", "other.csv", "True.csv")
+
+
 def test_the_list_has_the_stages_models_and_every_recipe(tipwire):
     assert {row["name"] for row in tipwire("model", "list", "--json")} >= {"filter", "fakenews-en", *RECIPES}
 
@@ -55,6 +67,8 @@ def test_the_list_has_the_stages_models_and_every_recipe(tipwire):
         (("model", "evaluate", "tfidff", "data.csv"), "did you mean tfidf"),
         (("model", "evaluate", "own.npz", "data.csv", "--set", "stem=true"), "for a recipe"),
         (("check", "-5 degrees tonight", "--jsn"), "no option --jsn"),
+        (("model", "train", "data.csv"), "name a recipe"),
+        (("check", "data.csv", "more.csv"), "one file at a time"),
         (("check", "missing.txt"), "missing.txt: No such file"),
         (("check", "some text", "--file", "data.csv"), "not both"),
     ],
@@ -76,6 +90,8 @@ def test_a_text_a_file_and_standard_input_agree(tipwire, tmp_path):
     ("content", "options"),
     [
         (f"id;Text\na;{FAKE}\nb;\nc;{REAL}\n", ()),
+        (f"id,headline\na,{FAKE}\nb,lol\nc,{REAL}\n", ()),
+        (f'["{FAKE}",\n"lol",\n"{REAL}"]', ()),
         (f"words\n{FAKE}\nlol\n{REAL}\n", ("--columns", "text=words")),
         (f'{{"text": "{FAKE}"}}\n{{"text": 1 2}}\n{{"text": "{REAL}"}}\n', ()),
         (f"{FAKE}\n\nlol\n{REAL}\n", ("--lines",)),

@@ -40,6 +40,15 @@ def test_the_model_decides_what_wording_counts_for(saved):
     assert accusing.verdict != "likely false"
 
 
+def test_how_rare_fakes_were_in_training_does_not_move_a_story(tmp_path):
+    data, found = kit.corpus(300, fake_share=0.05) + Labelled.of(REPORTS, [False] * len(REPORTS)), []
+    for even_odds in (False, True):
+        kit.fitted("wording", data=data, even_odds=even_odds).save(tmp_path / f"{even_odds}.npz")
+        found.append(scored(posts(FERRY), str(tmp_path / f"{even_odds}.npz")).fake_probability)
+    assert found[0] == pytest.approx(found[1], abs=0.002)
+    assert found[0] < scored(posts(FERRY), "").fake_probability
+
+
 def test_a_language_without_a_credibility_model_gets_scores(saved):
     stream = posts([f"{HOAX} {hour}h" for hour in range(10)], lang="pt")
     assert scored(stream, "", lang="pt").fake_probability is None

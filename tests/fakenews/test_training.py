@@ -130,6 +130,55 @@ def test_a_model_that_learns_nothing_gives_the_base_rate(spy, even_odds, expecte
     assert model.probabilities(["any text"]) == pytest.approx(expected, abs=0.05)
 
 
+@pytest.mark.parametrize("even_odds", [False, True])
+def test_a_few_rare_texts_have_their_odds_counted_once(spy, even_odds):
+    model = kit.fitted("spy", data=kit.corpus(400, fake_share=0.04), even_odds=even_odds)
+    assert model.probabilities(["any text"]) == pytest.approx(0.5 if even_odds else 0.04, rel=0.2)
+    assert model.log_odds(["any text"]) == pytest.approx(model.card.prior, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ((["a", "b"], ["fake", "real"]), r"fake\[0\] is 'fake'"),
+        ((["a", "b"], ["1", "0"]), r"fake\[0\] is '1'"),
+        ((["a", "b"], [1, -1]), r"fake\[1\] is -1"),
+        ((["a", "b"], [1, np.nan]), r"fake\[1\] is nan"),
+        ((["a", np.nan], [1, 0]), r"texts\[1\] is nan"),
+        ((["a", "b"], [1]), "2 texts and 1 labels"),
+        ((["a", "b"], [1, 0], ["x"]), "2 texts and 1 groups"),
+    ],
+)
+def test_labels_and_texts_from_python_are_checked(columns, message):
+    with pytest.raises(TipwireError, match=message):
+        Labelled.of(*columns)
+
+
+def test_fake_is_not_for_texts_that_are_labelled_already():
+    with pytest.raises(TipwireError, match="already says which"):
+        train_model(RECIPE, kit.corpus(), fake=0)
+
+
+def test_inverted_labels_are_warned_of(saved):
+    data = kit.corpus(seed=5)
+    for fake, expected in ((data.fake, False), (~data.fake, True)):
+        assert ("below chance" in str(evaluate_model(saved, Labelled.of(data.texts, fake))["warnings"])) == expected
+
+
+def test_a_missing_extra_is_not_blamed_on_the_models_version(saved, monkeypatch):
+    def learner(options):
+        raise TipwireError("this recipe needs torch")
+
+    monkeypatch.setitem(RECIPES, RECIPE, RECIPES[RECIPE]._replace(learner=learner))
+    with pytest.raises(TipwireError, match=r"^this recipe needs torch"):
+        Classifier.load(saved)
+
+
+def test_a_missing_tagger_is_advised_in_english():
+    with pytest.raises(TipwireError, match="download en_core_web_sm"):
+        train_model("reviews-pos", kit.corpus(), options={"pipeline": "absent"})
+
+
 def test_scores_match_those_worked_out_on_paper():
     scores = evaluator.measure([evaluator.Trial(np.array([1, 1, 1, 0], bool), np.array([0.95, 0.95, 0.25, 0.15]), 1)])
     expected = {"accuracy": 0.75, "f1": 0.8, "precision": 1, "auc": 1, "brier": 0.1475, "calibration_error": 0.25}

@@ -115,6 +115,7 @@ def test_options_of_zero_are_refused(option):
 @pytest.mark.parametrize("text", NEWS + HOAXES, ids=lambda text: ascii(text[:16]))
 def test_the_shipped_models_tell_news_from_hoaxes_however_they_are_typed(text):
     typed = [text.upper(), text.lower(), f"“{text}”", text.replace("'", "’").rstrip("."), f"{text} https://t.co/Ab1"]
+    typed += [f"RT @BBCNews: {text}", f"@ann {text}…", text.replace(" ", " #", 2)]
     found = check(text)
     assert found.label == ("fake" if text in HOAXES else "real")
     assert {each.fake_probability for each in check(typed)} == {found.fake_probability}

@@ -1,7 +1,6 @@
 """Scores a story with the model that TEXT_MODEL names, in place of the built-in reader of wording."""
 
 from functools import lru_cache
-from math import log
 from statistics import fmean
 
 import numpy as np
@@ -63,15 +62,15 @@ class TextModel:
         return Reason(f"the text model can judge no report: {self._read(claims[0].post.text)}", 0.0, cited)
 
     def _read_text(self, text: str) -> float | str:
-        """How far it moves the odds from those of the training data, or why it cannot be judged.
+        """How far it moves the odds from those that the model assumes, or why it cannot be judged.
 
         Each text is scored alone, so that no rounding can depend on which others came with it.
         """
-        model, card = self._model, self._model.card
+        model = self._model
         if refusal := model.scope.refusals([read(text)])[0]:
             return refusal
-        before = 0.0 if card.options["even_odds"] else log(card.fake_texts / card.real_texts)
-        return float(np.clip(model.log_odds([text[:LONGEST_TEXT]])[0] - before, -LARGEST_EFFECT, LARGEST_EFFECT))
+        effect = model.log_odds([text[:LONGEST_TEXT]])[0] - model.card.prior
+        return float(np.clip(effect, -LARGEST_EFFECT, LARGEST_EFFECT))
 
 
 def _deaf_model() -> Model:

@@ -24,8 +24,11 @@ def probability(log_odds: Scores) -> Scores:
     return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
-def calibrate(scores: Scores, fake: NDArray[np.bool_]) -> Calibration:
-    """The learner's own boundary between fake and real stays, unless these held-out scores clearly speak against it."""
+def calibrate(scores: Scores, fake: NDArray[np.bool_], *, shifted: bool = False) -> Calibration:
+    """The learner's own boundary between fake and real stays, unless these held-out scores clearly speak against it.
+
+    `shifted` says that it is known to be wrong, as the learner was taught other odds.
+    """
     from scipy.optimize import minimize
 
     spread = float(np.abs(_finite(scores)).mean()) or 1.0
@@ -37,7 +40,7 @@ def calibrate(scores: Scores, fake: NDArray[np.bool_]) -> Calibration:
         return float((np.logaddexp(0, log_odds) - targets * log_odds).sum())
 
     fixed, free = (minimize(loss, [1, 0], bounds=[(_LEAST_SLOPE, None), shifts]) for shifts in ((0, 0), (None, None)))
-    slope, shift = (free if fixed.fun - free.fun > _WORTH_A_SHIFT else fixed).x
+    slope, shift = (free if shifted or fixed.fun - free.fun > _WORTH_A_SHIFT else fixed).x
     return Calibration(float(slope) / spread, float(shift))
 
 

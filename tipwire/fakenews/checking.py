@@ -12,8 +12,9 @@ from tipwire import models
 from tipwire.errors import TipwireError
 from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.evidence import evidence
-from tipwire.fakenews.finding import Check, Evidence
+from tipwire.fakenews.finding import Check
 from tipwire.fakenews.language import UNKNOWN, name_of, plain_code
+from tipwire.fakenews.parts import Evidence
 from tipwire.fakenews.scope import Reading, read
 
 ModelLike = Classifier | str | os.PathLike[str]

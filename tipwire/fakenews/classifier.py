@@ -1,8 +1,7 @@
 """A recipe made into a model: it learns, gives calibrated probabilities, and saves and loads."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from math import log
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +14,12 @@ from tipwire.fakenews.calibration import Calibration, calibrate, probability
 from tipwire.fakenews.duplicates import digests
 from tipwire.fakenews.labelled import Labelled
 from tipwire.fakenews.options import HELD_OUT, checked, recipe_named
-from tipwire.fakenews.parts import Lesson, Scores, inner, nested
+from tipwire.fakenews.parts import Lesson, Progress, Scores, inner, nested
 from tipwire.fakenews.recipe import Options
 from tipwire.fakenews.scope import Scope, learn_scope
 
-Progress = Callable[[str, float], None]
-
 BATCH = 2048  # texts scored at a time, which bounds the memory that features take
-FEWEST_TO_CALIBRATE = 20  # texts in the smaller class
+FEWEST_TO_CALIBRATE = 20  # texts in the smaller class, unless the classes are lopsided
 LOPSIDED = 2  # a class this many times smaller than the other is repeated
 
 
@@ -48,15 +45,17 @@ class Classifier:
         data, progress = Labelled.of(texts, fake, groups), progress or (lambda step, share: None)
         if not data.fewer:
             raise TipwireError("training needs both fake and real texts")
-        split = self._calibration_split(data)
+        split, prior = self._calibration_split(data), data.prior
         refit = self.card.options["calibration"] == "refit"
         if split:
             rest, held = split
-            self._learn(rest, (lambda step, share: progress(f"calibrating: {step}", share)) if refit else progress)
-            self.calibration = calibrate(self.scores(held.texts), held.fake)
+            first = (lambda step, share: progress(f"calibrating: {step}", share)) if refit else progress
+            self._learn(rest, first, balance=True)
+            self.calibration = calibrate(self.scores(held.texts), held.fake, shifted=is_lopsided(data))
+            prior = held.prior if self.calibration.shift else prior
         if refit or not split:
-            self._learn(data, progress)
-        self._note(data)
+            self._learn(data, progress, balance=bool(split))
+        self._note(data, prior)
         return self
 
     def scores(self, texts: Sequence[str]) -> Scores:
@@ -79,9 +78,10 @@ class Classifier:
     def load(path: str | os.PathLike[str]) -> "Classifier":
         with model_file.reading(Path(path)) as (card, state):
             try:
-                model = Classifier(card.recipe, lang=card.lang, seed=card.seed, options=card.options)
+                checked(card.recipe, card.options)
             except TipwireError as error:
                 raise TipwireError(f"cannot use {path}, which another version may have made: {error}") from None
+            model = Classifier(card.recipe, lang=card.lang, seed=card.seed, options=card.options)
             model.card, model.seen = card, state["seen"]
             model.calibration = Calibration(*state["calibration"].tolist())
             model.scope = Scope(**inner(state, "scope"))
@@ -95,29 +95,34 @@ class Classifier:
         self.features, self.learner = recipe.features(options), recipe.learner(options)
 
     def _calibration_split(self, data: Labelled) -> tuple[Labelled, Labelled] | None:
+        """Lopsided classes are calibrated however few their texts, as no learner's own scores tell their odds."""
         share = HELD_OUT[str(self.card.options["calibration"])]
-        if not share or data.fewer < FEWEST_TO_CALIBRATE:
+        if not share or (data.fewer < FEWEST_TO_CALIBRATE and not is_lopsided(data)):
             return None
         return data.split(share, self.card.seed) or Labelled.of(data.texts, data.fake).split(share, self.card.seed)
 
-    def _learn(self, data: Labelled, progress: Progress) -> None:
+    def _learn(self, data: Labelled, progress: Progress, *, balance: bool) -> None:
+        """Balancing changes the odds that the scores assume, so it is only for those that are then calibrated."""
         self._make_parts()
         lesson = Lesson(data.fake, data.group_numbers(), progress)
         progress("features", 0)
         matrix = self.features.fit(data.texts, lesson)
-        if self.card.options["calibration"] != "none" and len(data) >= (LOPSIDED + 1) * data.fewer:
+        if balance and is_lopsided(data):
             rows = _balanced(data.fake, self.card.seed)  # a repeat stays in its group, so no later split parts them
             matrix, lesson = matrix[rows], Lesson(lesson.fake[rows], lesson.groups[rows], progress)
         progress("learning", 0)
         self.learner.fit(matrix, lesson)
 
-    def _note(self, data: Labelled) -> None:
+    def _note(self, data: Labelled, prior: float) -> None:
         card = self.card
         card.fake_texts, card.real_texts = int(data.fake.sum()), int((~data.fake).sum())
         self.seen, self.scope = np.unique(digests(data.texts)), learn_scope(data.texts, card.lang)
-        if card.options["even_odds"]:
-            slope, shift = self.calibration
-            self.calibration = Calibration(slope, shift - log(card.fake_texts / card.real_texts))
+        card.prior = 0.0 if card.options["even_odds"] else prior
+        self.calibration = self.calibration._replace(shift=self.calibration.shift + (card.prior - prior))
+
+
+def is_lopsided(data: Labelled) -> bool:
+    return len(data) >= (LOPSIDED + 1) * data.fewer
 
 
 def _balanced(fake: NDArray[np.bool_], seed: int) -> NDArray[np.intp]:

@@ -10,8 +10,9 @@ import regex
 from numpy.typing import NDArray
 
 from tipwire.fakenews.labelled import Labelled
+from tipwire.fakenews.language import LINK
 
-_NOISE = regex.compile(r"^(?:rt @\w+:? ?)+|(?:https?:|www\.|pic\.twitter\.com/)\S*")
+_NOISE = regex.compile(rf"^(?:rt @\w+:? ?)+|{LINK}")
 _SPELLING = regex.compile(r"[^\p{L}\p{N}\p{M}]+|[\u0300-\u036f\ufe0f]+")
 
 

@@ -4,12 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tipwire.fakenews.parts import Evidence
+
 NOTE = "This judges how the text is worded, not whether it is true. It checks no facts."
-
-
-class Evidence(Struct, frozen=True, gc=False):
-    text: str
-    effect: float  # on the log-odds that the text is fake
 
 
 class Check(Struct):

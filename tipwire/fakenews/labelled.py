@@ -2,10 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from tipwire.errors import TipwireError
 
 _TRIES = 20
 
@@ -18,8 +21,15 @@ class Labelled:
 
     @staticmethod
     def of(texts: Iterable[str], fake: Iterable[Any], groups: Iterable[Hashable] | None = None) -> "Labelled":
-        listed = list(texts)
-        return Labelled(listed, np.array(list(fake), bool), [None] * len(listed) if groups is None else list(groups))
+        """Each of `fake` is True or 1 for a fake text, and False or 0 for a real one."""
+        listed, labels = list(texts), list(fake)
+        grouped: list[Hashable] = [None] * len(listed) if groups is None else list(groups)
+        for name, column in {"labels": labels, "groups": grouped}.items():
+            if len(column) != len(listed):
+                raise TipwireError(f"there are {len(listed):,} texts and {len(column):,} {name}: give one for each")
+        for row, (text, label) in enumerate(zip(listed, labels, strict=True)):
+            _check(row, text, label)
+        return Labelled(listed, np.array(labels, bool), grouped)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -37,6 +47,11 @@ class Labelled:
     def fewer(self) -> int:
         """The size of the smaller class."""
         return int(min(self.fake.sum(), (~self.fake).sum()))
+
+    @property
+    def prior(self) -> float:
+        """The log-odds that a text is fake."""
+        return float(np.log(self.fake.sum() / (~self.fake).sum()))
 
     def group_numbers(self) -> NDArray[np.intp]:
         """A text without a group is one of its own."""
@@ -58,6 +73,16 @@ class Labelled:
     def each_group_out(self) -> Iterator[tuple["Labelled", "Labelled"]]:
         groups = self.group_numbers()
         return ((self.take(groups != group), self.take(groups == group)) for group in np.unique(groups))
+
+
+def _check(row: int, text: object, label: object) -> None:
+    if not isinstance(text, str):
+        raise TipwireError(f"texts[{row}] is {text!r:.40}, not a string: leave out the rows that have no text")
+    if not (isinstance(label, Real | np.bool_) and label in (0, 1)):
+        raise TipwireError(
+            f"fake[{row}] is {label!r:.40}: give True or 1 for fake and False or 0 for real, "
+            'as in [label == "fake" for label in labels]'
+        )
 
 
 def _fill(sizes: NDArray[Any], share: float, random: np.random.Generator) -> list[int]:

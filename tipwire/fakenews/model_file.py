@@ -27,6 +27,7 @@ class Card(Struct, kw_only=True):
     learnt_from: str = ""
     fake_texts: int = 0
     real_texts: int = 0
+    prior: float = 0.0  # the log-odds of fake that its probabilities assume before a text is read
 
 
 def check_writable(path: Path) -> None:

@@ -1,14 +1,16 @@
 """The two kinds of part that every recipe is made of. Making one is cheap, and imports no heavy library."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 Matrix = Any  # a row for each text, dense or sparse
 Scores = NDArray[np.float64]
 State = Mapping[str, NDArray[Any]]  # arrays of numbers or bytes, never of objects
+Progress = Callable[[str, float], None]  # takes a step's name, and the share of it that is done
 
 
 class Lesson(NamedTuple):
@@ -16,7 +18,7 @@ class Lesson(NamedTuple):
 
     fake: NDArray[np.bool_]
     groups: NDArray[np.intp]  # any split that a part makes keeps these whole
-    progress: Callable[[str, float], None] = lambda step, share: None
+    progress: Progress = lambda step, share: None
 
 
 class Part(Protocol):
@@ -41,9 +43,13 @@ class Learner(Part, Protocol):
         """The log-odds that each is fake."""
 
 
-class Evidence(NamedTuple):
+class Evidence(Struct, frozen=True, gc=False):
     text: str
     effect: float  # on the log-odds that the text is fake
+
+    def __iter__(self) -> Iterator[Any]:
+        """So that `dict` takes a list of these."""
+        return iter((self.text, self.effect))
 
 
 @runtime_checkable

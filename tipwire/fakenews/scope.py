@@ -6,7 +6,7 @@ word. Newsiness is the news filter's weight for it, where the language has a fil
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from tipwire import models
 from tipwire.fakenews.language import UNKNOWN, language_of, languages_of, name_of, prose
+from tipwire.fakenews.unspaced import is_unspaced, paired
 from tipwire.settings import Settings
 from tipwire.text import tokeniser
 
@@ -27,8 +28,6 @@ NATIVE = 0.9  # of the usual familiarity, from which a text is in the model's la
 CHATTY = -0.1  # the newsiness above which no text is chatter
 SAMPLE = 4000
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_HAS_UNSPACED = regex.compile(_UNSPACED).search
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d]*(?:'\p{L}+)?")
 
 
@@ -118,14 +117,7 @@ def _newsiness(words: list[str], lang: str) -> dict[str, float]:
 
 def _words(cleaned: str) -> list[str]:
     words: list[str] = _WORD.findall(cleaned.lower().replace("’", "'"))
-    if not cleaned.isascii() and _HAS_UNSPACED(cleaned):
-        words = [part for word in words for part in _pairs(word)]
-    return words[:MOST_WORDS]
-
-
-def _pairs(word: str) -> list[str]:
-    """Where a script has no spaces, pairs of characters stand in for words."""
-    return [first + second for first, second in pairwise(word)] if _HAS_UNSPACED(word) else [word]
+    return (paired(words) if is_unspaced(cleaned) else words)[:MOST_WORDS]
 
 
 def _hashed(words: list[str]) -> list[int]:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from tipwire.errors import TipwireError
-from tipwire.fakenews.classifier import FEWEST_TO_CALIBRATE, LOPSIDED, Classifier, Progress
+from tipwire.fakenews.classifier import FEWEST_TO_CALIBRATE, Classifier, is_lopsided
 from tipwire.fakenews.duplicates import digests, distinct, without
 from tipwire.fakenews.labelled import Labelled
+from tipwire.fakenews.parts import Progress
 
 Warn = Callable[[str], None]
 
@@ -66,8 +67,8 @@ def _inspect(data: Labelled, warn: Warn) -> None:
     if data.fewer < FEWEST:
         raise TipwireError(f"training needs at least {FEWEST} distinct texts of each label, and has {classes}")
     if data.fewer < FEWEST_TO_CALIBRATE:
-        warn(f"{classes} texts are too few to calibrate the probabilities, or to trust the scores")
-    if len(data) >= (LOPSIDED + 1) * data.fewer:
+        warn(f"{classes} texts are too few to trust the probabilities or the scores")
+    if is_lopsided(data):
         warn(f"the classes are uneven ({classes}): go by F1, not accuracy. The option even_odds favours the rarer one")
     if data.fewer >= FEWEST_FOR_LENGTH and (told := length_accuracy(data)) >= LENGTH_TELLS:
         warn(

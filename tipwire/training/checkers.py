@@ -15,6 +15,7 @@ import numpy as np
 from tipwire.fakenews import evaluator, trainer
 from tipwire.fakenews.calibration import calibrate
 from tipwire.fakenews.classifier import Classifier
+from tipwire.fakenews.duplicates import digests
 from tipwire.fakenews.labelled import Labelled
 from tipwire.training import english_claims, veracity
 from tipwire.training.corpora import Corpora
@@ -56,6 +57,7 @@ def _english(sources: dict[str, Source]) -> Classifier:
     trial = _fitted("en", [*rests, sources["news"].train])
     unseen = [(_without(name, sources), _sample(sources[name].train, MOST_UNSEEN)) for name in CLAIMS]
     model = _fitted("en", (source.train for source in sources.values()), [each.test for each in sources.values()])
+    model.seen = np.union1d(model.seen, digests(text for source in sources.values() for text in source.originals))
     return _calibrated(model, [*((trial, held) for held in helds), *unseen])
 
 
@@ -65,7 +67,7 @@ def _english_exams(sources: dict[str, Source]) -> Iterator[tuple[str, Exam]]:
     for name in CLAIMS:
         stranger = _without(name, sources)
         stranger.calibration = model.calibration
-        yield f"{name}, unseen", (stranger, add(*sources[name]))
+        yield f"{name}, unseen", (stranger, sources[name].train + sources[name].test)
 
 
 def _without(left_out: str, sources: dict[str, Source]) -> Classifier:

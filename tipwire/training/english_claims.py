@@ -1,11 +1,12 @@
-"""The texts that the English checker learns from, without the marks that tell one corpus or label from another."""
+"""The texts that the English checker learns from, without the marks that give a label away."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tipwire.fakenews.duplicates import distinct
+from tipwire.fakenews.duplicates import digests, distinct
 from tipwire.fakenews.labelled import Labelled
 from tipwire.training import veracity
 from tipwire.training.corpora import Corpora
@@ -14,7 +15,6 @@ ISOT_SHARE = 0.7  # of its titles that have a match in length, so that it does n
 NEWS_TWEETS = 6000
 HELD_OUT = 0.2
 
-_TWITTER = re.compile(r"^RT |@\w+:?|#|\S*…")
 # Tags such as [VIDEO], Reuters' openings and its ": sources", and garbled characters.
 _HOUSE_STYLE = re.compile(
     r"[\[(][^\])]*[\])]|^(?:factbox|exclusive|highlights|timeline|breaking(?: news)?|watch|video):"
@@ -24,20 +24,27 @@ _HOUSE_STYLE = re.compile(
 
 class Source(NamedTuple):
     train: Labelled
-    test: Labelled
+    test: Labelled  # as published, which is how `check` would get them
+    originals: Sequence[str] = ()  # of the training texts that were edited
 
 
 def sources(corpora: Corpora) -> dict[str, Source]:
     """Each corpus, split as Constraint's authors did, by title, by event and by account."""
-    constraint = (
-        _without(_TWITTER, veracity.constraint_posts(corpora, *parts)) for parts in (["train", "val"], ["test"])
-    )
+    train, test = (distinct(veracity.constraint_posts(corpora, *parts))[0] for parts in (["train", "val"], ["test"]))
     return {
-        "constraint": Source(*constraint),
-        "isot": _split(_matched_in_length(_without(_HOUSE_STYLE, veracity.isot_titles(corpora)))),
-        "pheme": _split(_without(_TWITTER, veracity.pheme_tweets(corpora))),
+        "constraint": Source(train, test),
+        "isot": _isot(veracity.isot_titles(corpora)),
+        "pheme": _split(distinct(veracity.pheme_tweets(corpora))[0]),
         "news": _news_tweets(corpora),
     }
+
+
+def _isot(titles: Labelled) -> Source:
+    """A title's group is the title as it was published."""
+    edited = Labelled.of((_HOUSE_STYLE.sub(" ", text) for text in titles.texts), titles.fake, titles.texts)
+    train, test, _ = _split(_matched_in_length(distinct(edited)[0]))
+    learnt = titles.take(np.isin(digests(edited.texts), digests(train.texts)))
+    return Source(train, Labelled.of(map(str, test.groups), test.fake), learnt.texts)
 
 
 def _news_tweets(corpora: Corpora) -> Source:
@@ -45,7 +52,7 @@ def _news_tweets(corpora: Corpora) -> Source:
     rows = [row for row in corpora.rows("news_filter/account_timelines") if row["group"].startswith("news")]
     rows = rows[:: max(1, len(rows) // NEWS_TWEETS)]
     tweets = Labelled.of((row["text"] for row in rows), [False] * len(rows), (row["user"] for row in rows))
-    tweets = _without(_TWITTER, tweets)
+    tweets = distinct(tweets)[0]
     held = tweets.group_numbers() % round(1 / HELD_OUT) == 0
     return Source(tweets.take(~held), tweets.take(held))
 
@@ -61,9 +68,6 @@ def _matched_in_length(titles: Labelled) -> Labelled:
     return titles.take(sorted(rows))
 
 
-def _without(marks: re.Pattern[str], data: Labelled) -> Labelled:
-    return distinct(Labelled.of((marks.sub(" ", text) for text in data.texts), data.fake, data.groups))[0]
-
-
 def _split(data: Labelled) -> Source:
-    return Source(*data.split(HELD_OUT) or (data, data.take([])))
+    train, test = data.split(HELD_OUT) or (data, data.take([]))
+    return Source(train, test)

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from tipwire.errors import TipwireError
 from tipwire.fakenews import evaluator, model_file, trainer
 from tipwire.fakenews.checking import SHIPPED, ModelLike, load_model
-from tipwire.fakenews.classifier import Classifier, Progress
+from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.duplicates import without
 from tipwire.fakenews.labelled import Labelled
 from tipwire.fakenews.language import UNKNOWN, languages_of, plain_code
 from tipwire.fakenews.options import checked
+from tipwire.fakenews.parts import Progress
 from tipwire.fakenews.recipes import RECIPES
 from tipwire.training.labels import Labels, labelled, read_rows
 
@@ -23,6 +24,7 @@ Data = File | Iterable[File] | Labelled
 
 HOLDOUT = 0.2
 FEW_TESTS = 100
+INVERTED = 0.3  # an AUC this far below chance
 
 
 class Trained(NamedTuple):
@@ -45,6 +47,7 @@ class Job:
     progress: Progress | None = None
     on_warning: trainer.Warn | None = None
     warnings: list[str] = field(default_factory=list, init=False)
+    columns_read: list[str] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         if not 0 <= self.holdout < 1:
@@ -58,7 +61,9 @@ class Job:
             self.on_warning(message)
 
     def read(self, *parts: Data) -> list[Labelled]:
-        rows = [read_rows(_files(part), self.columns, self.warn) for part in parts]
+        rows = [read_rows(_files(part), self.columns, self.warn, self.columns_read.append) for part in parts]
+        if not any(rows) and (self.fake, self.real) != ((), ()):
+            raise TipwireError("fake and real name the labels in files: a Labelled already says which texts are fake")
         read = labelled(rows, self.fake, self.real, self.warn)
         return [part if isinstance(part, Labelled) else found for part, found in zip(parts, read, strict=True)]
 
@@ -126,6 +131,8 @@ def _split(job: Job, data: Labelled, test: Labelled) -> tuple[Labelled, Labelled
 def _scores(model: Classifier, test: Labelled, job: Job, **timings: float) -> dict[str, Any]:
     card = model.card
     scores = {"recipe": card.recipe, "lang": card.lang, "train_texts": card.fake_texts + card.real_texts, **timings}
+    if job.columns_read:
+        scores["columns"] = " | ".join(dict.fromkeys(job.columns_read))
     if test:
         if job.progress:
             job.progress("testing", 0)
@@ -133,6 +140,8 @@ def _scores(model: Classifier, test: Labelled, job: Job, **timings: float) -> di
         scores |= {"test_groups": len(set(test.groups) - {None}) or None, "unknown": evaluator.refused(model, test)}
         if len(test) < FEW_TESTS:
             job.warn(f"the scores rest on only {len(test)} texts, so they are rough")
+        if isinstance(auc := scores["auc"], float) and auc < INVERTED:
+            job.warn(f"an AUC of {auc:.2f} is far below chance: check that --fake names the label that means fake")
     return scores | {"warnings": job.warnings}
 
 

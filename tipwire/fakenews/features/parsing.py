@@ -54,7 +54,8 @@ def _sets(nlp: "Language", attribute: str) -> bool:
 
 
 def _advice(needs: tuple[str, ...]) -> str:
+    example = "pt_core_news_md" if "DEP" in needs else "en_core_web_sm"  # as the recipes that ask were published
     return (
         f"Install one for your language that has {', '.join(COMPONENTS[attribute] for attribute in needs)} "
-        "(as in `python -m spacy download pt_core_news_md`), and set the option `pipeline` to its name or folder"
+        f"(as in `python -m spacy download {example}`), and set the option `pipeline` to its name or folder"
     )

@@ -7,10 +7,9 @@ import numpy as np
 from tipwire.fakenews.features.graph_measures import COLUMNS, Arcs, description, library
 from tipwire.fakenews.features.syntax import Parse, Parser, opening
 from tipwire.fakenews.features.words import words
-from tipwire.fakenews.parts import Evidence, Learner, Lesson, Matrix, State, inner, nested
+from tipwire.fakenews.parts import Evidence, Learner, Lesson, Matrix, Progress, State, inner, nested
 
 Graph = tuple[int, Arcs]  # how many nodes, and the arcs between them
-Progress = Callable[[str, float], None]
 
 
 def adjacent(found: list[str]) -> Graph:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from tipwire.errors import TipwireError
@@ -15,8 +16,10 @@ from tipwire.fakenews.features import headlines
 from tipwire.fakenews.features.gram_table import GramTable
 from tipwire.fakenews.features.grams import BUCKETS
 from tipwire.fakenews.features.symbols import SPACE, Page, page_of, views_of
+from tipwire.fakenews.language import LINK
 from tipwire.fakenews.learners.blend import Blend
 from tipwire.fakenews.parts import Evidence, Learner, Lesson, Matrix, Scores, State, inner, nested
+from tipwire.fakenews.unspaced import is_unspaced, pieces
 
 # Each view's longest n-gram, and its weight. Saved models depend on these, and on how each view is hashed.
 VIEWS = {"letters": (5, 0.9), "words": (2, 1.0), "shapes": (4, 0.5), "skips": (2, 0.7)}
@@ -25,12 +28,13 @@ HEADLINE = "a headline that the body does not repeat"
 MOST_EVIDENCE = 8
 PAGE = 1 << 20  # characters read at a time, which bounds the memory that takes
 
-_LINK = re.compile(r"(?:https?:|www\.|pic\.twitter\.com/)\S*", re.IGNORECASE)
-_MARKS = re.compile("['\"`´‘’‚‛“”„‟«»‹›,.]")
+_LINK = re.compile(LINK, re.IGNORECASE)
+_MARKS = re.compile("['\"`´‘’‚‛“”„‟«»‹›,.…#]")
+_MENTION = re.compile(r"^rt |(?:\brt |(?<!\w))@\w+:?", re.IGNORECASE)
 
 
 class Wording:
-    """`plain` features are blind to letter case, quote marks, commas, full stops and links."""
+    """`plain` features are blind to letter case, quote marks, commas, full stops, links, mentions, RT and #."""
 
     def __init__(self, most: int, plain: bool) -> None:
         if most < 1:
@@ -41,7 +45,7 @@ class Wording:
     def fit(self, texts: Sequence[str], lesson: Lesson) -> Matrix:
         spreads = {name: np.zeros(BUCKETS, np.int32) for name in VIEWS}
         for batch in self._batches(texts):
-            for name, view in views_of(self._page(batch)).items():
+            for name, view in views_of(page_of(self._lines(batch))).items():
                 spreads[name] += self._tables[name].spread(view)
         for name, table in self._tables.items():
             table.learn(spreads[name], len(texts), self._most)
@@ -77,36 +81,51 @@ class Wording:
         text = html.unescape(text)
         return unicodedata.normalize("NFC", _without_marks(text) if self._plain else text).strip()
 
-    def _page(self, texts: list[str]) -> Page:
-        return page_of([" ".join((_folded(text) if self._plain else text).split()) for text in texts])
+    def _lines(self, texts: list[str]) -> list[str]:
+        return [" ".join((_folded(text) if self._plain else text).split()) for text in texts]
 
     def _rows(self, texts: list[str]) -> Matrix:
-        blocks = [self._tables[name].rows(view) for name, view in views_of(self._page(texts)).items()]
+        blocks = [self._tables[name].rows(view) for name, view in views_of(page_of(self._lines(texts))).items()]
         return sparse.hstack([*blocks, sparse.csr_matrix(_mismatches(texts))], "csr")
 
     def _explained(self, texts: list[str], learner: Blend) -> Iterator[list[Evidence]]:
-        effects = iter(self._word_effects(self._page(texts), learner).tolist())
+        effects = iter(self._word_effects(self._lines(texts), learner).tolist())
         baits = _mismatches(texts) @ learner.weights[-len(headlines.LITTLE) :]
         for text, bait in zip(texts, baits.tolist(), strict=True):
-            words, totals = text.split() or [""], defaultdict[str, float](float)
+            words, totals = _words(text) or [""], defaultdict[str, float](float)
             for word, effect in zip(words, islice(effects, len(words)), strict=True):
                 totals[word] += effect
             totals[HEADLINE] = bait
             strongest = sorted(totals, key=lambda word: -abs(totals[word]))[:MOST_EVIDENCE]
             yield [Evidence(word, totals[word]) for word in strongest if word and totals[word]]
 
-    def _word_effects(self, page: Page, learner: Blend) -> Scores:
-        """A word is a space and what follows it, up to the next."""
+    def _word_effects(self, lines: list[str], learner: Blend) -> Scores:
+        page = page_of(lines)
         effects, start = np.zeros(len(page.codes)), 0
         for name, view in views_of(page).items():
             table = self._tables[name]
             effects[view.places] += table.effects(view, learner.weights[start:])
             start += table.width
-        return np.add.reduceat(effects, np.flatnonzero(page.kinds == SPACE))
+        return np.add.reduceat(effects, _word_starts(page, lines))
+
+
+def _words(text: str) -> list[str]:
+    return [piece[0] for piece in pieces(" ".join(text.split()))] if is_unspaced(text) else text.split()
+
+
+def _word_starts(page: Page, lines: list[str]) -> NDArray[np.intp]:
+    """A word starts at the space before it, if it has one."""
+    starts = page.kinds == SPACE
+    for line, space in zip(lines, page.bounds.tolist(), strict=False):
+        if is_unspaced(line):
+            places = np.array([space + 1 + piece.start() for piece in pieces(line)])
+            starts[places] = page.kinds[places - 1] != SPACE
+    return np.flatnonzero(starts)
 
 
 def _without_marks(text: str) -> str:
-    return _MARKS.sub("", _LINK.sub("", text) if "/" in text or "www." in text.lower() else text)
+    bare = _MARKS.sub("", _LINK.sub("", text) if "/" in text or "www." in text.lower() else text).lstrip()
+    return _MENTION.sub("", bare) if "@" in bare or bare[:3].lower() == "rt " else bare
 
 
 def _folded(text: str) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
-from itertools import pairwise
 
 from tipwire import text as plain
 from tipwire.fakenews.features import bangla
+from tipwire.fakenews.unspaced import is_unspaced, paired
 
 
 def words(text: str, lang: str, *, stop_words: bool = False, stem: bool = False) -> list[str]:
@@ -24,15 +24,7 @@ def ngrams(found: list[str], longest: int) -> list[str]:
 
 def _split(text: str) -> list[str]:
     found = plain.words(bangla.cleaned(text))
-    if not plain.UNSPACED.search(text):
-        return found
-    return [part for word in found for part in _pairs_if_unspaced(word)]
-
-
-def _pairs_if_unspaced(word: str) -> list[str]:
-    if len(word) > 1 and plain.UNSPACED.search(word):
-        return [first + second for first, second in pairwise(word)]
-    return [word]
+    return paired(found) if is_unspaced(text) else found
 
 
 @cache

@@ -1,6 +1,6 @@
 """What the classic learners learn, as plain arrays that need no library to score with."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,6 +11,7 @@ from scipy import sparse
 from tipwire.fakenews.parts import Matrix, Scores
 
 Array = NDArray[Any]
+Settings = Mapping[str, Any]  # of a learner, by name
 CELLS = 1 << 22  # the most that one step of scoring holds
 
 

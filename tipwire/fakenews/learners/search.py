@@ -1,20 +1,18 @@
 """A random search for a learner's settings, on folds of the training data that keep its groups whole."""
 
 import warnings
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import ParameterSampler, StratifiedGroupKFold
 
 from tipwire.fakenews.calibration import Calibration, calibrate
-from tipwire.fakenews.learners.formulas import Array, Formula
+from tipwire.fakenews.learners.formulas import Array, Formula, Settings
 from tipwire.fakenews.learners.methods import METHODS
 from tipwire.fakenews.parts import Lesson, Matrix
 
 FOLDS = 3
-Settings = Mapping[str, Any]
 
 
 def search(

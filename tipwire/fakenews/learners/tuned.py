@@ -10,11 +10,9 @@ from scipy import sparse
 
 from tipwire.errors import TipwireError
 from tipwire.fakenews.calibration import Calibration
-from tipwire.fakenews.learners.formulas import Array, Formula, Linear, Neighbours, Perceptron, Quadratic
+from tipwire.fakenews.learners.formulas import Array, Formula, Linear, Neighbours, Perceptron, Quadratic, Settings
 from tipwire.fakenews.learners.trees import AveragedTrees, SummedTrees
 from tipwire.fakenews.parts import Learner, Lesson, Matrix, Scores, State, inner, nested
-
-Settings = Mapping[str, Any]
 
 _FORMULAS: dict[str, Any] = {
     "linear": Linear,
