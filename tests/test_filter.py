@@ -1,3 +1,5 @@
+import tracemalloc
+
 import hypothesis
 import pytest
 from hypothesis import strategies as st
@@ -62,3 +64,15 @@ def test_a_batch_is_read_and_scored_as_its_posts_are_alone(wordings):
         tokens, judged = tokeniser("en")(item.text), message.body
         assert (list(judged.terms), list(judged.style)) == (terms_of(tokens), style_of(tokens))
         assert judged.news == pytest.approx(models.load("filter", "en", Settings()).probability(tokens))
+
+
+def test_long_posts_are_read_a_few_at_a_time():
+    batch = [Message("test/en", seq, 0, post("a " * 49_000 + f"ferry {seq} sinks", reply_to="1")) for seq in range(30)]
+    stage = Filter(Settings())
+    alone = [stage.process([message])[0] for message in batch]
+    tracemalloc.start()
+    together = stage.process(batch)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert together == alone
+    assert peak < 20 << 20

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import repeat
+from itertools import chain, repeat
 
 from msgspec.structs import replace
 
@@ -13,6 +13,8 @@ from tipwire.messages import Filtered, Message, NewsPost, Raw, lane_language
 from tipwire.posts import Deletion, Location, Post
 from tipwire.settings import Settings
 from tipwire.text import tokeniser, word_set, words
+
+PORTION = 1 << 18  # the characters that are read at once, which bounds the arrays
 
 
 class Filter:
@@ -25,7 +27,10 @@ class Filter:
         for message in messages:
             if isinstance(message.body, Post):
                 lanes[message.lane].append(message.body)
-        verdicts = {lane: self._judge(lane_language(lane)).verdicts(posts) for lane, posts in lanes.items()}
+        verdicts = {
+            lane: chain.from_iterable(map(self._judge(lane_language(lane)).verdicts, _portions(posts)))
+            for lane, posts in lanes.items()
+        }
         return [
             Message(message.lane, message.seq, message.at, body)
             for message in messages
@@ -54,6 +59,13 @@ class _Judge:
                 is_news = news is None or news >= settings.min_news_to_start
                 kept = _blurred(post, post.location) if post.location else post
                 yield NewsPost(kept, terms, style, news, "follower" if weak else "news" if is_news else "reaction")
+
+
+def _portions(posts: list[Post]) -> list[list[Post]]:
+    half = len(posts) // 2
+    if not half or sum([len(post.text) for post in posts]) <= PORTION:
+        return [posts]
+    return _portions(posts[:half]) + _portions(posts[half:])
 
 
 def _blurred(post: Post, point: Location) -> Post:
