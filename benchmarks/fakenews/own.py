@@ -14,7 +14,9 @@ TARGETED = ("fakebr", "constraint", "ott", "bangla")
 
 ROWS = [
     *(Row("wording", corpus, PUBLISHED.get(corpus)) for corpus in TARGETED),
-    *(Row("wording", corpus) for corpus in ("isot", "covid", "mediaeval", "pheme", "hotels")),
+    *(Row("wording", corpus) for corpus in ("isot", "covid", "mediaeval")),
+    Row("wording", "pheme", note="it catches no fake: the accuracy is that of calling all real"),
+    Row("wording", "hotels"),
     *(Row("baseline", corpus) for corpus in TARGETED),
 ]
 
