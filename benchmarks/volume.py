@@ -73,7 +73,7 @@ def by_tenths(run, posts, folder):
             header = Header(offset=tenth, fingerprint={}, live_stories={})
             pauses = pause(run, journal.start_from, Settings()), pause(run, checkpoint.save, header)
             print_row(tenth, *speeds, resident, megabytes("VmHWM"), *pauses)
-    print(f"\nThe last snapshot: {len(run.pipeline.cluster.snapshot()) / 1e6:.0f} MB before compression")
+    print(f"\nThe last snapshot: {len(run.pipeline.cluster.snapshot()) / 1e6:.0f} MB")
     run.finish()
     print(f"Counts: {dict(run.pipeline.counts)}")
 

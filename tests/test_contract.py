@@ -15,6 +15,7 @@ from tests.streams import FERRY, post, posts, varied
 from tipwire import DEMO, Post, Settings, TipwireError, load_settings, read_posts
 from tipwire.classify import Classify
 from tipwire.cluster import Cluster, roster
+from tipwire.cluster.snapshot import unpack
 from tipwire.filter import Filter
 from tipwire.ingest.lanes import Feed
 from tipwire.messages import Filtered, Message, Raw, StoryCluster, StorySummary
@@ -127,7 +128,7 @@ def snapshot_sizes(rounds):
     feed, stages = Feed("test", ["en"], 60), (Filter(Settings()), Cluster(Settings()))
     for records in rounds:
         stages[1].process(stages[0].process(list(feed.messages(records))[:-1]))
-        yield len(stages[1].snapshot())
+        yield len(msgspec.msgpack.encode(unpack(stages[1].snapshot())))
 
 
 def test_state_stops_growing_under_endless_new_stories():

@@ -2,11 +2,13 @@
 
 import struct
 
+import msgspec
 import pytest
 
 from tests.streams import FERRY, RATES, deletion, of_type, post, posts, run, seconds
 from tipwire import Deletion, Settings
 from tipwire.cluster import Cluster, roster
+from tipwire.cluster.snapshot import unpack
 from tipwire.filter import Filter
 from tipwire.ingest.lanes import Feed
 from tipwire.posts import Location
@@ -107,7 +109,7 @@ def test_exact_coordinates_stop_at_the_filter():
 def snapshot(records, **settings):
     cluster = Cluster(Settings(**settings))
     cluster.process(Filter(Settings()).process(Feed("test", "en", 60).extend(records)))
-    return cluster.snapshot()
+    return msgspec.msgpack.encode(unpack(cluster.snapshot()))  # all that it holds, uncompressed
 
 
 @pytest.mark.parametrize("quiet_windows", [1, 1000], ids=["closed", "live"])

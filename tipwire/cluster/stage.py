@@ -1,25 +1,12 @@
 """The only stage with state: one `Lane` for each lane that it has met."""
 
 from collections.abc import Iterable
-from typing import Generic, TypeVar
 
-import msgspec
-from msgspec import Struct
-
-from tipwire.cluster.lane import Lane, LaneState
+from tipwire.cluster.lane import Lane
 from tipwire.cluster.ledger import Ledger
-from tipwire.errors import TipwireError
+from tipwire.cluster.snapshot import pack, unpack
 from tipwire.messages import End, Filtered, Message, StoryCluster
 from tipwire.settings import Settings
-
-FORMAT = 1
-
-State = TypeVar("State")
-
-
-class _Snapshot(Struct, Generic[State]):
-    format: int
-    lanes: dict[str, State]
 
 
 class Cluster:
@@ -43,16 +30,12 @@ class Cluster:
         return {name: lane.live_stories for name, lane in self._lanes.items()}
 
     def snapshot(self) -> bytes:
-        lanes = {name: lane.state() for name, lane in self._lanes.items()}
-        return msgspec.msgpack.encode(_Snapshot(FORMAT, lanes))
+        return pack({name: lane.state() for name, lane in self._lanes.items()})
 
     def restore(self, snapshot: bytes) -> None:
-        saved = msgspec.msgpack.decode(snapshot, type=_Snapshot[msgspec.Raw])  # another format has other lanes
-        if saved.format != FORMAT:
-            raise TipwireError(f"the snapshot has format {saved.format}, and this tipwire reads {FORMAT}")
-        self._lanes = {}
-        for name, state in saved.lanes.items():
-            self._start(name).restore(msgspec.msgpack.decode(state, type=LaneState))
+        states, self._lanes = unpack(snapshot), {}
+        for name, state in states.items():
+            self._start(name).restore(state)
 
     def _start(self, name: str) -> Lane:
         lane = self._lanes[name] = Lane(name, self._settings, self._ledger)
