@@ -12,11 +12,11 @@ from tipwire.evaluation.labels import read_labels
 CHATTER = "omg i love my cat so much she is sleeping on my pillow lol"
 
 
-def test_a_story_opens_at_its_eighth_author_and_closes_at_the_end():
+def test_a_story_opens_at_its_seventh_author_and_closes_at_the_end():
     stream = posts(FERRY)
     opened, closed = run(stream)
-    assert (opened.type, opened.revision, seconds(opened)) == ("opened", 1, 7)
-    assert (opened.posts, opened.authors, opened.sources) == (8, 8, 8)
+    assert (opened.type, opened.revision, seconds(opened)) == ("opened", 1, 6)
+    assert (opened.posts, opened.authors, opened.sources) == (7, 7, 7)
     assert (closed.type, closed.revision, closed.story_id) == ("closed", 2, opened.story_id)
     assert closed.post_ids == [item.id for item in stream]
     assert closed.first_seen == stream[0].created_at
@@ -26,6 +26,29 @@ def test_a_story_opens_at_its_eighth_author_and_closes_at_the_end():
 def test_events_that_overlap_in_time_stay_apart():
     stream = sorted(posts(FERRY) + posts(RATES), key=lambda item: item.created_at)
     assert sorted(event.posts for event in of_type("closed", run(stream))) == [8, 10]
+
+
+QUAKE = [
+    "Strong earthquake of magnitude 7.1 strikes {}, tsunami warning issued",
+    "BREAKING: powerful earthquake hits {}, tsunami warning for the coast",
+    "{} earthquake: residents flee the coast after tsunami warning",
+    "Buildings collapse as magnitude 7.1 earthquake shakes {}",
+    "Rescue teams search rubble after earthquake in {}, officials say",
+    "Geological survey puts {} earthquake at magnitude 7.1",
+    "Tsunami waves reach {} after powerful earthquake",
+    "Power cuts across {} as aftershocks follow strong earthquake",
+]
+
+
+@pytest.mark.parametrize(("other", "sizes"), [("Japan", [16, 16]), ("Tokyo", [16, 16]), ("Valparaiso", [32])])
+def test_two_earthquakes_in_the_same_words_stay_apart_only_in_different_countries(other, sizes):
+    stream = posts([text.format(place) for text in QUAKE * 2 for place in ("Chile", other)])
+    assert [event.posts for event in of_type("closed", run(stream))] == sizes
+
+
+def test_a_post_that_names_a_second_country_too_still_joins():
+    aid = "Japan sends rescue teams to Chile after powerful earthquake"
+    assert run(posts([*(text.format("Chile") for text in QUAKE), aid]))[-1].posts == 9
 
 
 def test_one_author_never_opens_a_story():
@@ -142,7 +165,7 @@ def test_updates_follow_material_growth_at_most_once_a_window():
     ],
 )
 def test_one_post_is_a_material_change_only_with_a_new_toll_or_a_denial(text, updates):
-    assert len(of_type("updated", run([*posts(FERRY), post(text, 100)]))) == updates
+    assert len(of_type("updated", run([*posts(FERRY[:8]), post(text, 100)]))) == updates
 
 
 def test_a_quiet_story_closes_on_time_and_later_posts_start_another():
@@ -154,7 +177,7 @@ def test_a_quiet_story_closes_on_time_and_later_posts_start_another():
 def test_one_post_dated_years_ahead_expires_nothing():
     stream = posts(FERRY)
     stream.insert(5, post(RATES[0], 10**8))
-    assert [(event.posts, seconds(event)) for event in run(stream)] == [(8, 7), (10, 60)]
+    assert [(event.posts, seconds(event)) for event in run(stream)] == [(7, 6), (10, 60)]
 
 
 def test_stories_that_converge_merge_into_the_older():

@@ -59,7 +59,7 @@ def test_kill_9_loses_no_story_and_announces_none_twice(tmp_path):
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 0
             assert '"opened"' not in process.stdout.read()
-    assert [(event["type"], event["posts"]) for event in announced] == [("opened", 8), ("opened", 8)]
+    assert [(event["type"], event["posts"]) for event in announced] == [("opened", 7), ("opened", 7)]
     replayed = [event.story_id for event in tipwire.replay(tmp_path / "dump.jsonl") if event.type == "opened"]
     assert replayed == [event["story_id"] for event in announced]
 

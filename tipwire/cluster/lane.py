@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tipwire import models
+from tipwire.cluster.borders import countries_of
 from tipwire.cluster.ledger import Ledger
 from tipwire.cluster.names import NameReader
 from tipwire.cluster.neighbours import Neighbours, Ring
@@ -47,7 +48,7 @@ class Lane:
         self._now = -inf
         self._terms = TermWeights(models.load("idf", lang, settings))
         self._neighbours = Neighbours(settings)
-        self._profiles = Profiles()
+        self._profiles = Profiles(countries_of(models.load("countries", lang, settings) if settings.profiles else None))
         self._roster = Roster(self._profiles, self._neighbours)
         names = NameReader(recogniser, lang) if recogniser else None
         self._reporter = Reporter(self._roster, self._profiles, self._terms, names, settings)
@@ -158,8 +159,9 @@ class Lane:
 
     def _match(self, item: NewsPost, terms: Ints, weights: Floats, now: float) -> Story | None:
         """A post joins its nearest neighbour's story, or the story whose profile fits, or starts its own."""
-        if (neighbour := self._neighbours.add(item.post.id, terms, weights)) is not None:
-            return self._roster.homes[neighbour]
+        neighbour = self._neighbours.add(item.post.id, terms, weights)
+        if neighbour is not None and not self._profiles.is_abroad(terms, (home := self._roster.homes[neighbour]).slot):
+            return home
         if (
             self._settings.profiles
             and (slot := self._profiles.best_for_post(terms, weights, item.news, now)) is not None

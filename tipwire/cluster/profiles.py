@@ -7,6 +7,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from tipwire.cluster.affinity import HOUR, NONE, best_for_post, best_for_story
+from tipwire.cluster.borders import Countries, is_abroad
 from tipwire.cluster.buckets import ITEMS, Buckets, drop, empty_buckets, put
 from tipwire.cluster.vectors import position
 from tipwire.compiled import Floats, Ints, Records, kernel
@@ -35,7 +36,8 @@ class Traffic(Struct):
 
 
 class Profiles:
-    def __init__(self) -> None:
+    def __init__(self, countries: Countries) -> None:
+        self._countries = countries
         self._profiles = np.zeros(CAPACITY, _PROFILE)
         self._by_term = empty_buckets(1 << 17, 16)
         self.arrays = {"profiles": self._profiles, "by_term": self._by_term}
@@ -43,16 +45,18 @@ class Profiles:
 
     def best_for_post(self, terms: Ints, weights: Floats, news: float | None, now: float) -> int | None:
         """The slot of the story that a post should join."""
-        density = self.traffic.density
-        slot = best_for_post(
-            self._profiles, self._by_term, terms, weights, USUAL_NEWS if news is None else news, now, density
-        )
+        news, density = USUAL_NEWS if news is None else news, self.traffic.density
+        slot = best_for_post(self._profiles, self._by_term, self._countries, terms, weights, news, now, density)
         return None if slot == NONE else slot
 
     def best_for_story(self, slot: int, slack: float = 0.0) -> int | None:
         """The slot of the story that this one should merge with, or is within `slack` of merging with."""
-        other, fit = best_for_story(self._profiles, self._by_term, slot, self.traffic.density)
+        other, fit = best_for_story(self._profiles, self._by_term, self._countries, slot, self.traffic.density)
         return other if fit > -slack else None
+
+    def is_abroad(self, terms: Ints, slot: int) -> bool:
+        """Whether a post is about another country than this story."""
+        return _is_abroad(self._profiles, self._countries, terms, slot)
 
     def add(self, slot: int, terms: Ints, weights: Floats, news: float | None, now: float) -> None:
         _add(self._profiles, self._by_term, slot, terms, weights, 1, USUAL_NEWS if news is None else news, now, now)
@@ -85,6 +89,11 @@ def _unit_vector(profiles: Records, slot: int) -> tuple[Ints, NDArray[np.float64
     for place in range(len(terms)):
         terms[place], weights[place] = profile["terms"][place], profile["weights"][place] / profile["norm"]
     return terms, weights
+
+
+@kernel
+def _is_abroad(profiles: Records, countries: Countries, terms: Ints, slot: int) -> bool:
+    return is_abroad(countries, terms, profiles[slot])
 
 
 @kernel

@@ -4,14 +4,15 @@ from collections import Counter
 from itertools import chain
 from math import fsum, log, log2
 
+import numpy as np
+
 from tipwire.cluster.sources import source_sizes
 from tipwire.cluster.story import Story
 from tipwire.messages import Member
 from tipwire.settings import Settings
 
-ONE_WORD_PENALTY = 0.45  # off the news score of a cluster whose posts have just one word in common
-ONE_SOURCE_PENALTY = 0.25  # off that of a cluster of copies,
-MANY_SOURCES = 12  # falling to nothing at this many sources
+ONE_WORD_PENALTY = 0.7  # off the news score of a cluster whose posts have just one word in common
+SOURCES, CORROBORATION = (1, 7, 14), (-0.25, -0.055, 0.1)  # what so many independent sources add to it
 UNSCORED = 0.85  # stands in for the news score in a language with no filter, so that the penalties still tell
 
 
@@ -31,6 +32,6 @@ def _is_newsworthy(reports: list[Member], uses: Counter[int], least: float) -> b
     agreement = sorted(uses.values())[-2:][0] / len(reports)  # the share that use its second most common term
     news = fsum([UNSCORED if member.news is None else member.news for member in reports]) / len(reports)
     margin = news - ONE_WORD_PENALTY * (1 - agreement) - least
-    if 0 <= margin < ONE_SOURCE_PENALTY:  # only then can the sources, which are costly to count, change the answer
-        margin -= ONE_SOURCE_PENALTY * (1 - min(log(len(source_sizes(reports)), MANY_SOURCES), 1))
-    return margin >= 0 or not least
+    if -CORROBORATION[-1] <= margin < -CORROBORATION[0]:  # only then can sources, which are costly to count, matter
+        margin += np.interp(log(len(source_sizes(reports))), np.log(SOURCES), CORROBORATION)
+    return bool(margin >= 0) or not least

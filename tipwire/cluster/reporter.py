@@ -13,7 +13,7 @@ from tipwire.messages import SAMPLE, StoryCluster
 from tipwire.posts import Post
 from tipwire.settings import Settings
 
-REPEAT_SLACK = 0.1
+REPEAT_SLACK = 0.14
 REPEAT_AUTHORS = 3  # times MIN_UNIQUES
 
 
