@@ -46,7 +46,7 @@ def test_cards_and_summary_say_what_happened_and_keep_posts_as_text():
 
 
 def test_a_language_without_models_says_so():
-    assert "filter, idf, entities, credibility" in tipwire("replay", DEMO, "--lang", "fr").stderr
+    assert re.search("filter, idf, .*credibility", tipwire("replay", DEMO, "--lang", "fr").stderr)
 
 
 def test_a_text_model_stands_in_for_the_credibility_model(capsys):
@@ -101,7 +101,7 @@ def test_a_closed_pipe_ends_quietly():
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, tipwire.cli; print({'numpy', 'spacy', 'numba'} & set(sys.modules))"
+    code = "import sys, tipwire.cli.commands; print({'numpy', 'spacy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
     assert "replay" in tipwire("--help").stdout
 

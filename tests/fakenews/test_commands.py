@@ -7,7 +7,7 @@ import pytest
 
 from tests.fakenews import kit
 from tipwire import TipwireError
-from tipwire.cli import app
+from tipwire.cli.commands import app
 from tipwire.fakenews.recipes import RECIPES
 
 FAKE, REAL = (kit.corpus(2, seed=7).texts[row] for row in (1, 0))

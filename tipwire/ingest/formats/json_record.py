@@ -9,11 +9,9 @@ from msgspec.json import Decoder
 from tipwire.ingest.formats import bluesky, columns, mastodon, snscrape, twitter_v1, twitter_v2
 from tipwire.ingest.formats.flat import FlatReader
 from tipwire.ingest.formats.lenient import leniently
-from tipwire.ingest.formats.times import in_utc
-from tipwire.ingest.formats.values import limited
 from tipwire.ingest.limits import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError
-from tipwire.ingest.recording import read_header, read_message
-from tipwire.posts import Post, Record
+from tipwire.ingest.recording import checked, read_header, read_message
+from tipwire.posts import Record
 
 Parse = Callable[[bytes], list[Record]]
 
@@ -135,25 +133,17 @@ def _either(first: Parse, second: Parse) -> Parse:
 
 def _parse_own(data: bytes) -> list[Record]:
     """The output of `tipwire posts`."""
-    return _checked(_decode_own(data))
+    return [checked(_decode_own(data))]
 
 
 def _parse_recorded(data: bytes) -> list[Record]:
     body = read_message(data).body
-    return _checked(body) if isinstance(body, Record) else []
+    return [checked(body)] if isinstance(body, Record) else []
 
 
 def _parse_header(data: bytes) -> list[Record]:
     read_header(data)
     return []
-
-
-def _checked(record: Record) -> list[Record]:
-    if isinstance(record, Post):
-        record.created_at, record.text = in_utc(record.created_at), limited(record.text)
-    elif record.deleted_at:
-        record.deleted_at = in_utc(record.deleted_at)
-    return [record]
 
 
 def _raise(error: BadRecordError) -> None:
