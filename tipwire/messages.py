@@ -37,7 +37,7 @@ class Message(Struct, Generic[Body], gc=False):
     schema: Literal[1] = 1
 
 
-class Tick(Struct, tag_field="kind", tag="tick"):
+class Tick(Struct, gc=False, tag_field="kind", tag="tick"):
     """Time has passed."""
 
 

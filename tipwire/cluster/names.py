@@ -13,9 +13,11 @@ from tipwire import models
 from tipwire.cluster.story import Name, Story
 from tipwire.errors import TipwireError
 from tipwire.events import Entity
+from tipwire.messages import Member
 from tipwire.text import sanitise, terms_of, tokeniser
 
-POSTS_READ = 3
+POSTS_READ, CONTENDERS = 2, 8
+KEY_TERMS = 8  # of the centroid: a post is read only for those of them that it adds
 CHARACTERS_READ = 300  # of each
 REREAD_GROWTH = 12  # a story is read again when it is this many times as large
 MAX_NAMES = 10
@@ -28,16 +30,17 @@ class NameReader:
         self._recogniser = _recogniser(pipeline)
         self._tokenise = tokeniser(lang)
 
-    def read(self, story: Story) -> list[Name]:
+    def read(self, story: Story, centroid: dict[int, float]) -> list[Name]:
         """The names in the story's most newslike posts that its other posts use too."""
         story.name_check_size = story.size * REREAD_GROWTH
         members = sorted(story.members.values(), key=lambda member: (member.comment, -(member.news or 0)))
-        texts = {member.terms[:4]: member.post.text for member in members if member.post.text}
+        wanted = set(islice(centroid, KEY_TERMS)).difference(*(name.terms for name in story.names))
+        texts = [
+            " ".join(sanitise(member.post.text[:CHARACTERS_READ]).split()) for member in _covering(wanted, members)
+        ]
         return [
             name
-            for name in self._names(
-                [" ".join(sanitise(text[:CHARACTERS_READ]).split()) for text in islice(texts.values(), POSTS_READ)]
-            )
+            for name in self._names(texts)
             if len(list(islice(filter(set(name.terms).issubset, (member.terms for member in members)), 2))) == 2
         ]
 
@@ -45,6 +48,17 @@ class NameReader:
         for entity in self._recogniser.entities(texts):
             if entity.type not in NOT_NAMES and (terms := terms_of(self._tokenise(entity.name))):
                 yield Name(entity, terms)
+
+
+def _covering(terms: set[int], members: list[Member]) -> Iterator[Member]:
+    """A few posts that between them use most of these terms."""
+    contenders = [member for member in members[:CONTENDERS] if member.post.text]
+    for _ in range(POSTS_READ if contenders else 0):
+        best = max(contenders, key=lambda member: len(terms.intersection(member.terms)))
+        if terms.isdisjoint(best.terms):
+            return
+        terms = terms.difference(best.terms)
+        yield best
 
 
 def leading(names: list[Name], centroid: dict[int, float]) -> list[Name]:

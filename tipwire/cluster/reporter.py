@@ -140,7 +140,7 @@ class Reporter:
     def _report(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
         centroid = self._profiles.centroid(story.slot)
         if self._names and kind in ("opened", "updated") and story.size >= story.name_check_size:
-            names = self._names.read(story)
+            names = self._names.read(story, centroid)
             self._terms.learn_names([term for name in names for term in name.terms])
             story.names += names
         story.names = leading(story.names, centroid)

@@ -21,21 +21,24 @@ class TermWeights:
     def __init__(self, corpus: Weights | None) -> None:
         self._table = np.zeros(TERMS + 1, _TERM)
         if corpus:
-            self._table["corpus"] = CORPUS_SHARE * np.append(corpus.tokens[:TERMS], corpus.constant)
+            np.multiply(corpus.tokens[:TERMS], CORPUS_SHARE, out=self._table["corpus"][:TERMS])
+            self._table["corpus"][_ALL] = CORPUS_SHARE * corpus.constant
         self.arrays = {"term_uses": self._table["stream"], "term_is_name": self._table["name"]}
 
     def weigh(self, terms: Ints) -> Floats:
         """A post's unit vector. The post then counts towards the idf of later ones."""
-        return _weigh(self._table, terms)
+        weights = np.empty(len(terms), np.float32)  # numba is slow to hand back an array of its own
+        _weigh(self._table, terms, weights)
+        return weights
 
     def learn_names(self, terms: list[int]) -> None:
         self._table["name"][terms] = True
 
 
 @kernel
-def _weigh(table: Records, terms: Ints) -> Floats:
+def _weigh(table: Records, terms: Ints, weights: Floats) -> None:
     posts = table[_ALL]["corpus"] + table[_ALL]["stream"] + SMOOTHING_POSTS
-    weights, squares = np.empty(len(terms), np.float32), 0.0
+    squares = 0.0
     for term in terms:  # in a loop of its own, the waits for memory overlap
         table[term]["stream"] += 1
     for place, term in enumerate(terms):
@@ -46,7 +49,6 @@ def _weigh(table: Records, terms: Ints) -> Floats:
     for place in range(len(terms)):
         weights[place] /= np.sqrt(squares)
     _count_post(table)
-    return weights
 
 
 @kernel

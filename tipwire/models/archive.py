@@ -1,5 +1,6 @@
 """Opens a model's file: named arrays, with a version and no pickle."""
 
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,5 +20,5 @@ def opened(path: Path, version: int) -> Iterator[Mapping[str, Any]]:
             if saved["format"] != version:
                 raise TipwireError(f"{path} has format {saved['format']}, and this tipwire reads {version}")
             yield saved
-    except (OSError, EOFError, ValueError, TypeError, LookupError, BadZipFile) as error:
+    except (OSError, EOFError, ValueError, TypeError, LookupError, BadZipFile, MemoryError, zlib.error) as error:
         raise TipwireError(f"{path} is not a tipwire model ({type(error).__name__})") from None

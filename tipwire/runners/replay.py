@@ -20,7 +20,7 @@ from tipwire.runners.pipeline import Pipeline
 from tipwire.settings import SettingsLike, as_settings
 
 DEMO = Path(str(files("tipwire.replay_data") / "demo.jsonl"))
-BATCH = 512
+BATCH = 2048  # messages: enough that each stage runs with its tables in the cache
 
 
 class Replay:

@@ -59,8 +59,12 @@ class Recorder:
     def _write(self, file: BinaryIO, lines: Sequence[object]) -> None:
         rest = _encode_lines(lines)
         with self._explained():
-            while rest:
-                rest = rest[file.write(rest) :]
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+            except OSError:
+                file.truncate(_end_of_last_line(file))
+                raise
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from tipwire import models
@@ -56,7 +57,11 @@ def train(name: str, folder: str | os.PathLike[str], data: str | os.PathLike[str
     recipe, corpora = _recipe(name), Corpora(data)
     path = Path(folder, _place(name))
     path.parent.mkdir(parents=True, exist_ok=True)
-    recipe.train(corpora, path)
+    with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:  # so that an interruption leaves no half a model
+        recipe.train(corpora, made := Path(scratch, path.name))
+        if path.is_dir():
+            path.rename(Path(scratch, "replaced"))
+        made.replace(path)
     return path
 
 
