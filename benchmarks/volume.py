@@ -1,7 +1,7 @@
 """Speed, memory and checkpoints of the whole pipeline on a firehose: `python -m benchmarks.volume STREAM [POSTS]`.
 
 `varied` and `one_story` run in this process. `file` writes the varied stream to disk, and runs `tipwire replay` on it.
-The daemon's checkpoint needs `redis-server`, and memory is read from Linux's /proc.
+Memory is read from Linux's /proc.
 """
 
 import argparse
@@ -15,13 +15,10 @@ from itertools import islice
 from pathlib import Path
 
 import msgspec
-from redis import Redis as RedisClient
 
 from benchmarks import firehose
 from benchmarks.common import print_header, print_row
-from deploy.local.servers import Redis
 from tipwire import DEMO, Post, Settings, replay
-from tipwire.daemons.checkpoints import Checkpoint, Header
 from tipwire.ingest.lanes import Feed
 from tipwire.runners.pipeline import Pipeline
 from tipwire.runners.replay import BATCH
@@ -63,25 +60,25 @@ class Run:
 
 
 def by_tenths(run, posts, folder):
-    """Each tenth ends with a checkpoint as `watch` makes it, and one as the daemon does."""
-    print_header("Tenth", "Posts/CPU s", "Share", "Resident MB", "Peak MB", "`watch` pauses, s", "Daemon pauses, s")
-    with closing(SqliteStore(folder / "watch.db")) as store, Redis(folder / "redis") as server:
+    """Each tenth ends with a checkpoint. The daemon waits only for the snapshot, and `watch` for SQLite too."""
+    print_header("Tenth", "Posts/CPU s", "Share", "Resident MB", "Peak MB", "Snapshot, s", "With SQLite, s")
+    with closing(SqliteStore(folder / "watch.db")) as store:
         journal = Journal(store, "volume")
-        checkpoint = Checkpoint(RedisClient("127.0.0.1", server.port), "volume", 0)
         for tenth in range(1, 11):
             speeds, resident = run.take(posts // 10), megabytes("VmRSS")
-            header = Header(offset=tenth, fingerprint={}, live_stories={})
-            pauses = pause(run, journal.start_from, Settings()), pause(run, checkpoint.save, header)
+            pauses = checkpoint(run.pipeline.cluster, journal)
             print_row(tenth, *speeds, resident, megabytes("VmHWM"), *pauses)
     print(f"\nThe last snapshot: {len(run.pipeline.cluster.snapshot()) / 1e6:.0f} MB")
     run.finish()
     print(f"Counts: {dict(run.pipeline.counts)}")
 
 
-def pause(run, save, label):
-    began, cpu = time.perf_counter(), time.process_time()
-    save(label, run.pipeline.cluster.snapshot())
-    return f"{time.perf_counter() - began:.2f} (CPU {time.process_time() - cpu:.2f})"
+def checkpoint(cluster, journal):
+    began = time.perf_counter()
+    snapshot = cluster.snapshot()
+    taken = time.perf_counter()
+    journal.start_from(Settings(), snapshot)
+    return f"{taken - began:.2f}", f"{time.perf_counter() - began:.2f}"
 
 
 def megabytes(field):

@@ -2,8 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import msgspec
@@ -41,6 +43,7 @@ class _Store:
     redis: Redis
     interval: float
     shunned_until: float = 0.0
+    writer: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))  # waits for Redis's disk
 
 
 def cluster_tasks(settings: Settings, deployment: Deployment) -> Callable[[Standing], Task]:
@@ -60,6 +63,7 @@ class ClusterTask(Task):
         self._saved = Checkpoint(store.redis, standing.layout.identity, standing.partition)
         self._history = History(self.position, fingerprint, self.position)
         self._checkpoint_due = 0.0
+        self._saving: Future[None] | None = None
 
     def resume(self, standing: Standing) -> None:
         """Restore the newest state there is, and set `position` to the message after it."""
@@ -117,21 +121,38 @@ class ClusterTask(Task):
 
     def release(self) -> None:
         self._checkpoint()
+        self._finish_saving()
 
     def _note(self) -> str:
         return msgspec.json.encode(self._history).decode()
 
     def _checkpoint(self) -> None:
-        """A failure only means more to catch up later, so the stories keep flowing."""
-        if (began := time.monotonic()) < self._store.shunned_until:
+        """The stage waits for the snapshot, and goes on while that is sent."""
+        self._finish_saving()
+        if time.monotonic() < self._store.shunned_until:
             return
-        self._checkpoint_due = began + self._store.interval
-        try:
+        self._checkpoint_due = time.monotonic() + self._store.interval
+        with self._despite_redis():
             stored = self._saved.header()
             if self.position > (stored.offset if stored else 0):
                 lanes = self.stage.live_stories()
                 header = Header(offset=self.position, fingerprint=self._history.fingerprint, live_stories=lanes)
-                self._saved.save(header, self.stage.snapshot())
+                self._saving = self._store.writer.submit(self._save, header, self.stage.snapshot())
+
+    def _save(self, header: Header, snapshot: bytes) -> None:
+        with self._despite_redis():
+            self._saved.save(header, snapshot)
+
+    def _finish_saving(self) -> None:
+        if self._saving:
+            self._saving.result()
+
+    @contextmanager
+    def _despite_redis(self) -> Iterator[None]:
+        """A failure only means more to catch up later, so the stories keep flowing."""
+        began = time.monotonic()
+        try:
+            yield
         except RedisError as error:
             self._store.shunned_until = began + SHUNNING * (time.monotonic() - began)
             metrics.CHECKPOINT_FAILURES.inc()
