@@ -1,4 +1,4 @@
-"""Stories as rows of a spreadsheet, and text that neither a spreadsheet nor a terminal will obey."""
+"""Values as people read them, and stories as rows, in text that neither a spreadsheet nor a terminal will obey."""
 
 import csv
 import re
@@ -37,6 +37,10 @@ COLUMNS: dict[str, Callable[["StoryEvent"], object]] = {
 def plain(text: str) -> str:
     """Text on one line, without the characters that a terminal would obey."""
     return _CONTROL.sub("", " ".join(text.split()))
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def place_name(place: "Place") -> str:

@@ -10,6 +10,14 @@ from tipwire.posts import Post
 EventType = Literal["opened", "updated", "merged", "closed"]
 Category = Literal["disaster", "conflict", "politics", "business", "sport", "entertainment", "science"]
 Severity = Literal["low", "medium", "high", "critical"]
+Verdict = Literal[
+    "likely false",
+    "disputed",
+    "suspicious spread",
+    "not enough evidence",
+    "widely reported, not verified",
+    "not scored",
+]
 
 
 class Excerpt(Struct, gc=False):

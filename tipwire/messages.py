@@ -120,5 +120,9 @@ def lane_name(feed: str, lang: str) -> str:
     return f"{feed}/{lang}"
 
 
+def lane_feed(lane: str) -> str:
+    return lane.partition("/")[0]
+
+
 def lane_language(lane: str) -> str:
     return lane.rpartition("/")[2]

@@ -52,7 +52,7 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
     @property
     def author(self) -> str:
         """Who counts as the author. A post with no user is its own."""
-        return _account(self.user) if self.user else self.id
+        return account(self.user) if self.user else self.id
 
     @property
     def is_repost(self) -> bool:
@@ -90,11 +90,12 @@ class Purge(Struct, gc=False, tag_field="kind", tag="purge"):
     @property
     def author(self) -> str:
         """To compare with a post's."""
-        return _account(self.user)
+        return account(self.user)
 
 
 Record = Post | Deletion | Purge
 
 
-def _account(user: str) -> str:
+def account(user: str) -> str:
+    """The one spelling of a user, by which two are compared."""
     return user.lower().removeprefix("@")

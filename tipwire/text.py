@@ -20,8 +20,8 @@ TERMS = 1 << 20
 TOKENS = TERMS + (1 << 14)
 MEMO_SIZE, MEMO_LENGTH = 1 << 18, 40
 
-_URL = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
-_NOISE = regex.compile(rf"{_URL}|@\w+(?:[.@]\w+)*|\bRT\b|#(\w+)", regex.IGNORECASE)
+URL = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
+_NOISE = regex.compile(rf"{URL}|@\w+(?:[.@]\w+)*|\bRT\b|#(\w+)", regex.IGNORECASE)
 _LINK = regex.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)'…](?=[.,;:!?)'"]{0,2}(?:\s|$))""")
 _WEB_ADDRESS = regex.compile(r"https?://(?![/\\])[^\s\p{Cc}]+", regex.IGNORECASE)
 _WORD_BREAK = regex.compile(r"\p{Ll}\K(?=\p{Lu})|\p{Lu}\K(?=\p{Lu}\p{Ll})|\p{L}\K(?=\d)|\d\K(?=\p{L})|_")

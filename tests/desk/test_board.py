@@ -4,7 +4,8 @@ import pytest
 
 from tests.stores.samples import ZANZIBAR, event, excerpt, ids, merger
 from tests.streams import START
-from tipwire.desk.board import Board, Query
+from tipwire.desk.board import Board
+from tipwire.desk.query import Query
 from tipwire.events import Credibility, Entity
 from tipwire.posts import Deletion
 from tipwire.stores.choices import Mute

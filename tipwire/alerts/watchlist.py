@@ -8,19 +8,12 @@ from msgspec import Struct
 from tipwire.alerts.phrases import mentions
 from tipwire.alerts.places import Area
 from tipwire.alerts.targets import Target
-from tipwire.events import Category, Credibility, Severity, StoryEvent
+from tipwire.events import Category, Credibility, Severity, StoryEvent, Verdict
 from tipwire.messages import lane_language
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the mildest first
 UNSCORED = Credibility().verdict
-VERDICTS = (
-    UNSCORED,
-    "likely false",
-    "disputed",
-    "suspicious spread",
-    "widely reported, not verified",
-    "not enough evidence",
-)
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
 class Watchlist(Struct, frozen=True):

@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from tipwire.alerts import Deliveries, Preview, load_watchlists
+from tipwire.cells import counted
 from tipwire.cli import cards, output
 from tipwire.cli.options import DeskOptions
 from tipwire.cli.running import logging_to_stderr, stop_on_signals
@@ -45,7 +46,7 @@ def audience(
         if report:
             note(f"Wrote the report: {report.absolute()}")
         for name, count in caught.items():
-            note(f"Watchlist {name}: {cards.counted(count, 'notice')}{'' if send else ', not sent without --send'}.")
+            note(f"Watchlist {name}: {counted(count, 'notice')}{'' if send else ', not sent without --send'}.")
         if serve:
             stop = stop_on_signals()
             note(f"The replay is over. The desk stays at {desk.url} until Ctrl-C.")
@@ -57,7 +58,7 @@ def audience(
 def _require_delivered(deliveries: Deliveries) -> None:
     deliveries.drain(DELIVERY_SECONDS)
     if undelivered := [
-        f"{cards.counted(unsent, 'notice')} of watchlist {status.watchlist} did not reach {status.target}: "
+        f"{counted(unsent, 'notice')} of watchlist {status.watchlist} did not reach {status.target}: "
         f"{status.cause or 'it is too slow'}"
         for status in deliveries.status()
         if (unsent := status.pending + status.failed)

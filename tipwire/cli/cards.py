@@ -5,7 +5,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from tipwire.cells import place_name, plain
+from tipwire.cells import counted, place_name, plain
 from tipwire.events import Credibility, Development, Reach, Sentiment, StoryEvent
 
 TEXT_LENGTH = 400
@@ -50,10 +50,6 @@ def ranking(events: list[StoryEvent]) -> RenderableType:
     return table
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def headline(event: StoryEvent) -> str:
     return _short(event.headline.text) if event.headline else "(deleted)"
 
@@ -94,16 +90,10 @@ def _reach(reach: Reach) -> str:
 
 
 def _mood(mood: Sentiment) -> str:
-    turn = (
-        ""
-        if mood.voters < NOTABLE_VOTERS or not mood.shift or abs(mood.shift) < NOTABLE_SHIFT
-        else ", brightening"
-        if mood.shift > 0
-        else ", souring"
-    )
-    return (
-        f"{mood.positive:.0%} positive, {mood.neutral:.0%} neutral, {mood.negative:.0%} negative of {mood.voters}{turn}"
-    )
+    shares = f"{mood.positive:.0%} positive, {mood.neutral:.0%} neutral, {mood.negative:.0%} negative of {mood.voters}"
+    if mood.voters < NOTABLE_VOTERS or not mood.shift or abs(mood.shift) < NOTABLE_SHIFT:
+        return shares
+    return f"{shares}, {'brightening' if mood.shift > 0 else 'souring'}"
 
 
 def _development(step: Development) -> str:

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from tipwire.cells import plain
 from tipwire.cli.options import column_map
-from tipwire.cli.terminal import note, plain
+from tipwire.cli.terminal import note
 from tipwire.errors import TipwireError
 
 if TYPE_CHECKING:

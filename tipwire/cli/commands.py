@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from cyclopts import App, Parameter
 
 from tipwire.cli import check, daemons, desk, model, streams
-from tipwire.cli.terminal import Console, note
+from tipwire.cli.terminal import COMPILING, Console, note
 
 app = App(
     name="tipwire",
@@ -23,7 +23,13 @@ _COMMANDS += [check.check]
 for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)
 app.command(model.app)
-_COMPILING = {"check", "evaluate", "serve", "model train", "model evaluate"}  # the player speaks for those that use it
+_MAY_COMPILE = {
+    "check",
+    "evaluate",
+    "serve",
+    "model train",
+    "model evaluate",
+}  # the player speaks for those that use it
 
 
 def run() -> None:
@@ -35,9 +41,9 @@ def _announcing_compilation() -> AbstractContextManager[object]:
     """Only for a command that may compile, as the compiler is slow to import."""
     names, _, arguments = app.parse_commands()
     is_daemon = names == ("run",) and not {"cluster", "all"}.isdisjoint(map(str.lower, arguments))
-    if not (is_daemon or " ".join(names) in _COMPILING) or not set(app.help_flags).isdisjoint(arguments):
+    if not (is_daemon or " ".join(names) in _MAY_COMPILE) or not set(app.help_flags).isdisjoint(arguments):
         return nullcontext()
     from tipwire.compiled import when_compiling
 
     say = logging.getLogger("tipwire").info if is_daemon else note
-    return when_compiling(lambda: say("Compiling. This takes some seconds, on the first run only."))
+    return when_compiling(lambda: say(COMPILING))

@@ -1,21 +1,20 @@
 """The forms that results take on standard output and in files."""
 
-import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from io import StringIO
 from pathlib import Path
 from typing import Any, TextIO
 
 import msgspec
 
-from tipwire.cells import COLUMNS, row
-from tipwire.cells import write_rows as write_rows
+from tipwire.cells import COLUMNS, row, write_rows
 from tipwire.cli import cards, terminal
 from tipwire.errors import TipwireError
 from tipwire.events import StoryEvent
+from tipwire.writing import replacement, writing
 
 Printer = Callable[[StoryEvent], None]
 
@@ -83,35 +82,19 @@ def replacing(path: Path) -> Iterator[TextIO]:
     text = StringIO(newline="")
     if _is_device(path):
         yield text
-        with _writing(path):
+        with writing(path):
             path.write_text(text.getvalue(), "utf-8", newline="")
         return
-    target = path.resolve()
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        with _writing(path):
+    with replacement(path.resolve()) as partial:
+        with writing(path):
             partial.touch()
-            if target.exists():
-                shutil.copymode(target, partial)
+            if path.exists():
+                shutil.copymode(path, partial)
         yield text
-        with _writing(path):
+        with writing(path):
             partial.write_text(text.getvalue(), "utf-8", newline="")
-            partial.replace(target)
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def _is_device(path: Path) -> bool:
     """Or a pipe, or a name such as /dev/stdout for a file that is open already."""
     return (path.exists() and not path.is_file()) or (path.is_symlink() and path.parts[1:2] in [("dev",), ("proc",)])
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise TipwireError(f"cannot write {path}: {error.strerror or error}") from None

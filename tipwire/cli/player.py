@@ -4,10 +4,11 @@ import heapq
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 
+from tipwire.cells import counted
 from tipwire.cli import cards
 from tipwire.cli.output import Printer
 from tipwire.cli.summary import summarise_feed, summarise_reading
-from tipwire.cli.terminal import errors, note, progress_bar
+from tipwire.cli.terminal import COMPILING, errors, note, progress_bar
 from tipwire.compiled import when_compiling
 from tipwire.events import StoryEvent
 from tipwire.runners.replay import Replay
@@ -46,14 +47,14 @@ def preparing(missing_models: Mapping[str, list[str]], settings: Settings) -> Ab
             note(f"Language {lang} runs without these models, as there are none for it: {', '.join(missing)}.")
         if "filter" in missing:
             note("With no filter, chatter opens stories too. Narrow the stream with --track.")
-    return when_compiling(lambda: note("Compiling. This takes some seconds, on the first run only."))
+    return when_compiling(lambda: note(COMPILING))
 
 
 def _summarise(run: Replay) -> None:
     counts = run.counts
     summarise_reading(run.report)
     summarise_feed(run.feed)
-    reactions = cards.counted(counts["reactions"], "reaction")
+    reactions = counted(counts["reactions"], "reaction")
     note(f"Filter: {counts['news']:,} news, {reactions}, {counts['dropped']:,} dropped.")
     note(f"Stories: {counts['opened']:,} opened, {counts['merged']:,} of them later merged into others.")
     if counts["news"] and not counts["opened"]:

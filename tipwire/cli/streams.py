@@ -71,6 +71,7 @@ def replay(
         send: Really send the notices of --watchlist. Without this, they are only shown.
     """
     import tipwire
+    from tipwire.cells import write_rows
     from tipwire.cli import output, player, summary
     from tipwire.cli.audience import audience
     from tipwire.ingest.report import ReadReport
@@ -97,7 +98,7 @@ def replay(
         with output.printer(json=json, csv=csv, updates=bool(speed)) as show:
             player.play(run, [show, tell], bar=not (json and sys.stdout.isatty()), ranking=not (json or csv))
         if file:
-            output.write_rows(file, [("post_id", "story_id"), *run.assignments().items()])
+            write_rows(file, [("post_id", "story_id"), *run.assignments().items()])
     summary.require_whole(run.report)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tipwire.cli.cards import counted
+from tipwire.cells import counted
 from tipwire.cli.terminal import note, warn
 from tipwire.errors import TipwireError
 from tipwire.ingest.lanes import Feed

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, NoReturn
 import rich.console
 from rich.text import Text
 
-from tipwire.cells import plain as plain
+from tipwire.cells import plain
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+COMPILING = "Compiling. This takes some seconds, on the first run only."
 
 
 class Console(rich.console.Console):

@@ -20,7 +20,7 @@ from tipwire.daemons.clients import Consumer
 from tipwire.daemons.reader import story_event
 from tipwire.daemons.topics import STORIES, TWEETS
 from tipwire.events import StoryEvent
-from tipwire.messages import Message, Raw
+from tipwire.messages import Message, Raw, lane_feed
 from tipwire.stores.citations import excerpts
 from tipwire.stores.pulse import Pulse
 from tipwire.stores.retiring import retire
@@ -115,7 +115,8 @@ class Mirror:
         last_of_lane = {(it.partition, it.key): it for it in records if _is_live(it.partition, layout)}
         for record in last_of_lane.values():
             with suppress(ValueError, RecursionError):
-                self._pulse.beat(_feed(_raw.decode(record.value or b"")), min(record.timestamp / 1000, time.time()))
+                feed = lane_feed(_raw.decode(record.value or b"").lane)
+                self._pulse.beat(feed, min(record.timestamp / 1000, time.time()))
 
     def _put(self, records: list[Any], layout: Layout) -> None:
         events = [(record.partition, event) for record in records if (event := story_event(record)) and _sound(event)]
@@ -133,10 +134,6 @@ def _is_live(partition: int, layout: Layout) -> bool:
     return partition < layout.partitions // 2
 
 
-def _feed(message: Message[Raw]) -> str:
-    return message.lane.partition("/")[0]
-
-
 def _sound(event: StoryEvent) -> bool:
     """Any client may write to the topic, and a time with no zone cannot be compared with the rest."""
     times = (event.at, event.first_seen, *(excerpt.created_at for excerpt in excerpts(event)))
@@ -152,5 +149,5 @@ def _withdrawals(records: Iterable[Any]) -> dict[str, list[Raw]]:
         if record.value and (b'"deletion"' in record.value or b'"purge"' in record.value):
             with suppress(ValueError, RecursionError):  # the filter sends it to the dead letters
                 message = _raw.decode(record.value)
-                found[_feed(message)].append(message.body)
+                found[lane_feed(message.lane)].append(message.body)
     return found

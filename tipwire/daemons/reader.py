@@ -16,6 +16,7 @@ from tipwire.daemons.deployment import Deployment
 from tipwire.daemons.topics import STORIES
 from tipwire.errors import TipwireError
 from tipwire.events import StoryEvent
+from tipwire.messages import lane_feed
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ def stories(
 ) -> Iterator[StoryEvent]:
     """The committed story events that Kafka holds, each lane's in order. With `follow`, new ones too, for ever."""
     for record in records(Broker(deployment or Deployment.from_environment()), STORIES, follow=follow):
-        if (event := story_event(record)) and feed in (None, event.lane.partition("/")[0]):
+        if (event := story_event(record)) and feed in (None, lane_feed(event.lane)):
             yield event
 
 

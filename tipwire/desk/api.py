@@ -10,10 +10,11 @@ from fastapi.responses import RedirectResponse
 
 from tipwire.desk import exports
 from tipwire.desk.board import Board
-from tipwire.desk.check import Check, Texts, check
+from tipwire.desk.check import Texts, check
 from tipwire.desk.query import Page, Query
 from tipwire.desk.schemas import Json, Pasted, Problem, Status, body, content, gives, takes
 from tipwire.desk.stream import EventStream, Hub
+from tipwire.fakenews.finding import Check
 from tipwire.stores.choices import Mute
 from tipwire.stores.store import Story
 

@@ -9,12 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tipwire.desk.index import Index
-from tipwire.desk.query import Page as Page
-from tipwire.desk.query import Query as Query
+from tipwire.desk.query import Page, Query
 from tipwire.errors import TipwireError
+from tipwire.posts import account
 from tipwire.sources.handles import APPVIEW, PUBLIC_FEED, Handles, is_handle
 from tipwire.stores.choices import Choices, Mute
-from tipwire.stores.citations import account
 from tipwire.stores.store import Store, Story
 
 BATCH = 500

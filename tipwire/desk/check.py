@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from tipwire.fakenews.finding import Check as Check
+from tipwire.fakenews.finding import Check
 
 Texts = Annotated[list[str], Meta(max_length=2000)]
 

@@ -12,9 +12,11 @@ from tipwire.desk.postings import Postings
 from tipwire.desk.query import Query
 from tipwire.desk.searched import searched, whole_names
 from tipwire.events import Severity
+from tipwire.messages import lane_feed
+from tipwire.posts import account
 from tipwire.sources.handles import is_did
 from tipwire.stores.choices import Chosen, marks
-from tipwire.stores.citations import account, excerpts, feed_of
+from tipwire.stores.citations import excerpts
 from tipwire.stores.store import Story
 from tipwire.stores.words import words_asked, words_in
 
@@ -58,7 +60,7 @@ class Index:
             event.category,
             event.credibility.verdict,
             event.place.country if event.place else None,
-            feed_of(event),
+            lane_feed(event.lane),
         )
         self._table[:, row] = (
             *(faded, story.opened_at.timestamp(), active, event.posts),

@@ -6,21 +6,12 @@ from typing import Any, Literal
 from msgspec import Struct
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from tipwire.events import Category, Severity
+from tipwire.events import Category, Severity, Verdict
 from tipwire.stores.store import Story
 from tipwire.stores.words import words_asked
 
 MAX_LIMIT = 1000
 MAX_WORDS = 32
-
-Verdict = Literal[
-    "likely false",
-    "disputed",
-    "suspicious spread",
-    "not enough evidence",
-    "widely reported, not verified",
-    "not scored",
-]
 
 
 class Query(BaseModel):

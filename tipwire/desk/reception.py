@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, to_builtins
 
-from tipwire.desk.wording import counted
+from tipwire.cells import counted
 
 
 class Signal(Struct):

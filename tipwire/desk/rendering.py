@@ -10,12 +10,12 @@ from typing import get_args
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from tipwire.cells import counted
 from tipwire.desk import wording
 from tipwire.desk.growth import growth
-from tipwire.desk.query import Verdict
-from tipwire.events import Category, Severity
+from tipwire.events import Category, Severity, Verdict
+from tipwire.posts import account
 from tipwire.sources.handles import Handles
-from tipwire.stores.citations import account
 from tipwire.text import is_web_address
 
 STATIC = Path(__file__).with_name("static")
@@ -24,14 +24,8 @@ SCRIPTS = ["page.js", "map.js"]  # after theme.js, and in this order: later ones
 LIVE_SCRIPTS = ["patch.js", "news.js", "live.js", "editor.js", "check.js"]
 
 _FILTERS = (
-    *(
-        wording.address,
-        wording.age,
-        wording.cited,
-        wording.counted,
-        wording.figure,
-    ),
-    *(wording.doubt, wording.headline, wording.moment, wording.mood, wording.percent, wording.tone, account, growth),
+    *(account, counted, growth, wording.address, wording.age, wording.cited, wording.doubt, wording.figure),
+    *(wording.headline, wording.moment, wording.mood, wording.percent, wording.tone),
 )
 
 

@@ -8,8 +8,8 @@ import msgspec
 from fastapi import FastAPI, HTTPException, Request, Response
 from msgspec import Meta, Struct
 
-from tipwire.desk.check import Check
 from tipwire.desk.query import Page
+from tipwire.fakenews.finding import Check
 from tipwire.stores.choices import Mute
 
 MAX_TEXT = 10_000

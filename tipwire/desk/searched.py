@@ -3,8 +3,8 @@
 from functools import cache
 
 from tipwire.events import StoryEvent
+from tipwire.posts import account
 from tipwire.sources.handles import is_did, is_handle
-from tipwire.stores.citations import account
 from tipwire.summarize.geo.gazetteer import gazetteer
 
 

@@ -7,7 +7,6 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
-from pathlib import Path
 from threading import Thread
 
 import uvicorn
@@ -19,6 +18,7 @@ from starlette.exceptions import HTTPException
 from tipwire.desk import HOST, PORT, api, pages, schemas
 from tipwire.desk.board import Board
 from tipwire.desk.guard import Guard
+from tipwire.desk.rendering import STATIC
 from tipwire.desk.stream import Hub
 from tipwire.errors import TipwireError
 from tipwire.sources.addresses import is_loopback
@@ -83,7 +83,7 @@ def _app(board: Board, hub: Hub, status: Callable[[], object]) -> FastAPI:
     app = FastAPI(title="tipwire", version=version("tipwire"), docs_url=None, redoc_url=None, redirect_slashes=False)
     app.include_router(api.router(board, hub, status))
     app.include_router(pages.router(board, status), include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount("/static", StaticFiles(directory=STATIC))
     app.add_exception_handler(TipwireError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
     app.add_exception_handler(404, _explain)

@@ -10,9 +10,9 @@ import regex
 from numpy.typing import NDArray
 
 from tipwire.fakenews.labelled import Labelled
-from tipwire.fakenews.language import LINK
+from tipwire.text import URL
 
-_NOISE = regex.compile(rf"^(?:rt @\w+:? ?)+|{LINK}")
+_NOISE = regex.compile(rf"^(?:rt @\w+:? ?)+|{URL}")
 _SPELLING = regex.compile(r"[^\p{L}\p{N}\p{M}]+|[\u0300-\u036f\ufe0f]+")
 
 

@@ -7,14 +7,14 @@ import pycld2
 import regex
 
 from tipwire.errors import TipwireError
+from tipwire.text import URL
 
 UNKNOWN = "xx"
 READ = 4000  # characters
 USUAL_SHARE = 0.02
 SAMPLE = 2000
-LINK = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
 
-_NOT_PROSE = regex.compile(rf"{LINK}|@\w+|\bRT\b|&#?\w+;|[^\P{{C}}\u200c\u200d]")
+_NOT_PROSE = regex.compile(rf"{URL}|@\w+|\bRT\b|&#?\w+;|[^\P{{C}}\u200c\u200d]")
 _RENAMED = {"un": UNKNOWN, "iw": "he", "jw": "jv"}
 _NAMES: dict[str, str] = {_RENAMED.get(code, code): name.replace("_", " ").title() for name, code in pycld2.LANGUAGES}
 

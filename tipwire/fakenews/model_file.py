@@ -15,6 +15,7 @@ from tipwire.errors import TipwireError
 from tipwire.fakenews.parts import State, packed
 from tipwire.fakenews.recipe import Option
 from tipwire.models.archive import opened
+from tipwire.writing import replacement, writing
 
 FORMAT = 1
 
@@ -44,8 +45,7 @@ def check_writable(path: Path) -> None:
 def write(path: Path, card: Card, state: State) -> None:
     """The file takes the place of `path` only once it is whole."""
     check_writable(path)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with writing(path), replacement(path) as partial:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             np.savez_compressed(
@@ -53,11 +53,6 @@ def write(path: Path, card: Card, state: State) -> None:
             )
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise TipwireError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextmanager

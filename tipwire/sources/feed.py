@@ -15,8 +15,7 @@ from tipwire.ingest.recording import Header
 from tipwire.messages import Message, Raw
 from tipwire.posts import Post, Record
 from tipwire.sources.bookmark import Bookmark, open_bookmark
-from tipwire.sources.buffer import Buffer
-from tipwire.sources.buffer import Status as Status
+from tipwire.sources.buffer import Buffer, Status
 from tipwire.sources.handles import Handles
 from tipwire.sources.opening import open_source
 from tipwire.sources.recorder import Recorder

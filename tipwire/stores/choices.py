@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tipwire.errors import TipwireError
 from tipwire.events import StoryEvent
-from tipwire.stores.citations import account
+from tipwire.posts import account
 from tipwire.stores.store import Store
 from tipwire.stores.words import words_asked, words_in
 

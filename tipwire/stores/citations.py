@@ -9,7 +9,7 @@ from hashlib import blake2b
 from msgspec.structs import replace
 
 from tipwire.events import Excerpt, StoryEvent
-from tipwire.posts import Deletion, Purge
+from tipwire.posts import Deletion, Purge, account
 
 KEY_BYTES = 8
 
@@ -17,14 +17,6 @@ KEY_BYTES = 8
 def excerpts(event: StoryEvent) -> list[Excerpt]:
     quoted = (event.headline, *event.alternatives, event.first_post, *(step.post for step in event.developments))
     return [excerpt for excerpt in quoted if excerpt]
-
-
-def feed_of(event: StoryEvent) -> str:
-    return event.lane.partition("/")[0]
-
-
-def account(user: str) -> str:
-    return user.lower().removeprefix("@")
 
 
 def cited(event: StoryEvent) -> set[bytes]:

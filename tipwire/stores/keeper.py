@@ -8,7 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from tipwire.events import StoryEvent
-from tipwire.stores.citations import cited, cited_posts, feed_of, withdrawn, without
+from tipwire.messages import lane_feed
+from tipwire.stores.citations import cited, cited_posts, withdrawn, without
 from tipwire.stores.history import advanced
 from tipwire.stores.store import StoreError, Story
 
@@ -82,7 +83,7 @@ class Keeper(ABC):
     def _redacting(self, keys: set[bytes], feed: str | None) -> Plan:
         plan, marks = Plan(self._by_id(sorted(self._citing(keys)))), dict[str, bytes]()
         for story_id, story in plan.before.items():
-            if feed in (None, feed_of(story.event)):
+            if feed in (None, lane_feed(story.event.lane)):
                 rest = without(story.event, keys)
                 plan.after[story_id] = replace(story, event=rest)
                 marks |= {_mark(rest, key): b"" for key in cited_posts(story.event) - cited_posts(rest)}
@@ -102,4 +103,4 @@ def decoded(body: bytes) -> Story:
 
 
 def _mark(event: StoryEvent, key: bytes) -> str:
-    return f"{feed_of(event)}/{key.hex()}"
+    return f"{lane_feed(event.lane)}/{key.hex()}"

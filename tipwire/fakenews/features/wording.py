@@ -16,10 +16,10 @@ from tipwire.fakenews.features import headlines
 from tipwire.fakenews.features.gram_table import GramTable
 from tipwire.fakenews.features.grams import BUCKETS
 from tipwire.fakenews.features.symbols import SPACE, Page, page_of, views_of
-from tipwire.fakenews.language import LINK
 from tipwire.fakenews.learners.blend import Blend
 from tipwire.fakenews.parts import Evidence, Learner, Lesson, Matrix, Scores, State, inner, nested
 from tipwire.fakenews.unspaced import is_unspaced, pieces
+from tipwire.text import URL
 
 # Each view's longest n-gram, and its weight. Saved models depend on these, and on how each view is hashed.
 VIEWS = {"letters": (5, 0.9), "words": (2, 1.0), "shapes": (4, 0.5), "skips": (2, 0.7)}
@@ -28,7 +28,7 @@ HEADLINE = "a headline that the body does not repeat"
 MOST_EVIDENCE = 8
 PAGE = 1 << 20  # characters read at a time, which bounds the memory that takes
 
-_LINK = re.compile(LINK, re.IGNORECASE)
+_LINK = re.compile(URL, re.IGNORECASE)
 _MARKS = re.compile("['\"`´‘’‚‛“”„‟«»‹›,.…#]")
 _MENTION = re.compile(r"^rt |(?:\brt |(?<!\w))@\w+:?", re.IGNORECASE)
 
