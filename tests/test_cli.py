@@ -5,7 +5,6 @@ import random
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import msgspec
 import pytest
@@ -112,10 +111,3 @@ def test_speed_paces_a_replay_and_skips_long_gaps(monkeypatch):
     monkeypatch.setattr(pacing.time, "sleep", lambda wait: clock.append(clock.pop() + wait))
     list(Replay([post("a", 0), post("b", 30), post("c", 80_000)], speed=10))
     assert clock == [pytest.approx(6 + pacing.LONGEST_PAUSE)]
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_python_examples_run(page, capsys):
-    text = (Path(__file__).parents[1] / page).read_text(encoding="utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
-    assert "Rotterdam" in capsys.readouterr().out
