@@ -25,13 +25,12 @@ from tipwire.runners.replay import BATCH
 from tipwire.stores.journal import Journal
 from tipwire.stores.sqlite import SqliteStore
 
-ONE_STORY = Settings(min_cossim_for_existing=0)  # a post that shares a term with a recent one joins it
-
 
 class Run:
     """Counts the CPU time of ingest's feed and the four stages, and not that of the generator."""
 
-    def __init__(self, records, settings):
+    def __init__(self, records):
+        settings = Settings()
         self.pipeline = Pipeline(settings)
         self.largest = None  # the last event of the largest story
         self._records, self._feed = records, Feed("volume", "en", settings.window_size_in_seconds)
@@ -106,11 +105,11 @@ def replay_file(folder, posts=2_000_000):
 
 
 def varied(folder, posts=2_000_000):
-    by_tenths(Run(firehose.varied(posts), Settings()), posts, folder)
+    by_tenths(Run(firehose.varied(posts)), posts, folder)
 
 
 def one_story(folder, posts=500_000):
-    run = Run(firehose.one_story(posts), ONE_STORY)
+    run = Run(firehose.one_story(posts))
     by_tenths(run, posts, folder)
     compare_counts(run.largest, posts)
 

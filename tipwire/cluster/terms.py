@@ -9,6 +9,7 @@ from tipwire.text import TERMS
 CORPUS_SHARE = 0.5  # what a post of the fixed corpus counts for, against one of the stream
 SMOOTHING_POSTS, SMOOTHING_USES = 1000, 10  # added to the counts, so that a stream with no corpus starts evenly
 RAREST = 1e-5  # terms used less often than this weigh about the same
+MOST_USES = 0.005  # the stream counts up to this share, so that a story that floods it keeps its key terms
 LEAST_IDF = 0.1
 NAME_BOOST = 1.15
 MEMORY = 1_000_000  # posts: then the stream's counts are halved and its names forgotten
@@ -43,7 +44,7 @@ def _weigh(table: Records, terms: Ints, weights: Floats) -> None:
         table[term]["stream"] += 1
     for place, term in enumerate(terms):
         entry = table[term]
-        share = (entry["corpus"] + (entry["stream"] - 1) + SMOOTHING_USES) / posts + RAREST
+        share = (entry["corpus"] + min(entry["stream"] - 1, MOST_USES * posts) + SMOOTHING_USES) / posts + RAREST
         weights[place] = max(-np.log(share), LEAST_IDF) * (NAME_BOOST if entry["name"] else 1)
         squares += weights[place] ** 2
     for place in range(len(terms)):
