@@ -40,10 +40,32 @@ QUAKE = [
 ]
 
 
-@pytest.mark.parametrize(("other", "sizes"), [("Japan", [16, 16]), ("Tokyo", [16, 16]), ("Valparaiso", [32])])
+@pytest.mark.parametrize(
+    ("other", "sizes"),
+    [
+        ("Japan", [16, 16]),
+        ("Tokyo", [16, 16]),
+        ("South Africa", [16, 16]),
+        ("the U.S.", [16, 16]),
+        ("Valparaiso", [32]),
+    ],
+)
 def test_two_earthquakes_in_the_same_words_stay_apart_only_in_different_countries(other, sizes):
     stream = posts([text.format(place) for text in QUAKE * 2 for place in ("Chile", other)])
     assert [event.posts for event in of_type("closed", run(stream))] == sizes
+
+
+@pytest.mark.parametrize(
+    "places", [("New Mexico", "Albuquerque"), ("New South Wales", "Sydney"), ("Georgia", "Atlanta")]
+)
+def test_a_name_that_holds_another_countrys_splits_no_story(places):
+    assert run(posts([text.format(place) for text in QUAKE for place in places]))[-1].posts == 16
+
+
+def test_a_few_posts_about_both_earthquakes_do_not_join_them():
+    texts = [text.format(place) for text in QUAKE * 4 for place in ("Chile", "Japan")]
+    texts[6:60:12] = [QUAKE[0].format("Japan and Chile")] * 5
+    assert len(of_type("closed", run(posts(texts)))) == 2
 
 
 def test_a_post_that_names_a_second_country_too_still_joins():

@@ -113,3 +113,10 @@ def test_rank_rises_with_growth_and_with_sources():
     fast, slow, copied = (run(stream)[0] for stream in (posts(FERRY), posts(FERRY, gap=600), posts([FERRY[0]] * 8)))
     assert (fast.posts_per_hour, slow.posts_per_hour) == (28, 8)
     assert fast.rank > max(slow.rank, copied.rank)
+
+
+@pytest.mark.parametrize(("writers", "toll"), [(1, "12"), (2, "40")])
+def test_a_headlines_toll_gives_way_to_a_higher_one_that_two_writers_give(writers, toll):
+    early = [f"12 dead: {text}" for text in FERRY * 3 if "dead" not in text]
+    later = ["Zanzibar ferry: 40 dead after it capsized", "Capsized ferry leaves 40 dead off Zanzibar"][:writers]
+    assert f"{toll} dead" in run(posts([*early, *later]))[-1].headline.text

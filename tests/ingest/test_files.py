@@ -60,7 +60,7 @@ def test_json_layouts(load, report, rows, layout):
         (b'{"created_at": 1700000000, "text": null}', "no text"),
         (b'{"created_at": 1700000000, "text": "%b"}' % (b"x" * 100_001), "limit of 100,000"),
         (b'{"text": "%b"}' % (b"x" * MAX_RECORD_BYTES), "limit of 16 MB"),
-        (b'{"a":' * 50_000 + b"1" + b"}" * 50_000, "nested deeper"),
+        (b'{"a":' * 500_000 + b"1" + b"}" * 500_000, "nested deeper"),
         (b'{"tweets": [{"said": 1}]}', "no text column"),
     ],
     ids=range(10),

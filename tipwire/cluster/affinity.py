@@ -5,10 +5,11 @@ Each fit is a cosine less a bar, so that above zero is a match. docs/evaluation.
 
 import numpy as np
 
-from tipwire.cluster.borders import Countries, are_apart, is_abroad
+from tipwire.cluster.borders import Tallies, are_apart, countries_in, is_abroad
 from tipwire.cluster.buckets import Buckets, most_voted
 from tipwire.cluster.vectors import overlap, places_of
 from tipwire.compiled import Floats, Ints, Record, Records, kernel
+from tipwire.models.countries import Names
 
 CANDIDATES = 8  # the stories that share most terms are compared in full
 NONE = -1
@@ -17,7 +18,7 @@ HOUR = 3600
 
 @kernel
 def best_for_post(
-    profiles: Records, by_term: Buckets, countries: Countries,
+    profiles: Records, by_term: Buckets, tallies: Tallies, names: Names,
     terms: Ints, weights: Floats, news: float, now: float, density: float,
 ) -> int:  # fmt: skip
     best, best_fit, places = NONE, 0.0, places_of(terms)
@@ -26,14 +27,14 @@ def best_for_post(
         shared, strongest = overlap(places, terms, weights, story)
         if shared > best_fit * story["norm"]:  # or no bar could make it the best
             fit = _post_fit(story, shared / story["norm"], strongest / story["norm"], news, now, density)
-            if fit > best_fit and not is_abroad(countries, terms, story):
+            if fit > best_fit and not is_abroad(countries_in(names, terms), tallies[slot], story["size"]):
                 best, best_fit = slot, fit
     return best
 
 
 @kernel
 def best_for_story(
-    profiles: Records, by_term: Buckets, countries: Countries, slot: int, density: float
+    profiles: Records, by_term: Buckets, tallies: Tallies, slot: int, density: float
 ) -> tuple[int, float]:
     """The other story that fits this one best, and its fit, which may be below zero."""
     story = profiles[slot]
@@ -44,7 +45,7 @@ def best_for_story(
             shared, strongest = overlap(places, terms, weights, profiles[other])
             norms = story["norm"] * profiles[other]["norm"]
             fit = _story_fit(story, profiles[other], shared / norms, strongest / norms, density)
-            if fit > best_fit and not are_apart(countries, story, profiles[other]):
+            if fit > best_fit and not are_apart(tallies[slot], story["size"], tallies[other], profiles[other]["size"]):
                 best, best_fit = other, fit
     return best, best_fit
 

@@ -8,7 +8,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tipwire import models
-from tipwire.cluster.borders import countries_of
 from tipwire.cluster.ledger import Ledger
 from tipwire.cluster.names import NameReader
 from tipwire.cluster.neighbours import Neighbours, Ring
@@ -21,6 +20,7 @@ from tipwire.cluster.terms import TermWeights
 from tipwire.cluster.vectors import terms_array, vector_of
 from tipwire.compiled import Floats, Ints, Records
 from tipwire.messages import End, Filtered, Member, NewsPost, StoryCluster, lane_language
+from tipwire.models import countries
 from tipwire.posts import Deletion, Post, Purge
 from tipwire.settings import Settings
 
@@ -48,7 +48,9 @@ class Lane:
         self._now = -inf
         self._terms = TermWeights(models.load("idf", lang, settings))
         self._neighbours = Neighbours(settings)
-        self._profiles = Profiles(countries_of(models.load("countries", lang, settings) if settings.profiles else None))
+        self._profiles = Profiles(
+            countries.load(models.find("countries", lang, settings) if settings.profiles else None)
+        )
         self._roster = Roster(self._profiles, self._neighbours)
         names = NameReader(recogniser, lang) if recogniser else None
         self._reporter = Reporter(self._roster, self._profiles, self._terms, names, settings)

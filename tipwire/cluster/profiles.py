@@ -7,11 +7,12 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from tipwire.cluster.affinity import HOUR, NONE, best_for_post, best_for_story
-from tipwire.cluster.borders import Countries, is_abroad
+from tipwire.cluster.borders import Tallies, count_in, countries_in, empty_tallies, is_abroad
 from tipwire.cluster.buckets import ITEMS, Buckets, drop, empty_buckets, put
 from tipwire.cluster.vectors import position
 from tipwire.compiled import Floats, Ints, Records, kernel
 from tipwire.messages import USUAL_NEWS
+from tipwire.models.countries import Names
 
 CAPACITY = ITEMS  # stories
 ROOM, KEPT = 192, 128  # terms: a profile that fills its room keeps only the heaviest
@@ -36,44 +37,47 @@ class Traffic(Struct):
 
 
 class Profiles:
-    def __init__(self, countries: Countries) -> None:
-        self._countries = countries
+    def __init__(self, names: Names) -> None:
+        self._names, self._tallies = names, empty_tallies(CAPACITY)
         self._profiles = np.zeros(CAPACITY, _PROFILE)
         self._by_term = empty_buckets(1 << 17, 16)
-        self.arrays = {"profiles": self._profiles, "by_term": self._by_term}
+        self.arrays = {"profiles": self._profiles, "by_term": self._by_term, "countries": self._tallies}
         self.traffic = Traffic()
 
     def best_for_post(self, terms: Ints, weights: Floats, news: float | None, now: float) -> int | None:
         """The slot of the story that a post should join."""
         news, density = USUAL_NEWS if news is None else news, self.traffic.density
-        slot = best_for_post(self._profiles, self._by_term, self._countries, terms, weights, news, now, density)
+        slot = best_for_post(
+            self._profiles, self._by_term, self._tallies, self._names, terms, weights, news, now, density
+        )
         return None if slot == NONE else slot
 
     def best_for_story(self, slot: int, slack: float = 0.0) -> int | None:
         """The slot of the story that this one should merge with, or is within `slack` of merging with."""
-        other, fit = best_for_story(self._profiles, self._by_term, self._countries, slot, self.traffic.density)
+        other, fit = best_for_story(self._profiles, self._by_term, self._tallies, slot, self.traffic.density)
         return other if fit > -slack else None
 
     def is_abroad(self, terms: Ints, slot: int) -> bool:
         """Whether a post is about another country than this story."""
-        return _is_abroad(self._profiles, self._countries, terms, slot)
+        return _is_abroad(self._profiles, self._tallies, self._names, terms, slot)
 
     def add(self, slot: int, terms: Ints, weights: Floats, news: float | None, now: float) -> None:
-        _add(self._profiles, self._by_term, slot, terms, weights, 1, USUAL_NEWS if news is None else news, now, now)
+        news = USUAL_NEWS if news is None else news
+        _add_post(self._profiles, self._by_term, self._tallies, self._names, slot, terms, weights, news, now)
 
     def remove(self, slot: int, terms: Ints, weights: Floats) -> None:
-        """Take a post's words out. The story's times and mean news score stay as they are."""
+        """Take a post's words out. The story's times, countries and mean news score stay as they are."""
         _remove(self._profiles, self._by_term, slot, terms, weights)
 
     def merge(self, slot: int, other: int) -> None:
-        _merge(self._profiles, self._by_term, slot, other)
+        _merge(self._profiles, self._by_term, self._tallies, slot, other)
 
     def hide(self, slot: int) -> None:
         """Take a profile out of the index, so that nothing matches it."""
         _hide(self._profiles, self._by_term, slot)
 
     def clear(self, slot: int) -> None:
-        _clear(self._profiles, self._by_term, slot)
+        _clear(self._profiles, self._by_term, self._tallies, slot)
 
     def centroid(self, slot: int) -> dict[int, float]:
         """The mean of a story's vectors, at unit length, with the heaviest term first."""
@@ -92,8 +96,18 @@ def _unit_vector(profiles: Records, slot: int) -> tuple[Ints, NDArray[np.float64
 
 
 @kernel
-def _is_abroad(profiles: Records, countries: Countries, terms: Ints, slot: int) -> bool:
-    return is_abroad(countries, terms, profiles[slot])
+def _is_abroad(profiles: Records, tallies: Tallies, names: Names, terms: Ints, slot: int) -> bool:
+    return is_abroad(countries_in(names, terms), tallies[slot], profiles[slot]["size"])
+
+
+@kernel
+def _add_post(
+    profiles: Records, by_term: Buckets, tallies: Tallies, names: Names,
+    slot: int, terms: Ints, weights: Floats, news: float, now: float,
+) -> None:  # fmt: skip
+    _add(profiles, by_term, slot, terms, weights, 1, news, now, now)
+    for country in countries_in(names, terms):
+        count_in(tallies[slot], country, 1)
 
 
 @kernel
@@ -121,7 +135,9 @@ def _add(
 
 
 @kernel
-def _merge(profiles: Records, by_term: Buckets, slot: int, other: int) -> None:
+def _merge(profiles: Records, by_term: Buckets, tallies: Tallies, slot: int, other: int) -> None:
+    for country, posts in tallies[other].T:
+        count_in(tallies[slot], country, posts)
     source = profiles[other]
     terms, weights = source["terms"][: source["length"]], source["weights"][: source["length"]]
     posts, news = source["size"], source["mean_news"]
@@ -147,7 +163,8 @@ def _hide(profiles: Records, by_term: Buckets, slot: int) -> None:
 
 
 @kernel
-def _clear(profiles: Records, by_term: Buckets, slot: int) -> None:
+def _clear(profiles: Records, by_term: Buckets, tallies: Tallies, slot: int) -> None:
+    tallies[slot] = 0
     _keep_heavier(profiles, by_term, slot, np.inf)
     profile = profiles[slot]
     profile["size"] = profile["mean_news"] = profile["mean_time"] = 0

@@ -20,7 +20,7 @@ def fingerprint(settings: Settings) -> Fingerprint:
     values = msgspec.structs.asdict(settings)
     found = {name.upper(): value for name, value in values.items() if name not in _OTHER_STAGES | MODEL_SETTINGS}
     found["the tipwire version"] = version("tipwire")
-    for name in ("idf", "entities"):
+    for name in ("idf", "countries", "entities"):
         paths = filter(None, (models.find(name, lang, settings) for lang in models.languages(settings)))
         found[f"the {name} model"] = " ".join(f"{path.parent.name}:{_digest(path)}" for path in paths)
     if named := settings.entity_model:

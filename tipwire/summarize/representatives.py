@@ -2,9 +2,11 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 from math import inf
 from operator import itemgetter
 
+from tipwire.claims import Toll, claims
 from tipwire.messages import Member
 
 CONTENDERS = 12  # the closest posts compete on their wording
@@ -39,7 +41,10 @@ def representatives(
     firsts = [copies[0] for copies in wordings]  # idf drifts, so copies score a little apart: only the first competes
     closest = sorted([(member.cosine(centroid), member) for member in firsts], key=itemgetter(0), reverse=True)
     if closest and not plain:
-        closest.insert(0, _worthiest(closest[:CONTENDERS]))
+        best = _worthiest(closest[:CONTENDERS])
+        if stated := _dead(best[1]):
+            best = _with_higher_toll(stated, closest, wordings) or best
+        closest.insert(0, best)
     chosen: list[Member] = []
     for _, member in closest:
         if not any(map(member.repeats, chosen)):
@@ -57,6 +62,23 @@ def _worthiest(contenders: list[tuple[float, Member]]) -> tuple[float, Member]:
         if score > highest and (score := score - _flaws(member.post.text)) > highest:
             best, highest = (cosine, member), score
     return best
+
+
+def _with_higher_toll(
+    stated: int, closest: list[tuple[float, Member]], wordings: list[list[Member]]
+) -> tuple[float, Member] | None:
+    """A headline's death toll gives way to a higher one that two writers have reached."""
+    toll = Toll()
+    for member in chain.from_iterable(copies for copies in wordings if _dead(copies[0]) > stated):
+        toll.hear(member.post.writer, _dead(member))
+    current = [pair for pair in closest if _dead(pair[1]) == toll.agreed] if toll.agreed else []
+    return _worthiest(current[:CONTENDERS]) if current else None
+
+
+def _dead(member: Member) -> int:
+    """The exact death toll that a post gives, or 0."""
+    said = claims(member.post.text)
+    return dict(said.tolls).get("dead", 0) if said.tolls and "dead" not in dict(said.vague) else 0
 
 
 @lru_cache(1 << 12)

@@ -1,54 +1,53 @@
-"""Finds the terms that point to one country, by which the cluster stage keeps distant events apart."""
+"""Finds the names that point to one country, by which the cluster stage keeps distant events apart."""
 
 from collections import Counter
 from collections.abc import Container, Iterator
 from pathlib import Path
 
-import numpy as np
-
-from tipwire.models.weights import Weights
+from tipwire.models import countries
 from tipwire.summarize.geo.gazetteer import BIG, Site, Trust, gazetteer
 from tipwire.summarize.geo.spelling import key
-from tipwire.text import TOKENS, terms_of, tokeniser
+from tipwire.text import terms_of, tokeniser
 from tipwire.training.corpora import Corpora
 
 DOMINANT = 5  # a name's largest place has this many times the people of any abroad
-HUGE = 5_000_000  # people: such a place owns its name, though others bear it
+HUGE = 2_000_000  # people: such a place owns its name, though others bear it
 OTHER_SHARE = 0.5
 SHORT = {"uk", "usa", "uae", "nyc"}
-ENDINGS = {"zealand", "lanka", "rica", "rico", "arabia", "leone", "salvador", "faso", "kong", "york"}
+SPELLINGS = {"U.S.": "US", "Türkiye": "TR"}  # that the gazetteer's keys do not give
 
 
 def train(corpora: Corpora, path: Path) -> None:
-    """Each such term gets its country's number, from 1."""
+    """A name counts by its last two terms. Countries are numbered from 1, and the largest place keeps a name."""
     numbers = {code: number for number, code in enumerate(sorted(gazetteer().countries), 1)}
-    places = dict(sorted(_place_words(), key=lambda pair: pair[1].population))  # the largest place keeps a word
-    table, ordinary = np.zeros(TOKENS, np.float32), _ordinary_terms(corpora, places)
-    for word, site in sorted(places.items(), key=lambda pair: pair[1].population):
-        if len(terms := terms_of(tokeniser("en")(word))) == 1 and terms[0] not in ordinary:
-            table[terms[0]] = numbers.get(site.country, 0)
-    Weights(table, 0).save(path)
+    places = sorted(_places(), key=lambda place: place[1].population if place[1] else 0)
+    named = {name: site and site.country for name, site in places} | SPELLINGS
+    ordinary, table = _ordinary_terms(corpora, named), {}
+    for name, country in named.items():
+        terms = terms_of(tokeniser("en")(name))
+        if len(terms) > 1 or (terms and " " not in name and (terms[0] not in ordinary or name in SPELLINGS)):
+            first, last = [countries.ALONE, *terms][-2:]
+            table[first, last] = numbers.get(country or "", countries.NOWHERE)
+    countries.save(table, path)
 
 
-def _place_words() -> Iterator[tuple[str, Site]]:
-    """The names of well-known places and their people. A longer name counts only by a telling last word."""
+def _places() -> Iterator[tuple[str, Site | None]]:
+    """The names of well-known places and their people, and those of no place that contain one."""
     known = gazetteer()
     for name, entry in known.names.items():
-        *start, word = name.split()
-        site = _dominant([known.sites[number] for number in entry.sites])
-        telling = word in ENDINGS if start else len(word) > 3 or word in SHORT
-        if site and telling and entry.trust >= (Trust.PLAIN if site.population >= HUGE else Trust.DEMONYM):
-            yield word, site
+        sites = [known.sites[number] for number in (*entry.sites, *(entry.lesser if not entry.sites else ()))]
+        if not sites:
+            yield name, None
+        elif (site := _dominant(sites)) and (len(name) > 3 or name in SHORT):
+            least = Trust.PLAIN if site.population >= HUGE or " " in name else Trust.DEMONYM
+            if entry.trust >= least:
+                yield name, site
 
 
 def _dominant(sites: list[Site]) -> Site | None:
-    if not sites:
-        return None
-    top = max(sites, key=lambda site: (site.kind == "country", site.population))
-    if top.kind == "country":
-        return top
+    top = max(sites, key=lambda site: site.population)
     rivalled = any(DOMINANT * site.population > top.population for site in sites if site.country != top.country)
-    return top if top.population >= BIG and not rivalled else None
+    return top if (top.population >= BIG or top.kind == "country") and not rivalled else None
 
 
 def _ordinary_terms(corpora: Corpora, places: Container[str]) -> set[int]:
