@@ -77,7 +77,7 @@ class Claims(Struct, frozen=True, gc=False):
 _NOTHING = Claims()
 
 
-class Toll(Struct):
+class Toll(Struct, gc=False):
     """The two highest figures that different writers give."""
 
     highest: dict[str, int] = {}

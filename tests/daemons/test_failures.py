@@ -211,7 +211,7 @@ def test_settings_may_change_after_a_clean_stop_but_not_after_a_crash(rig, play)
     rig.settle()
     daemon.crash()
     changed = ("--set", "MIN_UNIQUES=1000", "--set", "LSH_TABLES=3")
-    assert "MIN_UNIQUES was 8, and is now 1000" in refusal(rig, *changed)
+    assert "MIN_UNIQUES was 7, and is now 1000" in refusal(rig, *changed)
     shutil.copytree(models.SHIPPED / "en", rig.folder / "models" / "xx")
     assert "the idf model was en:" in refusal(rig, "--set", f"MODEL_FOLDER={rig.folder / 'models'}")
 

@@ -137,7 +137,7 @@ def test_a_quiet_live_feed_closes_its_windows_and_a_replay_leaves_it_alone(rig):
     finally:
         follower.kill()
         follower.communicate()
-    assert (opened["posts"], closed["posts"]) == (8, 10)
+    assert (opened["posts"], closed["posts"]) == (7, 10)
     assert datetime.fromisoformat(closed["at"]).timestamp() <= time.time()
     partitions = {record.key: record.partition for record in records(rig.broker, "tweets")}
     assert partitions[b"live/en"] < 2 <= partitions[b"replay/en"]

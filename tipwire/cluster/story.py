@@ -22,7 +22,7 @@ class Name(Struct):
     terms: list[int]
 
 
-class Story(Struct, eq=False):
+class Story(Struct, eq=False, gc=False):
     id: str
     slot: int
     started: float

@@ -13,8 +13,9 @@ from tipwire.models.archive import opened
 FORMAT = 1
 NOWHERE, UNKNOWN = 0, -1  # a name of no one country, such as "Middle East"; no name at all
 ALONE = -1  # stands for the first term of a name that has only one
+_FREE = -1
 
-Names = NDArray[np.int64]  # in order. Each holds two terms, then its country's number in the lowest byte
+Names = NDArray[np.int64]  # a hash table. An entry holds two terms, then its country's number in the lowest byte
 
 
 def save(countries: Mapping[tuple[int, int], int], path: Path) -> None:
@@ -25,16 +26,36 @@ def save(countries: Mapping[tuple[int, int], int], path: Path) -> None:
 @cache
 def load(path: Path | None) -> Names:
     if path is None:
-        return np.zeros(0, np.int64)
+        return _hashed(np.zeros(0, np.int64))
     with opened(path, FORMAT) as saved:
-        return np.sort(saved["names"].astype(np.int64).ravel())
+        return _hashed(saved["names"].astype(np.int64).ravel())
 
 
 @kernel
 def country_of(names: Names, first: int, last: int) -> int:
-    key = _key(first, last)
-    place = np.searchsorted(names, key)
-    return int(names[place] - key) if place < len(names) and names[place] - key < 256 else UNKNOWN
+    entry = names[_place(names, _key(first, last))]
+    return UNKNOWN if entry == _FREE else int(entry & 255)
+
+
+@kernel
+def _hashed(entries: NDArray[np.int64]) -> Names:
+    size = 1
+    while size <= 4 * len(entries):
+        size *= 2
+    names = np.full(size, _FREE, np.int64)
+    for entry in entries:
+        names[_place(names, entry)] = entry
+    return names
+
+
+@kernel
+def _place(names: Names, key: int) -> int:
+    """Where the key stands, or would. Its terms are hashes already."""
+    mask = len(names) - 1
+    place = (key >> 8 ^ key >> 28) & mask
+    while names[place] != _FREE and names[place] >> 8 != key >> 8:
+        place = (place + 1) & mask
+    return place
 
 
 @kernel

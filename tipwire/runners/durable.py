@@ -36,9 +36,9 @@ class DurablePipeline:
         try:
             with closing(live.batches(self._journal.bookmark(), stop)) as batches:
                 for batch in batches:
-                    yield from self._take(batch)
                     if batch.messages or live.status().connected:
                         self._pulse.beat(self._feed, time.time())
+                    yield from self._take(batch)
                     if self._checkpoint_due():
                         self._checkpoint()
         finally:

@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from msgspec.structs import replace
-
 from tipwire.events import Credibility, Excerpt, StoryEvent
-from tipwire.messages import Message, StoryCluster, StorySummary, lane_language
+from tipwire.messages import Member, Message, StoryCluster, StorySummary, lane_language
 from tipwire.settings import Settings
 from tipwire.summarize import geo, urgency
 from tipwire.summarize.category import category, untipped
@@ -60,4 +58,4 @@ class Summarize:
             sentiment=crowd_sentiment(sample, lang, settings),
             credibility=Credibility(),
         )
-        return StorySummary(event, [replace(member, weights=()) for member in sample])
+        return StorySummary(event, [Member(it.post, it.terms, it.style, (), it.news, it.comment) for it in sample])
