@@ -56,7 +56,7 @@ def _post_fit(story: Record, cosine: float, strongest: float, news: float, now: 
     bar = 0.167
     bar += 0.31 * strongest  # one shared word is weak evidence
     bar += 0.07 * np.log1p((now - story["last_time"]) / (1.7 * HOUR))  # an idle story draws fewer posts
-    bar += 0.014 * np.log(story["size"])  # a large one shares words with anything
+    bar += 0.014 * np.log(min(story["size"], 1000))  # a large one shares words with anything
     bar += 0.094 * (1 - news)
     bar += 0.02 * density + 0.025 * min(density, 1)  # a busy stream has more chance matches
     return float(cosine - bar)
