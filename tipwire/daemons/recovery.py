@@ -55,6 +55,8 @@ def cluster_tasks(settings: Settings, deployment: Deployment) -> Callable[[Stand
 
 
 class ClusterTask(Task):
+    portion = 1  # a stage with state cannot take a message twice
+
     stage: Cluster
 
     def __init__(self, stage: Cluster, standing: Standing, store: _Store, fingerprint: Fingerprint) -> None:

@@ -9,7 +9,7 @@ from kafka import OffsetAndMetadata
 from tipwire.daemons.broker import Layout
 from tipwire.daemons.topics import TWEETS, VALUES, Outgoing, Step, dead_letter, outgoing
 from tipwire.errors import TipwireError
-from tipwire.messages import Stage
+from tipwire.messages import Message, Stage
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,8 @@ class CannotResumeError(TipwireError):
 class Task:
     """Messages before `answer_from` were answered by an earlier worker: they only rebuild the stage's state."""
 
+    portion = 500  # messages go to the stage together, and again one by one if it fails
+
     def __init__(self, step: Step, stage: Stage[Any, Any], standing: Standing) -> None:
         self.step = step
         self.stage = stage
@@ -71,9 +73,9 @@ class Task:
     def take(self, records: list[Any], position: int) -> list[Outgoing]:
         """The answers to these records. `position` is the next offset to read."""
         answers: list[Outgoing] = []
-        for record in records:
-            answer = self._answer(record)
-            if record.offset >= self.answer_from:
+        for start in range(0, len(records), self.portion):
+            answer = self._answer(records[start : start + self.portion])
+            if records[start].offset >= self.answer_from:
                 answers += answer
         self.position = position
         return answers
@@ -95,22 +97,34 @@ class Task:
         """What the next worker needs to know, kept with the offset. An offset without it is not ours."""
         return '{"format":1}'
 
-    def _answer(self, record: Any) -> list[Outgoing]:
+    def _answer(self, records: list[Any]) -> list[Outgoing]:
         try:
-            message = self._decode(record.value or b"")
+            messages = [self._decode(record.value or b"") for record in records]
         except (ValueError, RecursionError) as error:
             hint = "; raw tweets come in through `tipwire produce kafka:TOPIC`" if self.step.reads == TWEETS else ""
-            return [dead_letter(self.step.name, record, f"not a {self.step.reads} message: {error}{hint}")]
+            return self._refuse(records, f"not a {self.step.reads} message: {error}{hint}")
         try:
-            results = self.stage.process([message])
+            results = self.stage.process(messages)
         except (TipwireError, MemoryError, OSError):  # the set-up is at fault, not the message
             raise
         except Exception as error:
-            log.exception("the stage failed on a message", extra={"partition": self.partition, "offset": record.offset})
-            return [dead_letter(self.step.name, record, f"the stage failed: {error!r}")]
+            if len(records) == 1:
+                where = {"partition": self.partition, "offset": records[0].offset}
+                log.exception("the stage failed on a message", extra=where)
+            return self._refuse(records, f"the stage failed: {error!r}")
+        causes = {(message.lane, message.seq): record for message, record in zip(messages, records, strict=True)}
+        return [self._outgoing(result, causes[result.lane, result.seq]) for result in results]
+
+    def _refuse(self, records: list[Any], cause: str) -> list[Outgoing]:
+        """Only the message at fault becomes a dead letter."""
+        if len(records) == 1:
+            return [dead_letter(self.step.name, records[0], cause)]
+        return [answer for record in records for answer in self._answer([record])]
+
+    def _outgoing(self, result: Message[Any], record: Any) -> Outgoing:
         sent_at = record.timestamp if record.timestamp > 0 else None  # kept, so that delay is measured end to end
-        answers = [outgoing(self.step.writes, self.partition, result, sent_at) for result in results]
-        return [answer if len(answer.value) <= self._largest_value else self._too_large(record) for answer in answers]
+        answer = outgoing(self.step.writes, self.partition, result, sent_at)
+        return answer if len(answer.value) <= self._largest_value else self._too_large(record)
 
     def _too_large(self, record: Any) -> Outgoing:
         return dead_letter(
