@@ -120,8 +120,8 @@ def test_calibration_mends_scores_that_are_too_sure_too_shy_or_shifted(scale, bi
     truth = draw.normal(0, 2, 8000)
     fake, scores = draw.random(8000) < probability(truth), scale * truth + bias
     mended = probability(calibrate(scores[:2000], fake[:2000]).log_odds(scores[2000:]))
-    assert evaluator.calibration_error(mended, fake[2000:]) < 0.03
-    assert evaluator.calibration_error(probability(scores), fake) > 0.1
+    assert evaluator.calibration_error(fake[2000:], mended) < 0.03
+    assert evaluator.calibration_error(fake, probability(scores)) > 0.1
 
 
 @pytest.mark.parametrize(("even_odds", "expected"), [(False, 0.2), (True, 0.5)])

@@ -42,7 +42,7 @@ def measure(trials: Sequence[Trial]) -> dict[str, float | None]:
         "macro_f1": f1_score(fake, called, average="macro", zero_division=0),
         "auc": roc_auc_score(fake, chances) if 0 < fake.mean() < 1 else None,
         "brier": ((chances - fake) ** 2).mean(),
-        "calibration_error": calibration_error(chances, fake),
+        "calibration_error": calibration_error(fake, chances),
         "predict_seconds": seconds,
     }
     rounded = {name: None if score is None else round(float(score), 4) for name, score in scores.items()}
@@ -54,7 +54,7 @@ def refused(model: Classifier, test: Labelled) -> float:
     return round(sum(map(bool, model.scope.refusals([read(text) for text in test.texts]))) / len(test), 4)
 
 
-def calibration_error(chances: Scores, fake: NDArray[np.bool_]) -> float:
+def calibration_error(fake: NDArray[np.bool_], chances: Scores) -> float:
     """The mean gap between the probability and the share of fakes, over ten bins of probability."""
     bins = np.minimum(chances * BINS, BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, chances - fake)).sum() / len(fake))

@@ -13,6 +13,7 @@ from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score
 from tipwire.classify.model import SIGNALS, Head, Model
 from tipwire.classify.signals import signals, values
 from tipwire.classify.verdicts import judge
+from tipwire.fakenews.evaluator import calibration_error
 from tipwire.training import pheme
 from tipwire.training.corpora import Corpora
 from tipwire.training.pheme import Reply, Thread
@@ -80,9 +81,9 @@ def figures(outcomes: list[Outcome]) -> dict[str, float]:
     measures = {
         "rumour_macro_f1": (_macro_f1, rumour, called),
         "rumour_auc": (roc_auc_score, rumour, as_rumour),
-        "rumour_calibration_error": (_calibration_error, rumour, as_rumour),
+        "rumour_calibration_error": (calibration_error, rumour, as_rumour),
         "false_auc": (roc_auc_score, false, as_fake),
-        "false_calibration_error": (_calibration_error, false, as_fake),
+        "false_calibration_error": (calibration_error, false, as_fake),
         "false_brier": (brier_score_loss, false, as_fake),
     }
     found = {}
@@ -134,8 +135,3 @@ def _head(rows: list[dict[str, float]], labels: Sequence[bool], bounds: Bounds) 
 
 def _macro_f1(truth: NDArray[np.bool_], called: NDArray[np.bool_]) -> float:
     return float(f1_score(truth, called, average="macro"))
-
-
-def _calibration_error(truth: NDArray[np.bool_], scores: Floats) -> float:
-    """The mean gap between score and outcome, in ten bins."""
-    return float(np.abs(np.bincount((scores * 10).astype(int), scores - truth)).sum() / len(truth))
