@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import tipwire
 from benchmarks.common import labels, print_header, print_row, stream
-from tipwire.evaluation.labels import read_labels
+from tipwire.training.evaluation import read_labels
 
 STREAM = "events_en"
 BEATS = {  # by the first word of the corpus's category

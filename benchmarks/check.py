@@ -18,7 +18,7 @@ import requests
 import tipwire
 from benchmarks.common import print_header, print_row
 from tipwire.fakenews.checking import SHIPPED, checks
-from tipwire.fakenews.duplicates import without
+from tipwire.fakenews.labelled import without
 from tipwire.training import veracity
 from tipwire.training.corpora import Corpora
 

@@ -13,16 +13,16 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.common import print_header, print_row
 from tipwire import Replay, load_settings
-from tipwire.classify.crowd import stance
-from tipwire.classify.cues import claim_tokens
-from tipwire.events import Credibility, StoryEvent
-from tipwire.training import pheme
+from tipwire.classify.signals import claim_tokens, stance
+from tipwire.core.events import Credibility, StoryEvent
+from tipwire.language import language
+from tipwire.training import credibility
 from tipwire.training.corpora import Corpora
 from tipwire.training.credibility import Fold, Outcome, figures, folds, thread_outcomes
 
 MOMENTS = {"Stories, an hour after opening": timedelta(hours=1), "Stories, at their close": timedelta.max}
 
-Story = tuple[list[StoryEvent], list[pheme.Thread]]
+Story = tuple[list[StoryEvent], list[credibility.Thread]]
 
 
 def stories(fold: Fold) -> Iterator[Story]:
@@ -82,7 +82,7 @@ def print_verdicts(verdicts: Counter[tuple[str, bool]]) -> None:
 
 def main() -> None:
     corpora = Corpora()
-    replies = pheme.replies(corpora)
+    replies = credibility.read_replies(corpora)
     outcomes: dict[str, list[Outcome]] = defaultdict(list)
     stances: Counter[tuple[str, str]] = Counter()
     verdicts: Counter[tuple[str, bool]] = Counter()
@@ -91,7 +91,7 @@ def main() -> None:
         worded += [fold.model.readers.wording.log_odds(claim_tokens(thread.sample[0])) for thread in fold.threads]
         outcomes["Threads"] += thread_outcomes(fold)
         unseen = [reply for reply in replies if reply.event == fold.threads[0].event]
-        stances.update((stance(reply.member, fold.model.readers), reply.stance) for reply in unseen)
+        stances.update((stance(reply.member, fold.model.readers, language("en")), reply.stance) for reply in unseen)
         for story in stories(fold):
             for moment, wait in MOMENTS.items():
                 outcomes[moment].append(outcome(story, wait, fold.threshold))

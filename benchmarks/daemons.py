@@ -14,8 +14,8 @@ import tipwire
 from benchmarks.common import print_header, print_row, stream
 from benchmarks.servers import servers
 from tests.daemons.rig import by_lane
-from tipwire.daemons.reader import records
-from tipwire.daemons.topics import STEPS, STORIES, TWEETS
+from tipwire.runtime.kafka.reader import records
+from tipwire.runtime.kafka.topics import STEPS, STORIES, TWEETS
 
 EVENT_RATE = 20  # posts a second of event time, in the paced stream
 

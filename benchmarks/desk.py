@@ -24,12 +24,12 @@ from deploy.local.servers import Redis
 from tests.desk.client import Client
 from tests.stores.samples import ZANZIBAR, event, excerpt
 from tipwire import Deployment
-from tipwire.daemons.checkpoints import connect
-from tipwire.daemons.serve import redis_store
+from tipwire.core.events import Category, Development, Entity, Severity
+from tipwire.desk.mutes import Mute, Mutes
 from tipwire.desk.server import serving
-from tipwire.events import Category, Development, Entity, Severity
-from tipwire.stores.choices import Choices, Mute
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.runtime.kafka.checkpoints import connect
+from tipwire.runtime.kafka.serve import redis_store
 
 READERS, REQUESTS, CHANGES_A_SECOND, MUTES = 50, 2000, 50, 20
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -115,7 +115,7 @@ def fill(store, newsroom, stories):
     for first in range(0, stories, 1000):
         store.put(newsroom.story(number) for number in range(first, min(first + 1000, stories)))
     for word in newsroom.vocabulary[1000 : 1000 + MUTES]:
-        Choices(store).mute(Mute("term", word))
+        Mutes(store).mute(Mute("term", word))
 
 
 def measure(name, opening, stories, megabytes):

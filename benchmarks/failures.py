@@ -12,8 +12,8 @@ from benchmarks.common import print_header, print_row, stream
 from benchmarks.servers import servers
 from tests.daemons import saboteur
 from tests.daemons.rig import by_lane, wait_for
-from tipwire.daemons.topics import STEPS
-from tipwire.ingest.lanes import Feed
+from tipwire.ingest.feed import Feed
+from tipwire.runtime.kafka.topics import STEPS
 
 LANGUAGES = "en,es"  # the rig's two lanes
 PARTS = 120

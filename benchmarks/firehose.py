@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from tipwire import DEMO, Deletion, Post, read_posts
-from tipwire.posts import Profile
+from tipwire.core.posts import Profile
 
 RATE = 6000
 START = datetime(2026, 5, 4, 12, tzinfo=UTC)

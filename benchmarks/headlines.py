@@ -9,8 +9,8 @@ import Stemmer
 
 import tipwire
 from benchmarks.common import labels, print_header, print_row, stream
-from tipwire.evaluation.labels import read_labels
-from tipwire.text import words
+from tipwire.language.tokens import words
+from tipwire.training.evaluation import read_labels
 
 TUNING_SHARE = 0.6  # the weights were chosen on the events that begin first
 

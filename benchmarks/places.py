@@ -9,10 +9,8 @@ from datetime import datetime
 
 from benchmarks.common import print_header, print_row
 from tipwire import Post, Replay
-from tipwire.summarize.geo.gazetteer import distance_km, gazetteer
-from tipwire.summarize.geo.mentions import meanings, mentions
-from tipwire.summarize.geo.resolve import resolve
-from tipwire.summarize.geo.spelling import key
+from tipwire.language.gazetteer import distance_km, gazetteer, key
+from tipwire.language.toponyms import meanings, mentions, resolve
 from tipwire.training.corpora import Corpora
 
 NEAR_KM = 161

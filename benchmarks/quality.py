@@ -10,9 +10,7 @@ from types import SimpleNamespace
 
 import tipwire
 from benchmarks.common import arguments, labels, print_header, print_row, run_json, stream
-from tipwire.evaluation.alerts import score_alerts
-from tipwire.evaluation.clusters import score_clusters
-from tipwire.evaluation.labels import read_labels
+from tipwire.training.evaluation import read_labels, score_alerts, score_clusters
 
 FIGURES = ("f1", "ami", "stray", "precision", "recall", "alert_f1", "median_posts_to_alert")
 VARIANTS = {

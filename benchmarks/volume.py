@@ -19,11 +19,11 @@ import msgspec
 from benchmarks import firehose
 from benchmarks.common import print_header, print_row
 from tipwire import DEMO, Post, Settings, replay
-from tipwire.ingest.lanes import Feed
-from tipwire.runners.pipeline import Pipeline
-from tipwire.runners.replay import BATCH
-from tipwire.stores.journal import Journal
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.ingest.feed import Feed
+from tipwire.runtime.pipeline import Pipeline
+from tipwire.runtime.replay import BATCH
+from tipwire.runtime.watch import Journal
 
 
 class Run:

@@ -9,8 +9,9 @@ import pytest
 
 from tests.streams import FERRY, RATES
 from tipwire import Settings
+from tipwire.language import language
+from tipwire.language.tokens import terms_of
 from tipwire.summarize.category import category
-from tipwire.text import terms_of, tokeniser
 from tipwire.training import category as recipe
 from tipwire.training.corpora import Corpora
 
@@ -26,19 +27,19 @@ STORIES = {
 
 
 def centroid(*texts):
-    counts = Counter(term for text in texts for term in terms_of(tokeniser("en")(text)))
+    counts = Counter(term for text in texts for term in terms_of(language("en").tokenise(text)))
     return {term: count / hypot(*counts.values()) for term, count in counts.items()}
 
 
 @pytest.mark.parametrize("beat", STORIES)
 def test_each_beat_is_recognised(beat):
-    assert category(centroid(*STORIES[beat]), "en", Settings()) == beat
+    assert category(centroid(*STORIES[beat]), language("en")) == beat
 
 
 def test_no_guess_is_made_without_known_words_or_a_model():
-    assert category({}, "en", Settings()) is None
-    assert category(centroid("zorp blick frabjous"), "en", Settings()) is None
-    assert category(centroid(*FERRY), "fr", Settings()) is None
+    assert category({}, language("en")) is None
+    assert category(centroid("zorp blick frabjous"), language("en")) is None
+    assert category(centroid(*FERRY), language("fr")) is None
 
 
 def test_training_spreads_from_seeds_and_sources_and_skips_held_out_ones(tmp_path):
@@ -62,5 +63,5 @@ def test_training_spreads_from_seeds_and_sources_and_skips_held_out_ones(tmp_pat
     learnt = {"zorp": "conflict", "blick": "politics", "quidditch": "sport", "frumious": "disaster"}
     expected = learnt | dict.fromkeys(["heldout", "advert", "chatter"])
     own = Settings(model_folder=str(tmp_path))
-    assert {word: category(centroid(word), "en", own) for word in expected} == expected
+    assert {word: category(centroid(word), language("en", own)) for word in expected} == expected
     assert recipe.evaluate(Corpora(tmp_path)) == {"mean_recall": 1, "sport_recall": 1}

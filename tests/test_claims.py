@@ -1,6 +1,8 @@
 import pytest
 
-from tipwire.claims import believes, claims
+from tipwire.language import language
+
+claims, believes = language("en").claims, language("en").rules.believes
 
 DEAD = {
     "At least 1,200 people feared dead": 1200, "15 children killed": 15, "12 police officers killed": 12,

@@ -12,7 +12,7 @@ import pytest
 from tests.streams import FERRY, post, posts
 from tipwire import DEMO, Replay, Settings, replay
 from tipwire.cli.player import preparing
-from tipwire.runners import pacing
+from tipwire.runtime import replay as pacing
 
 
 def tipwire(*arguments, stdin=None, code=0):

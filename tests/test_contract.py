@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 from tests.streams import FERRY, post, posts, varied
 from tipwire import DEMO, Post, Settings, TipwireError, load_settings, read_posts
 from tipwire.classify import Classify
-from tipwire.cluster import Cluster, roster
+from tipwire.cluster import Cluster, registry
 from tipwire.cluster.snapshot import unpack
+from tipwire.core.messages import Filtered, Message, Raw, StoryCluster, StorySummary
 from tipwire.filter import Filter
-from tipwire.ingest.lanes import Feed
-from tipwire.messages import Filtered, Message, Raw, StoryCluster, StorySummary
+from tipwire.ingest.feed import Feed
 from tipwire.summarize import Summarize
 
 STAGES = {"filter": Filter, "cluster": Cluster, "summarize": Summarize, "classify": Classify}
@@ -142,7 +142,7 @@ def test_state_stops_growing_under_one_endless_story():
 
 
 def test_state_stops_growing_at_the_cap_on_held_posts(monkeypatch):
-    monkeypatch.setattr(roster, "MAX_HELD", 1000)
+    monkeypatch.setattr(registry, "MAX_HELD", 1000)
     rounds = [[post(seed.text) for seed in varied(size, seed=size) for _ in range(5)] for size in (1, 300, 900)]
     empty, full, later = snapshot_sizes(rounds)
     assert later - full < (full - empty) / 4

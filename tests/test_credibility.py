@@ -14,14 +14,15 @@ from scipy.special import logit
 
 from tests.streams import FERRY, RATES, START, post, posts, run
 from tipwire import DEMO, TipwireError, models, replay, training
-from tipwire.claims import claims
 from tipwire.classify.model import Model
 from tipwire.classify.signals import signals
 from tipwire.classify.verdicts import judge
-from tipwire.messages import Member
-from tipwire.posts import Profile
-from tipwire.text import style_of, terms_of, tokeniser
-from tipwire.training import credibility, pheme
+from tipwire.core.messages import Member
+from tipwire.core.posts import Profile
+from tipwire.language import language
+from tipwire.language.tokens import style_of, terms_of
+from tipwire.training import credibility
+from tipwire.training import credibility as pheme
 from tipwire.training.corpora import Corpora
 
 MODEL = Model.load(models.SHIPPED / "en" / "credibility.npz")
@@ -30,12 +31,12 @@ DENIALS = ["This is fake.", "Not true, I am at the port", "It's a hoax, stop sha
 
 
 def member(item):
-    tokens = tokeniser("en")(item.text)
+    tokens = language("en").tokenise(item.text)
     return Member(item, terms_of(tokens), style_of(tokens), [], None, comment=item.reply_to is not None)
 
 
 def score(stream, sources=1):
-    return judge(signals([member(item) for item in stream], sources, MODEL.readers), MODEL)
+    return judge(signals([member(item) for item in stream], sources, MODEL.readers, language("en")), MODEL)
 
 
 def replies(texts, **fields):
@@ -121,7 +122,7 @@ def test_questions_raise_the_score_and_sympathy_does_not():
     ["Police seize fake passports", "Sprinter out after a false start", "He is fake tanning", "Is it not true?"],
 )
 def test_a_word_is_not_a_denial(text):
-    assert not claims(text).refutes
+    assert not language("en").claims(text).refutes
 
 
 def test_a_story_about_a_hoax_is_not_denied_by_those_who_agree():
@@ -236,11 +237,11 @@ def test_evaluation_separates_what_can_be_separated(corpora):
 
 
 def test_only_the_first_hours_replies_are_read(corpora):
-    assert [found.post.text for found in pheme.threads(Corpora(corpora))[0].sample[1:]] == ["how sad"]
+    assert [found.post.text for found in pheme.read_threads(Corpora(corpora))[0].sample[1:]] == ["how sad"]
 
 
 def test_the_test_event_is_left_out_of_stance_training(corpora):
-    (word,) = tokeniser("en")("balderdash")
+    (word,) = language("en").tokenise("balderdash")
     assert [fold.model.readers.denial.tokens[word] > 0 for fold in credibility.folds(Corpora(corpora))] == [0, 1, 1]
 
 

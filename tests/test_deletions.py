@@ -7,11 +7,11 @@ import pytest
 
 from tests.streams import FERRY, RATES, deletion, of_type, post, posts, run, seconds
 from tipwire import Deletion, Settings
-from tipwire.cluster import Cluster, roster
+from tipwire.cluster import Cluster, registry
 from tipwire.cluster.snapshot import unpack
+from tipwire.core.posts import Location
 from tipwire.filter import Filter
-from tipwire.ingest.lanes import Feed
-from tipwire.posts import Location
+from tipwire.ingest.feed import Feed
 
 
 def test_a_deleted_post_leaves_its_story_at_the_next_update():
@@ -121,7 +121,7 @@ def test_deleted_text_is_not_in_the_next_snapshot(quiet_windows):
 
 
 def test_only_the_latest_closed_stories_are_kept(monkeypatch):
-    monkeypatch.setattr(roster, "MAX_HELD_CLOSED", 15)
+    monkeypatch.setattr(registry, "MAX_HELD_CLOSED", 15)
     state = snapshot([*posts(FERRY), *posts(RATES, start=500), *posts(["lol"] * 2, 1000, gap=60)], quiet_windows=1)
     assert RATES[0].encode() in state
     assert FERRY[0].encode() not in state

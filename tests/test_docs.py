@@ -16,7 +16,7 @@ from tests.fakenews.kit import corpus
 from tipwire import DEMO, load_settings, read_posts, train_model
 from tipwire.cli.commands import app
 from tipwire.cli.options import pairs
-from tipwire.fakenews.options import checked
+from tipwire.fakenews.recipes import checked
 
 ROOT = Path(__file__).parents[1]
 PAGES = {

@@ -5,9 +5,7 @@ import pytest
 
 from tests.streams import START
 from tipwire import DEMO, TipwireError, evaluate
-from tipwire.evaluation.alerts import score_alerts
-from tipwire.evaluation.clusters import score_clusters
-from tipwire.evaluation.labels import read_labels
+from tipwire.training.evaluation import read_labels, score_alerts, score_clusters
 
 
 def test_cluster_scores_worked_by_hand():

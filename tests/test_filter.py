@@ -5,10 +5,11 @@ import pytest
 from hypothesis import strategies as st
 
 from tests.streams import FERRY, post
-from tipwire import Settings, models
+from tipwire import Settings
+from tipwire.core.messages import MAX_TERMS, Message
 from tipwire.filter import Filter
-from tipwire.messages import MAX_TERMS, Message
-from tipwire.text import style_of, terms_of, tokeniser
+from tipwire.language import language
+from tipwire.language.tokens import style_of, terms_of
 
 
 def verdict(item, lang="en", **settings):
@@ -61,9 +62,9 @@ def test_a_batch_is_read_and_scored_as_its_posts_are_alone(wordings):
     lanes = ["test/en", "other/en"] * len(posts)
     output = Filter(Settings()).process(Message(lanes[seq], seq, 0, item) for seq, item in enumerate(posts))
     for item, message in zip(posts, output, strict=True):
-        tokens, judged = tokeniser("en")(item.text), message.body
+        tokens, judged = language("en").tokenise(item.text), message.body
         assert (list(judged.terms), list(judged.style)) == (terms_of(tokens), style_of(tokens))
-        assert judged.news == pytest.approx(models.load("filter", "en", Settings()).probability(tokens))
+        assert judged.news == pytest.approx(language("en").weights("filter").probability(tokens))
 
 
 def test_long_posts_are_read_a_few_at_a_time():

@@ -2,7 +2,7 @@ import pytest
 
 from tests.streams import START, deletion, post, posts
 from tipwire import Deletion, Post, TipwireError
-from tipwire.ingest.lanes import Feed
+from tipwire.ingest.feed import Feed
 
 YEAR = 365 * 86_400
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from tipwire import DEMO, Deletion, Settings, read_posts, zstd
+from tipwire import DEMO, Deletion, Settings, read_posts
 from tipwire.cluster import Cluster
+from tipwire.core import zstd
 from tipwire.filter import Filter
-from tipwire.ingest.lanes import Feed
+from tipwire.ingest.feed import Feed
 
 SNAPSHOT = Path(__file__).parent / "fixtures" / "cluster-0.1.0.msgpack.zst"
 TAKEN, LAST_SEQ, CLOCK = 220, 263, 1773499407.0

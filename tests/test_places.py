@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 
 from tests.streams import FERRY, post, posts
 from tipwire import TipwireError
-from tipwire.events import Entity
-from tipwire.messages import Member
-from tipwire.posts import Location, Profile
-from tipwire.summarize.geo import locate, reach
-from tipwire.summarize.geo.gazetteer import gazetteer
+from tipwire.core.events import Entity
+from tipwire.core.messages import Member
+from tipwire.core.posts import Location, Profile
+from tipwire.language.gazetteer import gazetteer
+from tipwire.summarize.place import locate
+from tipwire.summarize.reach import reach
 
 
 def sample(stream, comment=False):

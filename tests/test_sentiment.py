@@ -9,9 +9,10 @@ import pytest
 
 from tests.streams import post
 from tipwire import Settings, TipwireError
-from tipwire.events import Sentiment
-from tipwire.messages import Member
-from tipwire.models.classes import Classes
+from tipwire.core.events import Sentiment
+from tipwire.core.messages import Member
+from tipwire.language import language
+from tipwire.models.linear import Classes
 from tipwire.summarize.sentiment import MAX_VOTERS, MOODS, crowd_sentiment, vote
 from tipwire.training import sentiment as recipe
 from tipwire.training.corpora import Corpora
@@ -24,7 +25,7 @@ def member(text, news=0.1, **fields):
 
 
 def crowd(sample, lang="en", **settings):
-    return crowd_sentiment(sample, lang, Settings(**settings))
+    return crowd_sentiment(sample, language(lang, Settings(**settings)))
 
 
 def test_shares_are_of_the_voters():

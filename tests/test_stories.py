@@ -7,7 +7,7 @@ import spacy
 
 from tests.streams import FERRY, RATES, of_type, post, posts, run, seconds, varied
 from tipwire import DEMO, Replay, TipwireError, replay
-from tipwire.evaluation.labels import read_labels
+from tipwire.training.evaluation import read_labels
 
 CHATTER = "omg i love my cat so much she is sleeping on my pillow lol"
 
@@ -258,3 +258,10 @@ def test_the_demo_opens_each_of_its_events_once_and_nothing_else():
     labels = read_labels(DEMO.with_name("demo.labels.csv"))
     found = [labels[event.headline.post_id] for event in of_type("opened", replay(DEMO))]
     assert sorted(found) == sorted(set(labels.values()) - {""})
+
+
+def test_english_patterns_never_read_another_language():
+    texts = [f"Der Verein spielt seit 2015 die beste Saison, sagt Trainer Nummer {n}, fake" for n in range(10, 20)]
+    closed = run(posts(texts), lang="de")[-1]
+    assert closed.severity == "low"
+    assert [(step.kind, step.adds) for step in closed.developments] == [("first", None)]

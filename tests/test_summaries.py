@@ -9,7 +9,7 @@ from tests.streams import FERRY, RATES, post, posts, run
 from tipwire import DEMO, Settings, replay
 from tipwire.cluster import Cluster
 from tipwire.filter import Filter
-from tipwire.ingest.lanes import Feed
+from tipwire.ingest.feed import Feed
 
 
 def test_a_plain_headline_is_closest_to_the_mean_tfidf_vector():

@@ -2,11 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tipwire.text import TOKENS, Tokeniser, links, sanitise, terms_of, tokeniser, words
+from tipwire.core.messages import TOKENS
+from tipwire.language import Language, language
+from tipwire.language.tokens import links, sanitise, terms_of, words
 
 
 def terms(text, lang="en"):
-    return terms_of(tokeniser(lang)(text))
+    return terms_of(language(lang).tokenise(text))
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,7 @@ def test_links_leave_out_punctuation_and_cut_off_urls():
 
 @given(st.text())
 def test_any_text_gives_distinct_tokens_in_range(text):
-    tokens = tokeniser("en")(text)
+    tokens = language("en").tokenise(text)
     assert len(set(tokens)) == len(tokens)
     assert all(0 <= token < TOKENS for token in tokens)
     assert "https://" not in sanitise(f"{text} https://example.org")
@@ -64,12 +66,12 @@ def test_any_text_gives_distinct_tokens_in_range(text):
     [("(Flood),", "flood"), ("#Flood!?", "# ! ? flood"), ("#FlashFlood", "# flash flood"), ("RT: awww.", "a")],
 )
 def test_punctuation_gives_only_its_marks(text, same):
-    assert tokeniser("en")(text) == tokeniser("en")(same)
+    assert language("en").tokenise(text) == language("en").tokenise(same)
 
 
 def test_tokens_do_not_depend_on_what_is_remembered(monkeypatch):
     sentence = "Floods, floods and #FLOODS hit Kerala's coast! 😱"
-    expected = tokeniser("en")(sentence)
-    monkeypatch.setattr("tipwire.text.MEMO_SIZE", 2)
-    forgetful = Tokeniser("en")
+    expected = language("en").tokenise(sentence)
+    monkeypatch.setattr("tipwire.language.tokens.MEMO_SIZE", 2)
+    forgetful = Language("en").tokenise
     assert forgetful(sentence) == forgetful(sentence) == expected

@@ -9,12 +9,13 @@ import spacy
 
 from tests.streams import FERRY
 from tipwire import TipwireError, training
-from tipwire.models.weights import Weights
-from tipwire.text import terms_of, tokeniser
+from tipwire.language import language
+from tipwire.language.tokens import terms_of
+from tipwire.models.linear import Weights
 from tipwire.training import entities
 
 CHAT = ["i love my cat so much", "pizza with my best friend tonight", "so tired, need my bed"]
-tokens = tokeniser("en")
+tokens = language("en").tokenise
 
 
 @pytest.fixture(scope="module")

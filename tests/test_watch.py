@@ -18,9 +18,9 @@ from tests.stores.samples import event as story
 from tests.stores.samples import excerpt
 from tests.streams import FERRY, RATES, deletion, post, posts
 from tests.test_cli import tipwire as command
-from tipwire.runners import durable
-from tipwire.stores import pulse
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk import store as pulse
+from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.runtime import watch as durable
 
 
 @contextmanager
@@ -169,9 +169,9 @@ def test_it_leaves_signs_of_life_and_deletes_in_its_own_feed_only(tmp_path, monk
         server.publish(posts(FERRY, start=2))
         first_event(server, tmp_path / "w.db")
         assert (store.get("jetstream").event.headline, store.get("other").event.headline) == (None, headline)
-        assert not pulse.Pulse(store).silence()
+        assert not pulse.Heartbeat(store).silence()
         monkeypatch.setattr(pulse, "SILENT_SECONDS", 0)
-        assert "feed jetstream has been silent" in pulse.Pulse(store).silence()
+        assert "feed jetstream has been silent" in pulse.Heartbeat(store).silence()
 
 
 @pytest.mark.parametrize("option", ["--report", "--assignments"])

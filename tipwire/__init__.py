@@ -5,55 +5,54 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tipwire.alerts import load_watchlists as load_watchlists
-    from tipwire.daemons.deployment import Deployment as Deployment
-    from tipwire.daemons.produce import produce as produce
-    from tipwire.daemons.reader import stories as stories
-    from tipwire.daemons.serve import serve as serve
-    from tipwire.daemons.stages import run as run
-    from tipwire.daemons.status import status as status
-    from tipwire.errors import TipwireError as TipwireError
-    from tipwire.evaluation import evaluate as evaluate
-    from tipwire.events import StoryEvent as StoryEvent
+    from tipwire.core.errors import TipwireError as TipwireError
+    from tipwire.core.events import StoryEvent as StoryEvent
+    from tipwire.core.posts import Deletion as Deletion
+    from tipwire.core.posts import Post as Post
+    from tipwire.core.posts import Purge as Purge
+    from tipwire.core.settings import Settings as Settings
+    from tipwire.core.settings import load_settings as load_settings
+    from tipwire.fakenews import Check as Check
     from tipwire.fakenews.checking import check as check
     from tipwire.fakenews.checking import load_model as load_model
-    from tipwire.fakenews.finding import Check as Check
     from tipwire.fakenews.labelled import Labelled as Labelled
     from tipwire.ingest import read_posts as read_posts
-    from tipwire.posts import Deletion as Deletion
-    from tipwire.posts import Post as Post
-    from tipwire.posts import Purge as Purge
-    from tipwire.runners.desk import Desk as Desk
-    from tipwire.runners.replay import DEMO as DEMO
-    from tipwire.runners.replay import Replay as Replay
-    from tipwire.runners.replay import replay as replay
-    from tipwire.runners.watch import Watch as Watch
-    from tipwire.settings import Settings as Settings
-    from tipwire.settings import load_settings as load_settings
+    from tipwire.runtime.desk import Desk as Desk
+    from tipwire.runtime.kafka.deployment import Deployment as Deployment
+    from tipwire.runtime.kafka.produce import produce as produce
+    from tipwire.runtime.kafka.reader import status as status
+    from tipwire.runtime.kafka.reader import stories as stories
+    from tipwire.runtime.kafka.serve import serve as serve
+    from tipwire.runtime.kafka.worker import run as run
+    from tipwire.runtime.replay import DEMO as DEMO
+    from tipwire.runtime.replay import Replay as Replay
+    from tipwire.runtime.replay import replay as replay
+    from tipwire.runtime.watch import Watch as Watch
     from tipwire.training import list_models as list_models
+    from tipwire.training.evaluation import evaluate as evaluate
     from tipwire.training.text_models import evaluate_model as evaluate_model
     from tipwire.training.text_models import train_model as train_model
 
 _EXPORTS = {
     "alerts": ["load_watchlists"],
-    "daemons.deployment": ["Deployment"],
-    "daemons.produce": ["produce"],
-    "daemons.reader": ["stories"],
-    "daemons.serve": ["serve"],
-    "daemons.stages": ["run"],
-    "daemons.status": ["status"],
-    "errors": ["TipwireError"],
-    "evaluation": ["evaluate"],
-    "events": ["StoryEvent"],
+    "core.errors": ["TipwireError"],
+    "core.events": ["StoryEvent"],
+    "core.posts": ["Deletion", "Post", "Purge"],
+    "core.settings": ["Settings", "load_settings"],
+    "fakenews": ["Check"],
     "fakenews.checking": ["check", "load_model"],
-    "fakenews.finding": ["Check"],
     "fakenews.labelled": ["Labelled"],
     "ingest": ["read_posts"],
-    "posts": ["Deletion", "Post", "Purge"],
-    "runners.desk": ["Desk"],
-    "runners.replay": ["DEMO", "Replay", "replay"],
-    "runners.watch": ["Watch"],
-    "settings": ["Settings", "load_settings"],
+    "runtime.desk": ["Desk"],
+    "runtime.kafka.deployment": ["Deployment"],
+    "runtime.kafka.produce": ["produce"],
+    "runtime.kafka.reader": ["stories", "status"],
+    "runtime.kafka.serve": ["serve"],
+    "runtime.kafka.worker": ["run"],
+    "runtime.replay": ["DEMO", "Replay", "replay"],
+    "runtime.watch": ["Watch"],
     "training": ["list_models"],
+    "training.evaluation": ["evaluate"],
     "training.text_models": ["evaluate_model", "train_model"],
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]

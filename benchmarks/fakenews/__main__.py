@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 
 from benchmarks.fakenews import table
 from benchmarks.fakenews.measuring import measure
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("pages", nargs="*", help=f"only these: {', '.join(table.PAGES)}")

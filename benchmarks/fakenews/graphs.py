@@ -4,11 +4,9 @@ import numpy as np
 
 from benchmarks.common import print_header, print_row
 from benchmarks.fakenews import Row
-from tipwire.fakenews.features.outliers import inliers
-from tipwire.fakenews.features.truth import Truth
-from tipwire.fakenews.learners.classic import learner
-from tipwire.fakenews.parts import Lesson
-from tipwire.fakenews.recipe import Options
+from tipwire.fakenews.parts import Options, TrainingSet
+from tipwire.fakenews.recipes.knowledge_graph import Truth, inliers
+from tipwire.fakenews.recipes.learners import learner
 from tipwire.training.corpora import Corpora
 from tipwire.training.veracity import CORPORA
 
@@ -27,8 +25,8 @@ ROWS = [
 def variants(train, test):
     """Each way of scoring: the truth of the training and of the test texts, each with its labels."""
     part = Truth(PARSER["pipeline"], "pt")
-    paired = part.fit(train.texts, Lesson(train.fake, np.arange(len(train)))), train.fake
-    learnt = part.fit(train.texts, Lesson(train.fake, train.group_numbers())), train.fake
+    paired = part.fit(train.texts, TrainingSet(train.fake, np.arange(len(train)))), train.fake
+    learnt = part.fit(train.texts, TrainingSet(train.fake, train.group_numbers())), train.fake
     tested = part.transform(test.texts), test.fake
     yield "As the recipe does", learnt, tested
     yield "A training fake meets its true pair's triples", paired, tested
@@ -37,7 +35,7 @@ def variants(train, test):
     yield "Outliers leave both sets", _only(inliers, *learnt), _only(inliers, *tested)
     yield "Both keep only each class's middle half", _only(_middle, *learnt), _only(_middle, *tested)
     fake = np.concatenate([train.fake, test.fake])
-    part.fit([*train.texts, *test.texts], Lesson(fake, np.arange(len(fake))))
+    part.fit([*train.texts, *test.texts], TrainingSet(fake, np.arange(len(fake))))
     yield "The graph holds the true test texts too", *((part.transform(s.texts), s.fake) for s in (train, test))
 
 
@@ -55,7 +53,7 @@ def main():
     print_header("Scoring", "Accuracy", "Test texts", "Mean truth in training, fake / real")
     for name, (truth, fake), (test_truth, test_fake) in variants(train, tests["test"]):
         model = learner("logistic", Options(seed=0))
-        model.fit(truth, Lesson(fake, np.arange(len(fake))))
+        model.fit(truth, TrainingSet(fake, np.arange(len(fake))))
         accuracy = np.mean((model.scores(test_truth) > 0) == test_fake)
         print_row(
             name, f"{accuracy:.3f}", f"{len(test_fake):,}", f"{truth[fake].mean():.3f} / {truth[~fake].mean():.3f}"

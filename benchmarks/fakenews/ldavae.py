@@ -2,11 +2,11 @@
 
 from benchmarks.fakenews import Row
 from benchmarks.fakenews.remembering import Remembered
-from tipwire.fakenews.recipes import ldavae
+from tipwire.fakenews import recipes
 
 # `ldavae` reuses the autoencoder that `vae` has just trained, which is the one that it would train.
-_latent = ldavae.latent
-ldavae.latent = lambda options: Remembered(_latent(options))
+_latent = recipes.latent
+recipes.latent = lambda options: Remembered(_latent(options))
 
 ROWS = [
     *(

@@ -6,7 +6,8 @@ from time import process_time
 from unittest.mock import patch
 
 from benchmarks.fakenews.remembering import Remembered
-from tipwire.fakenews import evaluator, trainer
+from tipwire.fakenews import trainer
+from tipwire.fakenews import trainer as evaluator
 from tipwire.fakenews.recipes import RECIPES
 from tipwire.training.corpora import Corpora
 from tipwire.training.veracity import CORPORA

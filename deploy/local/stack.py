@@ -12,7 +12,7 @@ from pathlib import Path
 
 import tipwire
 from deploy.local.servers import Kafka, Redis, what_to_install
-from tipwire.daemons.topics import STEPS
+from tipwire.runtime.kafka.topics import STEPS
 
 TIPWIRE = [sys.executable, "-m", "tipwire"]
 

@@ -11,7 +11,7 @@ from threading import Thread
 from types import SimpleNamespace
 
 from tests.streams import FERRY, START
-from tipwire.events import Credibility, Excerpt, StoryEvent
+from tipwire.core.events import Credibility, Excerpt, StoryEvent
 
 SECRET = "whsec_" + base64.b64encode(b"a key that is long enough to sign").decode()
 

@@ -9,9 +9,10 @@ import pytest
 from tests.alerts.kit import Receiver, event, hook, merged, until
 from tests.streams import RATES
 from tipwire import Deletion, TipwireError
-from tipwire.alerts import courier, cursor, delivering, dispatcher, outbox
-from tipwire.events import Excerpt
-from tipwire.stores.choices import Choices, Mute
+from tipwire.alerts import delivering, delivery, dispatcher, outbox
+from tipwire.alerts import dispatcher as cursor
+from tipwire.core.events import Excerpt
+from tipwire.desk.mutes import Mute, Mutes
 
 
 def put(store, deliveries, *events):
@@ -105,13 +106,13 @@ def test_what_is_deleted_dismissed_or_muted_while_it_waits_is_not_sent(store, ho
     with delivering(store, hooked) as deliveries:
         queue(store, deliveries, event("deleted"), event("dismissed"), event("muted", text="Ferry race"), event("kept"))
     store.redact([Deletion("post-deleted")])
-    Choices(store).dismiss("dismissed")
-    Choices(store).mute(Mute("term", "race"))
+    Mutes(store).dismiss("dismissed")
+    Mutes(store).mute(Mute("term", "race"))
     receiver.answer = lambda request: 200
     with delivering(store, hooked) as deliveries:
         assert deliveries.drain(20) == 0
     assert receiver.heard() == [("kept", "new")]
-    Choices(store).unmute(Mute("term", "race"))
+    Mutes(store).unmute(Mute("term", "race"))
     with delivering(store, hooked) as deliveries:
         put(store, deliveries, event("muted", 2, text="Ferry race"))
     assert receiver.heard()[1:] == [("muted", "new")]
@@ -145,7 +146,7 @@ def test_notices_are_given_up_when_too_many_or_too_old(store, hooked, receiver, 
         queue(store, deliveries, event(), event("b"), event("c"))
     with delivering(store, hooked) as deliveries:
         assert [(status.pending, status.failed) for status in deliveries.status()] == [(2, 1)]
-        monkeypatch.setattr(courier, "PATIENCE_SECONDS", 0)
+        monkeypatch.setattr(delivery, "PATIENCE_SECONDS", 0)
         assert deliveries.drain(20) == 0
         assert deliveries.status()[0].failed == 3
     assert "gave up on 2" in caplog.text

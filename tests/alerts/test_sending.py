@@ -12,12 +12,12 @@ from apprise import Apprise
 from tests.alerts.kit import SECRET, Mailbox, event, hook, until
 from tipwire import TipwireError
 from tipwire.alerts import delivering
-from tipwire.alerts.webhook import Webhook
-from tipwire.daemons.deployment import Deployment
-from tipwire.events import Excerpt
-from tipwire.runners.desk import Desk
-from tipwire.sources.handles import Handles
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.alerts.senders import Webhook
+from tipwire.core.events import Excerpt
+from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.ingest.sources.handles import Handles
+from tipwire.runtime.desk import Desk
+from tipwire.runtime.kafka.deployment import Deployment
 
 MARKUP = (
     "/kick Ferry @everyone <!channel> <@U123> <at>boss</at> [bank](https://example.org) **bold** <b>x</b>\x1b[2J\u202e"

@@ -9,7 +9,7 @@ from tests.alerts.kit import event, merged
 from tipwire import DEMO, TipwireError, replay
 from tipwire.alerts import Preview, load_watchlists
 from tipwire.alerts.watchlist import VERDICTS
-from tipwire.events import Entity, Place
+from tipwire.core.events import Entity, Place
 
 DOCS = Path(__file__).parents[2] / "docs"
 

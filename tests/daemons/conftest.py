@@ -9,7 +9,7 @@ import pytest
 from deploy.local.servers import Kafka, Redis, free_port, what_to_install
 from tests.daemons.rig import IMPATIENT_BROKER, Rig, by_lane
 from tipwire import DEMO, Post, Replay, read_posts
-from tipwire.ingest.lanes import Feed
+from tipwire.ingest.feed import Feed
 
 
 @pytest.fixture(scope="session")

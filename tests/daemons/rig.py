@@ -17,9 +17,9 @@ from kafka import KafkaProducer
 
 import tipwire
 from deploy.local.stack import drained
-from tipwire.daemons.broker import Broker
-from tipwire.daemons.reader import records
-from tipwire.daemons.topics import lane_partitions, outgoing
+from tipwire.runtime.kafka.broker import Broker
+from tipwire.runtime.kafka.reader import records
+from tipwire.runtime.kafka.topics import lane_partitions, outgoing
 
 # Lets a broker drop a dead worker, and its transaction, within seconds.
 IMPATIENT_BROKER = {

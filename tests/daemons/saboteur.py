@@ -10,8 +10,8 @@ import sys
 from kafka import KafkaProducer
 
 from tipwire.cli import main
-from tipwire.daemons.checkpoints import Checkpoint
-from tipwire.daemons.transactions import Transactions
+from tipwire.runtime.kafka.broker import Transactions
+from tipwire.runtime.kafka.checkpoints import Checkpoint
 
 STEPS = {
     "begin": (KafkaProducer, "begin_transaction"),

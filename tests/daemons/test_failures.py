@@ -15,9 +15,9 @@ from deploy.local.servers import free_port
 from tests.daemons.rig import by_lane, http, wait_for
 from tests.daemons.saboteur import STEPS as COMMIT_STEPS
 from tipwire import DEMO, Deployment, models, replay
-from tipwire.daemons import broker
-from tipwire.daemons.checkpoints import Checkpoint, Header, connect
-from tipwire.daemons.topics import STEPS
+from tipwire.runtime.kafka import broker
+from tipwire.runtime.kafka.checkpoints import Checkpoint, Header, connect
+from tipwire.runtime.kafka.topics import STEPS
 
 SABOTEUR = "tests.daemons.saboteur"
 STATELESS = ("run", "filter", "summarize", "classify")

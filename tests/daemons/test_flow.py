@@ -16,9 +16,9 @@ from deploy.local.servers import Redis, free_port
 from tests.daemons.rig import by_lane, http, wait_for
 from tests.streams import FERRY, RATES, posts
 from tipwire import DEMO, Post, Replay, produce, read_posts, replay
-from tipwire.daemons.reader import records
-from tipwire.daemons.topics import VALUES, json_schema
-from tipwire.ingest.lanes import Feed
+from tipwire.ingest.feed import Feed
+from tipwire.runtime.kafka.reader import records
+from tipwire.runtime.kafka.topics import VALUES, json_schema
 
 encode = msgspec.json.encode
 

@@ -15,13 +15,13 @@ from tests.daemons.rig import wait_for
 from tests.desk.client import Client
 from tests.stores.samples import event
 from tipwire import TipwireError
-from tipwire.daemons.serve import serve
-from tipwire.daemons.threads import in_background
-from tipwire.daemons.topics import STORIES, TWEETS, VALUES
-from tipwire.messages import Message, Tick
-from tipwire.posts import Deletion, Purge
-from tipwire.stores import pulse
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.core.messages import Message, Tick
+from tipwire.core.posts import Deletion, Purge
+from tipwire.desk import store as pulse
+from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.runtime.kafka.broker import in_background
+from tipwire.runtime.kafka.serve import serve
+from tipwire.runtime.kafka.topics import STORIES, TWEETS, VALUES
 
 LIVE, REPLAY = 0, 3  # partitions
 
@@ -125,11 +125,11 @@ def test_a_new_watchlist_is_told_of_news_and_not_of_what_kafka_already_held(rig,
 
 def test_it_says_when_nothing_feeds_its_file(tmp_path):
     with closing(SqliteStore(tmp_path / "desk.db")) as store, served(db=tmp_path / "desk.db") as desk:
-        pulse.Pulse(store).beat("retired", time.time() - 3 * 86_400)
-        pulse.Pulse(store).beat("wire", time.time() - 600)
+        pulse.Heartbeat(store).beat("retired", time.time() - 3 * 86_400)
+        pulse.Heartbeat(store).beat("wire", time.time() - 600)
         assert desk.get("/api/status").json()["runner"]["cause"].startswith("feed wire has been silent")
         assert "feed wire has been silent" in desk.get("/").text
-        pulse.Pulse(store).beat("wire", time.time())
+        pulse.Heartbeat(store).beat("wire", time.time())
         assert desk.get("/api/status").json()["runner"]["connected"]
 
 

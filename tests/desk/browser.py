@@ -9,8 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.streams import START
-from tipwire.desk.server import serving
-from tipwire.events import (
+from tipwire.core.events import (
     Credibility,
     Development,
     Entity,
@@ -22,7 +21,8 @@ from tipwire.events import (
     Sentiment,
     StoryEvent,
 )
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.server import serving
+from tipwire.desk.store.sqlite import SqliteStore
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
 MARKUP = """"'></script></template><!-- end --><img src=x onerror="window.ran=1"><script>window.ran=1</script>{{7*7}}"""

@@ -7,7 +7,7 @@ import pytest
 
 from tests.desk.client import desk_over
 from tests.stores.samples import ZANZIBAR, event, excerpt, merger
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.store.sqlite import SqliteStore
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
 MARKUP = '=cmd() <script>alert("x")</script> ]]> &amp;\x00\x1b\ufffe\nend'

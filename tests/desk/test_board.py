@@ -4,12 +4,12 @@ import pytest
 
 from tests.stores.samples import ZANZIBAR, event, excerpt, ids, merger
 from tests.streams import START
+from tipwire.core.events import Credibility, Entity
+from tipwire.core.posts import Deletion
 from tipwire.desk.board import Board
-from tipwire.desk.query import Query
-from tipwire.events import Credibility, Entity
-from tipwire.posts import Deletion
-from tipwire.stores.choices import Mute
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.index import Query
+from tipwire.desk.mutes import Mute
+from tipwire.desk.store.sqlite import SqliteStore
 
 
 def board_of(*events):

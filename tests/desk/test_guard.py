@@ -6,9 +6,8 @@ import pytest
 from tests.desk.client import Client, desk_over
 from tests.stores.samples import event
 from tipwire import TipwireError
-from tipwire.desk.guard import MAX_BODY_BYTES
-from tipwire.desk.server import serving
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.server import MAX_BODY_BYTES, serving
+from tipwire.desk.store.sqlite import SqliteStore
 
 TOKEN = "a-token-for-these-tests"
 

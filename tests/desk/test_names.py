@@ -4,8 +4,8 @@ import pytest
 
 from tests.desk.client import desk_over
 from tests.stores.samples import ZANZIBAR, event
-from tipwire.sources.handles import Handles
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.ingest.sources.handles import Handles
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from tests.desk import browser
 from tests.desk.browser import MARKUP, assert_inert, ferry, marked_up, newsday, story
 from tipwire import Deletion
-from tipwire.events import Place
+from tipwire.core.events import Place
 
 chromium, desk, page = browser.chromium, browser.desk, browser.page
 

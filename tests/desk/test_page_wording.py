@@ -6,12 +6,12 @@ import pytest
 
 from tests.desk.browser import story
 from tests.streams import START
-from tipwire.desk import wording
-from tipwire.desk.growth import growth
-from tipwire.desk.reception import Signal, signal
-from tipwire.events import Sentiment
-from tipwire.stores.store import Story
-from tipwire.text import is_web_address
+from tipwire.core.events import Sentiment
+from tipwire.desk import rendering
+from tipwire.desk.pages import Signal, signal
+from tipwire.desk.rendering import growth
+from tipwire.desk.store import Story
+from tipwire.language.tokens import is_web_address
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ def test_only_web_addresses_are_linked(url):
 
 @pytest.mark.parametrize("url", ["https://bank.example@www.other.example/", "https://other.example\\@bank.example"])
 def test_an_address_begins_with_the_host_that_it_leads_to(url):
-    assert wording.address(url).split("/")[0] == "other.example"
+    assert rendering.address(url).split("/")[0] == "other.example"
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_an_address_begins_with_the_host_that_it_leads_to(url):
     ],
 )
 def test_handles(user, shown):
-    assert wording.handle(user) == shown
+    assert rendering.handle(user) == shown
 
 
 @pytest.mark.parametrize(
@@ -45,21 +45,21 @@ def test_handles(user, shown):
     [("RT @wire: Dam\nbursts https://t.example/1", "Dam bursts"), ("https://t.example/1", "https://t.example/1")],
 )
 def test_headlines(text, shown):
-    assert wording.headline(story("s", text)) == shown
+    assert rendering.headline(story("s", text)) == shown
 
 
 @pytest.mark.parametrize(
     ("minutes", "shown"), [(-5, "just now"), (59, "59 min ago"), (150, "2 h ago"), (2880, "4 May 2026, 12:00 UTC")]
 )
 def test_ages(minutes, shown):
-    assert wording.age(START, START + timedelta(minutes=minutes)) == shown
+    assert rendering.age(START, START + timedelta(minutes=minutes)) == shown
 
 
 @pytest.mark.parametrize(
     ("shares", "shown"), [((0.3, 0.7, 0.0), "Neutral"), ((0.4, 0.3, 0.3), "Mixed"), ((0.6, 0.2, 0.2), "Positive")]
 )
 def test_moods(shares, shown):
-    assert wording.mood(Sentiment(*shares, 10, None)) == shown
+    assert rendering.mood(Sentiment(*shares, 10, None)) == shown
 
 
 def test_growth_leaves_out_the_quiet_before_a_story_closes():

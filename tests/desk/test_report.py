@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from tests.desk import browser
 from tests.desk.browser import MARKUP, assert_inert, marked_up, newsday, story
-from tipwire.desk import report
+from tipwire.desk import rendering
 from tipwire.desk.board import Board
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.store.sqlite import SqliteStore
 
 chromium, page = browser.chromium, browser.page
 
@@ -17,7 +17,7 @@ chromium, page = browser.chromium, browser.page
 def rendered(events, title="Monday"):
     with closing(SqliteStore(None)) as store:
         store.put(events)
-        return report.render(Board(store), title=title)
+        return rendering.render_report(Board(store), title=title)
 
 
 @pytest.fixture
@@ -71,8 +71,8 @@ def test_markup_stays_text(page, show):
 
 
 def test_it_keeps_the_largest_stories_and_says_so(page, show, monkeypatch):
-    monkeypatch.setattr(report, "MOST_STORIES", 60)
-    monkeypatch.setattr(report, "MAX_LIMIT", 25)
+    monkeypatch.setattr(rendering, "MOST_STORIES", 60)
+    monkeypatch.setattr(rendering, "MAX_LIMIT", 25)
     show([story(f"s{n}", f"Storm {n}", minute=100 - n, posts=n) for n in range(1, 71)])
     expect(page.locator(".omitted")).to_contain_text("the 60 largest of 70 stories")
     expect(page.locator(".card")).to_have_count(50)

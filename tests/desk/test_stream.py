@@ -7,7 +7,7 @@ from tests.daemons.rig import wait_for
 from tests.desk.client import desk_over
 from tests.stores.samples import event, merger
 from tipwire.desk import stream
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.store.sqlite import SqliteStore
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from unittest.mock import Mock
 
 from tests.desk.client import desk_over
 from tipwire.alerts.delivery import TargetStatus
-from tipwire.stores.sqlite import SqliteStore
-from tipwire.stores.store import StoreError
+from tipwire.desk.store import StoreError
+from tipwire.desk.store.sqlite import SqliteStore
 
 
 def test_a_browser_gets_pages_and_a_program_json():

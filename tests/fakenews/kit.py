@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
 from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.labelled import Labelled
 

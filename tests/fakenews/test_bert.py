@@ -11,7 +11,7 @@ import pytest
 
 from tests.fakenews.kit import accuracy, corpus, fitted, needs, reloaded
 from tests.fakenews.tiny_bert import tiny_bert
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
 
 needs("torch", "transformers")
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.fakenews import kit
 from tipwire import Labelled, TipwireError, check, train_model
-from tipwire.fakenews import evidence
+from tipwire.fakenews import checking
 
 NEWS = {
     "en": "The health ministry reported 1,200 new cases and 14 deaths on Tuesday",
@@ -88,7 +88,7 @@ def test_guards_work_in_a_script_without_spaces():
 def test_evidence_in_a_script_without_spaces_is_short(recipe):
     texts = [f"{('政府公布', '震惊内幕')[row % 2]}北京市场价格{chr(0x4E00 + row)}" for row in range(60)]
     model = kit.fitted(recipe, "zh", Labelled.of(texts, [0, 1] * 30))
-    _, clues, _ = evidence.evidence(model, ["你好 ok", "北京市场震惊内幕 BBC价格", ""])
+    _, clues, _ = checking.evidence(model, ["你好 ok", "北京市场震惊内幕 BBC价格", ""])
     assert clues[0].text in ("震惊", "内幕")
     assert {clue.text for clue in clues} <= {"北京", "市场", "震惊", "内幕", "BBC", "价格"}
 
@@ -104,8 +104,8 @@ def test_a_long_text_costs_a_bounded_number_of_trials(own, monkeypatch):
     scored, scores = [], own.scores
     monkeypatch.setattr(own, "scores", lambda texts: scored.extend(texts) or scores(texts))
     found = check(" ".join(kit.corpus(40).texts), model=own)
-    assert len(scored) <= 2 * evidence.MOST_TRIALS + 3
-    assert all(len(clue.text) <= evidence.LONGEST for clue in found.evidence)
+    assert len(scored) <= 2 * checking.MOST_TRIALS + 3
+    assert all(len(clue.text) <= checking.LONGEST for clue in found.evidence)
 
 
 def test_a_model_is_read_again_once_its_file_changes(tmp_path, own):

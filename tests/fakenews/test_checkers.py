@@ -9,8 +9,8 @@ import pytest
 
 from tests.fakenews import kit
 from tipwire import load_model, training
-from tipwire.fakenews.duplicates import without
-from tipwire.training import english_claims
+from tipwire.fakenews.labelled import without
+from tipwire.training import checkers
 from tipwire.training.corpora import Corpora
 from tipwire.training.veracity import isot_titles, pheme_tweets
 
@@ -65,7 +65,7 @@ def test_each_is_rebuilt_into_its_languages_folder(lang, data, tmp_path):
 
 
 def test_titles_lose_their_house_style_for_training_only(data):
-    train, test, _ = english_claims.sources(Corpora(data))["isot"]
+    train, test, _ = checkers.sources(Corpora(data))["isot"]
     for mark in ("video", "factbox", "sources"):
         assert mark not in " ".join(train.texts)
         assert mark in " ".join(test.texts)
@@ -73,7 +73,7 @@ def test_titles_lose_their_house_style_for_training_only(data):
 
 def test_the_english_one_knows_its_training_texts_as_they_were_published(data, tmp_path):
     corpora, seen = Corpora(data), load_model(training.train("fakenews-en", tmp_path, data)).seen
-    sources, titles = english_claims.sources(corpora), isot_titles(corpora)
+    sources, titles = checkers.sources(corpora), isot_titles(corpora)
     assert len(without(titles, seen)) == len(titles) - len(sources["isot"].train)
     assert set(without(pheme_tweets(corpora), seen).texts) == set(sources["pheme"].test.texts)
 

@@ -7,14 +7,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
 from tests.fakenews import kit
-from tipwire.errors import TipwireError
-from tipwire.fakenews.calibration import probability
-from tipwire.fakenews.learners import boosting, fitting
-from tipwire.fakenews.learners.classic import NAMES, learner
-from tipwire.fakenews.learners.methods import METHODS
-from tipwire.fakenews.learners.search import search
-from tipwire.fakenews.parts import Lesson
-from tipwire.fakenews.recipe import Options
+from tipwire.core.errors import TipwireError
+from tipwire.fakenews.parts import Options, TrainingSet, probability
+from tipwire.fakenews.recipes import fitting
+from tipwire.fakenews.recipes import fitting as boosting
+from tipwire.fakenews.recipes.learners import METHODS, NAMES, learner, search
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
@@ -22,7 +19,7 @@ forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 draw = np.random.default_rng(0)
 ROWS = (draw.poisson(0.8, (400, 6)) * draw.choice([-1, 1], (400, 6))).astype(np.float32)  # many zeros and ties
 FAKE = ROWS[:, 0] - ROWS[:, 3] + draw.normal(0, 0.3, 400) > 0.5
-TRAIN, TEST, LESSON = ROWS[:300], ROWS[300:], Lesson(FAKE[:300], np.arange(300) // 5)
+TRAIN, TEST, LESSON = ROWS[:300], ROWS[300:], TrainingSet(FAKE[:300], np.arange(300) // 5)
 
 
 def taught(name, rows=TRAIN, lesson=LESSON, **options):
@@ -116,7 +113,7 @@ def test_voting_follows_the_majority():
 
 @pytest.mark.parametrize("name", METHODS)
 def test_every_search_space_fits_its_learner(name):
-    model = taught(name, TRAIN[:100], Lesson(FAKE[:100], np.arange(100) % 2), search=1)
+    model = taught(name, TRAIN[:100], TrainingSet(FAKE[:100], np.arange(100) % 2), search=1)
     assert ((model.scores(TEST) > 0) == FAKE[300:]).mean() > 0.7
     assert (restored(name, model.state()).scores(TEST) == model.scores(TEST)).all()
 
@@ -134,7 +131,7 @@ def test_search_keeps_groups_whole_and_picks_the_best():
 
 
 def test_search_keeps_the_defaults_if_no_fold_can_be_made():
-    lesson = Lesson(LESSON.fake, LESSON.fake.astype(int))
+    lesson = TrainingSet(LESSON.fake, LESSON.fake.astype(int))
     assert (taught("tree", TRAIN, lesson, search=3).scores(TEST) == taught("tree").scores(TEST)).all()
 
 

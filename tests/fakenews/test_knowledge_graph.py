@@ -9,11 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.fakenews import kit, tiny_parser
-from tipwire.errors import TipwireError
-from tipwire.fakenews.features.knowledge_graph import KnowledgeGraph
-from tipwire.fakenews.features.outliers import WithoutOutliers
-from tipwire.fakenews.features.truth import Truth
-from tipwire.fakenews.parts import Lesson
+from tipwire.core.errors import TipwireError
+from tipwire.fakenews.parts import TrainingSet
+from tipwire.fakenews.recipes.knowledge_graph import KnowledgeGraph, Truth, WithoutOutliers
 
 COUNCIL = "The council approved the annual budget in the city."
 AGENCY = "The agency funded a regional survey on the coast."
@@ -22,7 +20,7 @@ AGENCY = "The agency funded a regional survey on the coast."
 def trained(*rows):
     texts, fake, groups = zip(*rows, strict=True)
     part = Truth(tiny_parser.folder(), "en")
-    return part, part.fit(texts, Lesson(np.array(fake), np.array(groups))).ravel().tolist()
+    return part, part.fit(texts, TrainingSet(np.array(fake), np.array(groups))).ravel().tolist()
 
 
 def test_truth_takes_the_most_specific_of_the_shortest_paths():
@@ -90,7 +88,7 @@ def test_outliers_are_dropped_from_training_only():
 
     values = np.array([1, 2, 3, 4, 50, 48, 49, 50, 51, 2]).reshape(-1, 1)
     learner = WithoutOutliers(spy := Spy())
-    learner.fit(values, Lesson(np.arange(10) < 5, np.arange(10)))
+    learner.fit(values, TrainingSet(np.arange(10) < 5, np.arange(10)))
     assert spy.rows == ([1, 2, 3, 4, 48, 49, 50, 51], [0, 1, 2, 3, 5, 6, 7, 8])
     assert len(learner.scores(values)) == 10
 

@@ -3,10 +3,10 @@ import pytest
 from sklearn.decomposition import LatentDirichletAllocation
 
 from tests.fakenews.kit import accuracy, corpus, fitted, reloaded
-from tipwire.errors import TipwireError
-from tipwire.fakenews.evidence import evidence
-from tipwire.fakenews.features.topics import PASSES, THE_REST
+from tipwire.core.errors import TipwireError
+from tipwire.fakenews.checking import evidence
 from tipwire.fakenews.labelled import Labelled
+from tipwire.fakenews.recipes.topics import PASSES, THE_REST
 
 FAKE = "Secret elites hide the miracle cure. Evil doctors poison your amazing children."
 REAL = "The council approved the annual budget. The ministry published a transport report."

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from tests.fakenews.kit import accuracy, corpus, fitted, needs, reloaded
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
 from tipwire.fakenews.classifier import Classifier
-from tipwire.fakenews.features.indices import PAD, UNKNOWN, HashedIndices, VocabularyIndices
 from tipwire.fakenews.labelled import Labelled
-from tipwire.fakenews.parts import Lesson
+from tipwire.fakenews.parts import TrainingSet
+from tipwire.fakenews.recipes.topics import PAD, UNKNOWN, HashedIndices, VocabularyIndices
 
 SMALL = {"buckets": 2000, "embedding": 16, "hidden": 16, "rate": 0.02, "epochs": 5}
 ODD = ["", "🙂", "plot", "the hidden plot " * 500, "The council approved the annual budget at the school."]
@@ -82,14 +82,14 @@ def test_training_on_noise_stops_early_and_keeps_its_best_epoch():
 
 def test_validation_holds_out_whole_groups_or_nothing():
     needs("torch")
-    from tipwire.fakenews.neural.loop import split
+    from tipwire.fakenews.recipes.neural.network import split
 
     rows = np.arange(600)
-    kept, held = split(Lesson(rows % 2 == 0, rows // 6), seed=0)
+    kept, held = split(TrainingSet(rows % 2 == 0, rows // 6), seed=0)
     assert (len(kept), len(held)) == (540, 60)
     assert not set(kept // 6) & set(held // 6)
     for groups in (rows * 0, rows % 2, rows // 300):
-        assert not len(split(Lesson(rows % 2 == 0, groups), seed=0)[1])
+        assert not len(split(TrainingSet(rows % 2 == 0, groups), seed=0)[1])
 
 
 def test_weights_that_do_not_fit_the_options_are_refused(tmp_path):

@@ -7,11 +7,10 @@ import spacy
 from spacy.tokens import Doc
 
 from tests.fakenews import kit, tiny_parser
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
 from tipwire.fakenews.classifier import Classifier
-from tipwire.fakenews.features import syntax
-from tipwire.fakenews.features.parsing import pipeline
-from tipwire.fakenews.features.triples import triples
+from tipwire.fakenews.recipes import syntax
+from tipwire.fakenews.recipes.syntax import pipeline, triples
 
 VOCAB = spacy.blank("pt").vocab
 

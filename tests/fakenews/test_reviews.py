@@ -2,9 +2,9 @@ import pytest
 import spacy
 
 from tests.fakenews import kit
-from tipwire.errors import TipwireError
-from tipwire.fakenews.features import cues
-from tipwire.fakenews.features.cues import OpinionShare, VerbsAndNouns, read_lexicon
+from tipwire.core.errors import TipwireError
+from tipwire.fakenews.recipes import reviews
+from tipwire.fakenews.recipes.reviews import OpinionShare, VerbsAndNouns, read_lexicon
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def test_opinion_is_a_share_of_the_words(lexicon):
 
 def test_a_model_keeps_its_lexicon(tagger, lexicon):
     model, texts = kit.fitted("reviews-opinion", pipeline=tagger, lexicon=lexicon), kit.corpus(seed=2).texts
-    for name in cues.LEXICON_FILES:
+    for name in reviews.LEXICON_FILES:
         (lexicon / name).unlink()
     assert (kit.reloaded(model, lexicon).scores(texts) == model.scores(texts)).all()
     assert kit.accuracy(model) > 0.9
@@ -55,7 +55,7 @@ def test_a_model_keeps_its_lexicon(tagger, lexicon):
     ("content", "message"), [(None, "cannot read"), (b"; only this", "no words"), (b"a" * 99, "over")]
 )
 def test_a_bad_lexicon_is_refused(content, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(cues, "MOST_LEXICON_BYTES", 50)
+    monkeypatch.setattr(reviews, "MOST_LEXICON_BYTES", 50)
     if content:
         (tmp_path / "words").write_bytes(content)
     with pytest.raises(TipwireError, match=message):

@@ -6,7 +6,7 @@ from scipy.special import logit
 from tests.fakenews import kit
 from tests.streams import FERRY, posts, run
 from tipwire import DEMO, Labelled, Settings, TipwireError, models, replay
-from tipwire.daemons.fingerprint import fingerprint
+from tipwire.runtime.kafka.recovery import fingerprint
 
 REPORTS = [text for text in FERRY for text in (text, f"{text} on Monday", f"Update: {text}")]
 HOAX = "Os golpistas escondem a cura milagrosa na cidade"
@@ -63,7 +63,7 @@ def test_a_language_without_a_credibility_model_gets_scores(saved):
 
 def test_batching_changes_nothing(monkeypatch):
     whole = list(replay(DEMO, settings={"TEXT_MODEL": "fakenews-en"}))
-    monkeypatch.setattr("tipwire.runners.replay.BATCH", 7)
+    monkeypatch.setattr("tipwire.runtime.replay.BATCH", 7)
     assert list(replay(DEMO, settings={"TEXT_MODEL": "fakenews-en"})) == whole
     assert any("text model's" in reason.text for event in whole for reason in event.credibility.reasons)
 

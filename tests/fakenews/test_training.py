@@ -7,11 +7,11 @@ import pytest
 
 from tests.fakenews import kit
 from tipwire import Labelled, TipwireError, evaluate_model, train_model
-from tipwire.fakenews import evaluator, trainer
-from tipwire.fakenews.calibration import calibrate, probability
+from tipwire.fakenews import trainer
+from tipwire.fakenews import trainer as evaluator
 from tipwire.fakenews.classifier import Classifier
-from tipwire.fakenews.duplicates import distinct
-from tipwire.fakenews.recipe import Recipe
+from tipwire.fakenews.labelled import distinct
+from tipwire.fakenews.parts import Recipe, calibrate, probability
 from tipwire.fakenews.recipes import RECIPES
 
 RECIPE = "bag-of-words"

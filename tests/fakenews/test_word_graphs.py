@@ -6,9 +6,16 @@ import numpy as np
 import pytest
 
 from tests.fakenews import kit, tiny_parser
-from tipwire.fakenews.features.graph_measures import COLUMNS, description, measures
-from tipwire.fakenews.features.syntax import MAX_CHARACTERS, Parse
-from tipwire.fakenews.features.word_graphs import WordGraphs, adjacent, by_lemma, by_position
+from tipwire.fakenews.recipes.syntax import MAX_CHARACTERS, Parse
+from tipwire.fakenews.recipes.word_graphs import (
+    COLUMNS,
+    WordGraphs,
+    adjacent,
+    by_lemma,
+    by_position,
+    description,
+    measures,
+)
 
 
 @pytest.fixture

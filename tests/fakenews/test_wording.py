@@ -10,10 +10,11 @@ import pytest
 
 from tests.fakenews import kit
 from tipwire import Labelled, TipwireError, check
+from tipwire.fakenews import ngrams, wording
+from tipwire.fakenews import wording as headlines
 from tipwire.fakenews.checking import SHIPPED
 from tipwire.fakenews.classifier import Classifier
-from tipwire.fakenews.features import grams, headlines, wording
-from tipwire.fakenews.features.symbols import page_of, views_of
+from tipwire.fakenews.ngrams import page_of, views_of
 
 NEWS = [
     "The Federal Reserve raised interest rates by a quarter of a percentage point on Wednesday.",
@@ -50,7 +51,7 @@ def model(request):
 def test_letter_ngrams_are_counted_within_each_text():
     texts = ["banana band", "", "and an"]
     view = views_of(page_of(texts))["letters"]
-    rows, _ = grams.counted(grams.buckets_of(view, 3), view.bounds, grams.BUCKETS)
+    rows, _ = ngrams.counted(ngrams.buckets_of(view, 3), view.bounds, ngrams.BUCKETS)
     for row, text in enumerate(f" {text}" for text in texts):
         wanted = Counter(text[at : at + size] for size in (1, 2, 3) for at in range(len(text) - size + 1))
         assert sorted(rows.values[rows.bounds[row] : rows.bounds[row + 1]]) == sorted(wanted.values())

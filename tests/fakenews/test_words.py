@@ -6,10 +6,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.utils import murmurhash3_32
 
 from tests.fakenews import kit
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
 from tipwire.fakenews.classifier import Classifier
-from tipwire.fakenews.features.bags import Counts, Hashed, Tfidf
-from tipwire.fakenews.features.words import ngrams, words
+from tipwire.fakenews.recipes.bags import Counts, Hashed, Tfidf, ngrams, words
 
 
 def test_vowel_signs_and_conjuncts_survive():

@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from tipwire.ingest.files import read
-from tipwire.ingest.report import ReadReport
+from tipwire.ingest.stats import ReadStats
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def report():
-    return ReadReport()
+    return ReadStats()
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ import zlib
 
 import pytest
 
-from tipwire.errors import TipwireError
+from tipwire.core import zstd
+from tipwire.core.errors import TipwireError
 from tipwire.ingest.files import read
-from tipwire.ingest.limits import MAX_DEPTH, MAX_RECORD_BYTES
-from tipwire.ingest.unpack import zstd
+from tipwire.ingest.formats.values import MAX_DEPTH, MAX_RECORD_BYTES
 
 DELETION = {"delete": {"status": {"id_str": "1"}}}
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tipwire.errors import TipwireError
-from tipwire.posts import Location, Post, Profile
+from tipwire.core.errors import TipwireError
+from tipwire.core.posts import Location, Post, Profile
 
 TIME = datetime(2023, 5, 4, 12, 30, tzinfo=UTC)
 SNOWFLAKE = str((1683203400000 - 1288834974657) << 22)

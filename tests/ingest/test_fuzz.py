@@ -17,17 +17,17 @@ from hypothesis import strategies as st
 
 from tests.ingest.test_networks import SAMPLES, SKEET, STATUS, jetstream_v1, jetstream_v2, spoiled
 from tipwire import Post, TipwireError, load_settings, load_watchlists, read_posts
-from tipwire.evaluation.labels import read_labels
 from tipwire.ingest import read_stream
 from tipwire.ingest.formats import bluesky, mastodon
 from tipwire.ingest.formats.json_record import parse_record
-from tipwire.ingest.formats.lenient import leniently
+from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.times import DateOrder
-from tipwire.ingest.limits import BadRecordError
-from tipwire.ingest.report import ReadReport
-from tipwire.ingest.retelling import feed_for
-from tipwire.sources.sse import server_sent_events
-from tipwire.training.labels import read_rows
+from tipwire.ingest.formats.values import BadRecordError
+from tipwire.ingest.recording import feed_for
+from tipwire.ingest.sources.mastodon import server_sent_events
+from tipwire.ingest.stats import ReadStats
+from tipwire.training.evaluation import read_labels
+from tipwire.training.text_models import read_rows
 
 TABLE = (
     b"id,date,user,text,label,lat,lon,followers,links,user_created_at\n"
@@ -90,7 +90,7 @@ def test_a_mangled_dump_is_refused_or_reads_back(saved, content):
 @example(RECORDING.replace(b"20Z", b"20"))
 def test_a_mangled_recording_is_refused_or_gives_sound_messages(saved, content):
     with suppress(TipwireError):
-        stream = read_stream(saved(content), None, ReadReport())
+        stream = read_stream(saved(content), None, ReadStats())
         for message in feed_for(stream, None, (), 60, ()).messages(stream):
             assert not isinstance(message.body, Post) or message.body.created_at.utcoffset() == timedelta(0)
 
@@ -142,7 +142,7 @@ def test_json_gives_back_the_texts_that_were_written(saved, texts, indent):
 def test_a_table_that_is_cut_anywhere_gives_only_whole_posts(saved, share):
     texts = [f"Gauge {number} reads {number**5} mm" for number in range(200)]
     rows = "".join(f"{number},2023-05-04,{text}\n" for number, text in enumerate(texts))
-    packed, report = gzip.compress(f"id,date,text\n{rows}".encode()), ReadReport()
+    packed, report = gzip.compress(f"id,date,text\n{rows}".encode()), ReadStats()
     read = [post.text for post in read_posts(saved(packed[: int(share * len(packed))]), report=report)]
     assert report.truncated
     assert read == texts[: len(read)]

@@ -5,10 +5,11 @@ import json
 import pytest
 
 from tests.ingest.test_fuzz import RECORDING
-from tipwire import TipwireError, load_settings, load_watchlists, zstd
-from tipwire.evaluation.labels import read_labels
-from tipwire.ingest import read_stream, texts
+from tipwire import TipwireError, load_settings, load_watchlists
+from tipwire.core import zstd
+from tipwire.ingest import read_stream, records
 from tipwire.ingest.records import opened
+from tipwire.training.evaluation import read_labels
 
 POST = b'{"id": 1, "created_at": 1700000000, "text": "Fog", "event": "fog"}\n'
 TABLE = b"id,created_at,text,event\n1,1700000000,Fog,fog\n"
@@ -19,7 +20,7 @@ def endless(start, filler):
     return zstd.compress(start) + zstd.compress(filler * (1 << 24)) * 4096
 
 
-def read_texts(path, read=lambda stream: texts.rows(stream, {})):
+def read_texts(path, read=lambda stream: records.rows(stream, {})):
     with opened(path) as stream:
         return list(read(stream))
 
@@ -36,7 +37,7 @@ def test_a_record_without_end_stops_its_file_and_keeps_the_posts_before(write, r
     assert any("no record ends within 64 MB" in problem.cause for problem in report.problems)
 
 
-@pytest.mark.parametrize("read", [read_labels, read_texts, lambda path: read_texts(path, texts.lines)])
+@pytest.mark.parametrize("read", [read_labels, read_texts, lambda path: read_texts(path, records.lines)])
 def test_labels_and_texts_without_end_are_refused(write, read):
     with pytest.raises(TipwireError, match="no record ends"):
         read(write(endless(TABLE, b"a")))

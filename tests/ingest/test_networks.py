@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tipwire.core.posts import Deletion, Location, Post, Profile
 from tipwire.ingest.formats.json_record import parse_record
-from tipwire.ingest.limits import BadRecordError
-from tipwire.posts import Deletion, Location, Post, Profile
+from tipwire.ingest.formats.values import BadRecordError
 
 NOON = datetime(2023, 5, 4, 12, tzinfo=UTC)
 NOON_ISO, NOON_V1, NOON_MS = "2023-05-04T12:00:00.000Z", "Thu May 04 12:00:00 +0000 2023", 1683201600000

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
+from tipwire.core.posts import Deletion, Post
 from tipwire.ingest import ordering
-from tipwire.ingest.report import ReadReport
-from tipwire.posts import Deletion, Post
+from tipwire.ingest.stats import ReadStats
 
 
 def at(second):
@@ -37,7 +37,7 @@ REPEATS = [
 
 @pytest.mark.parametrize("seed", range(10))
 def test_order_and_choice_among_repeats(seed):
-    records, report = KEPT + REPEATS, ReadReport()
+    records, report = KEPT + REPEATS, ReadStats()
     random.Random(seed).shuffle(records)
     assert list(ordering.in_order(records, report)) == KEPT
     assert (report.posts, report.deletions, report.repeats) == (6, 2, len(REPEATS))

@@ -7,8 +7,8 @@ import pytest
 from tests.ingest.test_limits import read_texts
 from tests.ingest.test_networks import SKEET, SNSCRAPE, STATUS, V2, jetstream_v1, parse
 from tipwire import TipwireError, evaluate, load_settings
-from tipwire.evaluation.labels import read_labels
-from tipwire.training.labels import labelled, read_rows
+from tipwire.training.evaluation import read_labels
+from tipwire.training.text_models import labelled, read_rows
 
 ROWS = [{"id": 1, "date": "2023-05-04", "text": "Fog,}"}, {"id": 2, "date": "2023-05-04", "text": "Hail"}]
 TWEET_IDS = [str(1654100007919123457 + 7919123457 * step) for step in range(3)]

@@ -3,7 +3,7 @@
 import time
 from threading import Event
 
-from tipwire.sources.feed import LiveFeed
+from tipwire.ingest.sources.feed import LiveFeed
 
 
 class Following:

@@ -14,7 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
-from tipwire.posts import Deletion, Post, Purge
+from tipwire.core.posts import Deletion, Post, Purge
 
 POST, REPOST = "app.bsky.feed.post", "app.bsky.feed.repost"
 V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"

@@ -12,8 +12,9 @@ from tests.sources.following import Following
 from tests.sources.jetstream import Jetstream, microseconds
 from tests.streams import FERRY, START, deletion, post, posts, varied
 from tipwire import Deletion, Post, TipwireError
-from tipwire.posts import Purge
-from tipwire.sources import bluesky, buffer, handles, reconnect
+from tipwire.core.posts import Purge
+from tipwire.ingest.sources import base, bluesky, handles
+from tipwire.ingest.sources import feed as buffer
 
 
 @pytest.fixture(params=[1, 2])
@@ -128,7 +129,7 @@ def test_a_long_catch_up_waits_for_room_and_loses_nothing(monkeypatch, v1):
 
 
 def test_errors_of_the_server_are_retried(monkeypatch, caplog):
-    monkeypatch.setattr(reconnect, "HTTP_ERROR", reconnect.Backoff(0.01, 1))
+    monkeypatch.setattr(base, "HTTP_ERROR", base.Backoff(0.01, 1))
     with Jetstream([post(FERRY[0]), '{"$type": "error", "error": "ConsumerTooSlow"}'], version=2) as server:
         server.refusals = [503]
         with Following(server.source) as feed:

@@ -10,11 +10,12 @@ import pytest
 from tests.sources.following import Following, Scripted
 from tests.streams import FERRY, deletion, post, posts, varied
 from tipwire import Deletion, Post, TipwireError
+from tipwire.core.messages import Tick
 from tipwire.ingest import live
-from tipwire.messages import Tick
-from tipwire.sources import buffer, is_live
-from tipwire.sources.feed import LiveFeed
-from tipwire.sources.reconnect import DroppedError, stay_connected
+from tipwire.ingest.sources import feed as buffer
+from tipwire.ingest.sources import is_live
+from tipwire.ingest.sources.base import DroppedError, stay_connected
+from tipwire.ingest.sources.feed import LiveFeed
 
 
 def test_repeats_are_dropped_and_arrival_order_is_kept():

@@ -12,7 +12,7 @@ import pytest
 from tests.sources.following import Following
 from tests.streams import FERRY
 from tipwire import Deletion, Post, TipwireError
-from tipwire.sources import mastodon, reconnect
+from tipwire.ingest.sources import base, mastodon
 
 TOKEN, HANG_UP = "s3cret-token", None
 NOW, LONG_AGO = datetime.now(UTC).isoformat(), "2019-03-01T00:00:00Z"
@@ -98,7 +98,7 @@ def test_statuses_edits_and_deletes_come_from_the_streaming_host():
 
 def test_a_cut_and_a_silence_are_each_a_gap(monkeypatch, caplog):
     monkeypatch.setattr(mastodon, "SILENCE_SECONDS", 0.6)
-    monkeypatch.setattr(reconnect, "HTTP_ERROR", reconnect.Backoff(0.01, 1))
+    monkeypatch.setattr(base, "HTTP_ERROR", base.Backoff(0.01, 1))
     scripts = [event(1), event(2)[:50], HANG_UP], 502, [event(3)], [event(4)]
     with serving(*scripts) as server, Following(server.source) as feed:
         feed.until(posts=3, gaps=2, unreadable=0)

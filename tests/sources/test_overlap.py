@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.streams import post
-from tipwire.sources.overlap import Place
+from tipwire.ingest.sources.bluesky import Cursor
 
 STEP_US = 10_000
 
@@ -20,13 +20,13 @@ def read(place, frames):
 def test_a_frame_from_the_future_loses_nothing(clock_error, lead, stop):
     start = int((time.time() - clock_error) * 1e6)
     frames = [(start + n * STEP_US + (n == 10) * lead * 10**6, str(n)) for n in range(200)]
-    taken = read(place := Place(None), frames[:stop])
+    taken = read(place := Cursor(None), frames[:stop])
     assert start - 6e6 < place.resume_from < frames[stop][0]
-    assert set(taken + read(Place(str(place)), frames)) == {id_ for _, id_ in frames}
+    assert set(taken + read(Cursor(str(place)), frames)) == {id_ for _, id_ in frames}
 
 
 def test_a_sparse_stream_moves_the_cursor_and_repeats_nothing():
     frames = [(10**15 + n * 60 * 10**6, str(n)) for n in range(10)]
-    read(place := Place(None), frames[:8])
+    read(place := Cursor(None), frames[:8])
     assert place.newest == frames[5][0]
-    assert read(Place(str(place)), frames[5:]) == ["8", "9"]
+    assert read(Cursor(str(place)), frames[5:]) == ["8", "9"]

@@ -7,9 +7,9 @@ from tests.sources.jetstream import Jetstream
 from tests.streams import FERRY, RATES, START, post, posts, run
 from tipwire import Post, Settings
 from tipwire.cluster import Cluster
+from tipwire.core.posts import Purge
 from tipwire.filter import Filter
-from tipwire.ingest.lanes import Feed
-from tipwire.posts import Purge
+from tipwire.ingest.feed import Feed
 
 
 def test_a_purge_takes_an_accounts_words_out_of_every_story():

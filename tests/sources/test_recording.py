@@ -9,8 +9,8 @@ import tipwire
 from tests.sources.following import Following, Scripted
 from tests.streams import FERRY, RATES, deletion, of_type, post, posts
 from tipwire import DEMO, Post, Settings, TipwireError
-from tipwire.messages import End, Message
-from tipwire.runners.pipeline import Pipeline
+from tipwire.core.messages import End, Message
+from tipwire.runtime.pipeline import Pipeline
 
 
 @pytest.fixture

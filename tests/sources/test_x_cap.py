@@ -11,12 +11,12 @@ import pytest
 from tests.sources import x_server
 from tests.sources.following import Following
 from tests.sources.x_server import SEARCH, STREAM, TOKEN, Reading, spent, tweet, until
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
+from tipwire.core.messages import Tick
+from tipwire.core.posts import Post
 from tipwire.ingest import live
-from tipwire.messages import Tick
-from tipwire.posts import Post
-from tipwire.sources.x import api, ledger, open_x
-from tipwire.sources.x.ledger import Ledger
+from tipwire.ingest.sources.x import api, budget, open_x
+from tipwire.ingest.sources.x.budget import Ledger
 
 x, hurried = x_server.x, x_server.hurried
 
@@ -43,15 +43,15 @@ def test_repeats_within_a_day_are_free(x):
 
 @pytest.mark.parametrize("restart", [False, True])
 def test_the_next_day_starts_afresh_and_fills_nothing(x, monkeypatch, restart):
-    tomorrow = ledger.today() + 1
+    tomorrow = budget.today() + 1
     x.send(line := by_new_author(1))
     with Reading(cap=5) as reading:
         until(lambda: reading.drops and not x.open_streams)
         assert reading.cursor == ""
         if not restart:
-            monkeypatch.setattr(ledger, "today", lambda: tomorrow)
+            monkeypatch.setattr(budget, "today", lambda: tomorrow)
             until(lambda: reading.connects == 2)
-    monkeypatch.setattr(ledger, "today", lambda: tomorrow)
+    monkeypatch.setattr(budget, "today", lambda: tomorrow)
     with Reading(cursor="") as reading:
         until(lambda: reading.connects and x.open_streams == 1)
         x.send(line)

@@ -4,9 +4,9 @@ import pytest
 
 from tests.sources import x_server
 from tests.sources.x_server import RULES, STREAM, Reading, spent, tweet, until
-from tipwire.errors import TipwireError
-from tipwire.sources.x import open_x
-from tipwire.sources.x.queries import queries
+from tipwire.core.errors import TipwireError
+from tipwire.ingest.sources.x import open_x
+from tipwire.ingest.sources.x.rules import queries
 
 x, hurried = x_server.x, x_server.hurried
 

@@ -6,7 +6,8 @@ import pytest
 
 from tests.sources import x_server
 from tests.sources.x_server import CUT, RULES, SEARCH, Reading, cursor_from, spent, tweet, until
-from tipwire.sources.x import api, poller, search
+from tipwire.ingest.sources.x import api, search
+from tipwire.ingest.sources.x import search as poller
 
 x, hurried = x_server.x, x_server.hurried
 

@@ -12,10 +12,10 @@ import pytest
 
 from tests.sources import x_server
 from tests.sources.x_server import CUT, END, RULES, SEARCH, STREAM, TOKEN, Reading, spent, tweet, until
-from tipwire.errors import TipwireError
-from tipwire.posts import Deletion
-from tipwire.sources.feed import LiveFeed
-from tipwire.sources.x import api, open_x
+from tipwire.core.errors import TipwireError
+from tipwire.core.posts import Deletion
+from tipwire.ingest.sources.feed import LiveFeed
+from tipwire.ingest.sources.x import api, open_x
 
 x, hurried = x_server.x, x_server.hurried
 
@@ -109,7 +109,7 @@ def test_streams_that_end_cleanly_are_not_reopened_in_a_tight_loop(x):
 
 
 def test_a_connection_that_lasted_resets_the_backoff(x, monkeypatch):
-    monkeypatch.setattr("tipwire.sources.reconnect.STEADY_SECONDS", 0)
+    monkeypatch.setattr("tipwire.ingest.sources.base.STEADY_SECONDS", 0)
     x.send(END, END, END)
     with Reading() as reading:
         until(lambda: reading.connects == 4)

@@ -16,11 +16,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tipwire.errors import TipwireError
-from tipwire.sources.reconnect import Backoff
-from tipwire.sources.x import open_x
-from tipwire.sources.x.api import Api
-from tipwire.sources.x.ledger import Ledger
+from tipwire.core.errors import TipwireError
+from tipwire.ingest.sources.base import Backoff
+from tipwire.ingest.sources.x import open_x
+from tipwire.ingest.sources.x.api import Api
+from tipwire.ingest.sources.x.budget import Ledger
 
 TOKEN = "AAAA%2Fsecret-token"
 STREAM, RULES, SEARCH = "/2/tweets/search/stream", "/2/tweets/search/stream/rules", "/2/tweets/search/recent"
@@ -234,8 +234,8 @@ def x(monkeypatch, tmp_path):
         monkeypatch.setenv("TIPWIRE_X_TOKEN", TOKEN)
         monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
         monkeypatch.setattr("platformdirs.user_state_path", lambda name: tmp_path / name)
-        monkeypatch.setattr("tipwire.sources.x.search.INDEX_DELAY", -1.0)
-        monkeypatch.setattr("tipwire.sources.x.metered.CHECK_CAP_EVERY", 0.02)
+        monkeypatch.setattr("tipwire.ingest.sources.x.search.INDEX_DELAY", -1.0)
+        monkeypatch.setattr("tipwire.ingest.sources.x.budget.CHECK_CAP_EVERY", 0.02)
         yield server
 
 

@@ -4,8 +4,8 @@ import pytest
 from redis import Redis
 
 from tests.daemons.conftest import redis, tools  # noqa: F401
-from tipwire.stores.redis import RedisStore
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.store.redis import RedisStore
+from tipwire.desk.store.sqlite import SqliteStore
 
 
 @pytest.fixture(params=["sqlite", "redis"])

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from tests.streams import START
-from tipwire.events import Credibility, Excerpt, Place, StoryEvent
+from tipwire.core.events import Credibility, Excerpt, Place, StoryEvent
 
 ZANZIBAR = Place("Zanzibar", "city", "Zanzibar Urban/West", "TZ", -6.16, 39.2)
 

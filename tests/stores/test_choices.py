@@ -2,19 +2,19 @@ import pytest
 
 from tests.stores.samples import event, excerpt
 from tipwire import TipwireError
-from tipwire.stores import choices as module
-from tipwire.stores.choices import Choices, Mute
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk import mutes as module
+from tipwire.desk.mutes import Mute, Mutes
+from tipwire.desk.store.sqlite import SqliteStore
 
 
 @pytest.fixture
 def choices():
-    return Choices(SqliteStore(None))
+    return Mutes(SqliteStore(None))
 
 
 def test_choices_reach_other_processes_and_can_be_undone(reopen, monkeypatch):
     monkeypatch.setattr(module, "FRESH_SECONDS", 0)
-    editor, other = Choices(reopen()), Choices(reopen())
+    editor, other = Mutes(reopen()), Mutes(reopen())
     assert not other.hides(event())
     editor.dismiss("s1")
     assert (other.hides(event()), other.hides(event("s2"))) == (True, False)

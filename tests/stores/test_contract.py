@@ -8,9 +8,9 @@ import msgspec
 from tests.stores.samples import event, excerpt, ids, merger
 from tests.streams import START, post
 from tipwire import DEMO, Replay, read_posts
-from tipwire.events import Development
-from tipwire.posts import Deletion, Purge
-from tipwire.stores.history import GROWTH_POINTS
+from tipwire.core.events import Development
+from tipwire.core.posts import Deletion, Purge
+from tipwire.desk.store.base import GROWTH_POINTS
 
 
 def test_holds_the_last_event_of_each_story_in_a_replay(store, reopen):

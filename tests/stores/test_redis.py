@@ -5,8 +5,8 @@ from tests.daemons.rig import wait_for
 from tests.desk.client import desk_over
 from tests.stores.samples import event, ids
 from tipwire import Deployment, TipwireError
-from tipwire.daemons.serve import redis_store
 from tipwire.desk.board import Board
+from tipwire.runtime.kafka.serve import redis_store
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 
 from tests.stores.samples import event, ids
 from tipwire import TipwireError
-from tipwire.posts import Deletion
-from tipwire.stores import database
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.core.posts import Deletion
+from tipwire.desk.store import sqlite
+from tipwire.desk.store.sqlite import SqliteStore
 
 
 @pytest.fixture
@@ -81,7 +81,7 @@ def test_a_missing_folder_is_named(tmp_path):
 
 
 def test_a_locked_file_can_be_read_and_says_why_it_cannot_be_written(store, path, monkeypatch):
-    monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
+    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.05)
     store.put([event()])
     with store.transaction(), closing(SqliteStore(path)) as other:
         assert other.get("s1")

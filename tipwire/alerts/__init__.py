@@ -1,8 +1,8 @@
 """Watchlists, and the delivery of the stories that match them. docs/watchlists.md describes both."""
 
+from tipwire.alerts.config import load_watchlists
 from tipwire.alerts.delivery import Deliveries, TargetStatus, delivering
 from tipwire.alerts.notices import Notice, Preview
-from tipwire.alerts.reading import load_watchlists
 from tipwire.alerts.watchlist import Watchlist
 
 __all__ = ["Deliveries", "Notice", "Preview", "TargetStatus", "Watchlist", "delivering", "load_watchlists"]

@@ -9,21 +9,135 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from tipwire.alerts.courier import Courier
+from tipwire.alerts.config import within
 from tipwire.alerts.dispatcher import Dispatcher
-from tipwire.alerts.fields import within
-from tipwire.alerts.sender import Sender
+from tipwire.alerts.notices import Notice
+from tipwire.alerts.outbox import Letter, Outbox
+from tipwire.alerts.senders import Sender, SendError
 from tipwire.alerts.targets import Target
 from tipwire.alerts.watchlist import Watchlist
-from tipwire.errors import TipwireError
-from tipwire.stores.store import Store
+from tipwire.core.backoff import Backoff
+from tipwire.core.errors import TipwireError
+from tipwire.desk.store import Store
 
-if TYPE_CHECKING:
-    from tipwire.sources.handles import Handles
+# Which notice to try next, and when.
 
-POLL_SECONDS, OUTAGE_SECONDS, PARTING_SECONDS = 0.2, 1.0, 5.0
+
+BACKOFF = Backoff(1.0, 60.0, jitter=0.2)
+LONGEST_ASKED_WAIT = 3600.0
+
+
+class Retries:
+    """A target that fails is left alone for longer each time. A notice that it has not yet refused goes first, and
+    soon, so one that it will never take holds up no other."""
+
+    def __init__(self) -> None:
+        self._refused: dict[str, float] = {}  # since the last success: when each letter last failed
+        self._failures = 0
+        self._pause_until = self._retry_at = 0.0
+
+    def due(self, waiting: Iterable[Letter]) -> Letter | None:
+        """The notices of one story keep their order."""
+        now = time.monotonic()
+        if now < self._pause_until:
+            return None
+        refused: dict[str, Letter] = {}
+        for letter in waiting:
+            if letter.id not in self._refused and letter.story_id not in refused:
+                return letter
+            refused.setdefault(letter.story_id, letter)
+        self._refused = {letter.id: self._refused[letter.id] for letter in refused.values()}
+        longest_ago = min(refused.values(), key=lambda letter: self._refused[letter.id], default=None)
+        return longest_ago if now >= self._retry_at else None
+
+    def succeeded(self) -> None:
+        self._refused = {}
+        self._failures = 0
+
+    def failed(self, letter: Letter, asked_wait: float) -> None:
+        self._refused[letter.id] = now = time.monotonic()
+        self._pause_until = now + min(max(asked_wait, BACKOFF.first), LONGEST_ASKED_WAIT)
+        self._retry_at = now + BACKOFF.pause(self._failures)
+        self._failures += 1
+
+
+# Takes one outbox's notices to its target.
+
+
+PATIENCE_SECONDS = 24 * 3600
 
 log = logging.getLogger("tipwire.alerts")
+
+
+class DeliveryWorker:
+    def __init__(self, dispatcher: Dispatcher, outbox: Outbox, sender: Sender) -> None:
+        self._dispatcher, self._outbox, self._sender = dispatcher, outbox, sender
+        self._retries = Retries()
+        self._unrecorded: Letter | None = None  # delivered, but the store has yet to hear so
+        self._cause: str | None = None  # of the last attempt, if it failed
+        self._whom = {"watchlist": dispatcher.watchlist.name, "target": outbox.target.label}
+
+    def step(self) -> bool:
+        """Deal with one notice, and say whether another may be due."""
+        self._record_delivery()
+        with self._dispatcher.log():
+            letter = self._retries.due(self._outbox.waiting.values()) if self._dispatcher.leads else None
+            notice = self._notice(letter) if letter else None
+        if letter and notice:
+            self._send(letter, notice)
+            return True
+        return letter is not None and letter.id not in self._outbox.waiting
+
+    def _notice(self, letter: Letter) -> Notice | None:
+        """The story as it stands now, so that nothing goes out that was deleted or dismissed while it waited."""
+        dispatcher = self._dispatcher
+        story = dispatcher.store.get(letter.story_id)
+        if story and story.event.merged_into and story.change > dispatcher.change:
+            return None  # the dispatcher is about to hand the letter over
+        if story and story.event.headline and not dispatcher.choices.hides(story.event):
+            event = dispatcher.choices.shown(story.event)
+            return Notice(dispatcher.watchlist.name, letter.why, event, [self._outbox.target.label])
+        dispatcher.write(self._outbox.withdrawn(letter))
+        return None
+
+    def _send(self, letter: Letter, notice: Notice) -> None:
+        try:
+            self._sender.send(letter, notice)
+        except SendError as error:
+            self._retries.failed(letter, error.asked_wait)
+            self._record_failure(str(error))
+        else:
+            self._retries.succeeded()
+            self._unrecorded, self._cause = letter, None
+            log.info("notice sent", extra={**self._whom, "story": letter.story_id, "why": letter.why})
+            self._record_delivery()
+
+    def _record_delivery(self) -> None:
+        with self._dispatcher.log():
+            if self._unrecorded and self._dispatcher.leads:
+                if self._unrecorded.id in self._outbox.waiting:
+                    self._dispatcher.write(self._outbox.sent(self._unrecorded))
+                self._unrecorded = None
+
+    def _record_failure(self, cause: str) -> None:
+        """Notices grow too old only by a failure, so a desk that was off for days still sends what it had queued."""
+        oldest = time.time() - PATIENCE_SECONDS
+        with self._dispatcher.log():
+            given_up = [letter for letter in self._outbox.waiting.values() if letter.queued_at < oldest]
+            if not self._dispatcher.leads or not (given_up or cause != self._cause):
+                return
+            self._dispatcher.write(self._outbox.failed(cause, given_up))
+        self._cause = cause
+        outcome = f"gave up on {len(given_up)} after a day" if given_up else "will retry"
+        log.warning(
+            "cannot send notices of %r to %s; %s", *self._whom.values(), outcome, extra={**self._whom, "cause": cause}
+        )
+
+
+if TYPE_CHECKING:
+    from tipwire.ingest.sources.handles import Handles
+
+POLL_SECONDS, OUTAGE_SECONDS, PARTING_SECONDS = 0.2, 1.0, 5.0
 
 
 class TargetStatus(Struct):
@@ -78,7 +192,7 @@ def delivering(
     senders = [(watchlist, _senders(watchlist, desk_url, handles)) for watchlist in watchlists]
     dispatchers = [Dispatcher(store, watchlist) for watchlist, _ in senders]
     couriers = [
-        (dispatcher, Courier(dispatcher, outbox, sender).step)
+        (dispatcher, DeliveryWorker(dispatcher, outbox, sender).step)
         for dispatcher, (_, its_senders) in zip(dispatchers, senders, strict=True)
         for outbox, sender in zip(dispatcher.outboxes, its_senders, strict=True)
     ]
@@ -99,8 +213,10 @@ def _senders(watchlist: Watchlist, desk_url: str | None, handles: "Handles | Non
 
 
 def _sender(target: Target, desk_url: str | None, handles: "Handles | None") -> Sender:
-    from tipwire.alerts.chat import Chat  # a preview needs neither apprise nor requests, which are slow to import
-    from tipwire.alerts.webhook import Webhook
+    from tipwire.alerts.senders import (
+        Chat,  # a preview needs neither apprise nor requests, which are slow to import
+        Webhook,
+    )
 
     with within(target.label):
         return Webhook(target, desk_url) if target.secret else Chat(target, desk_url, handles)

@@ -3,16 +3,72 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from threading import RLock
 from uuid import uuid4
 
+from msgspec import Struct, json
 from msgspec.structs import replace
 
-from tipwire.alerts.cursor import Cursor, read_cursor, settle_cursor
 from tipwire.alerts.outbox import Notes, Outbox
+from tipwire.alerts.targets import digest
 from tipwire.alerts.watchlist import Watchlist
-from tipwire.stores.choices import Choices
-from tipwire.stores.store import Store
+from tipwire.core.errors import TipwireError
+from tipwire.desk.mutes import Mutes
+from tipwire.desk.store import Store, Story
+
+# How far a watchlist has read the store's changes, and where the store's history ends for it.
+
+
+FORMAT = 1  # of the whole delivery log
+SHELF = "alerts.cursors"
+RECENT = 500  # the time in each lane is read from about this many of the last changes
+
+
+class Cursor(Struct, frozen=True):
+    change: int = 0
+    definition: str = ""  # a digest of the watchlist
+    defined_at: dict[str, datetime] = {}  # the time in each lane when the watchlist was made or last edited
+    format: int = FORMAT
+
+    def is_history(self, story: Story) -> bool:
+        """A deletion changes a story that closed long ago, and that does not make it news."""
+        began = self.defined_at.get(story.event.lane)
+        return story.event.type == "closed" and began is not None and story.opened_at < began
+
+    def noted(self, watchlist: Watchlist) -> Notes:
+        return {SHELF: {watchlist.name.casefold(): json.encode(self)}}
+
+
+def read_cursor(store: Store, watchlist: Watchlist) -> Cursor | None:
+    name = watchlist.name.casefold()
+    if not (note := store.notes(SHELF, [name]).get(name)):
+        return None
+    if json.decode(note).get("format") != FORMAT:
+        raise TipwireError("a newer tipwire wrote this store's delivery log: upgrade tipwire, or use another store")
+    return json.decode(note, type=Cursor)
+
+
+def settle_cursor(store: Store, watchlist: Watchlist) -> None:
+    """A watchlist that is new to the store starts at its end."""
+    cursor = read_cursor(store, watchlist) or Cursor(store.last_change())
+    definition = digest(json.encode(replace(watchlist, targets=())), *(target.key for target in watchlist.targets))
+    if cursor.definition != definition:
+        events = sorted((story.event for story in _last_before(store, cursor.change)), key=lambda event: event.at)
+        times = {event.lane: event.at for event in events}
+        store.write_notes(Cursor(cursor.change, definition, times).noted(watchlist))
+
+
+def _last_before(store: Store, change: int) -> list[Story]:
+    """Changes are not numbered by ones, so this reads back in growing steps."""
+    found: list[Story] = []
+    step = RECENT
+    while change > 0 and len(found) < RECENT:
+        start = max(change - step, 0)
+        found += [story for story in store.changes(start, RECENT) if story.change <= change]
+        change, step = start, 4 * step
+    return found
+
 
 LEASE_SECONDS, RENEW_SECONDS = 5.0, 1.0
 BATCH = 500
@@ -24,7 +80,7 @@ class Dispatcher:
     def __init__(self, store: Store, watchlist: Watchlist) -> None:
         self.store, self.watchlist = store, watchlist
         self.outboxes = [Outbox(store, watchlist, target) for target in watchlist.targets]
-        self.choices = Choices(store)
+        self.choices = Mutes(store)
         self.change = 0  # the last that was read
         self.trouble: str | None = None  # with the store
         self._lock, self._holder = RLock(), uuid4().hex

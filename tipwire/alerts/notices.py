@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tipwire.alerts.watchlist import SEVERITIES, UNSCORED, Watchlist
-from tipwire.events import Severity, StoryEvent
+from tipwire.core.events import Severity, StoryEvent
 
 TELLINGS = 2  # of any one verdict, so that a story on the edge between two falls silent
 

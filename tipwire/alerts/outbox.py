@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tipwire.alerts.notices import Told, Why, consider
 from tipwire.alerts.targets import Target, digest
 from tipwire.alerts.watchlist import Watchlist
-from tipwire.stores.store import Store, Story
+from tipwire.desk.store import Store, Story
 
 MOST_WAITING = 10_000
 

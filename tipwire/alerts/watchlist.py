@@ -1,15 +1,112 @@
 """What a watchlist asks of a story."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from typing import get_args
 
 from msgspec import Struct
 
-from tipwire.alerts.phrases import mentions
-from tipwire.alerts.places import Area
 from tipwire.alerts.targets import Target
-from tipwire.events import Category, Credibility, Severity, StoryEvent, Verdict
-from tipwire.messages import lane_language
+from tipwire.core.errors import TipwireError
+from tipwire.core.events import Category, Credibility, Place, Severity, StoryEvent, Verdict
+from tipwire.core.messages import lane_language
+from tipwire.language.gazetteer import Site, distance_km, gazetteer, key
+from tipwire.language.matching import mentions
+
+# The areas that a watchlist covers, and how they are found by name.
+
+
+USUAL_RADIUS_KM = 50.0
+WIDE_KM = 500  # a story that is placed only in a country may be anywhere in it, so a smaller circle leaves it out
+LISTED = 8
+
+
+class Area(Struct, frozen=True):
+    """A circle, the whole of a country or region, or both."""
+
+    centre: Site
+    radius_km: float | None
+    whole: bool = False
+
+    def holds(self, place: Place | None) -> bool:
+        return place is not None and ((self.whole and self._contains(place)) or self._reaches(place))
+
+    def _contains(self, place: Place) -> bool:
+        site = self.centre
+        return place.country == site.country and (site.kind == "country" or place.region == site.name)
+
+    def _reaches(self, place: Place) -> bool:
+        if self.radius_km is None or (place.kind == "country" and self.radius_km < WIDE_KM):
+            return False
+        return distance_km(place.lat, place.lon, self.centre) <= self.radius_km
+
+
+def around(lat: float, lon: float, radius_km: float | None = None) -> Area:
+    return Area(Site("", "city", "", None, lat, lon, 0), radius_km or USUAL_RADIUS_KM)
+
+
+def named(name: str, radius_km: float | None = None, kind: str | None = None) -> Area:
+    """The one place that a name such as "Lyon", "Paris, FR" or "Paris, Texas, US" means."""
+    known = gazetteer()
+    number, *others = _candidates(name, kind) or _refuse_unknown(name)
+    if others:
+        raise TipwireError(f"{name!r} could be {_listing([number, *others])}: write one of these, or give lat and lon")
+    site = known.sites[number]
+    whole = site.kind != "city" and len(known.lineage(number)) <= 2  # a story names no region below the first level
+    return Area(site, radius_km or (None if whole else USUAL_RADIUS_KM), whole)
+
+
+def _candidates(name: str, kind: str | None) -> list[int]:
+    """A place's own name beats another's second name, and a country beats the towns that are named after it."""
+    known = gazetteer()
+    first, *holders = name.split(",")
+    within = [{number for tier in _meanings(holder) for number in tier} for holder in holders]
+    for tier in _meanings(first):
+        found = [
+            number
+            for number in tier
+            if kind in (None, known.sites[number].kind)
+            and all(sites.intersection(known.lineage(number)) for sites in within)
+        ]
+        if found:
+            lands = [number for number in found if known.sites[number].kind != "city"]
+            return lands if any(known.sites[number].kind == "country" for number in lands) else found
+    return []
+
+
+def _meanings(name: str) -> tuple[Sequence[int], Sequence[int]]:
+    """The sites that have this name or code, and those that have it as a second name."""
+    known = gazetteer()
+    entry, country = known.names.get(key(name)), known.countries.get(name.strip().upper())
+    own = [*([] if country is None else [country]), *(entry.sites if entry else ())]
+    return list(dict.fromkeys(own)), entry.lesser if entry else ()
+
+
+def _refuse_unknown(name: str) -> list[int]:
+    first = name.partition(",")[0]
+    spellings = [first] if any(_meanings(first)) else get_close_matches(key(first), gazetteer().names, 3, 0.8)
+    near = [number for spelling in spellings for number in _candidates(spelling, None)]
+    hint = f"did you mean {_listing(near)}? If not, give" if near else "give"
+    raise TipwireError(f"the gazetteer has no {name!r}: {hint} lat and lon")
+
+
+def _listing(numbers: list[int]) -> str:
+    sites = gazetteer().sites
+    largest = sorted(dict.fromkeys(numbers), key=lambda number: -sites[number].population)
+    more = f" or {len(largest) - LISTED} more" if len(largest) > LISTED else ""
+    return " or ".join(map(_address, largest[:LISTED])) + more
+
+
+def _address(number: int) -> str:
+    """How to write the site so that it means no other."""
+    known = gazetteer()
+    site = known.sites[number]
+    regions = [known.sites[holder].name for holder in known.lineage(number)[1:-1]]
+    for name in (f"{site.name}, {site.country}", ", ".join([site.name, *regions, site.country])):
+        if _candidates(name, None) == [number]:
+            return f'"{name}"'
+    return f"{{lat = {site.lat:.2f}, lon = {site.lon:.2f}}} ({name})"
+
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the mildest first
 UNSCORED = Credibility().verdict

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tipwire.models.archive import opened
-from tipwire.models.weights import Weights
-from tipwire.text import TOKENS
+from tipwire.core.messages import TOKENS
+from tipwire.models.linear import Weights, opened
 
 FORMAT = 2  # apart from that of `Weights`, so that neither is taken for the other
 SIGNALS = ("wording", "denials", "questions", "sources", "coordination", "new_accounts")

@@ -6,17 +6,16 @@ from statistics import fmean
 import numpy as np
 
 from tipwire import models
-from tipwire.classify.crowd import sort_crowd
 from tipwire.classify.model import Head, Model, Readers
-from tipwire.classify.signals import CITED, WORDED, Signal, first_by_writer, signals
+from tipwire.classify.signals import CITED, WORDED, Signal, first_by_writer, signals, sort_crowd
 from tipwire.classify.verdicts import judge
-from tipwire.errors import TipwireError
-from tipwire.events import Credibility, Reason
+from tipwire.core.errors import TipwireError
+from tipwire.core.events import Credibility, Reason
+from tipwire.core.messages import TOKENS, Member, StorySummary
 from tipwire.fakenews.checking import LONGEST_TEXT, load_model
 from tipwire.fakenews.scope import read
-from tipwire.messages import Member, StorySummary
-from tipwire.models.weights import Weights
-from tipwire.text import TOKENS
+from tipwire.language import Language
+from tipwire.models.linear import Weights
 
 LARGEST_EFFECT = 4.0  # on the log-odds: it takes a story of 7% to 80%
 REMEMBERED = 4096  # texts, as a story's first reports are in each of its events
@@ -31,17 +30,19 @@ class TextModel:
         self._read = lru_cache(REMEMBERED)(self._read_text)
         self._deaf = _deaf_model()
 
-    def judge(self, summary: StorySummary, own: Model | None, lang: str) -> Credibility:
+    def judge(self, summary: StorySummary, own: Model | None, language: Language) -> Credibility:
         """`own` is the language's credibility model. Without one, replies are not read and rumours not scored."""
         model = own or self._deaf
-        found = signals(summary.sample, summary.event.sources, model.readers)
+        found = signals(summary.sample, summary.event.sources, model.readers, language)
         if not found:
             return Credibility()
-        claims = first_by_writer(sort_crowd(summary.sample, model.readers).claims)[:WORDED]
+        claims = first_by_writer(sort_crowd(summary.sample, model.readers, language).claims)[:WORDED]
         wording = self._wording(claims)
         notes = [] if wording.number else [self._refusal(claims)]
         if not own:
-            notes.append(Reason(f"replies are not read: no credibility model for the language {lang!r}", 0.0, []))
+            notes.append(
+                Reason(f"replies are not read: no credibility model for the language {language.code!r}", 0.0, [])
+            )
             if not wording.number:
                 return Credibility(reasons=notes)
         head = Head(model.fake.constant, model.fake.weights | {"wording": 0.0, "text_model": 1.0})

@@ -2,7 +2,7 @@
 
 from tipwire.classify.model import Head, Model
 from tipwire.classify.signals import CITED, Signal, values
-from tipwire.events import Credibility, Reason
+from tipwire.core.events import Credibility, Reason
 
 LIKELY = 0.5
 LOW = 0.15

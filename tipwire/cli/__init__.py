@@ -2,8 +2,81 @@
 
 import gc
 import os
+import signal
+import sys
+from collections.abc import Callable
+from threading import Timer
+from typing import NoReturn
 
-from tipwire.cli.ending import end_cleanly
+from tipwire.core.errors import TipwireError
+
+# How a command ends when it cannot finish. This imports next to nothing, so that it is in place from the start.
+
+
+CLOSED_PIPE = 141
+
+
+def end_cleanly(command: Callable[[], object]) -> None:
+    """A signal, a closed pipe, a full disk and a lack of memory each give an exit status, and no traceback."""
+    interruption = _Interruption()
+    try:
+        try:
+            command()
+        finally:
+            _flush()
+    except BaseException as error:
+        if interruption.number:  # on its way out through a library, it may have become any other error
+            sys.exit(128 + interruption.number)
+        _explain(error)
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing is left to clean up
+
+
+class _Interruption:
+    """Ctrl-C and SIGTERM unwind the command, so that it removes its unfinished files."""
+
+    def __init__(self) -> None:
+        self.number = 0
+        sys.unraisablehook = self._swallowed
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._unwind)
+
+    def _unwind(self, number: int, _: object) -> NoReturn:
+        self.number = number
+        raise KeyboardInterrupt
+
+    def _swallowed(self, lost: "sys.UnraisableHookArgs") -> None:
+        """It cannot get out of a finaliser or of one of the compiler's callbacks, so it is sent again."""
+        if not self.number:
+            sys.__unraisablehook__(lost)
+        elif isinstance(lost.exc_value, KeyboardInterrupt):
+            again = Timer(0.05, os.kill, [os.getpid(), self.number])
+            again.daemon = True
+            again.start()
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would fail again
+        raise
+
+
+def _explain(error: BaseException) -> NoReturn:
+    from tipwire.cli.terminal import fail
+
+    if isinstance(error, BrokenPipeError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # it may be the same pipe
+        sys.exit(CLOSED_PIPE)
+    if isinstance(error, TipwireError):
+        fail(str(error))
+    if isinstance(error, OSError):
+        fail(f"{error.filename or 'cannot write the output'}: {error.strerror or error}")
+    if isinstance(error, MemoryError):
+        fail("out of memory: give it more, or less input at a time")
+    raise error
 
 
 def main() -> None:

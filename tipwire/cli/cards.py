@@ -5,8 +5,8 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from tipwire.cells import counted, place_name, plain
-from tipwire.events import Credibility, Development, Reach, Sentiment, StoryEvent
+from tipwire.core.display import counted, place_name, plain
+from tipwire.core.events import Credibility, Development, Reach, Sentiment, StoryEvent
 
 TEXT_LENGTH = 400
 REASONS, COUNTRIES = 2, 5

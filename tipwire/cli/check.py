@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from tipwire.cells import plain
 from tipwire.cli.options import column_map
 from tipwire.cli.terminal import note
-from tipwire.errors import TipwireError
+from tipwire.core.display import plain
+from tipwire.core.errors import TipwireError
 
 if TYPE_CHECKING:
-    from tipwire.fakenews.finding import Check
-    from tipwire.ingest.texts import Row
+    from tipwire.fakenews import Check
+    from tipwire.ingest.records import Row
 
 _OPTION = re.compile(r"--?[a-z]\S*")
 _FILE_NAME = re.compile(r"(?!\w+://)\S+\.(?:txt|md|[ct]sv|(?:nd)?jsonl?|gz|bz2|xz|zst)", re.IGNORECASE)
@@ -44,9 +44,9 @@ def check(
         lang: The language of the texts, if it is not to be detected.
         json: Print one JSON object for each text.
     """
+    from tipwire.fakenews import NOTE, Check
     from tipwire.fakenews.checking import checks
-    from tipwire.fakenews.finding import NOTE, Check
-    from tipwire.ingest.texts import Row
+    from tipwire.ingest.records import Row
 
     if unknown := next(filter(_OPTION.fullmatch, text), None):
         raise TipwireError(f"there is no option {unknown}: see tipwire check --help")
@@ -84,8 +84,9 @@ def _names_a_file(given: str) -> bool:
 def _read(path: Path, columns: dict[str, str], *, lines: bool) -> Iterator["Row"]:
     """A row of line 0 is the whole of a plain file."""
     from tipwire.fakenews.checking import LONGEST_TEXT
-    from tipwire.ingest import records, texts
-    from tipwire.ingest.limits import NOT_UTF8
+    from tipwire.ingest import records
+    from tipwire.ingest import records as texts
+    from tipwire.ingest.formats.values import NOT_UTF8
 
     with records.opened(path) as stream:
         head, suffixes = stream.peek(), {suffix.lower() for suffix in path.suffixes}

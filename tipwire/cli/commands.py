@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 from cyclopts import App, Parameter
 
-from tipwire.cli import check, daemons, desk, model, streams
+from tipwire.cli import check, model, services, streams
 from tipwire.cli.terminal import COMPILING, Console, note
 
 app = App(
@@ -17,8 +17,8 @@ app = App(
     default_parameter=Parameter(negative=(), consume_multiple=False),
 )
 _COMMANDS: list[Callable[..., None]] = [streams.demo, streams.replay, streams.posts, streams.evaluate]
-_COMMANDS += [desk.watch, desk.serve]
-_COMMANDS += [daemons.produce, daemons.run, daemons.stories, daemons.status, daemons.schema]
+_COMMANDS += [services.watch, services.serve]
+_COMMANDS += [services.produce, services.run, services.stories, services.status, services.schema]
 _COMMANDS += [check.check]
 for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)
@@ -43,7 +43,7 @@ def _announcing_compilation() -> AbstractContextManager[object]:
     is_daemon = names == ("run",) and not {"cluster", "all"}.isdisjoint(map(str.lower, arguments))
     if not (is_daemon or " ".join(names) in _MAY_COMPILE) or not set(app.help_flags).isdisjoint(arguments):
         return nullcontext()
-    from tipwire.compiled import when_compiling
+    from tipwire.core.compiled import when_compiling
 
     say = logging.getLogger("tipwire").info if is_daemon else note
     return when_compiling(lambda: say(COMPILING))

@@ -10,7 +10,7 @@ from cyclopts import App, Parameter
 
 from tipwire.cli.options import column_map, pairs
 from tipwire.cli.terminal import errors, note, progress_bar, warn
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
 
 app = App(name="model", help="List, train and measure the models.")
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from tipwire.core.errors import TipwireError
+from tipwire.core.settings import Settings, load_settings
 from tipwire.desk import HOST, PORT
-from tipwire.errors import TipwireError
-from tipwire.settings import Settings, load_settings
 
 Files = Annotated[
     list[str], Parameter(help="Files, folders, or - for standard input. The format is recognised by content.")

@@ -15,9 +15,9 @@ from tipwire.cli.options import (
     SettingOptions,
     column_map,
 )
-from tipwire.cli.overwriting import check_outputs
+from tipwire.cli.output import check_outputs
 from tipwire.cli.terminal import note, warn
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
 
 
 def demo(
@@ -71,10 +71,10 @@ def replay(
         send: Really send the notices of --watchlist. Without this, they are only shown.
     """
     import tipwire
-    from tipwire.cells import write_rows
     from tipwire.cli import output, player, summary
-    from tipwire.cli.audience import audience
-    from tipwire.ingest.report import ReadReport
+    from tipwire.cli.player import desk_outputs
+    from tipwire.core.display import write_rows
+    from tipwire.ingest.stats import ReadStats
 
     if json and csv:
         raise TipwireError("choose one of --json and --csv")
@@ -84,7 +84,7 @@ def replay(
     run = tipwire.replay(
         files,
         columns=column_map(columns),
-        report=ReadReport(on_problem=warn),
+        report=ReadStats(on_problem=warn),
         settings=settings.load(),
         speed=speed,
         assignments=bool(assignments),
@@ -92,7 +92,7 @@ def replay(
     )
     title = ", ".join(Path(name).name for name in files[:3])
     with (
-        audience(desk, title=title, serve=serve, report=report, send=send) as tell,
+        desk_outputs(desk, title=title, serve=serve, report=report, send=send) as tell,
         output.replacing(assignments) if assignments else nullcontext() as file,
     ):
         with output.printer(json=json, csv=csv, updates=bool(speed)) as show:
@@ -110,9 +110,9 @@ def posts(files: Files, /, *, columns: Columns = (), deletions: bool = False) ->
     """
     from tipwire import Post, read_posts
     from tipwire.cli import output, summary
-    from tipwire.ingest.report import ReadReport
+    from tipwire.ingest.stats import ReadStats
 
-    report = ReadReport(on_problem=warn)
+    report = ReadStats(on_problem=warn)
     for record in read_posts(files, columns=column_map(columns), report=report, purges=True):
         if deletions or isinstance(record, Post):
             output.write_json(record)
@@ -137,10 +137,10 @@ def evaluate(
         json: Print the scores as one JSON object.
     """
     from tipwire.cli import output, player, summary
-    from tipwire.evaluation import Evaluation
-    from tipwire.ingest.report import ReadReport
+    from tipwire.ingest.stats import ReadStats
+    from tipwire.training.evaluation import Evaluation
 
-    report = ReadReport(on_problem=warn)
+    report = ReadStats(on_problem=warn)
     evaluation = Evaluation(
         files, labels, columns=column_map(columns), report=report, settings=settings.load(), **feed.keywords()
     )

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from tipwire.cells import counted
 from tipwire.cli.terminal import note, warn
-from tipwire.errors import TipwireError
-from tipwire.ingest.lanes import Feed
-from tipwire.ingest.report import ReadReport
-from tipwire.sources.buffer import Status
+from tipwire.core.display import counted
+from tipwire.core.errors import TipwireError
+from tipwire.ingest.feed import Feed
+from tipwire.ingest.sources.feed import Status
+from tipwire.ingest.stats import ReadStats
 
 LANGUAGES_NAMED = 5
 
 
-def summarise_reading(report: ReadReport) -> None:
+def summarise_reading(report: ReadStats) -> None:
     extras = {
         "deletion": report.deletions,
         "repeat": report.repeats,
@@ -45,12 +45,12 @@ def summarise_feed(feed: Feed) -> None:
         note(f"Left out {counted(feed.untracked, 'post')} without the words of --track.")
 
 
-def require_whole(report: ReadReport) -> None:
+def require_whole(report: ReadStats) -> None:
     if report.truncated:
         raise TipwireError(f"{', '.join(report.truncated)}: cut off or damaged, so only the readable part was used")
 
 
-def _caveats(report: ReadReport) -> Iterator[str]:
+def _caveats(report: ReadStats) -> Iterator[str]:
     if report.authorless:
         yield (
             f"No author is given for {counted(report.authorless, 'post')}, so each is its own author. "

@@ -1,6 +1,43 @@
 """The cluster stage: groups posts into stories, and decides when a story is worth reporting."""
 
-from tipwire.cluster.ledger import Ledger
-from tipwire.cluster.stage import Cluster
+from collections.abc import Iterable
 
-__all__ = ["Cluster", "Ledger"]
+from tipwire.cluster.lane import Assignments, Lane
+from tipwire.cluster.snapshot import pack, unpack
+from tipwire.core.messages import End, Filtered, Message, StoryCluster
+from tipwire.core.settings import Settings
+
+# The only stage with state: one `Lane` for each lane that it has met.
+
+
+class Cluster:
+    def __init__(self, settings: Settings, assignments: Assignments | None = None) -> None:
+        self._settings = settings
+        self._assignments = assignments
+        self._lanes: dict[str, Lane] = {}
+
+    def process(self, batch: Iterable[Message[Filtered]]) -> list[Message[StoryCluster]]:
+        output = []
+        for message in batch:
+            lane = self._lanes.get(message.lane) or self._start(message.lane)
+            for at, report in lane.take(message.body, message.at):
+                output.append(Message(message.lane, message.seq, at, report))
+            if isinstance(message.body, End):
+                del self._lanes[message.lane]
+        return output
+
+    def live_stories(self) -> dict[str, int]:
+        """How many stories are open in each lane. With no lane, the stage has no state."""
+        return {name: lane.live_stories for name, lane in self._lanes.items()}
+
+    def snapshot(self) -> bytes:
+        return pack({name: lane.state() for name, lane in self._lanes.items()})
+
+    def restore(self, snapshot: bytes) -> None:
+        states, self._lanes = unpack(snapshot), {}
+        for name, state in states.items():
+            self._start(name).restore(state)
+
+    def _start(self, name: str) -> Lane:
+        lane = self._lanes[name] = Lane(name, self._settings, self._assignments)
+        return lane

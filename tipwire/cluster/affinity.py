@@ -8,7 +8,7 @@ import numpy as np
 from tipwire.cluster.borders import Tallies, are_apart, countries_in, is_abroad
 from tipwire.cluster.buckets import Buckets, most_voted
 from tipwire.cluster.vectors import overlap, places_of
-from tipwire.compiled import Floats, Ints, Record, Records, kernel
+from tipwire.core.compiled import Floats, Ints, Record, Records, kernel
 from tipwire.models.countries import Names
 
 CANDIDATES = 8  # the stories that share most terms are compared in full

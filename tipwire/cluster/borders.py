@@ -6,7 +6,7 @@ Each story has a tally of the countries that its posts name most: a row of their
 import numpy as np
 from numpy.typing import NDArray
 
-from tipwire.compiled import Ints, kernel
+from tipwire.core.compiled import Ints, kernel
 from tipwire.models.countries import ALONE, NOWHERE, UNKNOWN, Names, country_of
 
 Tally = NDArray[np.int32]

@@ -6,7 +6,7 @@ A bucket is a row of item numbers, the latest first. When it is full, the least 
 import numpy as np
 from numpy.typing import NDArray
 
-from tipwire.compiled import Floats, Ints, kernel
+from tipwire.core.compiled import Floats, Ints, kernel
 
 EMPTY = -1
 ITEMS = 1 << 14  # an item is a number below this

@@ -11,9 +11,9 @@ from msgspec import Struct, field
 
 from tipwire.cluster.buckets import ITEMS, Buckets, empty_buckets, most_voted, put
 from tipwire.cluster.vectors import Places, overlap, places_of
-from tipwire.compiled import Floats, Ints, Records, kernel
-from tipwire.messages import MAX_TERMS
-from tipwire.settings import Settings
+from tipwire.core.compiled import Floats, Ints, Records, kernel
+from tipwire.core.messages import MAX_TERMS
+from tipwire.core.settings import Settings
 
 CAPACITY = ITEMS  # posts
 PLANE_DIMENSIONS = 2048  # terms share the hyperplanes' coordinates, which only adds a few candidates

@@ -10,8 +10,8 @@ from tipwire.cluster.affinity import HOUR, NONE, best_for_post, best_for_story
 from tipwire.cluster.borders import Tallies, count_in, countries_in, empty_tallies, is_abroad
 from tipwire.cluster.buckets import ITEMS, Buckets, drop, empty_buckets, put
 from tipwire.cluster.vectors import position
-from tipwire.compiled import Floats, Ints, Records, kernel
-from tipwire.messages import USUAL_NEWS
+from tipwire.core.compiled import Floats, Ints, Records, kernel
+from tipwire.core.messages import USUAL_NEWS
 from tipwire.models.countries import Names
 
 CAPACITY = ITEMS  # stories

@@ -12,10 +12,10 @@ from msgspec import Raw, Struct
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
-from tipwire import zstd
 from tipwire.cluster.lane import LaneState
 from tipwire.cluster.story import Story
-from tipwire.errors import TipwireError
+from tipwire.core import zstd
+from tipwire.core.errors import TipwireError
 
 FORMAT = 2
 STORIES_A_PART = 8

@@ -7,10 +7,11 @@ from operator import attrgetter
 
 from msgspec import Struct, field
 
-from tipwire.claims import Toll, claims
-from tipwire.events import Entity
-from tipwire.messages import SAMPLE, Member
-from tipwire.posts import Post
+from tipwire.core.events import Entity
+from tipwire.core.messages import SAMPLE, Member
+from tipwire.core.posts import Post
+from tipwire.language import Language
+from tipwire.language.claims import Toll
 
 NOTABLE_DENIERS = 5
 
@@ -91,9 +92,9 @@ class Story(Struct, eq=False, gc=False):
         if other.window == self.window:
             self.added_in_window += other.added_in_window
 
-    def hear(self, post: Post) -> None:
+    def hear(self, post: Post, language: Language) -> None:
         """A high toll, or a second writer's word for it, is a material change. So are the first few denials."""
-        said = claims(post.text)
+        said = language.claims(post.text)
         if said.refutes and len(self.deniers) < NOTABLE_DENIERS and post.writer not in self.deniers:
             self.deniers.append(post.writer)
             self.revised = True

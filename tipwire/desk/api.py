@@ -1,22 +1,105 @@
 """The routes under /api."""
 
-from collections.abc import Callable
-from typing import Annotated, Literal
+from collections.abc import Callable, Coroutine
+from datetime import datetime
+from threading import Lock
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import quote
 
 import fastapi
-from fastapi import APIRouter, Depends, Header, HTTPException, Request, Response
+import msgspec
+from fastapi import APIRouter, Depends, FastAPI, Header, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
+from msgspec import Meta, Struct
 
 from tipwire.desk import exports
 from tipwire.desk.board import Board
-from tipwire.desk.check import Texts, check
-from tipwire.desk.query import Page, Query
-from tipwire.desk.schemas import Json, Pasted, Problem, Status, body, content, gives, takes
+from tipwire.desk.index import Page, Query
+from tipwire.desk.mutes import Mute
+from tipwire.desk.store import Story
 from tipwire.desk.stream import EventStream, Hub
-from tipwire.fakenews.finding import Check
-from tipwire.stores.choices import Mute
-from tipwire.stores.store import Story
+from tipwire.fakenews import Check
+
+# Checks pasted texts with the shipped models, which load when they are first needed.
+
+
+Texts = Annotated[list[str], Meta(max_length=2000)]
+
+_ONE_AT_A_TIME = Lock()  # or requests that come together would each load and compile the models
+
+
+def check(texts: list[str]) -> list[Check]:
+    from tipwire.fakenews.checking import checks
+
+    with _ONE_AT_A_TIME:
+        return list(checks(texts))
+
+
+# Joins msgspec, which encodes the answers, to FastAPI, which describes them.
+
+
+MAX_TEXT = 10_000
+
+_REFERENCE = "#/components/schemas/{name}"
+
+Body = TypeVar("Body")
+
+
+class Pasted(Struct, forbid_unknown_fields=True):
+    text: Annotated[str, Meta(min_length=1, max_length=MAX_TEXT)]
+
+
+class Status(Struct):
+    stories: int
+    live: int
+    feeds: list[str]
+    now: datetime  # by the stories' clock
+    change: int
+    readers: int  # of the event stream
+    runner: Any  # what `watch` or `serve` says of its source and its alerts
+
+
+class Problem(Struct):
+    detail: str
+
+
+class Json(Response):
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return msgspec.json.encode(content, enc_hook=str)
+
+
+def content(kind: Any) -> dict[str, Any]:
+    (schema,), _ = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
+    return {"content": {Json.media_type: {"schema": schema}}}
+
+
+def gives(kind: Any) -> dict[int | str, dict[str, Any]]:
+    return {200: content(kind)}
+
+
+def takes(kind: Any) -> dict[str, Any]:
+    return {"requestBody": {"required": True, **content(kind)}}
+
+
+def body(kind: type[Body]) -> Callable[[Request], Coroutine[None, None, Body]]:
+    async def decoded(request: Request) -> Body:
+        try:
+            return msgspec.json.decode(await request.body(), type=kind)
+        except (ValueError, RecursionError) as error:
+            raise HTTPException(422, f"the body is not the JSON that this takes: {error}") from None
+
+    return decoded
+
+
+def describe(app: FastAPI) -> None:
+    """Adds what the routes refer to, to the description that the app keeps."""
+    _, schemas = msgspec.json.schema_components([Page, Mute, Check, Pasted, Status, Problem], ref_template=_REFERENCE)
+    description = app.openapi()
+    description["components"] = {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
+    description["security"] = [{}, {"token": []}]
+
 
 LAST_CHANGE = 2**63 - 1
 

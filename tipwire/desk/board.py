@@ -8,13 +8,12 @@ from threading import RLock
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tipwire.desk.index import Index
-from tipwire.desk.query import Page, Query
-from tipwire.errors import TipwireError
-from tipwire.posts import account
-from tipwire.sources.handles import APPVIEW, PUBLIC_FEED, Handles, is_handle
-from tipwire.stores.choices import Choices, Mute
-from tipwire.stores.store import Store, Story
+from tipwire.core.errors import TipwireError
+from tipwire.core.posts import account
+from tipwire.desk.index import Index, Page, Query
+from tipwire.desk.mutes import Mute, Mutes
+from tipwire.desk.store import Store, Story
+from tipwire.ingest.sources.handles import APPVIEW, PUBLIC_FEED, Handles, is_handle
 
 BATCH = 500
 CURRENT_SECONDS = 24 * 3600  # a desk whose latest event is older shows the past
@@ -32,7 +31,7 @@ class Board:
 
     def __init__(self, store: Store, handles: Handles | None = None) -> None:
         self._handles, self._public_handles = handles, Handles(APPVIEW)
-        self.store, self.choices = store, Choices(store)
+        self.store, self.choices = store, Mutes(store)
         self._lock = RLock()
         self._index, self._epoch, self._change = Index(), "", 0
 

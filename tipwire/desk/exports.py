@@ -7,11 +7,11 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from tipwire import cells
+from tipwire.core import display
+from tipwire.core.events import Excerpt, StoryEvent
 from tipwire.desk.index import active_at
-from tipwire.events import Excerpt, StoryEvent
-from tipwire.stores.store import Story
-from tipwire.text import is_web_address
+from tipwire.desk.store import Story
+from tipwire.language.tokens import is_web_address
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -22,7 +22,7 @@ def _original(post: Excerpt | None) -> str | None:
 
 def as_csv(stories: list[Story]) -> str:
     file = io.StringIO()
-    cells.write_rows(file, [cells.COLUMNS, *(_values(story.event).values() for story in stories)])
+    display.write_rows(file, [display.COLUMNS, *(_values(story.event).values() for story in stories)])
     return file.getvalue()
 
 
@@ -45,7 +45,7 @@ def as_atom(stories: list[Story], desk_url: str, own_url: str, now: datetime) ->
 
 
 def _values(event: StoryEvent) -> dict[str, object]:
-    values = dict(zip(cells.COLUMNS, cells.row(event), strict=True))
+    values = dict(zip(display.COLUMNS, display.row(event), strict=True))
     return values | {"url": _original(event.headline)}
 
 
@@ -58,7 +58,7 @@ def _fill(entry: Element, story: Story, desk_url: str) -> None:
     event, name = story.event, quote(story.event.story_id, safe="")
     headline = event.headline
     _add(entry, "id", f"urn:tipwire:story:{name}")
-    _add(entry, "title", cells.plain(headline.text) if headline else "(its posts were deleted)", type="text")
+    _add(entry, "title", display.plain(headline.text) if headline else "(its posts were deleted)", type="text")
     _add(entry, "published", story.opened_at.isoformat())
     _add(entry, "updated", active_at(story).isoformat())
     _add(SubElement(entry, "author"), "name", (headline and headline.user) or "unknown")
@@ -74,7 +74,7 @@ def _fill(entry: Element, story: Story, desk_url: str) -> None:
 
 def _summary(event: StoryEvent) -> str:
     counts = (f"posts: {event.posts}", f"sources: {event.sources}", f"severity: {event.severity}")
-    place = [cells.place_name(event.place)] if event.place else []
+    place = [display.place_name(event.place)] if event.place else []
     return " · ".join([*place, *counts, event.credibility.verdict])
 
 

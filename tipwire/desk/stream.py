@@ -9,8 +9,8 @@ import msgspec
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from tipwire.core.errors import TipwireError
 from tipwire.desk.board import Board
-from tipwire.errors import TipwireError
 
 MAX_READERS = 200
 POLL_SECONDS = 0.1

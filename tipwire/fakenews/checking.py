@@ -5,17 +5,62 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
+from math import ceil
 from pathlib import Path
 from typing import overload
 
 from tipwire import models
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
+from tipwire.fakenews import Check
 from tipwire.fakenews.classifier import Classifier
-from tipwire.fakenews.evidence import evidence
-from tipwire.fakenews.finding import Check
-from tipwire.fakenews.language import UNKNOWN, name_of, plain_code
-from tipwire.fakenews.parts import Evidence
-from tipwire.fakenews.scope import Reading, read
+from tipwire.fakenews.parts import Evidence, Explaining
+from tipwire.fakenews.scope import Reading, pieces, read
+from tipwire.language import language_code
+from tipwire.language.detection import UNKNOWN, name_of
+
+# The words, or other features, that moved a model's score most.
+
+
+SHOWN = 5
+MOST_TRIALS = 24  # for one text
+SLIGHT = 0.01
+LONGEST = 80  # characters of one piece of evidence
+
+
+def evidence(model: Classifier, texts: Sequence[str]) -> list[list[Evidence]]:
+    """The strongest first. Effects are on the calibrated log-odds."""
+    if isinstance(model.features, Explaining):
+        found = model.features.evidence(texts, model.learner)
+    else:
+        found = [_left_out(model, text) for text in texts]
+    return [_strongest(items, model.calibration.slope) for items in found]
+
+
+def _left_out(model: Classifier, text: str) -> list[Evidence]:
+    """What the score loses without each word or, in a long text, each run of words.
+
+    Where the rest always makes up for the loss, it is what each scores alone, against an empty text.
+    """
+    line = " ".join(text.split())
+    words = pieces(line)
+    step = ceil(len(words) / MOST_TRIALS) or 1
+    spans = [(words[at].start(), words[at : at + step][-1].end()) for at in range(0, len(words), step)]
+    runs = [line[start:end] for start, end in spans]
+    scores = model.scores([line, *(" ".join((line[:start] + line[end:]).split()) for start, end in spans)])
+    effects = scores[0] - scores[1:]
+    if all(abs(effects) * model.calibration.slope < SLIGHT):
+        scores = model.scores(["", *runs])
+        effects = scores[1:] - scores[0]
+    return list(map(Evidence, runs, effects.tolist()))
+
+
+def _strongest(items: Sequence[Evidence], slope: float) -> list[Evidence]:
+    return [
+        Evidence(item.text if len(item.text) <= LONGEST else item.text[: LONGEST - 1] + "…", calibrated)
+        for item in sorted(items, key=lambda item: -abs(item.effect))[:SHOWN]
+        if (calibrated := round(float(item.effect) * slope, 2))
+    ]
+
 
 ModelLike = Classifier | str | os.PathLike[str]
 
@@ -42,7 +87,7 @@ def checks(
     texts: Iterable[str], *, model: ModelLike | None = None, lang: str | None = None, explain: bool = True
 ) -> Iterator[Check]:
     chosen, remaining = None if model is None else load_model(model), iter(texts)
-    lang = plain_code(lang)
+    lang = language_code(lang) if lang else None
     if lang and not chosen and lang not in LANGUAGES:
         raise TipwireError(f"no model is shipped for {lang!r}, only for {', '.join(LANGUAGES)}: train one, and name it")
     while batch := list(map(_valid, islice(remaining, BATCH))):

@@ -1,22 +1,93 @@
 """A recipe made into a model: it learns, gives calibrated probabilities, and saves and loads."""
 
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
+from zlib import error as DamagedError  # noqa: N812
 
+import msgspec
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from tipwire.errors import TipwireError
-from tipwire.fakenews import model_file
-from tipwire.fakenews.calibration import Calibration, calibrate, probability
-from tipwire.fakenews.duplicates import digests
-from tipwire.fakenews.labelled import Labelled
-from tipwire.fakenews.options import HELD_OUT, checked, recipe_named
-from tipwire.fakenews.parts import Lesson, Progress, Scores, inner, nested
-from tipwire.fakenews.recipe import Options
+from tipwire.core.errors import TipwireError
+from tipwire.core.files import replacement, writing
+from tipwire.fakenews.labelled import Labelled, digests
+from tipwire.fakenews.parts import (
+    Calibration,
+    Option,
+    Options,
+    Progress,
+    Scores,
+    State,
+    TrainingSet,
+    calibrate,
+    inner,
+    nested,
+    packed,
+    probability,
+)
+from tipwire.fakenews.recipes import HELD_OUT, checked, recipe_named
 from tipwire.fakenews.scope import Scope, learn_scope
+from tipwire.models.linear import opened
+
+# A saved model: one .npz file of plain arrays, with a card that says what it is.
+
+
+FORMAT = 1
+
+
+class Card(Struct, kw_only=True):
+    recipe: str
+    lang: str
+    seed: int
+    options: dict[str, Option]
+    learnt_from: str = ""
+    fake_texts: int = 0
+    real_texts: int = 0
+    prior: float = 0.0  # the log-odds of fake that its probabilities assume before a text is read
+
+
+def check_writable(path: Path) -> None:
+    """Worth asking before a long training, too."""
+    if path.exists() and not path.is_file():
+        raise TipwireError(f"cannot write {path}: it is {'a folder' if path.is_dir() else 'not a plain file'}")
+    if path.exists() and path.stat().st_size and not (is_zipfile(path) or path.suffix == ".npz"):
+        raise TipwireError(f"{path} is not a model, so it is not written over: choose another name")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise TipwireError(f"cannot write {path}: {folder} is not a folder that you may write to")
+
+
+def write(path: Path, card: Card, state: State) -> None:
+    """The file takes the place of `path` only once it is whole."""
+    check_writable(path)
+    with writing(path), replacement(path) as partial:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            np.savez_compressed(
+                file, allow_pickle=False, format=FORMAT, card=packed(msgspec.json.encode(card)), **state
+            )
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[tuple[Card, State]]:
+    """Arrays that turn out not to fit within this context are reported as a fault of the file."""
+    if not path.is_file():
+        raise TipwireError(f"there is no model file {path}: `tipwire model train RECIPE DATA` makes one")
+    try:
+        with opened(path, FORMAT) as saved:
+            if "card" not in saved:
+                raise TipwireError(f"{path} is another stage's model, not a text model")
+            yield msgspec.json.decode(saved["card"].tobytes(), type=Card), dict(saved)
+    except (DamagedError, msgspec.MsgspecError, RuntimeError, MemoryError) as error:
+        raise TipwireError(f"{path} is damaged ({type(error).__name__}): copy or train it again") from None
+
 
 BATCH = 2048  # texts scored at a time, which bounds the memory that features take
 FEWEST_TO_CALIBRATE = 20  # texts in the smaller class, unless the classes are lopsided
@@ -29,7 +100,7 @@ class Classifier:
     def __init__(
         self, recipe: str, *, lang: str = "en", seed: int = 0, options: Mapping[str, Any] | None = None
     ) -> None:
-        self.card = model_file.Card(recipe=recipe, lang=lang, seed=seed, options=checked(recipe, options or {}))
+        self.card = Card(recipe=recipe, lang=lang, seed=seed, options=checked(recipe, options or {}))
         self.calibration = Calibration()
         self.seen = digests([])  # of the training texts, so that none is used to test it
         self._make_parts()
@@ -72,11 +143,11 @@ class Classifier:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         parts = nested(features=self.features.state(), learner=self.learner.state(), scope=self.scope._asdict())
-        model_file.write(Path(path), self.card, {**parts, "calibration": np.array(self.calibration), "seen": self.seen})
+        write(Path(path), self.card, {**parts, "calibration": np.array(self.calibration), "seen": self.seen})
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Classifier":
-        with model_file.reading(Path(path)) as (card, state):
+        with reading(Path(path)) as (card, state):
             try:
                 checked(card.recipe, card.options)
             except TipwireError as error:
@@ -104,12 +175,12 @@ class Classifier:
     def _learn(self, data: Labelled, progress: Progress, *, balance: bool) -> None:
         """Balancing changes the odds that the scores assume, so it is only for those that are then calibrated."""
         self._make_parts()
-        lesson = Lesson(data.fake, data.group_numbers(), progress)
+        lesson = TrainingSet(data.fake, data.group_numbers(), progress)
         progress("features", 0)
         matrix = self.features.fit(data.texts, lesson)
         if balance and is_lopsided(data):
             rows = _balanced(data.fake, self.card.seed)  # a repeat stays in its group, so no later split parts them
-            matrix, lesson = matrix[rows], Lesson(lesson.fake[rows], lesson.groups[rows], progress)
+            matrix, lesson = matrix[rows], TrainingSet(lesson.fake[rows], lesson.groups[rows], progress)
         progress("learning", 0)
         self.learner.fit(matrix, lesson)
 

@@ -6,7 +6,7 @@ word. Newsiness is the news filter's weight for it, where the language has a fil
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -14,11 +14,36 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from tipwire import models
-from tipwire.fakenews.language import UNKNOWN, language_of, languages_of, name_of, prose
-from tipwire.fakenews.unspaced import is_unspaced, paired
-from tipwire.settings import Settings
-from tipwire.text import tokeniser
+from tipwire.language import language
+from tipwire.language.detection import UNKNOWN, language_of, languages_of, name_of, prose
+from tipwire.language.tokens import UNSPACED
+
+# What stands in for words in scripts that are written without spaces.
+
+
+_LETTER = rf"(?:{UNSPACED.pattern}|[\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}])"
+_ANY = regex.compile(_LETTER)
+_PIECE = regex.compile(rf"(?:{_LETTER}(?:(?=\p{{M}}){_LETTER})*){{1,2}}|(?:(?!{_LETTER})[^ ])+")
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether any of it is in such a script."""
+    return not text.isascii() and bool(_ANY.search(text))
+
+
+def paired(words: list[str]) -> list[str]:
+    """To count: each word in such a script gives way to all its pairs of characters."""
+    return [part for word in words for part in _pairs(word)]
+
+
+def pieces(text: str) -> list[regex.Match[str]]:
+    """To show: what stands between spaces or, in such a script, two letters with their marks."""
+    return list(_PIECE.finditer(text))
+
+
+def _pairs(word: str) -> list[str]:
+    return [first + second for first, second in pairwise(word)] if len(word) > 1 and is_unspaced(word) else [word]
+
 
 FEWEST_WORDS, MOST_WORDS = 4, 256
 LENGTHS = (1, 8, 16, 32, 64)  # short texts vary more, so each band of lengths has its own floors
@@ -111,8 +136,8 @@ def _running_means(values: list[tuple[float, float]]) -> NDArray[np.float64]:
 
 
 def _newsiness(words: list[str], lang: str) -> dict[str, float]:
-    news = models.load("filter", lang, Settings())
-    return {word: float(news.tokens[tokeniser(lang)(word)].sum()) if news else 0.0 for word in words}
+    news = language(lang).weights("filter")
+    return {word: float(news.tokens[language(lang).tokenise(word)].sum()) if news else 0.0 for word in words}
 
 
 def _words(cleaned: str) -> list[str]:

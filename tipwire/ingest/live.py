@@ -4,11 +4,10 @@ import time
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
-from tipwire.ingest.lanes import Feed
-from tipwire.ingest.ordering import identity
-from tipwire.ingest.recent import Recent
-from tipwire.messages import Message, Raw
-from tipwire.posts import Deletion, Post, Record
+from tipwire.core.messages import Message, Raw
+from tipwire.core.posts import Deletion, Post, Record
+from tipwire.ingest.feed import Feed
+from tipwire.ingest.ordering import Recent, identity
 
 QUIET_SECONDS = 1.0  # with nothing to read for this long, the clock runs on by itself
 IMPORTED_AFTER = timedelta(days=1)  # from a post's writing to its receipt

@@ -1,6 +1,7 @@
 """Puts records in one order, each once, in bounded memory."""
 
 import heapq
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -10,8 +11,8 @@ from typing import IO, Any
 
 import msgspec
 
-from tipwire.ingest.report import ReadReport
-from tipwire.posts import Deletion, Post, Purge, Record
+from tipwire.core.posts import Deletion, Post, Purge, Record
+from tipwire.ingest.stats import ReadStats
 
 RUN_SIZE = 64 << 20  # about the bytes of records that are sorted in memory at once
 RECORD_SIZE = 400  # about the bytes of a record without its text
@@ -21,7 +22,7 @@ _encoder = msgspec.json.Encoder()
 _decode: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
 
 
-def in_order(records: Iterable[Record], report: ReadReport) -> Iterator[Record]:
+def in_order(records: Iterable[Record], report: ReadStats) -> Iterator[Record]:
     """Drop repeats, then sort by time and id. All of `records` is consumed before the first comes out."""
     return _sorted(chain.from_iterable(_without_repeats(iter(records), report)), position)
 
@@ -54,7 +55,7 @@ def _preference(record: Record) -> tuple[int, datetime, int, bytes]:
     return msgspec.structs.astuple(record).count(None), position(record)[0], -len(encoded), encoded
 
 
-def _without_repeats(records: Iterator[Record], report: ReadReport) -> Iterator[list[Record]]:
+def _without_repeats(records: Iterator[Record], report: ReadStats) -> Iterator[list[Record]]:
     """What does not fit in memory is sorted first, so that repeats are neighbours."""
     first: list[Record] = []
     if _fill(first, records):
@@ -62,7 +63,7 @@ def _without_repeats(records: Iterator[Record], report: ReadReport) -> Iterator[
     return _distinct(first, len(first), report)
 
 
-def _distinct(records: Iterable[Record], most: int, report: ReadReport) -> Iterator[list[Record]]:
+def _distinct(records: Iterable[Record], most: int, report: ReadStats) -> Iterator[list[Record]]:
     """The best record of each identity, in lists of at most `most`. A repeat is seen only within its list."""
     best: dict[str, Record] = {}
     for record in records:
@@ -75,7 +76,7 @@ def _distinct(records: Iterable[Record], most: int, report: ReadReport) -> Itera
     yield _counted(best, report)
 
 
-def _counted(best: dict[str, Record], report: ReadReport) -> list[Record]:
+def _counted(best: dict[str, Record], report: ReadStats) -> list[Record]:
     """Takes the records out of `best`."""
     records = list(best.values())
     best.clear()
@@ -126,3 +127,18 @@ def _lines_from(spill: IO[bytes], offset: int) -> Iterator[bytes]:
         offset = spill.tell()
         yield from lines
         spill.seek(offset)
+
+
+# A bounded memory of ids.
+
+
+REMEMBERED = 100_000
+
+
+class Recent(OrderedDict[object, None]):
+    """A set that forgets its oldest members."""
+
+    def add(self, member: object) -> None:
+        self[member] = None
+        if len(self) > REMEMBERED:
+            self.popitem(last=False)

@@ -1,21 +1,25 @@
 """What `--record` writes: a live feed's messages as JSON lines, with a header at each start of the process."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from math import inf
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from msgspec import Struct
-from msgspec.json import Decoder, decode
+from msgspec.json import Decoder, Encoder, decode
 
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
+from tipwire.core.messages import End, Message, Raw, Tick, lane_language, lane_name
+from tipwire.core.posts import Post, Record
+from tipwire.ingest.feed import DEFAULT_NAME, Feed, Listed, items
 from tipwire.ingest.formats.times import in_utc
-from tipwire.ingest.formats.values import limited
-from tipwire.ingest.limits import MAX_RECORD_BYTES, TOO_LARGE
-from tipwire.ingest.report import Problem, ReadReport
+from tipwire.ingest.formats.values import MAX_RECORD_BYTES, TOO_LARGE, limited
+from tipwire.ingest.stats import Problem, ReadStats
 from tipwire.ingest.unpack import STDIN, unpacked
-from tipwire.messages import End, Message, Raw, Tick, lane_name
-from tipwire.posts import Post, Record
 
 FORMAT = 1
 MAGIC = b'{"tipwire_recording":'
@@ -63,7 +67,7 @@ def is_recording(path: Path) -> bool:
 class Recording:
     """One file or several, in the order given. Iterating gives the messages that counted in the live run."""
 
-    def __init__(self, paths: Sequence[Path], report: ReadReport) -> None:
+    def __init__(self, paths: Sequence[Path], report: ReadStats) -> None:
         self._paths, self._report = paths, report
         self._headers: list[Header] = []
         self._lengths: dict[Path, int] = {}  # in lines, as the file may still be growing
@@ -78,18 +82,18 @@ class Recording:
     def __iter__(self) -> Iterator[Message[Raw]]:
         """A run that started from nothing knew none of the stories before it, so an End comes between the two."""
         before, previous = self._headers[0], None
-        for header, message in self._stored(ReadReport()):
+        for header, message in self._stored(ReadStats()):
             if previous and header.run != before.run:
                 for lang in before.languages:
                     yield Message(lane_name(self.feed, lang), previous.seq, previous.at, End())
             before, previous = header, message
             yield message
 
-    def _stored(self, report: ReadReport) -> Iterator[tuple[Header, Message[Raw]]]:
+    def _stored(self, report: ReadStats) -> Iterator[tuple[Header, Message[Raw]]]:
         """The messages that no crash has voided, each with its header."""
         sessions = zip(self._headers, self._last_stored(), strict=True)
         for path in self._paths:
-            for number, line in self._lines(path, ReadReport()):
+            for number, line in self._lines(path, ReadStats()):
                 if line.startswith(MAGIC):
                     header, last = next(sessions)
                 elif not isinstance(message := _message(line), Message):
@@ -123,7 +127,7 @@ class Recording:
                 report.posts += isinstance(previous, Post)
                 report.deletions += not isinstance(previous, Post)
 
-    def _lines(self, path: Path, report: ReadReport) -> Iterator[tuple[int, bytes]]:
+    def _lines(self, path: Path, report: ReadStats) -> Iterator[tuple[int, bytes]]:
         """A last line without its end was being written, and is left out."""
 
         def damaged(cause: str) -> None:
@@ -149,3 +153,95 @@ def _message(line: bytes) -> Message[Raw] | str:
         return message
     except (ValueError, OverflowError, RecursionError) as error:
         return f"not a recorded message: {error}"
+
+
+# A recording as a feed again. Its messages keep their order and their clock, so they give the same stories.
+
+
+def feed_for(stream: Iterable[object], name: str | None, lang: Listed, window: int, track: Listed) -> Feed:
+    """A recording keeps its own name and languages, unless others are given."""
+    if isinstance(stream, Recording):
+        return _Retelling(name or stream.feed, items(lang) or stream.languages, window, track)
+    return Feed(name or DEFAULT_NAME, lang, window, track)
+
+
+class _Retelling(Feed):
+    def extend(self, records: Iterable[Any]) -> Iterator[Message[Raw]]:
+        """Takes recorded messages, where other feeds take records."""
+        for message in records:
+            self.clock.now, lang = message.at, lane_language(message.lane)
+            if lane := self._lane_for(message.body, lang) if isinstance(message.body, Post) else self._lanes.get(lang):
+                self.seq += 1
+                yield Message(lane, self.seq, message.at, message.body)
+
+
+# Appends a live feed's messages to a recording, each batch before it is processed.
+
+
+_BLOCK = 1 << 16
+_encode_lines = Encoder().encode_lines
+
+
+class Recorder:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._explained():
+            self._check()
+
+    @contextmanager
+    def appending(self, header: Header) -> Iterator[Callable[[Sequence[object]], None]]:
+        with self._explained():
+            file = self._path.open("a+b", buffering=0)
+        with file:
+            with self._explained():
+                self._lock(file)
+                self._check()
+                file.truncate(_end_of_last_line(file))  # a line that a crash cut short was never processed
+            self._write(file, [header])
+            yield partial(self._write, file)
+
+    def _check(self) -> None:
+        if not self._path.exists():
+            return
+        if not self._path.is_file():
+            raise TipwireError(f"cannot record to {self._path}: it is not a file")
+        with self._path.open("rb") as file:
+            first = file.readline(_BLOCK)
+        if first and not first.startswith(MAGIC):
+            raise TipwireError(f"{self._path} is not a plain recording, so it is left alone: --record another file")
+        if first.endswith(b"\n"):
+            read_header(first)
+
+    def _lock(self, file: BinaryIO) -> None:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise TipwireError(f"another process is recording to {self._path}: --record another file") from None
+
+    def _write(self, file: BinaryIO, lines: Sequence[object]) -> None:
+        rest = _encode_lines(lines)
+        with self._explained():
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+            except OSError:
+                file.truncate(_end_of_last_line(file))
+                raise
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise TipwireError(f"cannot record to {self._path}: {error.strerror or error}") from error
+
+
+def _end_of_last_line(file: BinaryIO) -> int:
+    for start in reversed(range(0, file.seek(0, os.SEEK_END), _BLOCK)):
+        file.seek(start)
+        if (found := file.read(_BLOCK).rfind(b"\n")) >= 0:
+            return start + found + 1
+    return 0

@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, AnyStr, TypeVar
 
-from tipwire import zstd
-from tipwire.ingest.limits import ENDLESS, MAX_GAP_BYTES, MAX_GAP_LINES, MAX_RECORD_BYTES
+from tipwire.core import zstd
+from tipwire.ingest.formats.values import ENDLESS, MAX_GAP_BYTES, MAX_GAP_LINES, MAX_RECORD_BYTES
 
 Item = TypeVar("Item")
 

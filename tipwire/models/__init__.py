@@ -1,11 +1,8 @@
 """The trained models: one folder a language, shipped here or named by the MODEL_FOLDER setting."""
 
-from functools import cache
 from pathlib import Path
 
-from tipwire.errors import TipwireError
-from tipwire.models.weights import Weights
-from tipwire.settings import Settings
+from tipwire.core.errors import TipwireError
 
 SHIPPED = Path(__file__).parent
 FILES = {
@@ -20,36 +17,19 @@ FILES = {
 GAZETTEER = "places.msgpack.gz"  # the shipped one, beside the English models, serves every language
 
 
-def find(name: str, lang: str, settings: Settings) -> Path | None:
-    """The user's own model if there is one, or else the shipped one, or else None."""
-    return next((path for folder in _folders(settings) if (path := folder / lang / FILES[name]).exists()), None)
+def find(name: str, lang: str, own_folder: str) -> Path | None:
+    paths = (folder / lang / FILES[name] for folder in _folders(own_folder))
+    return next(filter(Path.exists, paths), None)
 
 
-def languages(settings: Settings) -> list[str]:
+def languages(own_folder: str) -> list[str]:
     """Those that have a folder of models."""
-    return sorted({path.name for folder in _folders(settings) for path in folder.iterdir()})
+    return sorted({path.name for folder in _folders(own_folder) for path in folder.iterdir()})
 
 
-@cache
-def load(name: str, lang: str, settings: Settings) -> Weights | None:
-    path = find(name, lang, settings)
-    return Weights.load(path) if path else None
-
-
-def recogniser_name(lang: str, settings: Settings) -> str | None:
-    """The package name or path of the spaCy pipeline that reads this language."""
-    path = find("entities", lang, settings)
-    return settings.entity_model or (str(path) if path else None)
-
-
-def missing(lang: str, settings: Settings) -> list[str]:
-    """The models that this language runs without."""
-    named = {"entities"} if settings.entity_model else set()
-    return [name for name in FILES if name not in named and not find(name, lang, settings)]
-
-
-def _folders(settings: Settings) -> list[Path]:
-    own = Path(settings.model_folder)
-    if not own.is_dir():
-        raise TipwireError(f"MODEL_FOLDER is {own}, which is not a folder")
-    return [own, SHIPPED] if settings.model_folder else [SHIPPED]
+def _folders(own: str) -> list[Path]:
+    if not own:
+        return [SHIPPED]
+    if not Path(own).is_dir():
+        raise TipwireError(f"MODEL_FOLDER is {Path(own)}, which is not a folder")
+    return [Path(own), SHIPPED]

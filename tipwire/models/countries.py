@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tipwire.compiled import kernel
-from tipwire.models.archive import opened
+from tipwire.core.compiled import kernel
+from tipwire.models.linear import opened
 
 FORMAT = 1
 NOWHERE, UNKNOWN = 0, -1  # a name of no one country, such as "Middle East"; no name at all

@@ -7,11 +7,10 @@ from typing import get_args
 
 import numpy as np
 
-from tipwire import models
-from tipwire.events import Category
-from tipwire.messages import Member
-from tipwire.models.classes import Classes
-from tipwire.settings import Settings
+from tipwire.core.events import Category
+from tipwire.core.messages import Member
+from tipwire.language import Language
+from tipwire.models.linear import Classes
 
 BEATS: tuple[Category, ...] = get_args(Category)
 MIN_SCORE = 0.3  # below this, next to none of the story's words belongs to a beat
@@ -32,9 +31,9 @@ def untipped(centroid: dict[int, float], wordings: list[list[Member]]) -> dict[i
     return {term: weight / length for term, weight in total.items()}
 
 
-def category(centroid: dict[int, float], lang: str, settings: Settings) -> Category | None:
+def category(centroid: dict[int, float], language: Language) -> Category | None:
     """None in a language with no model, and for a story whose words point nowhere."""
-    model = _model(lang, settings)
+    model = _model(language)
     return beat(model, centroid) if model else None
 
 
@@ -45,6 +44,6 @@ def beat(model: Classes, vector: dict[int, float]) -> Category | None:
 
 
 @cache
-def _model(lang: str, settings: Settings) -> Classes | None:
-    path = models.find("category", lang, settings)
+def _model(language: Language) -> Classes | None:
+    path = language.model("category")
     return Classes.load(path, BEATS) if path else None

@@ -10,12 +10,10 @@ from zlib import crc32
 import numpy as np
 import Stemmer
 
-from tipwire import models
-from tipwire.events import Sentiment
-from tipwire.messages import Member
-from tipwire.models.classes import Classes
-from tipwire.settings import Settings
-from tipwire.text import TERMS
+from tipwire.core.events import Sentiment
+from tipwire.core.messages import TERMS, Member
+from tipwire.language import Language
+from tipwire.models.linear import Classes
 
 MOODS = ("negative", "neutral", "positive")
 MIN_VOTERS, MAX_VOTERS = 3, 100
@@ -30,9 +28,9 @@ _WORD = re.compile(r"(?:https?:|www\.)\S*|@\w+|&\w+;|([a-z][a-z']*|[:;=]-?[()dp/
 _stem = Stemmer.Stemmer("en", 0).stemWord
 
 
-def crowd_sentiment(sample: list[Member], lang: str, settings: Settings) -> Sentiment | None:
+def crowd_sentiment(sample: list[Member], language: Language) -> Sentiment | None:
     """None in a language with no model, and for a crowd too small to have shares."""
-    judge = _judge(lang, settings)
+    judge = _judge(language)
     if judge is None or len(texts := _latest_words(sample)) < MIN_VOTERS:
         return None
     votes = list(map(judge, texts))
@@ -94,7 +92,7 @@ def _shift(votes: list[int]) -> float | None:
 
 
 @cache
-def _judge(lang: str, settings: Settings) -> Callable[[str], int] | None:
+def _judge(language: Language) -> Callable[[str], int] | None:
     """A text's vote, cached as the same posts come with every update."""
-    path = models.find("sentiment", lang, settings)
+    path = language.model("sentiment")
     return lru_cache(1 << 14)(partial(vote, Classes.load(path, MOODS))) if path else None

@@ -4,10 +4,11 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from math import fsum, log2
 
-from tipwire.claims import Toll, claims
-from tipwire.events import Category, Severity
-from tipwire.messages import SAMPLE, USUAL_NEWS, Member, StoryCluster
-from tipwire.posts import Post
+from tipwire.core.events import Category, Severity
+from tipwire.core.messages import SAMPLE, USUAL_NEWS, Member, StoryCluster
+from tipwire.core.posts import Post
+from tipwire.language import Language
+from tipwire.language.claims import Toll
 
 RECENT_SECONDS = 900
 MANY_SOURCES = 50
@@ -29,15 +30,15 @@ def rank(sample: list[Member], sources: int, growth: int) -> float:
     return round(fsum(scores) / (len(scores) or 1) * log2(1 + sources) * log2(2 + growth), 1)
 
 
-def severity(sample: list[Member], sources: int, category: Category | None) -> Severity:
+def severity(sample: list[Member], sources: int, category: Category | None, language: Language) -> Severity:
     """In other beats than disaster and conflict, a toll counts only if it is much of the story."""
     harmful = category in ("disaster", "conflict")
     tolls: defaultdict[str, Toll] = defaultdict(Toll)
     reports = [member.post for member in sample if not member.comment]
-    counting = [post for post in reports if claims(post.text).tolls]
+    counting = [post for post in reports if language.claims(post.text).tolls]
     if counting and (harmful or category is None or _writers(counting) >= TOLL_SHARE * _writers(reports)):
         for post in counting:
-            for kind, count in claims(post.text).tolls:
+            for kind, count in language.claims(post.text).tolls:
                 tolls[kind].hear(post.writer, count)
     if tolls["dead"].agreed >= MANY_VICTIMS:
         return "critical"

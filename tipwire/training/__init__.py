@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from tipwire import models
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
 from tipwire.fakenews.checking import SHIPPED
 from tipwire.fakenews.recipes import RECIPES as TABLE
-from tipwire.training import category, checkers, countries, credibility, entities, news, places, sentiment
+from tipwire.training import category, checkers, countries, credibility, entities, gazetteer, news, sentiment
 from tipwire.training.corpora import Corpora
 
 
@@ -29,7 +29,7 @@ RECIPES = {
     "credibility": Recipe("How likely a story is false or a rumour", credibility.train, credibility.evaluate),
     "sentiment": Recipe("Whether a post is positive, neutral or negative", sentiment.train, sentiment.evaluate),
     "category": Recipe("The beat that a story belongs to", category.train, category.evaluate),
-    "places": Recipe("Gazetteer of countries, regions and cities", places.train, None),
+    "places": Recipe("Gazetteer of countries, regions and cities", gazetteer.train, None),
     **{
         f"fakenews-{lang}": Recipe(
             f"Whether a text is worded like fake news; from {corpora}",

@@ -15,12 +15,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 from tipwire import models
-from tipwire.events import Category
-from tipwire.models.classes import Classes
+from tipwire.core.events import Category
+from tipwire.core.messages import TOKENS
+from tipwire.language import language
+from tipwire.language.tokens import terms_of
+from tipwire.models.linear import Classes
 from tipwire.summarize.category import BEATS, beat
-from tipwire.text import TOKENS, terms_of, tokeniser
-from tipwire.training.corpora import Corpora
-from tipwire.training.matrix import token_matrix
+from tipwire.training.corpora import Corpora, token_matrix
 
 Floats = NDArray[np.float64]
 
@@ -93,12 +94,12 @@ def _seeds() -> Floats:
     seeds = np.zeros((TOKENS, len(BEATS)))
     for section in (files("tipwire.training") / "beats.txt").read_text(encoding="utf-8").split("[")[1:]:
         name, words = section.split("]")
-        seeds[terms_of(tokeniser("en")(words)), BEATS.index(name)] = 1
+        seeds[terms_of(language("en").tokenise(words)), BEATS.index(name)] = 1
     return seeds
 
 
 def _examples(corpora: Corpora) -> Iterator[Example]:
-    tokenise = tokeniser("en")
+    tokenise = language("en").tokenise
     beats = {source: name for name, sources in SOURCES.items() for source in sources.split()}
     for row in corpora.rows("news_filter/account_timelines"):
         if row["group"].startswith("news"):

@@ -3,12 +3,16 @@
 import gzip
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
+from scipy.sparse import csr_array
 
-from tipwire.errors import TipwireError
+from tipwire.core.errors import TipwireError
+from tipwire.core.messages import TOKENS
 
 
 class Corpora:
@@ -29,3 +33,13 @@ class Corpora:
     def rows(self, name: str) -> Iterator[dict[str, Any]]:
         with gzip.open(self.path(f"{name}.jsonl.gz")) as file:
             yield from map(msgspec.json.decode, file)
+
+
+# Tokenised posts as scikit-learn takes them.
+
+
+def token_matrix(posts: list[list[int]]) -> csr_array:
+    """A row a post, with 1 in the column of each of its tokens."""
+    columns = np.fromiter(chain.from_iterable(posts), np.int32)
+    starts = np.cumsum([0, *map(len, posts)], dtype=np.int32)
+    return csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(posts), TOKENS))

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from pathlib import Path
 
+from tipwire.language import language
+from tipwire.language.gazetteer import BIG, Site, Trust, gazetteer, key
+from tipwire.language.tokens import terms_of
 from tipwire.models import countries
-from tipwire.summarize.geo.gazetteer import BIG, Site, Trust, gazetteer
-from tipwire.summarize.geo.spelling import key
-from tipwire.text import terms_of, tokeniser
 from tipwire.training.corpora import Corpora
 
 DOMINANT = 5  # a name's largest place has this many times the people of any abroad
@@ -24,7 +24,7 @@ def train(corpora: Corpora, path: Path) -> None:
     named = {name: site and site.country for name, site in places} | SPELLINGS
     ordinary, table = _ordinary_terms(corpora, named), {}
     for name, country in named.items():
-        terms = terms_of(tokeniser("en")(name))
+        terms = terms_of(language("en").tokenise(name))
         if len(terms) > 1 or (terms and " " not in name and (terms[0] not in ordinary or name in SPELLINGS)):
             first, last = [countries.ALONE, *terms][-2:]
             table[first, last] = numbers.get(country or "", countries.NOWHERE)
@@ -56,7 +56,7 @@ def _ordinary_terms(corpora: Corpora, places: Container[str]) -> set[int]:
     other_uses: Counter[int] = Counter()
     for row in corpora.rows("news_filter/account_timelines"):
         for word in filter(str.isalpha, row["text"].split() if row["group"].startswith("news") else ()):
-            terms = terms_of(tokeniser("en")(word))
+            terms = terms_of(language("en").tokenise(word))
             uses.update(terms)
             is_place = not word.islower() and (key(word) in places or key(word).removesuffix("s") in places)
             other_uses.update(() if is_place else terms)

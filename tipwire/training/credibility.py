@@ -1,23 +1,126 @@
 """Train and measure the credibility model on PHEME and RumourEval."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from html import unescape
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.sparse import csr_array, diags_array, hstack
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score
 
-from tipwire.classify.model import SIGNALS, Head, Model
-from tipwire.classify.signals import signals, values
+from tipwire.classify.model import SIGNALS, Head, Model, Readers
+from tipwire.classify.signals import TYPICAL, claim_tokens, reply_tokens, signals, values
 from tipwire.classify.verdicts import judge
-from tipwire.fakenews.evaluator import calibration_error
-from tipwire.training import pheme
-from tipwire.training.corpora import Corpora
-from tipwire.training.pheme import Reply, Thread
-from tipwire.training.readers import fit_readers
+from tipwire.core.messages import MAX_TERMS, SAMPLE, TOKENS, Member
+from tipwire.core.posts import Post, Profile
+from tipwire.fakenews.trainer import calibration_error
+from tipwire.language import language
+from tipwire.language.tokens import style_of, terms_of
+from tipwire.models.linear import Weights
+from tipwire.training.corpora import Corpora, token_matrix
+
+# PHEME's and RumourEval's threads, as the classify stage meets a story.
+
+
+FIRST_HOUR = 3600
+
+
+class Thread(NamedTuple):
+    sample: list[Member]  # the source tweet, then its first hour's replies
+    rumour: bool
+    false: bool
+    event: str
+
+
+class Reply(NamedTuple):
+    member: Member
+    stance: str
+    event: str | None
+
+
+def read_threads(corpora: Corpora) -> list[Thread]:
+    return [
+        Thread(_sample(row), row["is_rumour"], row["label"] == "false", row["event"])
+        for row in corpora.rows("veracity/pheme/threads")
+    ]
+
+
+def read_replies(corpora: Corpora) -> list[Reply]:
+    return [
+        Reply(_member(reply, row["thread_id"]), reply["stance"], row["event"])
+        for row in corpora.rows("veracity/rumoureval2019/threads")
+        for reply in row["replies"]
+        if reply.get("stance")
+    ]
+
+
+def _sample(row: dict[str, Any]) -> list[Member]:
+    source = row["source"]
+    early = [reply for reply in row["replies"] if 0 <= reply["timestamp"] - source["timestamp"] <= FIRST_HOUR]
+    early.sort(key=lambda reply: reply["timestamp"])
+    return [_member(source, None), *(_member(reply, source["id_str"]) for reply in early[-SAMPLE:])]
+
+
+def _member(tweet: dict[str, Any], parent: str | None) -> Member:
+    """Retweet and like counts were taken long afterwards, so they are left behind."""
+    user = tweet.get("user") or {}
+    at = datetime.fromtimestamp(tweet.get("timestamp") or 0, UTC)
+    text = unescape(tweet["text"] or "")
+    post = Post(tweet["id_str"], at, user.get("screen_name"), text, "en", reply_to=parent, profile=_profile(user))
+    tokens = language("en").tokenise(text)
+    terms, style = tuple(terms_of(tokens)[:MAX_TERMS]), tuple(style_of(tokens))
+    return Member(post, terms, style, (), None, comment=parent is not None)
+
+
+def _profile(user: dict[str, Any]) -> Profile:
+    created = datetime.strptime(user["created_at"], "%a %b %d %H:%M:%S %z %Y") if user.get("created_at") else None
+    return Profile(created_at=created)
+
+
+# Train the credibility models that read one post: a report's wording, and a reply's stance.
+
+
+def fit_readers(threads: list[Thread], replies: list[Reply]) -> Readers:
+    return Readers(_wording(threads), _stance(replies, "deny"), _stance(replies, "query"))
+
+
+def _wording(threads: list[Thread]) -> Weights:
+    """It learns from all rumours, as the false ones are few and repeat each other.
+
+    Each event has an intercept of its own, so that its topic's words are not blamed for its share of rumours.
+    """
+    words, known = _matrix([claim_tokens(thread.sample[0]) for thread in threads])
+    events = np.array([thread.event for thread in threads])
+    intercepts = csr_array(3.0 * (events[:, None] == np.unique(events)))  # scaled up to be lightly penalised
+    model = LogisticRegression(max_iter=1000).fit(hstack([words, intercepts]), [thread.rumour for thread in threads])
+    weights = model.coef_[0, : len(known)]
+    return _weights(known, weights, logit(TYPICAL) - np.mean(words @ weights))
+
+
+def _stance(replies: list[Reply], stance: str) -> Weights:
+    words, known = _matrix([reply_tokens(reply.member, language("en")) for reply in replies])
+    model = LogisticRegression(C=2, max_iter=1000).fit(words, [reply.stance == stance for reply in replies])
+    return _weights(known, model.coef_[0], model.intercept_[0])
+
+
+def _matrix(posts: list[list[int]]) -> tuple[csr_array, NDArray[np.intp]]:
+    """The posts, scaled as `Weights.log_odds` scales them, and the token in each column."""
+    matrix = token_matrix(posts)
+    known = np.flatnonzero(np.bincount(matrix.indices) >= 2)
+    return diags_array([max(len(post), 1) ** -0.5 for post in posts]) @ matrix[:, known], known
+
+
+def _weights(known: NDArray[np.intp], weights: NDArray[np.float64], constant: float) -> Weights:
+    tokens = np.zeros(TOKENS, np.float32)
+    tokens[known] = weights
+    return Weights(tokens, float(constant))
+
 
 Floats = NDArray[np.float64]
 Bounds = dict[str, tuple[float | None, float | None]]
@@ -54,7 +157,7 @@ class Outcome(NamedTuple):
 
 
 def train(corpora: Corpora, path: Path) -> None:
-    model, _ = _fit(pheme.threads(corpora), pheme.replies(corpora))
+    model, _ = _fit(read_threads(corpora), read_replies(corpora))
     model.save(path)
 
 
@@ -64,13 +167,13 @@ def evaluate(corpora: Corpora) -> dict[str, float]:
 
 
 def folds(corpora: Corpora) -> Iterator[Fold]:
-    for left_out, threads, replies in _splits(pheme.threads(corpora), pheme.replies(corpora)):
+    for left_out, threads, replies in _splits(read_threads(corpora), read_replies(corpora)):
         yield Fold(left_out, *_fit(threads, replies))
 
 
 def thread_outcomes(fold: Fold) -> Iterator[Outcome]:
     for thread in fold.threads:
-        scored = judge(signals(thread.sample, 1, fold.model.readers), fold.model)
+        scored = judge(signals(thread.sample, 1, fold.model.readers, language("en")), fold.model)
         rumour, fake = scored.rumour_probability or 0.0, scored.fake_probability or 0.0
         yield Outcome(thread.event, thread.rumour, thread.false, rumour, fake, rumour >= fold.threshold)
 
@@ -111,7 +214,7 @@ def _fit(threads: list[Thread], replies: list[Reply]) -> tuple[Model, float]:
     for left_out, others, their_replies in _splits(threads, replies):
         readers = fit_readers(others, their_replies)
         seen += left_out
-        rows += [values(signals(thread.sample, 1, readers)) for thread in left_out]
+        rows += [values(signals(thread.sample, 1, readers, language("en"))) for thread in left_out]
     rumours = [thread.rumour for thread in seen]
     fake, rumour = _head(rows, [thread.false for thread in seen], FAKE), _head(rows, rumours, RUMOUR)
     scores = np.array([rumour.probability(row) for row in rows])

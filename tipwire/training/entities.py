@@ -12,7 +12,7 @@ from spacy.training import Example
 from thinc.util import fix_random_seed
 
 from tipwire import models
-from tipwire.text import sanitise
+from tipwire.language.tokens import sanitise
 from tipwire.training.corpora import Corpora
 
 TRAIN = [

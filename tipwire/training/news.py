@@ -10,10 +10,11 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.naive_bayes import MultinomialNB
 
-from tipwire.models.weights import Weights
-from tipwire.text import TERMS, TOKENS, terms_of, tokeniser
-from tipwire.training.corpora import Corpora
-from tipwire.training.matrix import token_matrix
+from tipwire.core.messages import TERMS, TOKENS
+from tipwire.language import language
+from tipwire.language.tokens import terms_of
+from tipwire.models.linear import Weights
+from tipwire.training.corpora import Corpora, token_matrix
 
 CUE_WEIGHT = 300  # each cue counts as if this many posts had used it
 CRISIS_LABELS = {"Related and informative": True, "on-topic": True, "Not related": False, "off-topic": False}
@@ -61,12 +62,12 @@ def _fit(examples: list[Example]) -> Weights:
 
 def _cues() -> list[Example]:
     lines = (files("tipwire.training") / "not_news.txt").read_text(encoding="utf-8").splitlines()
-    cues = tokeniser("en")(" ".join(line for line in lines if not line.startswith("#")))
+    cues = language("en").tokenise(" ".join(line for line in lines if not line.startswith("#")))
     return [Example(terms_of(cues), False, "cues")] * CUE_WEIGHT
 
 
 def _examples(corpora: Corpora) -> Iterator[Example]:
-    tokenise = tokeniser("en")
+    tokenise = language("en").tokenise
     for row in corpora.rows("news_filter/account_timelines"):
         yield Example(tokenise(row["text"]), row["group"].startswith("news"), row["user"])
     for row in corpora.rows("news_filter/humour_accounts"):

@@ -13,12 +13,11 @@ from sklearn.metrics import accuracy_score, recall_score
 from sklearn.preprocessing import normalize
 
 from tipwire import models
-from tipwire.errors import TipwireError
-from tipwire.models.classes import Classes
+from tipwire.core.errors import TipwireError
+from tipwire.core.messages import TOKENS
+from tipwire.models.linear import Classes
 from tipwire.summarize.sentiment import MOODS, NEGATED, features, vote, word_token
-from tipwire.text import TOKENS
-from tipwire.training.corpora import Corpora
-from tipwire.training.matrix import token_matrix
+from tipwire.training.corpora import Corpora, token_matrix
 
 Lexicon = Iterable[tuple[str, float]]  # words, and how positive each is: about -1 or 1 for a plainly polar one
 

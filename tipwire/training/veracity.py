@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from html import unescape
 from typing import Any, NamedTuple
 
-from tipwire.fakenews.duplicates import distinct
-from tipwire.fakenews.labelled import Labelled
+from tipwire.fakenews.labelled import Labelled, distinct
 from tipwire.training.corpora import Corpora
 
 Row = dict[str, Any]

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from tipwire.ingest.formats.lenient import leniently
+from tipwire.core.posts import Deletion, Post, Purge, Record
+from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.times import from_epoch, parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, limited
 from tipwire.ingest.live import timely
-from tipwire.posts import Deletion, Post, Purge, Record
 
 _POST = "app.bsky.feed.post"
 _REPOST = "app.bsky.feed.repost"

@@ -6,12 +6,13 @@ from functools import cache, lru_cache, partial
 from msgspec import Raw, ValidationError
 from msgspec.json import Decoder
 
-from tipwire.ingest.formats import bluesky, columns, mastodon, snscrape, twitter_v1, twitter_v2
+from tipwire.core.posts import Record
+from tipwire.ingest.formats import bluesky, mastodon, snscrape, twitter, twitter_v2
+from tipwire.ingest.formats import flat as columns
 from tipwire.ingest.formats.flat import FlatReader
-from tipwire.ingest.formats.lenient import leniently
-from tipwire.ingest.limits import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError
+from tipwire.ingest.formats.json_text import leniently
+from tipwire.ingest.formats.values import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError
 from tipwire.ingest.recording import checked, read_header, read_message
-from tipwire.posts import Record
 
 Parse = Callable[[bytes], list[Record]]
 
@@ -45,7 +46,7 @@ class JsonParser:
         return leniently(self._parse, data)
 
     def _parse(self, data: bytes) -> list[Record]:
-        if len(data) > _SHORT and not self._flat.chosen and (tweet := twitter_v1.parse_if_untouched(data)):
+        if len(data) > _SHORT and not self._flat.chosen and (tweet := twitter.parse_if_untouched(data)):
             return tweet
         return self._parsers(*_decode_keys(data))(data)
 
@@ -90,11 +91,11 @@ def _known_post(keys: set[str], found: dict[str, str]) -> Parse | None:
     if keys >= {"id", "created_at", "account", "content"}:
         return mastodon.parse_status
     if keys == {"tweet"}:
-        return twitter_v1.parse_archived
+        return twitter.parse_archived
     if not {found.get("user"), found.get("created_at")} <= {None, "user", "author", "author_id", "created_at"}:
         return None  # a tweet that someone has flattened in their own way
-    if keys & {"text", "full_text"} and keys & twitter_v1.TWEET_KEYS:
-        return twitter_v1.parse_tweet
+    if keys & {"text", "full_text"} and keys & twitter.TWEET_KEYS:
+        return twitter.parse_tweet
     if keys >= {"id", "text"} and "user" not in keys and keys & twitter_v2.TWEET_KEYS:
         return twitter_v2.parse_tweet
     return None
@@ -107,7 +108,7 @@ def _known_envelope(keys: set[str]) -> Parse | None:
     if "tipwire_recording" in keys:
         return _parse_header
     if "delete" in keys:
-        return twitter_v1.parse_deletion
+        return twitter.parse_deletion
     if "data" in keys and keys & twitter_v2.RESPONSE_KEYS:
         return twitter_v2.parse_response
     if keys >= {"did", "time_us"} and keys & {"commit", "identity", "account"}:
@@ -116,7 +117,7 @@ def _known_envelope(keys: set[str]) -> Parse | None:
         return bluesky.parse_v2
     if {"event"} < keys <= {"event", "payload", "stream"}:
         return mastodon.parse_event
-    if keys and (keys <= twitter_v1.NOTICE_KEYS or keys <= twitter_v2.NOTICE_KEYS):
+    if keys and (keys <= twitter.NOTICE_KEYS or keys <= twitter_v2.NOTICE_KEYS):
         return lambda data: []
     return None
 

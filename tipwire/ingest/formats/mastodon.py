@@ -8,9 +8,9 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.json import Decoder
 
+from tipwire.core.posts import Deletion, Post, Profile, Record
 from tipwire.ingest.formats.times import parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, limited
-from tipwire.posts import Deletion, Post, Profile, Record
 
 _QUOTE_LINE = re.compile(r'\A<p class="quote-inline">.*?</p>')  # "RE: link", for clients that cannot show quotes
 

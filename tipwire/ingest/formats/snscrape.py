@@ -3,10 +3,10 @@
 from msgspec import Struct, field
 from msgspec.json import Decoder
 
+from tipwire.core.posts import Post, Profile, Record
 from tipwire.ingest.formats import twitter
 from tipwire.ingest.formats.times import parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, location, unescaped
-from tipwire.posts import Post, Profile, Record
 
 
 class _User(Struct, gc=False, rename="camel"):

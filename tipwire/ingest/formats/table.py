@@ -4,18 +4,22 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from tipwire.ingest.formats import columns
-from tipwire.ingest.limits import (
+from tipwire.core.posts import Record
+from tipwire.ingest.formats import flat, values
+from tipwire.ingest.formats.flat import FlatReader
+from tipwire.ingest.formats.values import (
     MAX_CELL_LENGTH,
     MAX_RECORD_BYTES,
+    MAX_TEXT_LENGTH,
     NOT_UTF8,
     TOO_LARGE,
     TOO_LONG_A_CELL,
     BadRecordError,
+    check_sizes,
 )
 from tipwire.ingest.unpack import Content
 
@@ -120,10 +124,43 @@ def _find_header(head: list[str], chosen: Mapping[str, str]) -> _Header:
     if not candidates:
         raise BadRecordError("its lines are too long for a table" if "".join(head).strip() else "the file is empty")
     header = max(candidates, key=lambda header: _likeness(header.names, chosen))
-    if _UNDECODED.search(head[header.line - 1]) and "text" not in columns.match(header.names, chosen):
+    if _UNDECODED.search(head[header.line - 1]) and "text" not in flat.match(header.names, chosen):
         raise BadRecordError(NOT_UTF8)
     return header
 
 
 def _likeness(names: list[str], chosen: Mapping[str, str]) -> tuple[int, bool]:
-    return len(columns.match(names, chosen)), len(names) > 1
+    return len(flat.match(names, chosen)), len(names) > 1
+
+
+# The rows of a table as posts.
+
+
+ZEROED_TO_TELL = 3  # ids, from the first
+
+
+class RowParser:
+    """Raises BadRecordError if the table lacks a text column, or one that the user chose."""
+
+    def __init__(self, table: Table, flat: FlatReader, warn: Callable[[str], None]) -> None:
+        self._table, self._layout, self._warn = table, flat.layout(table.names), warn
+        if cause := flat.missing_column():
+            raise BadRecordError(cause)
+        self._from_twarc = any(name.startswith("__twarc") for name in table.names)
+        self._first_ids: list[str] = []
+
+    def parse(self, row: Cells) -> list[Record]:
+        cells = self._table.named(row)
+        post = self._layout.post(cells)
+        if self._from_twarc:  # twarc-csv spells line breaks out
+            post.text = post.text.replace("\\n", "\n")
+        if sum(map(len, cells.values())) > MAX_TEXT_LENGTH:
+            check_sizes([post])
+        if len(self._first_ids) < ZEROED_TO_TELL:
+            self._inspect(post.id)
+        return [post]
+
+    def _inspect(self, post_id: str) -> None:
+        self._first_ids.append(post_id)
+        if sum(map(values.is_zeroed, self._first_ids)) == ZEROED_TO_TELL:
+            self._warn(f"the first ids all end in zeros, so it seems that {values.rounded(post_id)}")

@@ -7,8 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
-from tipwire.ingest.formats.values import shown
-from tipwire.ingest.limits import BadRecordError
+from tipwire.ingest.formats.values import BadRecordError, shown
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NO_YEAR = datetime(1904, 1, 1, tzinfo=UTC)  # stands in for the parts of a time that are not given

@@ -6,11 +6,10 @@ Some fields have two spellings, as in `note_tweet` and `note_post`. Both are rea
 from msgspec import Struct, field
 from msgspec.json import Decoder
 
+from tipwire.core.posts import Post, Profile, Record
 from tipwire.ingest.formats import twitter
 from tipwire.ingest.formats.times import time_if_readable
-from tipwire.ingest.formats.values import language, unescaped
-from tipwire.ingest.limits import BadRecordError
-from tipwire.posts import Post, Profile, Record
+from tipwire.ingest.formats.values import BadRecordError, language, unescaped
 
 TWEET_KEYS = frozenset(
     {"edit_history_tweet_ids", "referenced_tweets", "note_tweet", "public_metrics", "reply_settings", "__twarc"}
@@ -41,7 +40,7 @@ class _Note(Struct, gc=False):
     entities: twitter.Entities | None = None
 
 
-class _Geo(twitter.Place, gc=False):
+class _Geo(twitter.TweetPlace, gc=False):
     """Flattening copies the place's fields in here."""
 
     place_id: str | None = None
@@ -72,7 +71,7 @@ class _Includes(Struct, gc=False):
     users: tuple[_User, ...] = ()
     tweets: tuple[_Tweet, ...] = ()
     posts: tuple[_Tweet, ...] = ()
-    places: tuple[twitter.Place, ...] = ()
+    places: tuple[twitter.TweetPlace, ...] = ()
 
 
 class _Response(Struct, gc=False):

@@ -3,8 +3,39 @@
 import re
 from functools import lru_cache
 
-from tipwire.ingest.limits import MAX_TEXT_LENGTH, BadRecordError
-from tipwire.posts import Location
+from msgspec.json import encode
+
+from tipwire.core.posts import Location, Record
+
+# How large one record may be, and the error that refuses it.
+
+
+MAX_RECORD_BYTES = 16 << 20  # a full page of X's search with every expansion is about 3 MB
+MAX_POST_BYTES = 1 << 20
+MAX_TEXT_LENGTH = 100_000  # X's longest posts have 25,000 characters
+MAX_CELL_LENGTH = 1_000_000  # the longest articles in corpora of news have about 150,000
+MAX_DEPTH = 50  # a retweet of a quote with media nests about 10 objects
+MAX_GAP_BYTES = 4 * MAX_RECORD_BYTES  # from one record's end to the next, before a file is given up
+MAX_GAP_LINES = 2_000_000  # a spreadsheet may save a million empty rows
+
+TOO_LARGE = f"the record is larger than the limit of {MAX_RECORD_BYTES >> 20} MB"
+TOO_DEEP = f"the record is nested deeper than the limit of {MAX_DEPTH} levels"
+TOO_LONG_A_CELL = f"a text or cell is longer than the limit of {MAX_CELL_LENGTH:,} characters"
+ENDLESS = (
+    f"no record ends within {MAX_GAP_BYTES >> 20} MB or {MAX_GAP_LINES:,} lines, so the rest is not read; "
+    f"the limit for a record is {MAX_RECORD_BYTES >> 20} MB"
+)
+NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
+
+
+class BadRecordError(ValueError):
+    """One record cannot be read. The message is the cause; the records around it may be fine."""
+
+
+def check_sizes(records: list[Record]) -> None:
+    if any(len(encode(record)) > MAX_POST_BYTES for record in records):
+        raise BadRecordError(f"the post's fields are larger than the limit of {MAX_POST_BYTES >> 20} MB")
+
 
 _NO_LANGUAGE = {"", "und", "unknown", "zxx", "qam", "qct", "qht", "qme", "qst"}  # the last six: X's "no words"
 _RETIRED_CODES = {"in": "id", "iw": "he"}  # still used by X
@@ -50,3 +81,28 @@ def shown(value: object) -> str:
     """A value from the input, quoted and short enough for a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:60] + "...")
+
+
+# What spreadsheets do to ids.
+
+
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{17,}\.0+")
+_WRAPPED_NUMBER = re.compile(r"""=?["']?(\d+)(?:\.0+)?["']?""")  # 12.0, '12' and ="12"
+_ZEROED = re.compile(r"\d{15}0{3,4}")  # a spreadsheet keeps 15 digits of a tweet id's 18 or 19
+
+
+def unwrapped(text: str | None) -> str | None:
+    """An id without the wrapping that keeps spreadsheets off it. None if one has rounded it."""
+    if not text or _ROUNDED.fullmatch(text):
+        return None
+    number = _WRAPPED_NUMBER.fullmatch(text)
+    return number[1] if number else text
+
+
+def is_zeroed(given_id: str) -> bool:
+    """Some true ids look so too, so it takes several to tell."""
+    return bool(_ZEROED.fullmatch(given_id))
+
+
+def rounded(given_id: str) -> str:
+    return f"the id {shown(given_id)} was rounded by a spreadsheet; export ids as text"

@@ -1,0 +1,193 @@
+"""The commands that work with Kafka and Redis. TIPWIRE_KAFKA and TIPWIRE_REDIS say where they are."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from tipwire.cli.options import (
+    DEFAULT_DESK,
+    DEFAULT_FEED,
+    DEFAULT_SETTINGS,
+    Columns,
+    DeskOptions,
+    FeedOptions,
+    SettingOptions,
+    column_map,
+)
+from tipwire.cli.terminal import desk_address, logging_to_stderr, note, stop_on_signals, warn
+from tipwire.core.errors import TipwireError
+
+
+def produce(
+    source: Annotated[
+        list[str],
+        Parameter(help="Files, folders or - to replay. To follow: bluesky, mastodon:HOST, x, x-search or kafka:TOPIC."),
+    ],
+    /,
+    *,
+    speed: float | None = None,
+    columns: Columns = (),
+    record: Path | None = None,
+    daily_cap: int | None = None,
+    feed: FeedOptions = DEFAULT_FEED,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Push posts into Kafka.
+
+    Args:
+        speed: Pace a replay: 1 is real time, and 60 is a minute a second.
+        record: Also append a live source to this file, which replay turns into the same stories.
+        daily_cap: The most posts to read from X in a day. The default is 1,000, which costs $5.
+    """
+    import tipwire
+    from tipwire.cli import summary
+    from tipwire.ingest.stats import ReadStats
+    from tipwire.runtime.kafka.produce import followed_source
+
+    live, report = followed_source([*source]), ReadStats(on_problem=warn)
+    stop = stop_on_signals(started=lambda: bool(live or report.posts))
+    with logging_to_stderr(as_json=bool(live)):
+        written = tipwire.produce(
+            source, columns=column_map(columns), speed=speed, settings=settings.load(), report=report, stop=stop,
+            record=record, daily_cap=daily_cap, **feed.keywords(),
+        )  # fmt: skip
+    if not live:
+        summary.summarise_reading(report)
+        summary.summarise_feed(written)
+        if stop.is_set():
+            warn("stopped early, so the feed ends there")
+        note(f"Wrote {written.seq:,} messages as feed {written.name}. See: tipwire stories --feed {written.name}")
+        summary.require_whole(report)
+
+
+def run(
+    stage: Annotated[list[str], Parameter(help="filter, cluster, summarize or classify, several of them, or all.")],
+    /,
+    *,
+    start_over: bool = False,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Run stages as Kafka daemons, until SIGTERM or Ctrl-C.
+
+    Args:
+        start_over: Where a partition cannot be resumed exactly, forget its open stories and go on.
+    """
+    stop = stop_on_signals()
+    import tipwire
+
+    with logging_to_stderr(as_json=True):
+        tipwire.run(stage, settings=settings.load(), start_over=start_over, stop=stop)
+
+
+def stories(*, follow: bool = False, json: bool = False, feed: str | None = None) -> None:
+    """Read the breaking-stories topic.
+
+    Args:
+        follow: Keep waiting for new events.
+        json: Print every story event as a line of JSON.
+        feed: Show only this feed's stories.
+    """
+    import tipwire
+    from tipwire.cli import output
+
+    with logging_to_stderr(as_json=False), output.printer(json=json, updates=True) as show:
+        event = None
+        for event in tipwire.stories(follow=follow, feed=feed):
+            show(event)
+    if event is None:
+        note(f"Kafka holds no stories of feed {feed}." if feed else "Kafka holds no stories.")
+
+
+def status(*, json: bool = False) -> None:
+    """Show workers, lag, live stories and dead letters. Exits 1 if something is down.
+
+    Args:
+        json: Print one JSON object.
+    """
+    import tipwire
+    from tipwire.cli import output
+
+    with logging_to_stderr(as_json=False):
+        found = tipwire.status()
+    if json:
+        output.write_json(found)
+    else:
+        for name, stage in found.stages.items():
+            print(f"{name:<13} workers {stage.workers}, lag {stage.lag:,}")
+        for name, lane in found.lanes.items():
+            age = lane.checkpoint_age_seconds
+            print(f"{name:<13} partition {lane.partition}, {lane.live_stories:,} live stories as of {age} s ago")
+        print(f"dead letters  {found.dead_letters:,}")
+    if found.problems:
+        raise TipwireError("; ".join(found.problems))
+
+
+def schema(topic: str = "breaking-stories", /) -> None:
+    """Print the JSON Schema of a topic's values.
+
+    Args:
+        topic: tweets, news-tweets, story-clusters, story-summaries, breaking-stories or dead-letters.
+    """
+    import msgspec
+
+    from tipwire.runtime.kafka.topics import json_schema
+
+    print(msgspec.json.format(msgspec.json.encode(json_schema(topic))).decode())
+
+
+# The commands that keep a desk open.
+
+
+def watch(
+    source: Annotated[str, Parameter(help="bluesky, mastodon:HOST, x or x-search.")],
+    /,
+    *,
+    db: Path = Path("tipwire.db"),
+    json: bool = False,
+    record: Path | None = None,
+    daily_cap: int | None = None,
+    desk: DeskOptions = DEFAULT_DESK,
+    feed: FeedOptions = DEFAULT_FEED,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Follow a live source, and serve the desk, until Ctrl-C.
+
+    Args:
+        db: The SQLite file that keeps the stories, and lets the next run carry on.
+        json: Print every story event as a line of JSON.
+        record: Add what arrives to this file, which replay turns into the same stories.
+        daily_cap: The most that X may bill in a day, in reads of $0.005. The default is 1,000, which is $5.
+    """
+    import tipwire
+    from tipwire.cli import output, player, summary
+
+    stop = stop_on_signals()
+    options = {"db": db, "record": record, "daily_cap": daily_cap, **asdict(desk), **feed.keywords()}
+    with (
+        logging_to_stderr(as_json=False),
+        tipwire.Watch(source, settings=settings.load(), stop=stop, **options) as run,
+        output.printer(json=json, updates=False) as show,
+        player.preparing(run.missing_models, run.settings),
+    ):
+        note(f"Watching {run.live.name}. Stories appear here as they break, and at {desk_address(run.desk.url)}")
+        for event in run:
+            show(event)
+    summary.summarise_source(run.live.status())
+    summary.summarise_feed(run.live.feed)
+
+
+def serve(*, db: Path | None = None, desk: DeskOptions = DEFAULT_DESK) -> None:
+    """Serve the desk over Kafka and Redis, or over a SQLite file.
+
+    Args:
+        db: The file that `tipwire watch` keeps. Without it, the stories come from Kafka.
+    """
+    import tipwire
+
+    stop = stop_on_signals()
+    with logging_to_stderr(as_json=False):
+        tipwire.serve(
+            db=db, stop=stop, on_ready=lambda url: note(f"The desk is at {desk_address(url)}"), **asdict(desk)
+        )

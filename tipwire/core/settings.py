@@ -1,0 +1,171 @@
+"""Every setting, its default, and how users change it."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from tipwire.core.errors import TipwireError
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Positive = Annotated[int, Meta(ge=1, le=10**9)]
+Amount = Annotated[float, Meta(ge=0, le=10**9)]
+Word = Annotated[str, Meta(pattern=r"^[^\s@]+$")]
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """docs/settings.md explains each one."""
+
+    # filter
+    min_tokens: Count = 2
+    ignore: tuple[Word, ...] = ()
+    min_news_to_join: Share = 0.1
+    min_news_to_start: Share = 0.15
+    # matching
+    min_cossim_for_existing: Share = 0.8
+    lsh_bits: Annotated[int, Meta(ge=1, le=16)] = 10
+    lsh_tables: Annotated[int, Meta(ge=0, le=64)] = 4
+    lsh_bucket_size: Annotated[int, Meta(ge=1, le=64)] = 4
+    recent_posts: Annotated[int, Meta(ge=0, le=16_000)] = 8
+    profiles: bool = True
+    merging: bool = True
+    entities: bool = True
+    # reporting
+    min_uniques: Annotated[int, Meta(ge=1, le=1000)] = 7
+    min_entropy: Amount = 1.5
+    min_tweets_in_slice: Count = 1
+    min_story_news: Share = 0.5
+    window_size_in_seconds: Positive = 60
+    open_at_window_end: bool = False
+    update_growth: Amount = 0.5
+    quiet_windows: Positive = 1080
+    # summarizing
+    plain_headline: bool = False
+    # models
+    entity_model: str = ""
+    model_folder: str = ""
+    text_model: str = ""
+
+
+MODEL_SETTINGS = {"entity_model", "model_folder", "text_model"}  # these name files, which may move
+
+SettingsLike = Settings | Mapping[str, Any] | str | None
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "classic": {
+        "min_tokens": 2,
+        "ignore": ("i", "im", "me", "mine", "you", "yours"),
+        "min_news_to_join": 0.5,
+        "min_news_to_start": 0.5,
+        "min_cossim_for_existing": 0.5,
+        "lsh_bits": 13,
+        "lsh_tables": 36,
+        "lsh_bucket_size": 20,
+        "recent_posts": 2000,
+        "profiles": False,
+        "merging": False,
+        "entities": False,
+        "min_uniques": 8,
+        "min_entropy": 3.5,
+        "min_tweets_in_slice": 1,
+        "min_story_news": 0,
+        "window_size_in_seconds": 60,
+        "open_at_window_end": True,
+        "update_growth": 0,
+        "quiet_windows": 3,
+        "plain_headline": True,
+    },
+}
+
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+_LONGEST_TOML = 1_000_000
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")  # slow for tomllib
+_PREFIX = "tipwire_"
+_UNPREFIXED = {  # the environment may name these with or without the prefix
+    *("min_cossim_for_existing", "min_entropy", "min_tokens", "ignore"),
+    *("min_tweets_in_slice", "min_uniques", "window_size_in_seconds"),
+}
+
+
+def load_settings(
+    preset: str = "default",
+    config: str | os.PathLike[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Settings:
+    """A preset, changed by a TOML file, then by the environment, then by `overrides`."""
+    if preset.lower() not in PRESETS:
+        raise TipwireError(f"there is no preset {preset!r}: choose {' or '.join(PRESETS)}")
+    layers = {
+        "the preset": PRESETS[preset.lower()],
+        str(config): read_toml(Path(config)) if config else {},
+        "the environment": dict(_environment()),
+        "settings": overrides or {},
+    }
+    return Settings(**dict(_checked(*item, origin) for origin, layer in layers.items() for item in layer.items()))
+
+
+def as_settings(given: SettingsLike) -> Settings:
+    """Checked settings, from whole ones, a preset's name or changes to the defaults."""
+    if isinstance(given, Settings):
+        return Settings(**dict(_checked(*item, "settings") for item in msgspec.structs.asdict(given).items()))
+    return load_settings(given) if isinstance(given, str) else load_settings(overrides=given)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_LONGEST_TOML + 1)
+        if len(text) > _LONGEST_TOML:
+            raise TipwireError(f"{path} is larger than the limit of {_LONGEST_TOML:,} characters")
+        if _DEEP_KEY.search(text):
+            raise RecursionError
+        return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))  # as in text pasted from a web page
+    except OSError as error:
+        raise TipwireError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise TipwireError(f"{path} is not TOML in UTF-8: {error}") from None
+    except RecursionError:
+        raise TipwireError(f"{path} is nested too deeply: the limit is 50 levels") from None
+
+
+def _environment() -> Iterator[tuple[str, str]]:
+    """An empty variable is unset. Other parts of tipwire share the prefix, so only a near miss counts as a setting."""
+    for variable, value in sorted(os.environ.items(), key=lambda item: (item[0].lower().startswith(_PREFIX), item)):
+        name = variable.lower().removeprefix(_PREFIX)
+        meant = name in _UNPREFIXED or (name != variable.lower() and get_close_matches(name, _TYPES, cutoff=0.85))
+        if meant and (value or name == "ignore"):
+            yield name, value
+
+
+def _checked(given: str, value: Any, origin: str) -> tuple[str, Any]:
+    name = given.strip().lower().replace("-", "_")
+    if name not in _TYPES:
+        raise TipwireError(f"{origin}: there is no setting {given!r}; {_hint(name, value)}")
+    if isinstance(value, str):
+        value = _words(value) if name == "ignore" else value.strip()
+    try:
+        return name, msgspec.convert(value, _TYPES[name], strict=False)
+    except msgspec.ValidationError as error:
+        cause = "it takes single words, not phrases or mentions" if name == "ignore" else error
+        raise TipwireError(f"{origin}: {name.upper()} cannot be {value!r}: {cause}") from None
+
+
+def _words(listed: str) -> list[str]:
+    return [word.strip() for word in listed.split("," if "," in listed else None) if word.strip()]
+
+
+def _hint(name: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return f"put the settings at the top of the file, without [{name}]"
+    if name == "preset":
+        return "choose one with --preset"
+    close = get_close_matches(name, _TYPES, n=1)
+    return f"did you mean {close[0].upper()}?" if close else f"the settings are {', '.join(_TYPES).upper()}"

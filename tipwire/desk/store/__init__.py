@@ -1,0 +1,124 @@
+"""What both stores do. They only keep things: searching and ranking are the desk's."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Protocol
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tipwire.core.errors import TipwireError
+from tipwire.core.events import StoryEvent
+
+FORMAT = 1
+
+
+class StoreError(TipwireError):
+    """The store cannot be used. It may be usable again later."""
+
+
+class Story(Struct):
+    """A story's latest event, with what only its history can tell."""
+
+    event: StoryEvent
+    opened_at: datetime
+    growth: list[tuple[datetime, int]]  # its number of posts over time, thinned to a bounded length
+    change: int  # rises across the store with every write, and may leap
+
+
+class Store(Protocol):
+    """Safe to share between threads, and between processes."""
+
+    def put(self, events: Iterable[StoryEvent]) -> list[StoryEvent]:
+        """Returns the events that were news to the store: a revision that it has passed changes nothing."""
+
+    def redact(self, records: Iterable[object], feed: str | None = None) -> int:
+        """Take what the deletions and purges among these name out of the stories that cite it, for good.
+
+        Returns how many stories changed. Name the feed if its ids may mean other posts in another.
+        """
+
+    def forget(self, story_ids: Iterable[str]) -> None:
+        """Drop these stories, and begin a new epoch."""
+
+    def get(self, story_id: str) -> Story | None:
+        """A merged story keeps no text, and its event names its successor."""
+
+    def many(self, story_ids: Iterable[str]) -> list[Story]:
+        """Those that it has, in the order asked."""
+
+    def changes(self, after: int, limit: int = 500) -> list[Story]:
+        """The stories whose latest change came after this one, in that order, each as it now stands."""
+
+    def last_change(self) -> int: ...
+
+    def epoch(self) -> str:
+        """Changes when stories have been lost or forgotten, which `changes` cannot tell: a copy must start again."""
+
+    def notes(self, shelf: str, keys: Iterable[str] | None = None) -> dict[str, bytes]:
+        """Small values that others keep here. With no keys, the whole shelf."""
+
+    def write_notes(self, shelves: Mapping[str, Mapping[str, bytes | None]]) -> None:
+        """All or nothing. None removes a note."""
+
+    def lease(self, name: str, holder: str, seconds: float) -> bool:
+        """Take or renew a lease, unless another holds it. With 0 seconds, give it up."""
+
+    def close(self) -> None: ...
+
+
+def check_format(found: int, where: str) -> None:
+    if found > FORMAT:
+        raise TipwireError(f"{where} has format {found}, and this tipwire reads {FORMAT}: upgrade tipwire")
+
+
+# When each live feed last gave a sign of life, for the desks that do not read its source themselves.
+
+
+NOTE_SECONDS = 10  # between two notes of one feed
+SILENT_SECONDS = 300  # several ticks
+RETIRED_SECONDS = 24 * 3600  # a feed that fell silent so long before another's last sign was stopped on purpose
+
+_SHELF = "pulse"
+
+
+class Heartbeat:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._noted: dict[str, float] = {}
+
+    def beat(self, feed: str, at: float) -> None:
+        if at - self._noted.get(feed, 0) >= NOTE_SECONDS:
+            self._store.write_notes({_SHELF: {feed: b"%d" % at}})
+            self._noted[feed] = at
+
+    def silence(self) -> str | None:
+        """Names the feeds that have fallen silent, if there are any."""
+        heard = {feed: int(at) for feed, at in self._store.notes(_SHELF).items()}
+        silent = [
+            f"feed {feed} has been silent since {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
+            for feed, at in sorted(heard.items())
+            if max(heard.values()) - RETIRED_SECONDS < at < time.time() - SILENT_SECONDS
+        ]
+        return f"{', '.join(silent)}: check its `tipwire watch` or `tipwire produce`" if silent else None
+
+
+# What becomes of a lane's stories when it begins again.
+
+
+def retire(store: Store, lane: str, *, live: bool) -> None:
+    """A replay replaces its stories. A live feed keeps them, but they are over."""
+    events = (story.event for story in _everything(store) if story.event.lane == lane)
+    if live:
+        ongoing = [event for event in events if event.type in ("opened", "updated")]
+        store.put(replace(event, type="closed", revision=event.revision + 1) for event in ongoing)
+    else:
+        store.forget([event.story_id for event in events])
+
+
+def _everything(store: Store) -> Iterator[Story]:
+    after = 0
+    while stories := store.changes(after):
+        yield from stories
+        after = stories[-1].change

@@ -1,1 +1,0 @@
-"""The parts that turn texts into numbers."""

@@ -1,1 +1,0 @@
-"""The parts that turn features into a score."""

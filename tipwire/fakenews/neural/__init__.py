@@ -1,1 +1,0 @@
-"""The parts that need the `neural` extra. Recipes import them only when they are used."""

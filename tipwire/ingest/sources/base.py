@@ -1,0 +1,83 @@
+"""What a live source is, and where it puts what it reads."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from threading import Event
+from typing import Protocol
+
+from tipwire.core.backoff import Backoff
+from tipwire.core.posts import Record
+
+
+class Sink(Protocol):
+    """No call here blocks, so reading never waits on processing."""
+
+    def put(self, records: Sequence[Record], cursor: str | None = None) -> None:
+        """`cursor` is short, and resumes the source after these records. With no records, it is a sign of life.
+
+        An empty cursor says that there is no backlog to come back for.
+        """
+
+    def gap(self, cause: str, missed: int | None = None) -> None:
+        """Posts were lost for good, perhaps an unknown number."""
+
+    def unreadable(self, cause: str) -> None:
+        """A frame was passed over."""
+
+    def fullness(self) -> float:
+        """Of the buffer, from 0 to 1. A source that can resume for free may hang up before it overflows."""
+
+    def connected(self) -> None: ...
+
+    def disconnected(self, cause: str, retry_in: float) -> None: ...
+
+
+class Source(Protocol):
+    name: str  # names the feed by default, and holds no secret
+
+    def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
+        """Reconnects until `stop` is set. Raises TipwireError, with the fix, for what no retry can mend."""
+
+
+# Keeps a source connected, with pauses that grow while it fails.
+
+
+STEADY_SECONDS = 60.0  # a connection that lasted this long wipes out the failures before it
+
+
+NETWORK = Backoff(0.0, 16.0, step=0.25)
+HTTP_ERROR = Backoff(5.0, 320.0)
+RATE_LIMITED = Backoff(60.0, 960.0)
+
+
+class DroppedError(Exception):
+    """A connection failed or ended, and another may do better. The message is the cause, and holds no secret."""
+
+    def __init__(self, cause: str, backoff: Backoff = NETWORK) -> None:
+        super().__init__(cause)
+        self.backoff = backoff
+
+    @staticmethod
+    def of_status(host: str, status: int) -> "DroppedError":
+        return DroppedError(f"{host} answered HTTP {status}", RATE_LIMITED if status == 429 else HTTP_ERROR)
+
+
+def stay_connected(connection: Callable[[], None], sink: Sink, stop: Event) -> None:
+    """Call `connection` until `stop` is set. It closes its socket before it raises DroppedError, or returns."""
+    failures: Counter[Backoff] = Counter()
+    while not stop.is_set():
+        began = time.monotonic()
+        try:
+            connection()
+            cause, backoff = "the server ended the stream", NETWORK
+        except DroppedError as error:
+            cause, backoff = str(error), error.backoff
+        if stop.is_set():
+            return
+        if time.monotonic() - began > STEADY_SECONDS:
+            failures.clear()
+        pause = backoff.pause(failures[backoff])
+        failures[backoff] += 1
+        sink.disconnected(cause, pause)
+        stop.wait(pause)

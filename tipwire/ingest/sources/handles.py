@@ -1,0 +1,117 @@
+"""Bluesky handles, for display only. Posts and stories name their authors by DID, which never changes."""
+
+import logging
+import re
+import time
+from collections import OrderedDict
+from itertools import islice
+from threading import Lock, Thread
+from urllib.parse import urlsplit
+
+import msgspec
+import requests
+import urllib3
+from msgspec import Struct
+
+from tipwire.core.network import session_for
+
+log = logging.getLogger(__name__)
+
+APPVIEW = "https://public.api.bsky.app"
+PUBLIC_FEED = "bluesky"  # the name of a feed from Bluesky's own hosts
+REMEMBERED = 50_000
+MAX_WANTED = 1000
+PER_REQUEST = 25  # the AppView's limit
+MAX_ANSWER_BYTES = 1 << 20
+PAUSE_SECONDS, FAILED_PAUSE_SECONDS = 0.5, 60.0
+FRESH_SECONDS = 6 * 3600
+
+_DID = re.compile(r"did:[a-z]+:[\w.:%-]{1,200}", re.ASCII)
+_HANDLE = re.compile(r"(?=.{1,253}\Z)([a-z0-9-]+\.)+(?!invalid\Z)[a-z0-9-]+")
+
+
+class _Profile(Struct):
+    did: str
+    handle: str
+
+
+class _Profiles(Struct):
+    profiles: list[_Profile]
+
+
+def is_did(user: str) -> bool:
+    return bool(_DID.fullmatch(user))
+
+
+def is_handle(user: str) -> bool:
+    return bool(_HANDLE.fullmatch(user))
+
+
+class Handles:
+    """Safe to share between threads. With no AppView, it knows only what it is told."""
+
+    def __init__(self, appview: str | None) -> None:
+        self._appview = appview
+        self._lock = Lock()
+        self._known: OrderedDict[str, tuple[str | None, float]] = OrderedDict()  # with when to ask again
+        self._wanted: dict[str, None] = {}  # a thread is at work while there are any
+
+    def shown(self, user: str) -> str:
+        """The handle if it is known, or else `user` itself. It never waits: a DID is looked up for the next time."""
+        with self._lock:
+            handle, stale_at = self._known.get(user, (None, 0.0))
+            if self._appview and stale_at <= time.monotonic() and is_did(user):
+                self._want(user, self._appview)
+        return handle or user
+
+    def owner(self, handle: str) -> str | None:
+        """The DID that was last known to have it."""
+        with self._lock:
+            return next((did for did, (known, _) in reversed(self._known.items()) if known == handle), None)
+
+    def learn(self, did: str, handle: str | None) -> None:
+        valid = handle.lower() if handle and is_handle(handle.lower()) else None
+        with self._lock:
+            self._known[did] = valid, time.monotonic() + FRESH_SECONDS
+            self._known.move_to_end(did)
+            if len(self._known) > REMEMBERED:
+                self._known.popitem(last=False)
+
+    def _want(self, did: str, appview: str) -> None:
+        if not self._wanted:
+            Thread(target=self._work, args=[appview], name="handles", daemon=True).start()
+        if len(self._wanted) < MAX_WANTED:
+            self._wanted[did] = None
+
+    def _work(self, appview: str) -> None:
+        while True:
+            time.sleep(PAUSE_SECONDS)  # which also gathers the authors of one page into one request
+            with self._lock:
+                dids = list(islice(self._wanted, PER_REQUEST))
+            self._look_up(appview, dids)
+            with self._lock:
+                for did in dids:
+                    del self._wanted[did]
+                if not self._wanted:
+                    return
+
+    def _look_up(self, appview: str, dids: list[str]) -> None:
+        try:
+            found = _fetch(appview, dids)
+        except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError, RecursionError) as error:
+            log.info("cannot look up handles", extra={"cause": type(error).__name__})
+            time.sleep(FAILED_PAUSE_SECONDS)
+        else:
+            for did in dids:
+                self.learn(did, found.get(did))
+
+
+def _fetch(appview: str, dids: list[str]) -> dict[str, str]:
+    url = f"{appview}/xrpc/app.bsky.actor.getProfiles"
+    with (
+        session_for(urlsplit(url)) as session,
+        session.get(url, params={"actors": dids}, timeout=10, stream=True, allow_redirects=False) as response,
+    ):
+        response.raise_for_status()
+        answer = msgspec.json.decode(response.raw.read(MAX_ANSWER_BYTES, decode_content=True), type=_Profiles)
+    return {profile.did: profile.handle for profile in answer.profiles}

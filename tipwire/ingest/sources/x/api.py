@@ -1,0 +1,281 @@
+"""Where X is, the token, and the HTTP session that tweepy is given in place of its own."""
+
+import hashlib
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import msgspec
+import requests
+import urllib3
+
+from tipwire.core.backoff import Backoff
+from tipwire.core.errors import TipwireError
+from tipwire.core.network import is_loopback, parse_address
+from tipwire.core.posts import Deletion, Record
+from tipwire.ingest.formats.json_record import parse_record
+from tipwire.ingest.formats.times import time_if_readable
+from tipwire.ingest.formats.values import MAX_RECORD_BYTES, BadRecordError
+from tipwire.ingest.sources.base import HTTP_ERROR, RATE_LIMITED, DroppedError, Sink
+
+# What X's error statuses and messages mean.
+
+
+ENDED = Backoff(0.0, 320.0, step=5.0)  # for streams that X closes; it allows 50 connects in 15 minutes
+
+_FIXES = {
+    400: "X refused the request{}: check --track and --lang",
+    401: "X refused the token{}: set TIPWIRE_X_TOKEN to your app's current bearer token",
+    402: "X wants payment{}: buy credit in its developer console for the app of TIPWIRE_X_TOKEN",
+    403: "X denied access{}: TIPWIRE_X_TOKEN must be the bearer token of an app whose plan includes this endpoint",
+}
+
+
+class Problem(msgspec.Struct, kw_only=True):
+    """An error, or any message that may hold some."""
+
+    title: str = ""
+    detail: str = ""
+    message: str = ""
+    details: list[str] = []
+    connection_issue: str = ""
+    errors: "list[Problem]" = []
+
+    def __str__(self) -> str:
+        """One short line with no control characters."""
+        parts = [self.title, self.connection_issue, self.detail, self.message, *self.details, *map(str, self.errors)]
+        return "".join(char if char.isprintable() else " " for char in "; ".join(filter(None, parts))[:300])
+
+
+def refusal(response: requests.Response, now: float, token: str) -> TipwireError | DroppedError:
+    status, said = response.status_code, ""
+    with suppress(msgspec.DecodeError, RecursionError):
+        said = str(msgspec.json.decode(response.text.replace(token, "[token]"), type=Problem))
+    reason = f" (HTTP {status}: {said})" if said else f" (HTTP {status})"
+    if status in _FIXES:
+        return TipwireError(_FIXES[status].format(reason))
+    if status == 429:
+        return DroppedError(f"X is limiting this app{reason}", _rate_backoff(response, now))
+    return DroppedError(f"X answered with an error{reason}", HTTP_ERROR)
+
+
+def disconnection(notice: Problem) -> DroppedError | None:
+    """The error to raise, if a stream's message of errors alone says that the connection is over."""
+    said = str(notice)
+    if "TooManyConnections" in said:
+        return DroppedError(f"X is limiting this app ({said})", RATE_LIMITED)
+    if any(word in said.lower() for word in ("disconnect", "connection")):
+        return DroppedError(f"X ended the stream ({said})", ENDED)
+    return None
+
+
+def _rate_backoff(response: requests.Response, now: float) -> Backoff:
+    """The reset time comes with every answer, but matters only when no request is left."""
+    reset, left = (response.headers.get(f"x-rate-limit-{name}", "0") for name in ("reset", "remaining"))
+    wait = float(reset) + 1 - now if left == "0" and reset.isdecimal() else 0
+    return RATE_LIMITED._replace(first=max(wait, RATE_LIMITED.first))
+
+
+DEFAULT_URL = "https://api.x.com"
+SILENCE = 30.0  # seconds; a stream sends a heartbeat at least every 20
+MAX_LINE_BYTES = 1 << 20
+
+_TWEEPY_URL = "https://api.twitter.com"
+_OLD_SPELLING = re.compile(r"tweet\.fields|referenced_tweets|note_tweet")
+
+
+class Api:
+    def __init__(self, token: str, url: str) -> None:
+        self.token, self.url = token, url
+        self.account = hashlib.sha256(token.encode()).hexdigest()[:32]
+        self.skew = 0.0  # how far X's clock is ahead of ours
+        self.respelled: set[str] = set()  # the endpoints that want "post" for "tweet"
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        token = os.environ.get("TIPWIRE_X_TOKEN", "").strip()
+        if not re.fullmatch("[!-~]+", token):
+            raise TipwireError(
+                "set TIPWIRE_X_TOKEN to your app's bearer token from X's developer console, with no spaces"
+            )
+        return cls(token, _safe_url(os.environ.get("TIPWIRE_X_URL", "").strip() or DEFAULT_URL))
+
+    def now(self) -> float:
+        """By X's clock, which dates the posts."""
+        return time.time() + self.skew
+
+    def client(self, kind: type[Any]) -> Any:
+        """A tweepy client. It is not told the token, which it would write to the debug log."""
+        client = kind("withheld", return_type=requests.Response)
+        client.session = Session(self)
+        return client
+
+
+class Session(requests.Session):
+    """Adds the host, the token, a timeout and size limits, and raises DroppedError or TipwireError for any failure."""
+
+    def __init__(self, api: Api) -> None:
+        super().__init__()
+        self._api = api
+        self._latest: requests.Response | None = None
+        self.trust_env = not is_loopback(urlsplit(api.url).hostname)  # no proxy is to see the token in the clear
+
+    def request(self, method: str, url: str, **options: Any) -> requests.Response:  # type: ignore[override]
+        params = options["params"] or {}
+        respell = url in self._api.respelled
+        if respell:
+            params = {_respelled(name): v if name == "query" else _respelled(str(v)) for name, v in params.items()}
+        response = self._send(method, self._api.url + url.removeprefix(_TWEEPY_URL), options | {"params": params})
+        if 200 <= response.status_code < 300:
+            return response
+        with response:
+            if response.status_code != 400 or respell or not _OLD_SPELLING.search(response.text):
+                raise refusal(response, self._api.now(), self._api.token)
+        self._api.respelled.add(url)
+        return self.request(method, url, **options)
+
+    def interrupt(self) -> None:
+        """Ends a read in another thread."""
+        with suppress(OSError, RuntimeError, ValueError):  # it has ended already
+            if self._latest is not None:
+                self._latest.raw.shutdown()
+
+    def _send(self, method: str, url: str, options: dict[str, Any]) -> requests.Response:
+        ours: dict[str, Any] = {"auth": self._sign, "timeout": SILENCE, "stream": True, "allow_redirects": False}
+        try:
+            self._latest = response = super().request(method, url, **options | ours)
+        except requests.RequestException as error:
+            raise _network_failure(error) from None
+        with suppress(ValueError, OverflowError):
+            self._api.skew = parsedate_to_datetime(response.headers.get("date", "")).timestamp() - time.time()
+        pieces = _pieces(response.raw, endless=bool(options.get("stream")) and response.ok)
+        response.iter_content = lambda *_, **__: pieces  # type: ignore[method-assign]
+        return response
+
+    def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self._api.token}"
+        return request
+
+
+def _pieces(body: urllib3.BaseHTTPResponse, *, endless: bool) -> Iterator[bytes]:
+    """A body as it arrives. The limit is on each line of a stream, and on the whole of anything else."""
+    size, limit = 0, MAX_LINE_BYTES if endless else MAX_RECORD_BYTES
+    try:
+        while piece := body.read1(1 << 16, decode_content=True):
+            size = len(piece.rpartition(b"\n")[2]) if endless and b"\n" in piece else size + len(piece)
+            if size > limit:
+                raise DroppedError(f"X sent a message larger than the limit of {limit >> 20} MB", HTTP_ERROR)
+            yield piece
+    except (urllib3.exceptions.HTTPError, OSError) as error:
+        raise _network_failure(error) from None
+
+
+def _network_failure(error: BaseException) -> DroppedError:
+    if isinstance(error, requests.ReadTimeout | urllib3.exceptions.ReadTimeoutError):
+        return DroppedError(f"X was silent for {SILENCE:g} s")
+    while error.__context__:
+        error = error.__context__
+    cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+    return DroppedError(f"the connection to X failed: {cause}")
+
+
+def _respelled(text: str) -> str:
+    return text.replace("tweet", "post")
+
+
+def _safe_url(given: str) -> str:
+    with suppress(TipwireError):
+        url = parse_address(given, ("http", "https"), DEFAULT_URL)
+        if (url.scheme == "https" or is_loopback(url.hostname)) and not url.query:
+            return url.geturl().rstrip("/")
+    raise TipwireError(f"TIPWIRE_X_URL must be like {DEFAULT_URL}; http is allowed for this machine only")
+
+
+# A line of the stream or a page of search: its posts, and what X bills for it.
+
+
+FIELDS = {
+    "tweet_fields": "created_at,author_id,lang,entities,geo,referenced_tweets,note_tweet",
+    "user_fields": "created_at,location,public_metrics,verified",
+    "expansions": "author_id,referenced_tweets.id",
+}
+POST_READS, USER_READS = 1, 2  # $0.005 and $0.010
+DEAREST_POST = 3 * POST_READS + USER_READS  # with its author, the post that it answers and the post that it quotes
+
+_REMOVALS = ("delete", "drop", "withheld")  # the compliance notices after which a post may not be shown
+
+Item = dict[str, Any]
+
+
+class _Meta(msgspec.Struct):
+    next_token: str | None = None
+
+
+class _Includes(msgspec.Struct):
+    users: list[Item] = []
+    tweets: list[Item] = []
+    posts: list[Item] = []
+
+
+class _Match(msgspec.Struct):
+    id: str | int
+
+
+class _Deleted(msgspec.Struct):
+    tweet: _Match | None = None
+    post: _Match | None = None
+    event_at: str | None = None
+
+
+class Payload(Problem):
+    data: Item | list[Item] | None = None
+    includes: _Includes = msgspec.field(default_factory=_Includes)
+    matching_rules: tuple[_Match, ...] = ()
+    meta: _Meta = msgspec.field(default_factory=_Meta)
+    delete: Item | None = None
+
+    @property
+    def items(self) -> list[Item]:
+        if self.delete:
+            return [{"delete": self.delete}]
+        return [self.data] if isinstance(self.data, dict) else self.data or []
+
+    def bill(self) -> dict[str, int]:
+        """The reads that each post and user in here may be billed as. A compliance notice has no id, and is free."""
+        posts = self.items + self.includes.tweets + self.includes.posts
+        users = {f"user {user.get('id')}": USER_READS for user in self.includes.users}
+        return users | {f"post {post['id']}": POST_READS for post in posts if "id" in post}
+
+    def records(self, sink: Sink) -> list[Record]:
+        """Those that can be read. The sink is told of the others."""
+        records: list[Record] = []
+        includes = msgspec.to_builtins(self.includes)
+        for item in self.items:
+            try:
+                records += _records(item, includes)
+            except (BadRecordError, msgspec.ValidationError) as error:
+                sink.unreadable(str(error))
+        return records
+
+
+def decode(data: bytes) -> Payload:
+    """Raises BadRecordError."""
+    try:
+        return msgspec.convert(json.loads(data, strict=False), Payload)  # msgspec would refuse half an emoji
+    except (ValueError, RecursionError) as error:
+        raise BadRecordError(f"X sent a message that cannot be read: {error}") from None
+
+
+def _records(item: Item, includes: Item) -> list[Record]:
+    if not (removal := next((item[kind] for kind in _REMOVALS if kind in item), None)):
+        return parse_record(json.dumps({"data": item, "includes": includes}).encode())
+    notice = msgspec.convert(removal, _Deleted)
+    if deleted := notice.tweet or notice.post:
+        return [Deletion(str(deleted.id), time_if_readable(notice.event_at))]
+    return parse_record(json.dumps(item).encode())  # as in API v1.1

@@ -1,0 +1,70 @@
+"""A language: its tokens, its rules and its models. What it lacks is never borrowed from another.
+
+To add one, put its models in `models/CODE/`, and its rules in a module like `english`, listed in `RULES`.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+
+from tipwire import models
+from tipwire.core.errors import TipwireError
+from tipwire.core.settings import Settings
+from tipwire.language import english
+from tipwire.language.claims import NO_CLAIMS, Claims, Rules
+from tipwire.language.tokens import Tokeniser, stemmer, stop_words
+from tipwire.models.linear import Weights
+
+RULES: dict[str, Rules] = {"en": english.RULES}
+
+
+class Language:
+    """Get one from `language`, so that all share what it has loaded."""
+
+    def __init__(self, code: str, model_folder: str = "") -> None:
+        self.code = code
+        self.rules = RULES.get(code)
+        self.claims: Callable[[str], Claims] = self.rules.claims if self.rules else lambda _: NO_CLAIMS
+        self._model_folder = model_folder
+        self._weights: dict[str, Weights | None] = {}
+
+    @cached_property
+    def stop_words(self) -> frozenset[str]:
+        return stop_words(self.code)
+
+    @cached_property
+    def tokenise(self) -> Tokeniser:
+        return Tokeniser(self.stop_words, stemmer(self.code))
+
+    def model(self, name: str) -> Path | None:
+        """The user's own model if there is one, or else the shipped one."""
+        return models.find(name, self.code, self._model_folder)
+
+    def weights(self, name: str) -> Weights | None:
+        """A model that is a weight for each token."""
+        if name not in self._weights:
+            path = self.model(name)
+            self._weights[name] = Weights.load(path) if path else None
+        return self._weights[name]
+
+
+def language(code: str, settings: Settings | None = None) -> Language:
+    return _language(code, settings.model_folder if settings else "")
+
+
+def language_code(tag: str) -> str:
+    """The language of a tag that a user gave, such as "pt-BR"."""
+    code = tag.strip().lower().replace("_", "-").partition("-")[0]
+    if not re.fullmatch("[a-z]{2,3}", code):
+        raise TipwireError(f"--lang takes a language code, such as en or pt, not {tag!r}")
+    return code
+
+
+def missing_models(codes: list[str], settings: Settings) -> dict[str, list[str]]:
+    """The models that each language runs without."""
+    wanted = [name for name in models.FILES if not (name == "entities" and settings.entity_model)]
+    return {code: [name for name in wanted if not language(code, settings).model(name)] for code in codes}
+
+
+_language = cache(Language)

@@ -1,0 +1,151 @@
+"""The countries, regions and cities that tipwire knows, their names, and their file format."""
+
+import gzip
+import re
+import unicodedata
+import zlib
+from enum import IntEnum
+from functools import cache, cached_property, lru_cache
+from math import asin, cos, dist, radians, sin
+from pathlib import Path
+from typing import Literal
+
+from msgspec import DecodeError, Struct, msgpack
+
+from tipwire.core.errors import TipwireError
+from tipwire.models import GAZETTEER, SHIPPED
+
+FILE = SHIPPED / "en" / GAZETTEER
+BIG = 300_000  # people: such a place is widely known
+EARTH_KM = 6371
+
+
+class Site(Struct, array_like=True, gc=False):
+    """A place. Its number is its position in the gazetteer."""
+
+    name: str
+    kind: Literal["city", "region", "country"]
+    country: str
+    parent: int | None  # the first-level region that it lies in, or failing that the country
+    lat: float
+    lon: float
+    population: int
+
+
+class Trust(IntEnum):
+    """How far a name may be taken for a place."""
+
+    WORD = 0  # mostly a word or a person, as "Mobile" is, or a postal code
+    PLAIN = 1  # a place where the sentence or the story says so
+    DEMONYM = 2
+    SURE = 3
+
+
+class Name(Struct, array_like=True, gc=False):
+    trust: Trust
+    sites: tuple[int, ...]
+    lesser: tuple[int, ...] = ()  # the sites that it is a second name of
+
+
+class Gazetteer(Struct, dict=True):
+    sites: list[Site]  # the cities come last, from south to north
+    names: dict[str, Name]  # by `spelling.key`
+    openers: dict[str, int]  # the first words of longer names, and the most words that such a name has
+    countries: dict[str, int]  # by ISO code
+    credit: str
+    format: Literal[1] = 1
+
+    @cached_property
+    def beginnings(self) -> frozenset[str]:
+        """The first word of each name, and its first two. A set turns down other words faster than `names` can."""
+        longer = [name.rsplit(" ", name.count(" ") - 1)[0] for name in self.names if " " in name]
+        return frozenset([*self.names, *self.openers, *longer])
+
+    def lineage(self, number: int) -> tuple[int, ...]:
+        """The site and those that hold it, with the country last."""
+        line: tuple[int, ...] = (number,)
+        while (parent := self.sites[line[-1]].parent) is not None:
+            line += (parent,)
+        return line
+
+    def save(self, path: Path) -> None:
+        path.write_bytes(gzip.compress(msgpack.encode(self), mtime=0))
+
+
+@cache
+def gazetteer(path: Path = FILE) -> Gazetteer:
+    try:
+        return msgpack.decode(gzip.decompress(path.read_bytes()), type=Gazetteer)
+    except (OSError, EOFError, zlib.error, DecodeError) as error:
+        raise TipwireError(f"{path} is not a gazetteer that this tipwire reads ({error})") from None
+
+
+def distance_km(lat: float, lon: float, site: Site) -> float:
+    return arc_km(dist(point(lat, lon), point(site.lat, site.lon)))
+
+
+def point(lat: float, lon: float) -> tuple[float, float, float]:
+    """On a sphere of radius 1."""
+    north, east = radians(lat), radians(lon)
+    return cos(north) * cos(east), cos(north) * sin(east), sin(north)
+
+
+def arc_km(chord: float) -> float:
+    """The distance over the ground between two points that are this far apart in a straight line."""
+    return 2 * EARTH_KM * asin(min(chord / 2, 1))
+
+
+# Cuts text into words that keep their case, and finds the gazetteer's names among them.
+
+
+LONGEST_TEXT = 400  # characters: a long post is read by how it begins
+
+_WORD = re.compile(
+    r" ?(?:https?:\S*|@\w+|&\w+;"
+    r"|([A-Z]\.(?:[A-Z]\.)+|[SFM]t\.|\w+|#\w+|[,.:;!?|()\"/]|(?<= )-))",
+)
+_ACCENT = re.compile("[\u0300-\u036f]")
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|(?:Mc)?[A-Z]?[^\W\dA-Z_]+|\d+")
+_SLOGAN = re.compile(r"(pray(?:for|4))?(.+?)((?:earth)?quake|floods?|(?:bush|wild)?fires?|storm|attacks?|strong)?")
+
+
+def split(text: str) -> list[str]:
+    """Words without accents, and punctuation. A hashtag gives its words, with capitals; "U.S." gives "US"."""
+    text = text[:LONGEST_TEXT]
+    if not text.isascii():
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    words = []
+    for word in filter(None, _WORD.findall(text)):
+        if word.isalnum() or len(word) == 1:
+            words.append(word)
+        else:
+            words += _hashtag(word[1:]) if word[0] == "#" else [word.replace(".", "")]
+    return words
+
+
+def key(name: str) -> str:
+    return " ".join(filter(str.isalnum, split(name))).lower()
+
+
+def spans(lowered: list[str], known: Gazetteer) -> list[tuple[int, int, str]]:
+    """The start, end and key of each name among lower-case words. The longest wins."""
+    names, beginnings = known.names, known.beginnings
+    found, reached, last = [], 0, len(lowered) - 1
+    for start, name in enumerate(lowered):
+        if name in beginnings and start >= reached:
+            end = start + 1
+            if start < last and f"{name} {lowered[end]}" in beginnings:
+                end = min(start + known.openers[name], last + 1)
+                while (name := " ".join(lowered[start:end])) not in names and end > start + 1:
+                    end -= 1
+            if name in names:
+                found.append((start, reached := end, name))
+    return found
+
+
+@lru_cache(1 << 12)
+def _hashtag(tag: str) -> tuple[str, ...]:
+    """Its words, then a mark that keeps them from forming a name with the next."""
+    slogan = _SLOGAN.fullmatch(tag) if tag.islower() else None
+    words = filter(None, slogan.groups()) if slogan else _HUMP.findall(tag)
+    return (*(word.capitalize() if word.islower() else word for word in words), "#")

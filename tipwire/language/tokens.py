@@ -1,0 +1,191 @@
+"""Sanitise, tokenise and stem a post's text.
+
+A token is a hash, so no vocabulary grows with the stream. Tokens below `TERMS` are terms, the stems that say what a
+post is about. The rest are stop words and marks such as "!", which only say how it is written.
+"""
+
+import html
+import unicodedata
+from collections.abc import Callable
+from itertools import pairwise
+from struct import Struct
+from urllib.parse import urlsplit
+from zlib import crc32
+
+import regex
+import Stemmer
+
+from tipwire.core.messages import TERMS, TOKENS
+
+MEMO_SIZE, MEMO_LENGTH = 1 << 18, 40
+
+URL = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
+_NOISE = regex.compile(rf"{URL}|@\w+(?:[.@]\w+)*|\bRT\b|#(\w+)", regex.IGNORECASE)
+_LINK = regex.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)'…](?=[.,;:!?)'"]{0,2}(?:\s|$))""")
+_WEB_ADDRESS = regex.compile(r"https?://(?![/\\])[^\s\p{Cc}]+", regex.IGNORECASE)
+_WORD_BREAK = regex.compile(r"\p{Ll}\K(?=\p{Lu})|\p{Lu}\K(?=\p{Lu}\p{Ll})|\p{L}\K(?=\d)|\d\K(?=\p{L})|_")
+_WORD = regex.compile(r"(?:\p{L}\.){2,}|\d+(?:[.,:]\d+)+|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*")
+_MARK = regex.compile(r"[!?#@\p{Extended_Pictographic}]")
+_LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+_APOSTROPHE = regex.compile(r"n['’]t$|['’]")
+_PUNCTUATION = """.,:;"'()[]*-/|~‘’“”«»"""  # around a word, these make no token
+_NOISE_ENDS = ("rt", "www", "http", "https")  # how a word ends that _NOISE may match
+_pack = Struct("i").pack
+
+
+def sanitise(text: str) -> str:
+    """The text without URLs, mentions and HTML entities, and with its hashtags split into words."""
+    return _NOISE.sub(_replacement, unicodedata.normalize("NFKC", html.unescape(text))).strip()
+
+
+def words(text: str) -> list[str]:
+    """The words of the sanitised text, in lower case and without apostrophes: "I'm" gives "im"."""
+    return [word.replace("'", "").replace("’", "") for word in _WORD.findall(sanitise(text).lower())]
+
+
+def word_set(text: str) -> set[str]:
+    """The words that a user's word may match: a hashtag counts both split and whole."""
+    return {*words(text), *words(text.lower())}
+
+
+def links(text: str) -> list[str]:
+    """The URLs in the text, less those that a retweet cut off."""
+    return _LINK.findall(text) if "://" in text else []
+
+
+def is_web_address(url: str | None) -> bool:
+    """Whether it is safe to link to. A dump may give any URL, such as a script."""
+    try:
+        return bool(url and _WEB_ADDRESS.fullmatch(url) and urlsplit(url).hostname)
+    except ValueError:
+        return False
+
+
+def terms_of(tokens: list[int]) -> list[int]:
+    return [token for token in tokens if token < TERMS]
+
+
+def style_of(tokens: list[int]) -> list[int]:
+    return [token for token in tokens if token >= TERMS]
+
+
+class Tokeniser:
+    """Turns text in one language into tokens."""
+
+    def __init__(self, stop_words: frozenset[str], stem: Callable[[str], str]) -> None:
+        self._chunk_tokens = _Chunks(_Words(stop_words, stem)).__getitem__
+
+    def __call__(self, text: str) -> list[int]:
+        """The distinct tokens, in order of appearance."""
+        return list(dict.fromkeys(memoryview(*self.packed([text])).cast("i")))
+
+    def packed(self, texts: list[str]) -> list[bytes]:
+        """Each text's tokens, repeats too, as 32-bit integers."""
+        return [b"".join(map(self._chunk_tokens, text.split())) for text in texts]
+
+
+class _Memo(dict[str, bytes]):
+    """Packed tokens by text, emptied when full. A hit is one dictionary look-up, which `lru_cache` cannot match."""
+
+    __slots__ = ()  # without them, the attributes of a dictionary's subclass are slow to reach
+
+    def keep(self, text: str, tokens: bytes) -> bytes:
+        if len(self) >= MEMO_SIZE:
+            self.clear()
+        if len(text) <= MEMO_LENGTH:
+            self[text] = tokens
+        return tokens
+
+
+class _Chunks(_Memo):
+    """The tokens of what stands between two spaces."""
+
+    __slots__ = ("_words",)
+
+    def __init__(self, words: "_Words") -> None:
+        self._words = words
+
+    def __missing__(self, chunk: str) -> bytes:
+        if chunk.startswith("http"):  # links and mentions seldom come again, so they are not kept
+            return b""
+        if chunk[0] == "@" and chunk[1:].isidentifier():
+            return _MARKS["@"]
+        tokens = _SHOUTING if len(chunk) > 4 and chunk.isupper() else b""
+        word = chunk.strip(_PUNCTUATION)
+        if not (word if chunk.isascii() else chunk).isalnum():  # there is an emoji that is also a letter
+            for mark in _MARK.findall(word):
+                tokens += _MARKS.get(mark, _EMOJI)
+            word = word.rstrip(_PUNCTUATION + "!?")
+            if word[2:].islower():  # as a hashtag, it is one word
+                word = word.removeprefix("#")
+        word = word.lower()
+        if word.isalpha() and not word.endswith(_NOISE_ENDS) and unicodedata.is_normalized("NFKC", chunk):
+            tokens += self._words[word]  # most chunks have nothing to sanitise
+        else:
+            tokens += b"".join(map(self._words.__getitem__, _WORD.findall(sanitise(chunk).lower())))
+        return self.keep(chunk, tokens)
+
+
+class _Words(_Memo):
+    """The tokens of a word in lower case."""
+
+    __slots__ = ("_stem", "_stop_words")
+
+    def __init__(self, stop_words: frozenset[str], stem: Callable[[str], str]) -> None:
+        self._stop_words = stop_words
+        self._stem = stem
+
+    def __missing__(self, word: str) -> bytes:
+        if not word.isascii() and UNSPACED.search(word):  # no spaces to go by, so pairs of characters are the words
+            tokens = b"".join([_term(first + second) for first, second in pairwise(word)])
+        elif word.isalnum():
+            tokens = self._token(word)
+        elif word.endswith("."):
+            tokens = _term(word.replace(".", ""))
+        else:
+            tokens = b"".join([self._token(part) for part in _APOSTROPHE.split(word) if part])
+        return self.keep(word, tokens)
+
+    def _token(self, word: str) -> bytes:
+        if word in self._stop_words or (len(word) == 1 and word.isalpha()):
+            return _style_token(word)
+        return _term(self._stem(unaccented(word)))
+
+
+def _replacement(noise: regex.Match[str]) -> str:
+    return " " + _WORD_BREAK.sub(" ", noise[1]) if noise[1] else " "
+
+
+def _term(stem: str) -> bytes:
+    return _pack(crc32(stem.encode()) % TERMS)
+
+
+def _style_token(word: str) -> bytes:
+    return _pack(TERMS + crc32(word.encode()) % (TOKENS - TERMS))
+
+
+_MARKS = {mark: _style_token(mark) for mark in "!?#@"}
+_EMOJI, _SHOUTING = _style_token("emoji"), _style_token("SHOUTING")
+
+
+def unaccented(word: str) -> str:
+    return word if word.isascii() else _LATIN_ACCENT.sub("", unicodedata.normalize("NFD", word))
+
+
+def stop_words(lang: str) -> frozenset[str]:
+    from spacy.util import get_lang_class  # slow to import
+
+    try:
+        listed = get_lang_class(lang).Defaults.stop_words
+    except ImportError:
+        return frozenset()
+    return frozenset(word.strip("'’") for word in listed)
+
+
+def stemmer(lang: str) -> Callable[[str], str]:
+    try:
+        stem: Callable[[str], str] = Stemmer.Stemmer(lang, 0).stemWord
+    except KeyError:
+        return str
+    return stem

@@ -1,0 +1,229 @@
+"""Kafka clients, set up for transactions, and the creation of the topics."""
+
+import logging
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from threading import Thread
+from typing import Any, NamedTuple, TypeVar
+
+from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
+from kafka.admin import ConfigResource
+from kafka.errors import (
+    InvalidReplicationFactorError,
+    KafkaConnectionError,
+    KafkaError,
+    KafkaTimeoutError,
+    TopicAlreadyExistsError,
+)
+from kafka.structs import ConsumerGroupMetadata
+
+from tipwire.core.errors import TipwireError
+from tipwire.runtime.kafka.clients import REQUEST_MS, Client, Consumer, DisplacedError, Producer, opened
+from tipwire.runtime.kafka.deployment import Deployment
+from tipwire.runtime.kafka.topics import DEAD_LETTERS, VALUES, Outgoing
+
+MAX_MESSAGE_BYTES = 8 << 20  # a report of 213 posts, each of X's greatest length
+BATCH_BYTES = 128 << 10
+FRAMING_BYTES = 1024
+CONNECT_MS = 5000
+HOUR_MS = 3_600_000
+
+
+class Layout(NamedTuple):
+    partitions: int
+    identity: str  # changes if the topics are made anew, so that old checkpoints are not taken for theirs
+    largest_value: int  # bytes
+
+
+class Broker:
+    def __init__(self, deployment: Deployment) -> None:
+        self.deployment = deployment
+        self._options = deployment.kafka_options() | {
+            "client_id": "tipwire",
+            "bootstrap_timeout_ms": CONNECT_MS,
+            "request_timeout_ms": REQUEST_MS,
+            "reconnect_backoff_max_ms": 2000,
+        }
+
+    def admin(self) -> closing[KafkaAdminClient]:
+        return closing(self._connect(KafkaAdminClient))
+
+    @contextmanager
+    def consumer(self, **options: Any) -> Iterator[Consumer]:
+        """It sees only committed messages, and never commits or skips by itself."""
+        defaults = {
+            "isolation_level": "read_committed",
+            "enable_auto_commit": False,
+            "auto_offset_reset": "none",
+            "allow_auto_create_topics": False,
+            "max_partition_fetch_bytes": 2 * BATCH_BYTES,  # so that a backlog in one partition delays no other for long
+            "max_poll_records": 5000,
+            "metrics_enabled": False,
+        }
+        consumer = self._connect(Consumer, **defaults | options)
+        try:
+            yield consumer
+        finally:
+            consumer.close(timeout_ms=2000)
+
+    def producer(self, transactional_id: str) -> Producer:
+        return self._connect(
+            Producer,
+            transactional_id=transactional_id,
+            transaction_timeout_ms=int(1000 * self.deployment.session_seconds),
+            allow_auto_create_topics=False,
+            compression_type="lz4",
+            batch_size=BATCH_BYTES,
+            linger_ms=100,  # a commit sends at once
+            max_request_size=MAX_MESSAGE_BYTES + FRAMING_BYTES,
+            max_block_ms=2 * REQUEST_MS,
+            metrics_enabled=False,
+        )
+
+    def prepare(self) -> Layout:
+        """Create the topics that are missing."""
+        with self.admin() as admin:
+            existing = set(admin.list_topics())
+            for topic in VALUES:
+                if self.deployment.named(topic) not in existing:
+                    self._create(admin, topic)
+            return self.layout(admin)
+
+    def layout(self, admin: KafkaAdminClient) -> Layout:
+        names = [self.deployment.named(topic) for topic in VALUES if topic != DEAD_LETTERS]
+        described = {topic["name"]: topic for topic in admin.describe_topics(names)}
+        counts = {name: len(described[name]["partitions"]) for name in names}
+        if not all(counts.values()):
+            raise KafkaError("the topics are not ready yet")
+        if len(set(counts.values())) > 1 or counts[names[0]] < 2:
+            raise TipwireError(f"these topics need the same number of partitions, and at least 2: {counts}")
+        resources = [ConfigResource("topic", name, ["max.message.bytes"]) for name in names]
+        configs = admin.describe_configs(resources, config_filter="all")["topic"].values()
+        limit = min(MAX_MESSAGE_BYTES, *(int(config["max.message.bytes"]["value"]) for config in configs))
+        identity = described[self.deployment.named("news-tweets")]["topic_id"]
+        return Layout(counts[names[0]], str(identity), limit - FRAMING_BYTES)
+
+    def _create(self, admin: KafkaAdminClient, topic: str) -> None:
+        retention = int(self.deployment.retention_hours * HOUR_MS)
+        specification = {
+            "num_partitions": 1 if topic == DEAD_LETTERS else self.deployment.partitions,
+            "replication_factor": self.deployment.replicas or min(len(admin.describe_cluster()["brokers"]), 3),
+            "configs": {
+                "retention.ms": str(retention),
+                "segment.ms": str(min(retention, HOUR_MS)),  # Kafka deletes only whole, closed segments
+                "max.message.bytes": str(MAX_MESSAGE_BYTES),
+            },
+        }
+        try:
+            admin.create_topics({self.deployment.named(topic): specification}, wait_for_metadata=True)
+        except InvalidReplicationFactorError:
+            if self.deployment.replicas:
+                raise TipwireError("TIPWIRE_REPLICAS is more than the number of brokers that are up") from None
+            raise
+        except TopicAlreadyExistsError:  # another process was quicker
+            admin.wait_for_topics([self.deployment.named(topic)])
+
+    def _connect(self, client: type[Client], **options: Any) -> Client:
+        """A client only logs why it cannot connect, and then times out. This puts the cause in the error."""
+        causes, logger = _Causes(logging.ERROR), logging.getLogger("kafka.net.connection")
+        logger.addHandler(causes)
+        try:
+            return opened(client, self._options | options)
+        except KafkaTimeoutError:
+            raise KafkaConnectionError(f"cannot connect to {self.deployment.kafka}: {causes.last}") from None
+        finally:
+            logger.removeHandler(causes)
+
+
+@contextmanager
+def without_waiting() -> Iterator[None]:
+    """For commands that do not wait out an outage."""
+    try:
+        yield
+    except KafkaError as error:
+        raise TipwireError(f"cannot use Kafka (TIPWIRE_KAFKA): {error}") from None
+
+
+class _Causes(logging.Handler):
+    last = "no answer"
+
+    def emit(self, record: logging.LogRecord) -> None:
+        cause = record.getMessage().partition("Connection lost: ")[2].removeprefix("KafkaConnectionError: ")
+        if "disconnected" in cause:
+            self.last = "it hung up; check the protocol, user name and password"
+        elif cause and "Time" not in cause:  # the deadline cuts the last attempt short
+            self.last = cause
+
+
+# Calls that may never return.
+
+
+Result = TypeVar("Result")
+
+
+def in_background(call: Callable[[], Result], name: str | None = None) -> Future[Result]:
+    """Unlike an executor's, this thread does not keep the process from exiting."""
+    outcome: Future[Result] = Future()
+
+    def attempt() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=attempt, name=name, daemon=True).start()
+    return outcome
+
+
+# Writes messages and the offsets that caused them, all or nothing.
+
+
+_FENCED = re.compile("ProducerFenced|InvalidProducerEpoch|FencedInstanceId")
+
+
+class Transactions:
+    """Opening one fences any earlier writer of that name, and settles the transaction that it left open.
+
+    After an error it must be closed: whether the commit happened is then known only from the committed offsets.
+    """
+
+    def __init__(self, broker: Broker, name: str) -> None:
+        self._deployment = broker.deployment
+        self._producer = broker.producer(name)
+        try:
+            self._producer.init_transactions()
+        except BaseException:
+            self.close()
+            raise
+
+    def commit(
+        self,
+        messages: Iterable[Outgoing],
+        offsets: Mapping[TopicPartition, OffsetAndMetadata],
+        group: ConsumerGroupMetadata,
+    ) -> None:
+        producer, named, began = self._producer, self._deployment.named, time.time()
+        try:
+            producer.begin_transaction()
+            for topic, partition, key, value, timestamp_ms in messages:
+                producer.send(named(topic), value, key, partition=partition, timestamp_ms=timestamp_ms)
+            self._in_time(lambda: producer.send_offsets_to_transaction(offsets, group))
+            self._in_time(producer.commit_transaction)
+        except KafkaError as error:
+            # A transaction that times out is fenced too. The client may wrap the error, and keep only its name.
+            if _FENCED.search(str(error)) and time.time() - began < self._deployment.session_seconds:
+                raise DisplacedError("another process writes this feed, or has this TIPWIRE_WORKER") from error
+            raise
+
+    def close(self) -> None:
+        self._producer.abandon()
+
+    def _in_time(self, call: Callable[[], object]) -> None:
+        """The client would wait for ever. Past the transaction's own timeout, waiting is no use."""
+        try:
+            in_background(call).result(self._deployment.session_seconds)
+        except TimeoutError:
+            raise KafkaTimeoutError("the transaction got no answer") from None

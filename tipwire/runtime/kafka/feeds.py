@@ -1,0 +1,264 @@
+"""Writes a feed into the `tweets` topic. Each batch commits with a bookmark, from which the next writer carries on."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from math import inf
+from threading import Event
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from kafka import OffsetAndMetadata, TopicPartition
+from kafka.structs import ConsumerGroupMetadata
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tipwire.core.errors import TipwireError
+from tipwire.core.messages import Message, Raw
+from tipwire.core.posts import Post, Record
+from tipwire.ingest.feed import Feed
+from tipwire.ingest.formats.json_record import parse_record
+from tipwire.ingest.formats.values import BadRecordError
+from tipwire.ingest.live import Silence, received, unseen
+from tipwire.ingest.ordering import Recent, position
+from tipwire.ingest.sources.feed import Batch, LiveFeed
+from tipwire.runtime.kafka import monitoring
+from tipwire.runtime.kafka.broker import Broker, Transactions
+from tipwire.runtime.kafka.clients import REQUEST_MS, Consumer
+from tipwire.runtime.kafka.topics import TWEETS, Outgoing, dead_letter, lane_partitions, outgoing
+
+
+class Bookmark(Struct, kw_only=True):
+    format: Literal[1] = 1
+    source: str  # what the feed is made from
+    seq: int = 0  # of the last message written
+    clock: float | None = None
+    lanes: list[str] = []  # all that a live feed has had, in order, as that decides their partitions
+    checksum: int = 0  # of a replay's messages so far
+    ended: bool = False
+    live: str | None = None  # a live source's own bookmark, in place of seq and clock
+
+
+class FeedWriter:
+    """A feed has one writer: making this one fences any other. The bookmark is an offset of the feed's own group."""
+
+    def __init__(self, broker: Broker, feed: str, transactions: Transactions, consumer: Consumer) -> None:
+        self.consumer = consumer
+        self.layout = broker.prepare()
+        self._group = ConsumerGroupMetadata(_group(broker, feed))
+        self._place = _place(broker)
+        self._transactions = transactions
+        self._feed = feed
+
+    def bookmark(self, source: str) -> Bookmark | None:
+        committed = self.consumer.settled_offset(self._place, REQUEST_MS)
+        try:
+            found = msgspec.json.decode(committed.metadata, type=Bookmark) if committed else None
+        except msgspec.DecodeError:
+            raise TipwireError(f"this tipwire cannot read the bookmark of feed {self._feed}") from None
+        if found and found.source != source:
+            raise TipwireError(f"feed {self._feed} is made from {found.source}: choose another name with --feed")
+        return found
+
+    def encode(self, messages: list[Message[Raw]], lanes: list[str], *, live: bool) -> list[Outgoing]:
+        partitions = lane_partitions(lanes, self.layout.partitions, live=live)
+        return [outgoing(TWEETS, partitions[message.lane], message) for message in messages]
+
+    def commit(self, messages: list[Outgoing], bookmark: Bookmark, read: Mapping[TopicPartition, int] = {}) -> None:
+        """`read` gives the offsets reached in a source topic."""
+        offsets = {partition: OffsetAndMetadata(offset) for partition, offset in read.items()}
+        offsets[self._place] = OffsetAndMetadata(0, msgspec.json.encode(bookmark).decode())
+        self._transactions.commit(messages, offsets, self._group)
+
+
+@contextmanager
+def feed_writer(broker: Broker, feed: str, *, claiming: bool = False) -> Iterator[FeedWriter]:
+    """Those that only claim a name fence each other, and never the feed's writer."""
+    group = _group(broker, feed)
+    name = broker.deployment.group(f"claim-{feed}") if claiming else group
+    with closing(Transactions(broker, name)) as transactions, broker.consumer(group_id=group) as consumer:
+        yield FeedWriter(broker, feed, transactions, consumer)
+
+
+def is_taken(broker: Broker, feed: str) -> bool:
+    """Looks without fencing the feed's writer."""
+    with broker.consumer(group_id=_group(broker, feed), isolation_level="read_uncommitted") as consumer:
+        return consumer.committed(_place(broker), timeout_ms=2 * REQUEST_MS) is not None
+
+
+def _group(broker: Broker, feed: str) -> str:
+    return broker.deployment.group(f"feed-{feed}")
+
+
+def _place(broker: Broker) -> TopicPartition:
+    return TopicPartition(broker.deployment.named(TWEETS), 0)
+
+
+# Produces a live source. The source stays connected through a Kafka outage, and its posts wait in the buffer.
+
+
+IDLE_COMMIT_SECONDS = 5.0  # with no messages, a commit saves the cursor and finds out a dead broker
+
+
+class Follower:
+    """`run` may be called again after an error, with the same event."""
+
+    def __init__(self, broker: Broker, live: LiveFeed) -> None:
+        self._broker = broker
+        self._live = live
+        self._batches: Generator[Batch, None, None] | None = None
+        self._batch: Batch | None = None  # taken from the source, but not known to be committed
+        self._done = Bookmark(source=f"live:{live.source.name}")
+        self._commit_due = 0.0
+
+    def run(self, stop: Event, beat: Callable[[], None]) -> None:
+        with feed_writer(self._broker, self._live.name) as writer:
+            stored = writer.bookmark(self._done.source) or self._done
+            if self._batches is None:
+                self._done = stored
+                self._batches = self._live.batches(stored.live.encode() if stored.live else None, stop)
+            elif stored != self._done:
+                self._confirm(stored)
+            while batch := self._batch or next(self._batches, None):
+                if batch.messages or stop.is_set() or time.monotonic() >= self._commit_due:
+                    self._commit(batch, writer)
+                    beat()
+
+    def close(self) -> None:
+        if self._batches:
+            with suppress(ValueError):  # it is running, in a thread that was left behind
+                self._batches.close()
+
+    def _confirm(self, stored: Bookmark) -> None:
+        """The commit that seemed to fail did not, unless someone else made this one."""
+        if not self._batch or stored != self._after(self._batch):
+            raise TipwireError(f"another process writes feed {self._live.name}: stop it, or choose another --feed")
+        self._batch, self._done = None, stored
+
+    def _commit(self, batch: Batch, writer: FeedWriter) -> None:
+        self._batch, bookmark = batch, self._after(batch)
+        writer.commit(writer.encode(batch.messages, bookmark.lanes, live=True), bookmark)
+        self._batch, self._done, self._commit_due = None, bookmark, time.monotonic() + IDLE_COMMIT_SECONDS
+        monitoring.MESSAGES.labels("produce").inc(len(batch.messages))
+
+    def _after(self, batch: Batch) -> Bookmark:
+        lanes = list(dict.fromkeys([*self._done.lanes, *self._live.feed.lanes]))
+        return replace(self._done, lanes=lanes, live=batch.bookmark.decode())
+
+
+# Produces a live feed from a topic of raw posts, in any JSON format that tipwire reads from files.
+
+
+POLL_MS = 200
+PROBE_SECONDS = 5.0
+READ_AHEAD = 10_000  # messages a partition
+
+
+class Relay:
+    def __init__(self, broker: Broker, feed: Feed, topic: str) -> None:
+        self._broker = broker
+        self._feed = feed
+        self._topic = topic
+        self._seen = Recent()  # the ids of what has been committed
+
+    def run(self, stop: Event, beat: Callable[[], None]) -> None:
+        source, feed = f"kafka:{self._topic}", self._feed
+        while not stop.is_set():  # once more whenever the topic gains partitions
+            with feed_writer(self._broker, feed.name) as writer:
+                bookmark = writer.bookmark(source) or Bookmark(source=source)
+                feed.resume(bookmark.seq, bookmark.clock)
+                bookmark.lanes += [lane for lane in feed.lanes if lane not in bookmark.lanes]
+                self._relay(_Inbox(writer.consumer, self._topic), writer, bookmark, stop, beat)
+
+    def _relay(
+        self, inbox: "_Inbox", writer: FeedWriter, bookmark: Bookmark, stop: Event, beat: Callable[[], None]
+    ) -> None:
+        feed, silence = self._feed, Silence(self._feed)
+        while not stop.is_set() and inbox.complete():
+            arrivals = inbox.take()
+            fresh = unseen((record for arrival in arrivals for record in arrival.records), self._seen)
+            messages = [*feed.extend(fresh.values()), *silence.ticks(broken=bool(arrivals) or inbox.behind)]
+            if arrivals or messages:
+                answers = writer.encode(messages, bookmark.lanes, live=True)
+                answers += (arrival.refusal for arrival in arrivals if arrival.refusal)
+                bookmark.seq, bookmark.clock = feed.seq, feed.clock.reading
+                writer.commit(answers, bookmark, inbox.offsets())
+                for key in fresh:
+                    self._seen.add(key)
+                monitoring.count("produce", [[arrival.raw for arrival in arrivals]], answers)
+            beat()
+
+
+class _Arrival(NamedTuple):
+    raw: Any
+    records: list[Record]
+    refusal: Outgoing | None
+
+    @property
+    def time(self) -> float:
+        return next((record.created_at.timestamp() for record in self.records if isinstance(record, Post)), -inf)
+
+
+class _Inbox:
+    """A topic's partitions as one stream. Each keeps its order, and between them the earlier post goes first."""
+
+    def __init__(self, consumer: Consumer, topic: str) -> None:
+        self._consumer = consumer
+        self._topic = topic
+        self._queues: dict[TopicPartition, deque[_Arrival]] = {part: deque() for part in consumer.partitions(topic)}
+        if not self._queues:
+            raise TipwireError(f"there is no topic {topic!r} to read")
+        consumer.assign(list(self._queues))
+        for partition, start in consumer.beginning_offsets(list(self._queues)).items():
+            committed = consumer.committed(partition, timeout_ms=REQUEST_MS)
+            consumer.seek(partition, max(committed or 0, start))
+            if committed is not None:
+                monitoring.report_expiry("produce", partition.partition, start - committed)
+        self._positions = consumer.positions(self._queues)
+        self._ends: dict[TopicPartition, int] = {}
+        self._probe_due = 0.0
+
+    @property
+    def behind(self) -> bool:
+        return any(self._positions[partition] < end for partition, end in self._ends.items())
+
+    def complete(self) -> bool:
+        return len(self._consumer.partitions(self._topic)) == len(self._queues)
+
+    def take(self) -> list[_Arrival]:
+        self._probe()
+        for partition, raws in self._consumer.poll(POLL_MS).items():
+            self._queues[partition] += map(_arrival, raws)
+        self._positions = self._consumer.positions(self._queues)
+        taken = list(self._merged())
+        for partition, queue in self._queues.items():
+            (self._consumer.pause if len(queue) > READ_AHEAD else self._consumer.resume)(partition)
+        return taken
+
+    def offsets(self) -> dict[TopicPartition, int]:
+        """Of the first message in each partition that has not been taken."""
+        return {part: queue[0].raw.offset if queue else self._positions[part] for part, queue in self._queues.items()}
+
+    def _merged(self) -> Iterator[_Arrival]:
+        """Stops where a partition with a backlog has to be read further."""
+        backlogged = [self._queues[part] for part, end in self._ends.items() if self._positions[part] < end]
+        while all(backlogged) and (queues := list(filter(None, self._queues.values()))):
+            yield min(queues, key=lambda queue: queue[0].time).popleft()
+
+    def _probe(self) -> None:
+        """Learn the backlog. That also finds out a dead broker, which `poll` takes for a quiet one."""
+        if time.monotonic() >= self._probe_due:
+            self._probe_due = time.monotonic() + PROBE_SECONDS
+            self._ends = self._consumer.end_offsets(list(self._queues))
+            for partition, end in self._ends.items():
+                monitoring.LAG.labels("produce", partition.partition).set(max(end - self._positions[partition], 0))
+
+
+def _arrival(raw: Any) -> _Arrival:
+    """A message with no value is Kafka's own kind of deletion, not a post."""
+    try:
+        records = [] if raw.value is None else parse_record(raw.value)
+    except BadRecordError as error:
+        return _Arrival(raw, [], dead_letter("produce", raw, str(error)))
+    return _Arrival(raw, sorted(received(records), key=position), None)

@@ -1,0 +1,119 @@
+"""`tipwire stories`: reads what has been published."""
+
+import logging
+import time
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import msgspec
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.errors import RetriableError
+from msgspec import Struct
+from redis import RedisError
+
+from tipwire.core.errors import TipwireError
+from tipwire.core.events import StoryEvent
+from tipwire.core.messages import lane_feed
+from tipwire.runtime.kafka.broker import Broker, Layout, without_waiting
+from tipwire.runtime.kafka.checkpoints import Checkpoint, connect
+from tipwire.runtime.kafka.clients import Consumer
+from tipwire.runtime.kafka.deployment import Deployment
+from tipwire.runtime.kafka.topics import DEAD_LETTERS, STEPS, STORIES, VALUES, Step
+
+log = logging.getLogger(__name__)
+
+POLL_MS = 1000
+
+
+def stories(
+    *, follow: bool = False, feed: str | None = None, deployment: Deployment | None = None
+) -> Iterator[StoryEvent]:
+    """The committed story events that Kafka holds, each lane's in order. With `follow`, new ones too, for ever."""
+    for record in records(Broker(deployment or Deployment.from_environment()), STORIES, follow=follow):
+        if (event := story_event(record)) and feed in (None, lane_feed(event.lane)):
+            yield event
+
+
+def story_event(record: Any) -> StoryEvent | None:
+    try:
+        return msgspec.json.decode(record.value or b"", type=StoryEvent)
+    except (ValueError, RecursionError) as error:
+        log.warning("partition %s, offset %s is not a story event: %s", record.partition, record.offset, error)
+        return None
+
+
+def records(broker: Broker, topic: str, *, follow: bool = False) -> Iterator[Any]:
+    name = broker.deployment.named(topic)
+    with without_waiting(), broker.consumer(auto_offset_reset="earliest") as consumer:
+        if follow:
+            broker.prepare()
+        if not (assigned := consumer.partitions(name)):
+            raise TipwireError(f"there is no topic {name} yet: `tipwire run` and `tipwire produce` create it")
+        yield from _follow(consumer, assigned) if follow else consumer.read(assigned)
+
+
+def _follow(consumer: Consumer, partitions: list[TopicPartition]) -> Iterator[Any]:
+    while True:
+        try:
+            yield from consumer.read(partitions)
+            yield from chain.from_iterable(consumer.poll(POLL_MS).values())
+        except RetriableError as error:
+            log.warning("Kafka does not answer, still trying: %s", error)
+            time.sleep(1)
+
+
+# `tipwire status`: how the whole deployment stands, from Kafka and Redis.
+
+
+class StageStatus(Struct):
+    workers: int
+    lag: int  # in offsets, which commit markers take up too
+
+
+class LaneStatus(Struct):
+    partition: int
+    live_stories: int
+    checkpoint_age_seconds: int
+
+
+class Status(Struct):
+    stages: dict[str, StageStatus]
+    lanes: dict[str, LaneStatus]  # as of their last checkpoints
+    dead_letters: int
+    problems: list[str]
+
+
+def status(deployment: Deployment | None = None) -> Status:
+    broker = Broker(deployment or Deployment.from_environment())
+    with without_waiting(), broker.admin() as admin, broker.consumer() as consumer:
+        if missing := set(map(broker.deployment.named, VALUES)).difference(admin.list_topics()):
+            raise TipwireError(f"there is no topic {min(missing)} yet: `tipwire run` and `tipwire produce` create it")
+        layout = broker.layout(admin)
+        stages = {name: _stage(step, broker.deployment, admin, consumer) for name, step in STEPS.items()}
+    problems = [f"no {name} worker is running" for name, stage in stages.items() if not stage.workers]
+    try:
+        lanes = _lanes(broker.deployment, layout)
+    except RedisError as error:
+        lanes = {}
+        problems.append(f"cannot use Redis (TIPWIRE_REDIS): {error}")
+    return Status(stages, lanes, sum(1 for _ in records(broker, DEAD_LETTERS)), problems)
+
+
+def _stage(step: Step, deployment: Deployment, admin: KafkaAdminClient, consumer: Consumer) -> StageStatus:
+    group, inputs = deployment.group(step.name), consumer.partitions(deployment.named(step.reads))
+    committed = {partition: kept.offset for partition, kept in admin.list_group_offsets(group)[group].items()}
+    starts, ends = consumer.beginning_offsets(inputs), consumer.end_offsets(inputs)
+    lag = sum(max(ends[partition] - max(committed.get(partition, 0), starts[partition]), 0) for partition in inputs)
+    return StageStatus(len(admin.describe_groups([group])[group]["members"]), lag)
+
+
+def _lanes(deployment: Deployment, layout: Layout) -> dict[str, LaneStatus]:
+    with connect(deployment) as redis:
+        headers = [Checkpoint(redis, layout.identity, partition).header() for partition in range(layout.partitions)]
+    return {
+        lane: LaneStatus(partition, stories, int(time.time() - header.saved_at))
+        for partition, header in enumerate(headers)
+        if header
+        for lane, stories in header.live_stories.items()
+    }

@@ -1,0 +1,106 @@
+"""The topics, what they carry, and which stage reads each."""
+
+from typing import Any, Literal, NamedTuple
+from zlib import crc32
+
+import msgspec
+from msgspec import Struct
+
+from tipwire.core.errors import TipwireError
+from tipwire.core.events import StoryEvent
+from tipwire.core.messages import Filtered, Message, Raw, StoryCluster, StorySummary
+
+TWEETS, STORIES, DEAD_LETTERS = "tweets", "breaking-stories", "dead-letters"
+DEAD_LETTER_BYTES = 100_000
+
+
+class DeadLetter(Struct, kw_only=True):
+    """A message that a stage could not use. The original stays at its origin until that topic's retention ends."""
+
+    schema: Literal[1] = 1
+    stage: str
+    cause: str
+    topic: str
+    partition: int
+    offset: int
+    value: str | None  # bytes that are not UTF-8 are written as \xNN
+    truncated: bool
+
+
+VALUES: dict[str, Any] = {
+    TWEETS: Message[Raw],
+    "news-tweets": Message[Filtered],
+    "story-clusters": Message[StoryCluster],
+    "story-summaries": Message[StorySummary],
+    STORIES: StoryEvent,
+    DEAD_LETTERS: DeadLetter,
+}
+
+
+class Step(NamedTuple):
+    """A stage between its two topics."""
+
+    name: str
+    reads: str
+    writes: str
+
+
+STEPS = {
+    step.name: step
+    for step in (
+        Step("filter", TWEETS, "news-tweets"),
+        Step("cluster", "news-tweets", "story-clusters"),
+        Step("summarize", "story-clusters", "story-summaries"),
+        Step("classify", "story-summaries", STORIES),
+    )
+}
+
+
+class Outgoing(NamedTuple):
+    topic: str
+    partition: int
+    key: bytes
+    value: bytes
+    timestamp_ms: int | None = None
+
+
+def outgoing(topic: str, partition: int, message: Message[Any], timestamp_ms: int | None = None) -> Outgoing:
+    """Stories are published bare and keyed by story id. Everything else keeps its envelope and is keyed by lane."""
+    key, value = (message.body.story_id, message.body) if topic == STORIES else (message.lane, message)
+    return Outgoing(topic, partition, key.encode(), msgspec.json.encode(value), timestamp_ms)
+
+
+def dead_letter(stage: str, record: Any, cause: str) -> Outgoing:
+    letter = DeadLetter(
+        stage=stage,
+        cause=cause[:1000],
+        topic=record.topic,
+        partition=record.partition,
+        offset=record.offset,
+        value=None if record.value is None else record.value[:DEAD_LETTER_BYTES].decode(errors="backslashreplace"),
+        truncated=len(record.value or b"") > DEAD_LETTER_BYTES,
+    )
+    return Outgoing(DEAD_LETTERS, 0, stage.encode(), msgspec.json.encode(letter))
+
+
+def is_valid(topic: str, value: bytes | None) -> bool:
+    try:
+        msgspec.json.decode(value or b"", type=VALUES[topic])
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def lane_partitions(lanes: list[str], partitions: int, *, live: bool) -> dict[str, int]:
+    """A feed's lanes take partitions in turn, and keep them in every topic.
+
+    Live feeds use the lower half and replays the upper, so that neither queues behind the other.
+    """
+    half, first = partitions // 2, crc32(lanes[0].encode())
+    return {lane: turn % half + (0 if live else half) for turn, lane in enumerate(lanes, first)}
+
+
+def json_schema(topic: str) -> dict[str, Any]:
+    if topic not in VALUES:
+        raise TipwireError(f"there is no topic {topic!r}: choose from {', '.join(VALUES)}")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(VALUES[topic])}

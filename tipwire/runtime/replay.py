@@ -1,0 +1,119 @@
+"""Replays stored posts through every stage, in one process."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib.resources import files
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tipwire.cluster.lane import Assignments
+from tipwire.core.errors import TipwireError
+from tipwire.core.events import StoryEvent
+from tipwire.core.messages import Message, Raw
+from tipwire.core.posts import Record
+from tipwire.core.settings import SettingsLike, as_settings
+from tipwire.ingest import Paths, read_stream
+from tipwire.ingest.feed import Listed
+from tipwire.ingest.recording import feed_for
+from tipwire.ingest.stats import ReadStats
+from tipwire.language import missing_models
+from tipwire.runtime.pipeline import Pipeline
+
+# Cuts a replay into batches, and holds each back until it is due.
+
+
+LONGEST_PAUSE = 5.0  # seconds: a paced replay does not sit through a gap in its data
+SLICE = 0.1  # seconds: messages that are due this close together share a batch
+
+
+def batches(messages: Iterable[Message[Raw]], size: int, speed: float | None) -> Iterator[list[Message[Raw]]]:
+    """A speed of 1 is real time. None is as fast as can be."""
+    check(speed)
+    if speed is None:
+        remaining = iter(messages)
+        return iter(lambda: list(islice(remaining, size)), [])
+    return _paced(messages, size, speed)
+
+
+def check(speed: float | None) -> None:
+    if speed is not None and not speed > 0:
+        raise TipwireError(f"the speed must be above 0, not {speed}: 1 is real time, and 60 is a minute a second")
+
+
+def _paced(messages: Iterable[Message[Raw]], size: int, speed: float) -> Iterator[list[Message[Raw]]]:
+    batch: list[Message[Raw]] = []
+    due = cutoff = 0.0
+    for message in messages:
+        pause = min((message.at - batch[-1].at) / speed, LONGEST_PAUSE) if batch else 0.0
+        if not batch:
+            due = time.monotonic()
+        elif due + pause > cutoff or len(batch) == size:
+            _sleep_until(due)
+            yield batch
+            batch = []
+        due += pause
+        if not batch:
+            cutoff = max(due, time.monotonic()) + SLICE
+        batch.append(message)
+    if batch:
+        _sleep_until(due)
+        yield batch
+
+
+def _sleep_until(moment: float) -> None:
+    time.sleep(max(moment - time.monotonic(), 0))
+
+
+DEMO = Path(str(files("tipwire.replay_data") / "demo.jsonl"))
+BATCH = 2048  # messages: enough that each stage runs with its tables in the cache
+
+
+class Replay:
+    """Iterate over it, once, for the story events. Its attributes count what went by."""
+
+    def __init__(
+        self,
+        records: Iterable[Record],
+        *,
+        settings: SettingsLike = None,
+        lang: Listed = (),
+        track: Listed = (),
+        feed: str | None = None,
+        speed: float | None = None,
+        assignments: bool = False,
+        report: ReadStats | None = None,
+    ) -> None:
+        self.settings = as_settings(settings)
+        self.feed = feed_for(records, feed, lang, self.settings.window_size_in_seconds, track)
+        self.missing_models = missing_models(self.feed.languages, self.settings)
+        self.report = report or ReadStats()
+        self._assignments = Assignments() if assignments else None
+        self._pipeline = Pipeline(self.settings, self._assignments)
+        self.counts = self._pipeline.counts
+        self._events = self._run(batches(self.feed.messages(records), BATCH, speed))
+        self.on_progress: Callable[[int], None] | None = None  # told how many posts have gone by
+
+    def __iter__(self) -> Iterator[StoryEvent]:
+        return self._events
+
+    def assignments(self) -> dict[str, str | None]:
+        """Each post's story after all merges, unopened clusters included. Runs what is left of the replay."""
+        if self._assignments is None:
+            raise TipwireError("assignments are kept only for a replay made with assignments=True")
+        for _ in self:
+            pass
+        return self._assignments.assignments()
+
+    def _run(self, batches: Iterable[list[Message[Raw]]]) -> Iterator[StoryEvent]:
+        for batch in batches:
+            yield from (message.body for message in self._pipeline.process(batch))
+            if self.on_progress:
+                filtered = sum(self.counts[verdict] for verdict in ("news", "reactions", "dropped"))
+                self.on_progress(filtered + self.feed.untracked + self.feed.other_languages.total())
+
+
+def replay(paths: Paths, *, columns: Mapping[str, str] | None = None, **options: Any) -> Replay:
+    """Replay files, folders or "-" for standard input. The options are those of `Replay`."""
+    report = options.pop("report", None) or ReadStats()
+    return Replay(read_stream(paths, columns, report), report=report, **options)

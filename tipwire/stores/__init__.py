@@ -1,1 +1,0 @@
-"""Where the desk's stories, the editors' choices and the delivery log are kept: SQLite or Redis."""

@@ -1,0 +1,192 @@
+"""Scores a replay against labelled events. docs/evaluation.md defines the figures."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
+from functools import lru_cache
+from statistics import fmean, harmonic_mean, median
+from typing import Any
+from unicodedata import normalize
+
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+
+from tipwire.core.errors import TipwireError
+from tipwire.core.events import StoryEvent
+from tipwire.core.posts import Post
+from tipwire.ingest import Paths, read_posts
+from tipwire.ingest.formats import values
+from tipwire.ingest.formats.flat import plain
+from tipwire.ingest.formats.values import MAX_TEXT_LENGTH, shown
+from tipwire.ingest.records import label, opened, records
+from tipwire.ingest.stats import ReadStats
+from tipwire.runtime.replay import Replay
+
+# How true, how new and how early the opened stories are.
+
+
+ALERTABLE_POSTS = 10  # an event with fewer need not be found
+LAST_TIMELY_POST = 30
+GRACE = timedelta(minutes=1)
+
+
+def score_alerts(
+    labels: Mapping[str, str], times: Mapping[str, datetime], alerts: list[StoryEvent]
+) -> dict[str, float | None]:
+    """`alerts` are the opening events, in order. A figure with nothing to count is None."""
+    histories: defaultdict[str, list[datetime]] = defaultdict(list)
+    for post in sorted(labels, key=times.__getitem__):
+        if labels[post]:
+            histories[labels[post]].append(times[post])
+    true = [(event, alert) for alert in alerts if (event := _subject(alert, labels))]
+    found_at = {event: alert.at for event, alert in reversed(true)}
+    timely = [
+        event in found_at and found_at[event] <= history[:LAST_TIMELY_POST][-1] + GRACE
+        for event, history in histories.items()
+        if len(history) >= ALERTABLE_POSTS
+    ]
+    waits = [sum(time <= at for time in histories[event]) for event, at in found_at.items()]
+    on_topic = [alert.headline is not None and labels.get(alert.headline.post_id) == event for event, alert in true]
+    useful, recall = len(found_at) / len(alerts) if alerts else 0.0, _mean(timely)
+    return {
+        "alerts": len(alerts),
+        "precision": len(true) / len(alerts) if alerts else None,
+        "recall": recall,
+        "useful": useful,
+        "alert_f1": None if recall is None else float(harmonic_mean([useful, recall])),
+        "alerts_per_event": len(true) / len(found_at) if true else None,
+        "median_posts_to_alert": median(waits) if waits else None,
+        "headline_on_topic": _mean(on_topic),
+    }
+
+
+def _subject(alert: StoryEvent, labels: Mapping[str, str]) -> str:
+    """The event that most of an alert's posts are about, or "" for a false alarm."""
+    votes = Counter(labels[post] for post in alert.post_ids)
+    return next((event for event, count in votes.items() if count > votes.total() / 2), "")
+
+
+def _mean(outcomes: list[bool]) -> float | None:
+    return fmean(outcomes) if outcomes else None
+
+
+# How well the clusters match the labelled events.
+
+
+def score_clusters(labels: Mapping[str, str], stories: Mapping[str, str | None]) -> dict[str, float]:
+    """`labels` gives each post's event, or "" for background. A post in no story is a cluster of its own."""
+    cluster_of = {post: stories.get(post) or f"post {post}" for post in labels}
+    pairs = [(event, cluster_of[post]) for post, event in labels.items() if event]
+    events, clusters = zip(*pairs, strict=True)
+    event_sizes, cluster_sizes, on_event = Counter(events), Counter(cluster_of.values()), Counter(clusters)
+    f1 = {pair: 2 * shared / (event_sizes[pair[0]] + cluster_sizes[pair[1]]) for pair, shared in Counter(pairs).items()}
+    best = {event: score for (event, _), score in sorted(f1.items(), key=lambda item: item[1])}
+    matched = {cluster for (event, cluster), score in f1.items() if score == best[event]}
+    return {
+        "f1": fmean(best.values()),
+        "stray": 1 - sum(on_event[cluster] for cluster in matched) / sum(cluster_sizes[cluster] for cluster in matched),
+        "ari": adjusted_rand_score(events, clusters),
+        "ami": adjusted_mutual_info_score(events, clusters),
+    }
+
+
+# Reads a file that gives posts their events.
+
+
+_ID_NAMES = ("id", "postid", "tweetid", "idstr", "statusid")
+_EVENT_NAMES = ("event", "eventid", "label", "story", "topic")
+
+
+def read_labels(path: str | os.PathLike[str]) -> dict[str, str]:
+    """Each listed post's event, which is "" for background."""
+    labels: dict[str, str] = {}
+    with opened(path) as stream:
+        for line, record in records(stream, (*_ID_NAMES, *_EVENT_NAMES)):
+            if cause := record if isinstance(record, str) else _add(record, labels):
+                raise TipwireError(f"line {line}: {cause}")
+        if not labels:
+            raise TipwireError("it has no labels: it needs a header with the columns id and event, and rows below it")
+    return labels
+
+
+def rounded_id(unmatched: Collection[str]) -> str | None:
+    """One of the ids that match no post, if their last digits show that a spreadsheet is the cause."""
+    zeroed = sorted(filter(values.is_zeroed, unmatched))
+    return zeroed[0] if len(zeroed) > max(len(unmatched) / 2, 1) else None
+
+
+def _add(record: Mapping[str, Any], labels: dict[str, str]) -> str | None:
+    """Returns what is wrong with the record, if anything."""
+    given, event = (_value(record.get(name)) for name in _columns(tuple(record)))
+    if len(given) + len(event) > MAX_TEXT_LENGTH:
+        return f"the id and event are longer than the limit of {MAX_TEXT_LENGTH:,} characters"
+    if not given:
+        return None
+    if not (post := values.unwrapped(given)):
+        return values.rounded(given)
+    event = normalize("NFKC", label(event)).casefold()
+    if labels.setdefault(post, event) != event:
+        return f"post {post} is in two events, {shown(labels[post])} and {shown(event)}"
+    return None
+
+
+@lru_cache(8)
+def _columns(names: tuple[str, ...]) -> list[str]:
+    """Those of the id and of the event."""
+    by_plain = {plain(name): name for name in reversed(names)}
+    found = [[by_plain[name] for name in usual if name in by_plain] for usual in (_ID_NAMES, _EVENT_NAMES)]
+    if not all(found):
+        raise TipwireError(f"it needs the columns id and event, but has {shown(', '.join(names))}")
+    return [columns[0] for columns in found]
+
+
+def _value(cell: object) -> str:
+    return "" if cell is None else " ".join(str(cell).split())
+
+
+class Evaluation:
+    """A replay, which sees no label, and the labels to score it by. The options are those of `replay`."""
+
+    def __init__(
+        self,
+        paths: Paths,
+        labels: str | os.PathLike[str],
+        *,
+        columns: Mapping[str, str] | None = None,
+        report: ReadStats | None = None,
+        **options: Any,
+    ) -> None:
+        listed, report = read_labels(labels), report or ReadStats()
+        records = list(read_posts(paths, columns=columns, report=report, purges=True))
+        self._times = {record.id: record.created_at for record in records if isinstance(record, Post)}
+        self._truth = {post: listed.get(post, "") for post in self._times}
+        unmatched = listed.keys() - self._times.keys()
+        if rounded := rounded_id(unmatched):
+            raise TipwireError(f"{labels}: {len(unmatched):,} ids match no post, as {values.rounded(rounded)}")
+        if not any(self._truth.values()):
+            spoilt = report.rounded_ids or rounded_id(self._times)
+            stream_ids = "were rounded by a spreadsheet" if spoilt else f"like {next(iter(self._times))!r}"
+            raise TipwireError(
+                f"{labels} gives no post of this stream an event: "
+                f"its ids look like {next(iter(listed))!r}, and the stream's {stream_ids}"
+            )
+        self.unmatched = len(unmatched)
+        self.run = Replay(records, assignments=True, report=report, **options)
+        self._alerts: list[StoryEvent] = []
+
+    def note(self, event: StoryEvent) -> None:
+        """For a caller that iterates over `run` itself."""
+        if event.type == "opened":
+            self._alerts.append(event)
+
+    def scores(self) -> dict[str, float | None]:
+        for event in self.run:
+            self.note(event)
+        if not (stories := self.run.assignments()):
+            raise TipwireError("no post was replayed: check --lang and --track")
+        scores = score_clusters(self._truth, stories) | score_alerts(self._truth, self._times, self._alerts)
+        return {name: None if value is None else round(value, 3) for name, value in scores.items()}
+
+
+def evaluate(paths: Paths, labels: str | os.PathLike[str], **options: Any) -> dict[str, float | None]:
+    return Evaluation(paths, labels, **options).scores()
