@@ -1,16 +1,11 @@
 """What the benchmarks share: the labelled streams, and the peer in its own environment."""
 
-import argparse
 import json
 import os
 import subprocess
 from pathlib import Path
 
-
-def arguments(description):
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--peer", required=True, help="the command that runs twembeddings, such as 'python peer.py'")
-    return parser.parse_args()
+PEER = Path(__file__).parents[1] / ".venv-peer" / "bin" / "python"
 
 
 def stream(name):
@@ -25,6 +20,12 @@ def run_json(*command):
     """The last line that a command prints, as JSON."""
     printed = subprocess.run([str(part) for part in command], check=True, capture_output=True, text=True).stdout
     return json.loads(printed.splitlines()[-1])
+
+
+def run_peer(name, options=""):
+    if not PEER.exists():
+        raise SystemExit("the peer is not installed: run `make peer`")
+    return run_json(PEER, Path(__file__).with_name("peer.py"), stream(name), *options.split())
 
 
 def print_row(*cells):

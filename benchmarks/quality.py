@@ -1,16 +1,10 @@
 """The tables of docs/evaluation.md: the defaults on each stream, and what each part of the method adds."""
 
-import csv
-import json
-import shlex
-import tempfile
 from datetime import datetime
-from pathlib import Path
-from types import SimpleNamespace
 
 import tipwire
-from benchmarks.common import arguments, labels, print_header, print_row, run_json, stream
-from tipwire.training.evaluation import read_labels, score_alerts, score_clusters
+from benchmarks.common import labels, print_header, print_row, run_peer, stream
+from tipwire.training.evaluation import Alert, LabelledStream, score_alerts, score_clusters
 
 FIGURES = ("f1", "ami", "stray", "precision", "recall", "alert_f1", "median_posts_to_alert")
 VARIANTS = {
@@ -36,22 +30,12 @@ def tipwire_scores(name, preset="default", overrides=None):
     return tipwire.evaluate(stream(name), labels(name), lang=name[-2:], settings=settings)
 
 
-def peer_scores(peer, name):
+def peer_scores(name):
     for_clusters, for_alerts = PEER_OPTIONS[name]
-    with tempfile.TemporaryDirectory() as folder:
-        assigned, opened = Path(folder, "assignments.csv"), Path(folder, "stories.jsonl")
-        run_json(*peer, stream(name), "--assignments", assigned, *for_clusters.split())
-        run_json(*peer, stream(name), "--stories", opened, *for_alerts.split())
-        stories = dict(list(csv.reader(assigned.read_text().splitlines()))[1:])
-        alerts = [as_alert(json.loads(line)) for line in opened.read_text().splitlines()]
-    truth = read_labels(labels(name))
-    times = {post.id: post.created_at for post in tipwire.read_posts(stream(name))}
-    return score_clusters(truth, stories) | score_alerts(truth, times, alerts)
-
-
-def as_alert(event):
-    headline = SimpleNamespace(**event["headline"])
-    return SimpleNamespace(at=datetime.fromisoformat(event["at"]), post_ids=event["post_ids"], headline=headline)
+    stories = run_peer(name, for_clusters)["stories"]
+    alerts = [Alert(datetime.fromisoformat(at), ids) for at, ids in run_peer(name, for_alerts)["alerts"]]
+    truth = LabelledStream(stream(name), labels(name))
+    return score_clusters(truth.events, stories) | score_alerts(truth.events, truth.times, alerts)
 
 
 def cells(scores):
@@ -59,11 +43,10 @@ def cells(scores):
 
 
 def main():
-    peer = shlex.split(arguments(__doc__).peer)
     print_header("Stream", "Detector", *FIGURES)
     for name in PEER_OPTIONS:
         print_row(name, "tipwire", *cells(tipwire_scores(name)))
-        print_row(name, "peer", *cells(peer_scores(peer, name)))
+        print_row(name, "peer", *cells(peer_scores(name)))
     print()
     print_header("mixed_en", *FIGURES, "f1 on dense_en")
     for title, variant in VARIANTS.items():

@@ -6,7 +6,6 @@ With `reading` or `start-up` as its argument, it runs only that part, which need
 import bz2
 import json
 import resource
-import shlex
 import subprocess
 import sys
 import time
@@ -15,7 +14,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import tipwire
-from benchmarks.common import arguments, print_header, print_row, run_json, stream
+from benchmarks.common import print_header, print_row, run_json, run_peer, stream
 
 
 def measure(name):
@@ -28,14 +27,11 @@ def measure(name):
     print(json.dumps({"posts_per_second": rate, "mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))
 
 
-def compare(peer):
+def compare():
     """Posts per CPU second. Each figure is the median of three fresh processes."""
     print_header("Stream", "tipwire", "peer", "Ratio", "Peak memory")
     for name in ("mixed_en", "dense_en", "events_en"):
-        runs = [
-            (run_json(sys.executable, "-m", "benchmarks.speed", "measure", name), run_json(*peer, stream(name)))
-            for _ in range(3)
-        ]
+        runs = [(run_json(sys.executable, "-m", "benchmarks.speed", "measure", name), run_peer(name)) for _ in range(3)]
         ours, theirs = (median(run[side]["posts_per_second"] for run in runs) for side in (0, 1))
         print_row(name, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}", f"{runs[0][0]['mb']:.0f} MB")
 
@@ -107,7 +103,7 @@ if __name__ == "__main__":
         case ["start-up"]:
             start_up()
         case _:
-            compare(shlex.split(arguments(__doc__).peer))
+            compare()
             for part in (reading, start_up):
                 print()
                 part()

@@ -1,11 +1,10 @@
 from datetime import timedelta
-from types import SimpleNamespace
 
 import pytest
 
 from tests.streams import START
 from tipwire import DEMO, TipwireError, evaluate
-from tipwire.training.evaluation import read_labels, score_alerts, score_clusters
+from tipwire.training.evaluation import Alert, read_labels, score_alerts, score_clusters
 
 
 def test_cluster_scores_worked_by_hand():
@@ -20,9 +19,7 @@ def test_alert_scores_worked_by_hand():
     times = {post: START + timedelta(minutes=int(post.lstrip("abc"))) for post in labels}
 
     def alert(minute, *ids):
-        return SimpleNamespace(
-            at=START + timedelta(minutes=minute), post_ids=ids, headline=SimpleNamespace(post_id=ids[0])
-        )
+        return Alert(START + timedelta(minutes=minute), ids, ids[0])
 
     timely, repeat, false, late = (
         alert(2, "0", "a1", "a2"),

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from tipwire import Settings, TipwireError, load_settings
+from tipwire.core.parameters import Parameters
+from tipwire.core.settings import as_toml
 
 
 def test_later_layers_win_in_any_letter_case(tmp_path, monkeypatch):
@@ -32,6 +34,8 @@ def test_only_the_seven_classic_names_work_without_a_prefix(monkeypatch):
         ({"ignore": "flood, japan airlines"}, "single words"),
         ({"ignore": "@wire"}, "single words"),
         ({"tipwire": {"min_uniques": 3}}, "top of the file"),
+        ({"detector": {"post_bra": 0.2}}, "did you mean DETECTOR_POST_BAR"),
+        ({"detector.post_bar": 7}, "DETECTOR_POST_BAR cannot be 7"),
         ({"window_size_in_seconds": 0}, ">= 1"),
     ],
 )
@@ -60,6 +64,19 @@ def test_a_bad_file_is_named(tmp_path):
 def test_the_manual_gives_every_setting_and_its_values():
     manual = (Path(__file__).parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `([A-Z_]+)` \|.*\|(.*)\|(.*)\|$", manual, re.MULTILINE)
-    assert sorted(name.lower() for name, *_ in rows) == sorted(Settings.__struct_fields__)
+    assert sorted(name.lower() for name, *_ in rows) == sorted(set(Settings.__struct_fields__) - {"detector"})
     for column, preset in ((1, "default"), (2, "classic")):
         assert load_settings(overrides={row[0]: row[column] for row in rows}) == load_settings(preset)
+
+
+def test_each_layer_changes_only_the_parameters_that_it_names(tmp_path, monkeypatch):
+    (config := tmp_path / "tuned.toml").write_text("[Detector]\npost_bar = 0.3\nmerge_bar = 0.3\nMERGE_GAP = 0.3")
+    monkeypatch.setenv("TIPWIRE_DETECTOR_MERGE_BAR", "0.2")
+    settings = load_settings(config=config, overrides={"detector.merge_gap": "0.1"})
+    assert settings.detector == Parameters(post_bar=0.3, merge_bar=0.2, merge_gap=0.1)
+
+
+def test_settings_written_as_toml_read_back_the_same(tmp_path):
+    settings = load_settings("classic", overrides={"model_folder": 'C:\\my "models"', "detector": {"post_bar": 0.25}})
+    (config := tmp_path / "out.toml").write_text(as_toml(settings), encoding="utf-8")
+    assert load_settings(config=config) == settings

@@ -16,7 +16,7 @@ app = App(
     console=Console(),
     default_parameter=Parameter(negative=(), consume_multiple=False),
 )
-_COMMANDS: list[Callable[..., None]] = [streams.demo, streams.replay, streams.posts, streams.evaluate]
+_COMMANDS: list[Callable[..., None]] = [streams.demo, streams.replay, streams.posts, streams.evaluate, streams.tune]
 _COMMANDS += [services.watch, services.serve]
 _COMMANDS += [services.produce, services.run, services.stories, services.status, services.schema]
 _COMMANDS += [check.check]
@@ -26,6 +26,7 @@ app.command(model.app)
 _MAY_COMPILE = {
     "check",
     "evaluate",
+    "tune",
     "serve",
     "model train",
     "model evaluate",

@@ -16,7 +16,8 @@ from tipwire.cli.options import (
     column_map,
 )
 from tipwire.cli.output import check_outputs
-from tipwire.cli.terminal import note, warn
+from tipwire.cli.terminal import note, progress_bar, warn
+from tipwire.core.display import plain
 from tipwire.core.errors import TipwireError
 
 
@@ -144,8 +145,74 @@ def evaluate(
     evaluation = Evaluation(
         files, labels, columns=column_map(columns), report=report, settings=settings.load(), **feed.keywords()
     )
-    if evaluation.unmatched:
-        warn(f"{evaluation.unmatched:,} labelled posts are not in the stream, and are left out of the scores")
+    if evaluation.stream.unmatched:
+        warn(f"{evaluation.stream.unmatched:,} labelled posts are not in the stream, and are left out of the scores")
     player.play(evaluation.run, [evaluation.note], bar=True, ranking=False)
     output.write_scores(evaluation.scores(), json=json)
     summary.require_whole(report)
+
+
+def tune(
+    files: Files,
+    /,
+    *,
+    labels: list[Path],
+    out: Path,
+    trials: int = 100,
+    seed: int = 0,
+    json: bool = False,
+    columns: Columns = (),
+    feed: FeedOptions = DEFAULT_FEED,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Fit the detector's parameters to labelled events, and write them to a file for --config.
+
+    Args:
+        labels: A CSV file with the columns id and event. Give it once for each file that is a stream of its own.
+        out: The TOML file to write.
+        trials: How many sets of parameters to try. Each takes about as long as a replay.
+        seed: Another one gives other trials.
+        json: Print the scores as one JSON array.
+    """
+    from tipwire.cli import output, summary
+    from tipwire.core.settings import as_toml
+    from tipwire.ingest.stats import ReadStats
+    from tipwire.training import tuning
+
+    if out.exists() and out.suffix.lower() != ".toml":
+        raise TipwireError(f"--out would overwrite {out}, which is not a .toml file")
+    stats = ReadStats(on_problem=warn)
+    with output.replacing(out) as file, progress_bar(wanted=True) as bar:
+        task = bar.add_task("Tuning", total=trials)
+
+        def show(trial: int, merit: float) -> None:
+            bar.update(task, completed=trial)
+            if trial % max(trials // 10, 1) == 0:
+                note(f"Trial {trial} of {trials}: the best mean of f1 and alert_f1 is {merit:.3f}.")
+
+        tuned = tuning.tune(
+            files,
+            labels,
+            trials=trials,
+            settings=settings.load(),
+            lang=feed.lang,
+            track=feed.track,
+            seed=seed,
+            progress=show,
+            columns=column_map(columns),
+            report=stats,
+        )
+        file.write(as_toml(tuned.settings))
+    if json:
+        output.write_json([result._asdict() for result in tuned.results])
+    else:
+        for result in tuned.results:
+            print(f"{plain(result.stream)}, {result.events} events")
+            for name, before in result.before.items():
+                print(f"  {name:<22} {_figure(before):>6} -> {_figure(result.after[name])}")
+    note(f"Wrote {out}. Use it with --config, if the held-out events gained too.")
+    summary.require_whole(stats)
+
+
+def _figure(score: float | None) -> str:
+    return "-" if score is None else f"{round(score, 3):g}"

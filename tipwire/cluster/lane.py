@@ -142,7 +142,9 @@ class Lane:
         self._now = -inf
         self._terms = TermWeights(lang.weights("idf"))
         self._neighbours = Neighbours(settings)
-        self._profiles = Profiles(countries.load(lang.model("countries") if settings.profiles else None))
+        self._profiles = Profiles(
+            countries.load(lang.model("countries") if settings.profiles else None), settings.detector
+        )
         self._registry = Registry(self._profiles, self._neighbours)
         names = NameReader(str(recogniser), lang) if recogniser and settings.entities else None
         self._lifecycle = Lifecycle(self._registry, self._profiles, self._terms, names, lang, settings)

@@ -43,7 +43,6 @@ def worth_keeping(older: list[Member], centroid: dict[int, float], language: Lan
     return [member for member in older if member.post.id in kept]
 
 
-REPEAT_SLACK = 0.14
 REPEAT_AUTHORS = 3  # times MIN_UNIQUES
 
 
@@ -165,7 +164,7 @@ class Lifecycle:
         """A story that nearly merges with an opened one waits for more authors, in case it does."""
         if not self._settings.merging or len(story.reporters) >= REPEAT_AUTHORS * self._settings.min_uniques:
             return False
-        similar = self._profiles.best_for_story(story.slot, REPEAT_SLACK)
+        similar = self._profiles.best_for_story(story.slot, self._settings.detector.open_repeat_slack)
         return similar is not None and self._registry[similar].revision > 0
 
     def _open(self, story: Story, at: float) -> None:

@@ -6,12 +6,13 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from tipwire.cluster.affinity import HOUR, NONE, best_for_post, best_for_story
+from tipwire.cluster.affinity import HOUR, NONE, as_array, best_for_post, best_for_story
 from tipwire.cluster.borders import Tallies, count_in, countries_in, empty_tallies, is_abroad
 from tipwire.cluster.buckets import ITEMS, Buckets, drop, empty_buckets, put
 from tipwire.cluster.vectors import position
 from tipwire.core.compiled import Floats, Ints, Records, kernel
 from tipwire.core.messages import USUAL_NEWS
+from tipwire.core.parameters import Parameters
 from tipwire.models.countries import Names
 
 CAPACITY = ITEMS  # stories
@@ -37,7 +38,8 @@ class Traffic(Struct):
 
 
 class Profiles:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Names, parameters: Parameters) -> None:
+        self._parameters = as_array(parameters)
         self._names, self._tallies = names, empty_tallies(CAPACITY)
         self._profiles = np.zeros(CAPACITY, _PROFILE)
         self._by_term = empty_buckets(1 << 17, 16)
@@ -48,13 +50,24 @@ class Profiles:
         """The slot of the story that a post should join."""
         news, density = USUAL_NEWS if news is None else news, self.traffic.density
         slot = best_for_post(
-            self._profiles, self._by_term, self._tallies, self._names, terms, weights, news, now, density
+            self._parameters,
+            self._profiles,
+            self._by_term,
+            self._tallies,
+            self._names,
+            terms,
+            weights,
+            news,
+            now,
+            density,
         )
         return None if slot == NONE else slot
 
     def best_for_story(self, slot: int, slack: float = 0.0) -> int | None:
         """The slot of the story that this one should merge with, or is within `slack` of merging with."""
-        other, fit = best_for_story(self._profiles, self._by_term, self._tallies, slot, self.traffic.density)
+        other, fit = best_for_story(
+            self._parameters, self._profiles, self._by_term, self._tallies, slot, self.traffic.density
+        )
         return other if fit > -slack else None
 
     def is_abroad(self, terms: Ints, slot: int) -> bool:

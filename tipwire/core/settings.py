@@ -10,8 +10,10 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 from tipwire.core.errors import TipwireError
+from tipwire.core.parameters import Parameters
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
@@ -46,6 +48,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     open_at_window_end: bool = False
     update_growth: Amount = 0.5
     quiet_windows: Positive = 1080
+    detector: Parameters = Parameters()
     # summarizing
     plain_headline: bool = False
     # models
@@ -85,7 +88,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
-_TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings)}
+_DETECTOR = "detector_"  # before a parameter's name, where settings are listed flat
+_TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings) if field.name != "detector"}
+_TYPES |= {_DETECTOR + field.name: field.type for field in msgspec.structs.fields(Parameters)}
 _LONGEST_TOML = 1_000_000
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")  # slow for tomllib
 _PREFIX = "tipwire_"
@@ -109,14 +114,24 @@ def load_settings(
         "the environment": dict(_environment()),
         "settings": overrides or {},
     }
-    return Settings(**dict(_checked(*item, origin) for origin, layer in layers.items() for item in layer.items()))
+    return _merged(layers)
 
 
 def as_settings(given: SettingsLike) -> Settings:
     """Checked settings, from whole ones, a preset's name or changes to the defaults."""
     if isinstance(given, Settings):
-        return Settings(**dict(_checked(*item, "settings") for item in msgspec.structs.asdict(given).items()))
+        return _merged({"settings": asdict(given)})
     return load_settings(given) if isinstance(given, str) else load_settings(overrides=given)
+
+
+def as_toml(settings: Settings) -> str:
+    """A file for `config`: the settings that are not at their defaults, and all of the detector's parameters."""
+    defaults = asdict(Settings())
+    changed = {name: value for name, value in asdict(settings).items() if value != defaults[name]}
+    changed.pop("detector", None)
+    lines = [f"{name.upper()} = {msgspec.json.encode(value).decode()}" for name, value in changed.items()]
+    lines += ["[detector]", *(f"{name} = {value}" for name, value in asdict(settings.detector).items())]
+    return "\n".join(lines) + "\n"
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -145,8 +160,24 @@ def _environment() -> Iterator[tuple[str, str]]:
             yield name, value
 
 
+def _merged(layers: Mapping[str, Mapping[str, Any]]) -> Settings:
+    """Each layer, named by its origin, changes those before it."""
+    values = dict(_checked(*item, origin) for origin, layer in layers.items() for item in _flat(layer))
+    parameters = {name.removeprefix(_DETECTOR): values.pop(name) for name in list(values) if name.startswith(_DETECTOR)}
+    return Settings(**values, detector=Parameters(**parameters))
+
+
+def _flat(layer: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in layer.items():
+        table = asdict(value) if isinstance(value, Parameters) else value
+        if name.lower() == "detector" and isinstance(table, Mapping):
+            yield from ((f"detector.{parameter}", number) for parameter, number in table.items())
+        else:
+            yield name, value
+
+
 def _checked(given: str, value: Any, origin: str) -> tuple[str, Any]:
-    name = given.strip().lower().replace("-", "_")
+    name = given.strip().lower().replace("-", "_").replace(".", "_")
     if name not in _TYPES:
         raise TipwireError(f"{origin}: there is no setting {given!r}; {_hint(name, value)}")
     if isinstance(value, str):
@@ -168,4 +199,7 @@ def _hint(name: str, value: Any) -> str:
     if name == "preset":
         return "choose one with --preset"
     close = get_close_matches(name, _TYPES, n=1)
-    return f"did you mean {close[0].upper()}?" if close else f"the settings are {', '.join(_TYPES).upper()}"
+    if close:
+        return f"did you mean {close[0].upper()}?"
+    kin = [known for known in _TYPES if known.startswith(_DETECTOR) == name.startswith(_DETECTOR)]
+    return f"the settings are {', '.join(kin).upper()}"

@@ -3,16 +3,17 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from statistics import fmean, harmonic_mean, median
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
+from tipwire.core.messages import Message, StoryCluster
 from tipwire.core.posts import Post
 from tipwire.ingest import Paths, read_posts
 from tipwire.ingest.formats import values
@@ -22,23 +23,132 @@ from tipwire.ingest.records import label, opened, records
 from tipwire.ingest.stats import ReadStats
 from tipwire.runtime.replay import Replay
 
-# How true, how new and how early the opened stories are.
-
-
 ALERTABLE_POSTS = 10  # an event with fewer need not be found
 LAST_TIMELY_POST = 30
 GRACE = timedelta(minutes=1)
 
+_ID_NAMES = ("id", "postid", "tweetid", "idstr", "statusid")
+_EVENT_NAMES = ("event", "eventid", "label", "story", "topic")
+
+
+def evaluate(paths: Paths, labels: str | os.PathLike[str], **options: Any) -> dict[str, float | None]:
+    return Evaluation(paths, labels, **options).scores()
+
+
+class Alert(NamedTuple):
+    """A story as it opened."""
+
+    at: datetime
+    post_ids: list[str]
+    headline_id: str | None = None
+
+    @staticmethod
+    def of_event(event: StoryEvent) -> "Alert":
+        return Alert(event.at, event.post_ids, event.headline.post_id if event.headline else None)
+
+    @staticmethod
+    def of_cluster(message: Message[StoryCluster]) -> "Alert":
+        return Alert(datetime.fromtimestamp(message.at, UTC), [member.post.id for member in message.body.newest])
+
+
+class LabelledStream:
+    """A stream's records, with each post's time and event. Background has the event ""."""
+
+    def __init__(
+        self,
+        paths: Paths,
+        labels: str | os.PathLike[str],
+        columns: Mapping[str, str] | None = None,
+        report: ReadStats | None = None,
+    ) -> None:
+        listed = read_labels(labels)
+        self.name = os.fspath(labels)
+        self.report = report or ReadStats()
+        self.records = list(read_posts(paths, columns=columns, report=self.report, purges=True))
+        self.times = {record.id: record.created_at for record in self.records if isinstance(record, Post)}
+        self.events = {post: listed.get(post, "") for post in self.times}
+        unmatched = listed.keys() - self.times.keys()
+        if rounded := rounded_id(unmatched):
+            raise TipwireError(f"{labels}: {len(unmatched):,} ids match no post, as {values.rounded(rounded)}")
+        if not any(self.events.values()):
+            spoilt = self.report.rounded_ids or rounded_id(self.times)
+            stream_ids = "were rounded by a spreadsheet" if spoilt else f"like {next(iter(self.times))!r}"
+            raise TipwireError(
+                f"{labels} gives no post of this stream an event: "
+                f"its ids look like {next(iter(listed))!r}, and the stream's {stream_ids}"
+            )
+        self.unmatched = len(unmatched)
+
+
+class Evaluation:
+    """A replay, which sees no label, and the labels to score it by. The options are those of `replay`."""
+
+    def __init__(
+        self,
+        paths: Paths,
+        labels: str | os.PathLike[str],
+        *,
+        columns: Mapping[str, str] | None = None,
+        report: ReadStats | None = None,
+        **options: Any,
+    ) -> None:
+        self.stream = LabelledStream(paths, labels, columns, report)
+        self.run = Replay(self.stream.records, assignments=True, report=self.stream.report, **options)
+        self._alerts: list[Alert] = []
+
+    def note(self, event: StoryEvent) -> None:
+        """For a caller that iterates over `run` itself."""
+        if event.type == "opened":
+            self._alerts.append(Alert.of_event(event))
+
+    def scores(self) -> dict[str, float | None]:
+        for event in self.run:
+            self.note(event)
+        stories = self.run.assignments()
+        if not stories:
+            raise TipwireError("no post was replayed: check --lang and --track")
+        events = self.stream.events
+        scores = score_clusters(events, stories) | score_alerts(events, self.stream.times, self._alerts)
+        return {name: None if value is None else round(value, 3) for name, value in scores.items()}
+
+
+def score_clusters(labels: Mapping[str, str], stories: Mapping[str, str | None]) -> dict[str, float]:
+    """`labels` gives each post's event, or "" for background."""
+    events, clusters = zip(*_pairs(labels, stories), strict=True)
+    agreement = {"ari": adjusted_rand_score(events, clusters), "ami": adjusted_mutual_info_score(events, clusters)}
+    return score_matches(labels, stories) | agreement
+
+
+def score_matches(labels: Mapping[str, str], stories: Mapping[str, str | None]) -> dict[str, float]:
+    """How well each event's best cluster matches it."""
+    pairs = _pairs(labels, stories)
+    event_sizes = Counter(event for event, _ in pairs)
+    on_event = Counter(cluster for _, cluster in pairs)
+    sizes = Counter(stories.values())
+    f1 = {
+        (event, cluster): 2 * shared / (event_sizes[event] + (sizes[cluster] or 1))
+        for (event, cluster), shared in Counter(pairs).items()
+    }
+    best = {event: score for (event, _), score in sorted(f1.items(), key=lambda item: item[1])}
+    matched = {cluster for (event, cluster), score in f1.items() if score == best[event]}
+    purity = sum(on_event[cluster] for cluster in matched) / sum(sizes[cluster] or 1 for cluster in matched)
+    return {"f1": fmean(best.values()), "stray": 1 - purity}
+
+
+def _pairs(labels: Mapping[str, str], stories: Mapping[str, str | None]) -> list[tuple[str, str]]:
+    """Each event post's event and cluster. A post in no story is a cluster of its own."""
+    return [(event, stories.get(post) or f"post {post}") for post, event in labels.items() if event]
+
 
 def score_alerts(
-    labels: Mapping[str, str], times: Mapping[str, datetime], alerts: list[StoryEvent]
+    labels: Mapping[str, str], times: Mapping[str, datetime], alerts: list[Alert]
 ) -> dict[str, float | None]:
     """`alerts` are the opening events, in order. A figure with nothing to count is None."""
     histories: defaultdict[str, list[datetime]] = defaultdict(list)
     for post in sorted(labels, key=times.__getitem__):
         if labels[post]:
             histories[labels[post]].append(times[post])
-    true = [(event, alert) for alert in alerts if (event := _subject(alert, labels))]
+    true = [(event, alert) for alert in alerts if (event := subject(alert, labels))]
     found_at = {event: alert.at for event, alert in reversed(true)}
     timely = [
         event in found_at and found_at[event] <= history[:LAST_TIMELY_POST][-1] + GRACE
@@ -46,8 +156,9 @@ def score_alerts(
         if len(history) >= ALERTABLE_POSTS
     ]
     waits = [sum(time <= at for time in histories[event]) for event, at in found_at.items()]
-    on_topic = [alert.headline is not None and labels.get(alert.headline.post_id) == event for event, alert in true]
-    useful, recall = len(found_at) / len(alerts) if alerts else 0.0, _mean(timely)
+    on_topic = [labels.get(alert.headline_id or "") == event for event, alert in true]
+    useful = len(found_at) / len(alerts) if alerts else 0.0
+    recall = _mean(timely)
     return {
         "alerts": len(alerts),
         "precision": len(true) / len(alerts) if alerts else None,
@@ -60,7 +171,7 @@ def score_alerts(
     }
 
 
-def _subject(alert: StoryEvent, labels: Mapping[str, str]) -> str:
+def subject(alert: Alert, labels: Mapping[str, str]) -> str:
     """The event that most of an alert's posts are about, or "" for a false alarm."""
     votes = Counter(labels[post] for post in alert.post_ids)
     return next((event for event, count in votes.items() if count > votes.total() / 2), "")
@@ -68,33 +179,6 @@ def _subject(alert: StoryEvent, labels: Mapping[str, str]) -> str:
 
 def _mean(outcomes: list[bool]) -> float | None:
     return fmean(outcomes) if outcomes else None
-
-
-# How well the clusters match the labelled events.
-
-
-def score_clusters(labels: Mapping[str, str], stories: Mapping[str, str | None]) -> dict[str, float]:
-    """`labels` gives each post's event, or "" for background. A post in no story is a cluster of its own."""
-    cluster_of = {post: stories.get(post) or f"post {post}" for post in labels}
-    pairs = [(event, cluster_of[post]) for post, event in labels.items() if event]
-    events, clusters = zip(*pairs, strict=True)
-    event_sizes, cluster_sizes, on_event = Counter(events), Counter(cluster_of.values()), Counter(clusters)
-    f1 = {pair: 2 * shared / (event_sizes[pair[0]] + cluster_sizes[pair[1]]) for pair, shared in Counter(pairs).items()}
-    best = {event: score for (event, _), score in sorted(f1.items(), key=lambda item: item[1])}
-    matched = {cluster for (event, cluster), score in f1.items() if score == best[event]}
-    return {
-        "f1": fmean(best.values()),
-        "stray": 1 - sum(on_event[cluster] for cluster in matched) / sum(cluster_sizes[cluster] for cluster in matched),
-        "ari": adjusted_rand_score(events, clusters),
-        "ami": adjusted_mutual_info_score(events, clusters),
-    }
-
-
-# Reads a file that gives posts their events.
-
-
-_ID_NAMES = ("id", "postid", "tweetid", "idstr", "statusid")
-_EVENT_NAMES = ("event", "eventid", "label", "story", "topic")
 
 
 def read_labels(path: str | os.PathLike[str]) -> dict[str, str]:
@@ -142,51 +226,3 @@ def _columns(names: tuple[str, ...]) -> list[str]:
 
 def _value(cell: object) -> str:
     return "" if cell is None else " ".join(str(cell).split())
-
-
-class Evaluation:
-    """A replay, which sees no label, and the labels to score it by. The options are those of `replay`."""
-
-    def __init__(
-        self,
-        paths: Paths,
-        labels: str | os.PathLike[str],
-        *,
-        columns: Mapping[str, str] | None = None,
-        report: ReadStats | None = None,
-        **options: Any,
-    ) -> None:
-        listed, report = read_labels(labels), report or ReadStats()
-        records = list(read_posts(paths, columns=columns, report=report, purges=True))
-        self._times = {record.id: record.created_at for record in records if isinstance(record, Post)}
-        self._truth = {post: listed.get(post, "") for post in self._times}
-        unmatched = listed.keys() - self._times.keys()
-        if rounded := rounded_id(unmatched):
-            raise TipwireError(f"{labels}: {len(unmatched):,} ids match no post, as {values.rounded(rounded)}")
-        if not any(self._truth.values()):
-            spoilt = report.rounded_ids or rounded_id(self._times)
-            stream_ids = "were rounded by a spreadsheet" if spoilt else f"like {next(iter(self._times))!r}"
-            raise TipwireError(
-                f"{labels} gives no post of this stream an event: "
-                f"its ids look like {next(iter(listed))!r}, and the stream's {stream_ids}"
-            )
-        self.unmatched = len(unmatched)
-        self.run = Replay(records, assignments=True, report=report, **options)
-        self._alerts: list[StoryEvent] = []
-
-    def note(self, event: StoryEvent) -> None:
-        """For a caller that iterates over `run` itself."""
-        if event.type == "opened":
-            self._alerts.append(event)
-
-    def scores(self) -> dict[str, float | None]:
-        for event in self.run:
-            self.note(event)
-        if not (stories := self.run.assignments()):
-            raise TipwireError("no post was replayed: check --lang and --track")
-        scores = score_clusters(self._truth, stories) | score_alerts(self._truth, self._times, self._alerts)
-        return {name: None if value is None else round(value, 3) for name, value in scores.items()}
-
-
-def evaluate(paths: Paths, labels: str | os.PathLike[str], **options: Any) -> dict[str, float | None]:
-    return Evaluation(paths, labels, **options).scores()
