@@ -19,8 +19,17 @@ import tipwire
 from benchmarks.common import print_header, print_row
 from tipwire.fakenews.checking import SHIPPED, checks
 from tipwire.fakenews.labelled import without
-from tipwire.training import veracity
-from tipwire.training.corpora import Corpora
+from tipwire.training.corpora import (
+    Corpora,
+    bangla_articles,
+    constraint_posts,
+    covid_claims,
+    fakebr_articles,
+    g1_sets,
+    isot_titles,
+    mediaeval_posts,
+    ott_reviews,
+)
 
 SAMPLE, BATCH, PER_REQUEST = 1000, 30_000, 400
 REASONS = ("too short", "another language", "unlike")
@@ -33,16 +42,16 @@ COOKING += (
 
 def held_out(corpora):
     """Only texts that no shipped model learnt from."""
-    g1 = veracity.g1_sets(corpora)
+    g1 = g1_sets(corpora)
     hoaxes = [row["content"] for row in corpora.rows("veracity/bangla/banfakenews_fakes")]
     sets = {
-        "Constraint's test set": veracity.constraint_posts(corpora, "test"),
-        "ISOT titles": veracity.isot_titles(corpora),
-        "COVID claims": veracity.covid_claims(corpora),
-        "MediaEval 2016's test set": veracity.mediaeval_posts(corpora, "test"),
-        "Fake.br": veracity.fakebr_articles(corpora),
+        "Constraint's test set": constraint_posts(corpora, "test"),
+        "ISOT titles": isot_titles(corpora),
+        "COVID claims": covid_claims(corpora),
+        "MediaEval 2016's test set": mediaeval_posts(corpora, "test"),
+        "Fake.br": fakebr_articles(corpora),
         "The G1 sets": g1["G1 custom"] + g1["G1 covid"],
-        "MultiBanFake": veracity.bangla_articles(corpora, "validation", "test"),
+        "MultiBanFake": bangla_articles(corpora, "validation", "test"),
         "BanFakeNews's fakes": tipwire.Labelled.of(hoaxes, [True] * len(hoaxes)),
     }
     for name, data in sets.items():
@@ -58,7 +67,7 @@ def other_texts(corpora):
     yield "Celebrities' tweets", [row["text"] for row in timelines if row["group"] == "celebrity"]
     yield "Brands' tweets", [row["text"] for row in timelines if row["group"] == "brand"]
     yield "Humour accounts' tweets", [row["text"] for row in corpora.rows("news_filter/humour_accounts")]
-    yield "Hotel reviews", veracity.ott_reviews(corpora).texts
+    yield "Hotel reviews", ott_reviews(corpora).texts
     yield "Cooking steps, generated", list({" ".join(draw.choice(s.split("|")) for s in COOKING) for _ in range(999)})
     code = Path(tarfile.__file__).read_text().splitlines()
     yield "Python source, five lines at a time", ["\n".join(code[at : at + 5]) for at in range(0, len(code), 5)]
@@ -82,8 +91,8 @@ def guards(corpora):
 
 def speed(corpora):
     """In CPU seconds. Nearly all of these texts pass the guards, so they are scored and explained."""
-    posts = veracity.constraint_posts(corpora, "train", "val", "test").texts
-    texts = random.Random(0).sample(posts + veracity.isot_titles(corpora).texts, BATCH)
+    posts = constraint_posts(corpora, "train", "val", "test").texts
+    texts = random.Random(0).sample(posts + isot_titles(corpora).texts, BATCH)
     print_header("Through", "Texts a second")
     tipwire.check(texts[:100])
     print_row("Python", rate(texts, lambda: tipwire.check(texts)))

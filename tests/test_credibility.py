@@ -14,15 +14,13 @@ from scipy.special import logit
 
 from tests.streams import FERRY, RATES, START, post, posts, run
 from tipwire import DEMO, TipwireError, models, replay, training
-from tipwire.classify.model import Model
+from tipwire.classify.model import Model, judge
 from tipwire.classify.signals import signals
-from tipwire.classify.verdicts import judge
 from tipwire.core.messages import Member
 from tipwire.core.posts import Profile
 from tipwire.language import language
 from tipwire.language.tokens import style_of, terms_of
 from tipwire.training import credibility
-from tipwire.training import credibility as pheme
 from tipwire.training.corpora import Corpora
 
 MODEL = Model.load(models.SHIPPED / "en" / "credibility.npz")
@@ -237,7 +235,7 @@ def test_evaluation_separates_what_can_be_separated(corpora):
 
 
 def test_only_the_first_hours_replies_are_read(corpora):
-    assert [found.post.text for found in pheme.read_threads(Corpora(corpora))[0].sample[1:]] == ["how sad"]
+    assert [found.post.text for found in credibility.read_threads(Corpora(corpora))[0].sample[1:]] == ["how sad"]
 
 
 def test_the_test_event_is_left_out_of_stance_training(corpora):

@@ -1,4 +1,4 @@
-"""Every recipe, from small invented corpora to a model that loads and tells its classes apart."""
+"""The shipped models' trainers, from small invented corpora to a model that loads and tells its classes apart."""
 
 import gzip
 import json
@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import spacy
 
+from tests.fakenews.kit import imported_by
 from tests.streams import FERRY
 from tipwire import TipwireError, training
 from tipwire.language import language
@@ -59,6 +60,19 @@ def test_the_recogniser_learns_names_and_keeps_no_words(corpora, tmp_path):
     path = training.train("entities", tmp_path, corpora)
     assert [(span.text, span.label_) for span in spacy.load(path)("floods in New York").ents] == [("New York", "LOC")]
     assert "floods" not in (path / "vocab" / "strings.json").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("model", training.SHIPPED_MODELS.values(), ids=training.SHIPPED_MODELS)
+def test_the_table_names_functions_that_exist(model):
+    assert all(callable(model.function(name)) for name in (model.train, model.evaluate) if name)
+
+
+def test_evaluating_a_stream_imports_no_trainer():
+    assert not {"tipwire.fakenews", "tipwire.training.corpora"} & imported_by("import tipwire.training.evaluation")
+
+
+def test_listing_the_models_imports_no_trainer():
+    assert not {"spacy", "sklearn"} & imported_by("import tipwire; tipwire.list_models()")
 
 
 def test_missing_corpora_are_named(tmp_path):

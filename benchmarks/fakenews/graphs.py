@@ -6,9 +6,8 @@ from benchmarks.common import print_header, print_row
 from benchmarks.fakenews import Row
 from tipwire.fakenews.parts import Options, TrainingSet
 from tipwire.fakenews.recipes.knowledge_graph import Truth, inliers
-from tipwire.fakenews.recipes.learners import learner
-from tipwire.training.corpora import Corpora
-from tipwire.training.veracity import CORPORA
+from tipwire.fakenews.recipes.learners import chosen_learner
+from tipwire.training.corpora import CORPORA, Corpora
 
 PARSER = {"pipeline": "pt_core_news_md"}
 SHARED = "the four rows that parse share one parse, of 100 s"
@@ -52,7 +51,7 @@ def main():
     ((train, tests),) = CORPORA["fakebr"].splits(Corpora())
     print_header("Scoring", "Accuracy", "Test texts", "Mean truth in training, fake / real")
     for name, (truth, fake), (test_truth, test_fake) in variants(train, tests["test"]):
-        model = learner("logistic", Options(seed=0))
+        model = chosen_learner(Options(learner="logistic", seed=0))
         model.fit(truth, TrainingSet(fake, np.arange(len(fake))))
         accuracy = np.mean((model.scores(test_truth) > 0) == test_fake)
         print_row(

@@ -7,10 +7,8 @@ from unittest.mock import patch
 
 from benchmarks.fakenews.remembering import Remembered
 from tipwire.fakenews import trainer
-from tipwire.fakenews import trainer as evaluator
 from tipwire.fakenews.recipes import RECIPES
-from tipwire.training.corpora import Corpora
-from tipwire.training.veracity import CORPORA
+from tipwire.training.corpora import CORPORA, Corpora
 
 
 def measure(row):
@@ -32,13 +30,13 @@ def _measure(row):
         )
         trained = _cpu()
         for name, test in tests.items():
-            trials[name].append(evaluator.trial(model, _sample(test, row.test_size)))
+            trials[name].append(trainer.trial(model, _sample(test, row.test_size)))
         training, predicting = training + trained - started, predicting + _cpu() - trained
     return {
         "train_texts": model.card.fake_texts + model.card.real_texts,
         "train_cpu": round(training / len(folds), 1),
         "predict_cpu": round(predicting, 2),
-        "tests": {name: evaluator.measure(each) for name, each in trials.items()},
+        "tests": {name: trainer.measure(each) for name, each in trials.items()},
     }
 
 

@@ -5,8 +5,7 @@ from time import process_time
 import tipwire
 from benchmarks.common import print_header, print_row
 from benchmarks.fakenews import Row
-from tipwire.training import veracity
-from tipwire.training.corpora import Corpora
+from tipwire.training.corpora import Corpora, constraint_posts
 
 BERT = {"test": 0.96, "G1 custom": 0.93, "G1 covid": 0.83}
 PUBLISHED = {"fakebr": BERT, "constraint": 0.988}
@@ -22,7 +21,7 @@ ROWS = [
 
 
 def speed():
-    texts = veracity.constraint_posts(Corpora(), "train", "val", "test").texts
+    texts = constraint_posts(Corpora(), "train", "val", "test").texts
     steps = {
         "Probabilities": tipwire.load_model("fakenews-en").probabilities,
         "With guards and evidence": tipwire.check,

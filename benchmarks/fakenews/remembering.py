@@ -19,16 +19,12 @@ class Remembered:
     def __init__(self, part):
         self._part = part
 
-    def fit(self, texts, lesson):
+    def fit(self, texts, training):
         try:
-            self._key = joblib.hash((self._part, hash(tuple(texts)), lesson.fake, lesson.groups))
-        except (
-            PicklingError,
-            AttributeError,
-            TypeError,
-        ):  # it holds a lambda, so there is no telling if it is the same
+            self._key = joblib.hash((self._part, hash(tuple(texts)), training.fake, training.groups))
+        except (PicklingError, AttributeError, TypeError):  # it holds a lambda, so it cannot be compared
             self._key = object()
-        self._part, matrix = self._once(self._key, lambda: (self._part, self._part.fit(texts, lesson)))
+        self._part, matrix = self._once(self._key, lambda: (self._part, self._part.fit(texts, training)))
         return deepcopy(matrix)
 
     def transform(self, texts):

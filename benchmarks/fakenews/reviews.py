@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from benchmarks.fakenews import Row
-from tipwire.training.veracity import HOTEL_SPLITS
+from tipwire.training.corpora import HOTEL_SPLITS
 
 LEXICON = Path(os.environ.get("TIPWIRE_DATA", ""), "veracity", "opinion_lexicon")
 

@@ -10,11 +10,7 @@ from filelock import FileLock
 
 HERE = Path(__file__).parent
 DOCS = HERE.parents[1] / "docs" / "recipes.md"
-PAGES = [
-    page
-    for page in ("own", "hashing", "portuguese", "graphs", "neural", "ldavae", "reviews")
-    if (HERE / f"{page}.py").exists()
-]
+PAGES = ["own", "hashing", "portuguese", "graphs", "neural", "ldavae", "reviews"]
 HEADER = ["Recipe", "Tested on", "Accuracy", "Published", "Baseline", "F1", "Calibration error", "CPU seconds", "Notes"]
 
 # Each corpus's name, and the accuracy of TF-IDF with a linear model on its test sets.

@@ -2,6 +2,8 @@
 
 import os
 import random
+import subprocess
+import sys
 from contextlib import contextmanager
 from importlib.util import find_spec
 
@@ -91,3 +93,9 @@ def accuracy(model, data=None):
 def reloaded(model, folder):
     model.save(folder / "model.npz")
     return Classifier.load(folder / "model.npz")
+
+
+def imported_by(code):
+    """The modules that a new process has loaded once it has run this."""
+    script = f"{code}; import sys; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())

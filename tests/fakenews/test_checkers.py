@@ -11,8 +11,7 @@ from tests.fakenews import kit
 from tipwire import load_model, training
 from tipwire.fakenews.labelled import without
 from tipwire.training import checkers
-from tipwire.training.corpora import Corpora
-from tipwire.training.veracity import isot_titles, pheme_tweets
+from tipwire.training.corpora import Corpora, isot_titles, pheme_tweets
 
 
 def labelled(size, lang="en", seed=0):

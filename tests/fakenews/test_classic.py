@@ -8,10 +8,10 @@ from sklearn.neural_network import MLPClassifier
 
 from tests.fakenews import kit
 from tipwire.core.errors import TipwireError
-from tipwire.fakenews.parts import Options, TrainingSet, probability
+from tipwire.fakenews.classifier import probability
+from tipwire.fakenews.parts import Options, TrainingSet
 from tipwire.fakenews.recipes import fitting
-from tipwire.fakenews.recipes import fitting as boosting
-from tipwire.fakenews.recipes.learners import METHODS, NAMES, learner, search
+from tipwire.fakenews.recipes.learners import NAMES, chosen_learner
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
@@ -19,18 +19,18 @@ forms = pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 draw = np.random.default_rng(0)
 ROWS = (draw.poisson(0.8, (400, 6)) * draw.choice([-1, 1], (400, 6))).astype(np.float32)  # many zeros and ties
 FAKE = ROWS[:, 0] - ROWS[:, 3] + draw.normal(0, 0.3, 400) > 0.5
-TRAIN, TEST, LESSON = ROWS[:300], ROWS[300:], TrainingSet(FAKE[:300], np.arange(300) // 5)
+TRAIN, TEST, TRAINING = ROWS[:300], ROWS[300:], TrainingSet(FAKE[:300], np.arange(300) // 5)
 
 
-def taught(name, rows=TRAIN, lesson=LESSON, **options):
-    model = learner(name, Options(seed=0, **options))
+def trained(name, rows=TRAIN, training=TRAINING, **options):
+    model = chosen_learner(Options(learner=name, seed=0, **options))
     with kit.extras():
-        model.fit(rows, lesson)
+        model.fit(rows, training)
     return model
 
 
 def restored(name, state):
-    model = learner(name, Options(seed=1))
+    model = chosen_learner(Options(learner=name, seed=1))
     model.restore(state)
     return model
 
@@ -38,7 +38,7 @@ def restored(name, state):
 @forms
 @pytest.mark.parametrize("name", NAMES)
 def test_learns_and_restores(name, form):
-    model = taught(name, form(TRAIN))
+    model = trained(name, form(TRAIN))
     scores = model.scores(form(TEST))
     assert ((scores > 0) == FAKE[300:]).mean() > 0.8
     assert (restored(name, model.state()).scores(form(TEST)) == scores).all()
@@ -53,8 +53,8 @@ def test_learns_bangla_through_a_file(name, tmp_path):
 
 def test_dense_columns_may_have_any_scale():
     scale = np.array([1e-6, 1e6, 1, 1e-6, 1, 1])
-    assert taught("logistic", TRAIN * scale).scores(TEST * scale) == pytest.approx(
-        taught("logistic").scores(TEST), abs=1e-3
+    assert trained("logistic", TRAIN * scale).scores(TEST * scale) == pytest.approx(
+        trained("logistic").scores(TEST), abs=1e-3
     )
 
 
@@ -68,14 +68,14 @@ def test_dense_columns_may_have_any_scale():
     ],
 )
 def test_arrays_score_as_scikit_learn_does(fit, settings, original):
-    expected = original.fit(TRAIN, LESSON.fake).predict_proba(TEST)[:, 1]
-    assert probability(fit(TRAIN, LESSON.fake, 0, **settings)(TEST)) == pytest.approx(expected, abs=0.0011)
+    expected = original.fit(TRAIN, TRAINING.fake).predict_proba(TEST)[:, 1]
+    assert probability(fit(TRAIN, TRAINING.fake, 0, **settings)(TEST)) == pytest.approx(expected, abs=0.0011)
 
 
 def test_counts_get_laplace_smoothing():
     counts = sparse.csr_matrix(abs(TRAIN))
-    expected = MultinomialNB(alpha=1).fit(counts, LESSON.fake).predict_proba(counts)[:, 1]
-    assert probability(taught("bayes", counts).scores(counts)) == pytest.approx(expected, abs=1e-5)
+    expected = MultinomialNB(alpha=1).fit(counts, TRAINING.fake).predict_proba(counts)[:, 1]
+    assert probability(trained("bayes", counts).scores(counts)) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,8 @@ def test_counts_get_laplace_smoothing():
 )
 def test_arrays_vote_as_scikit_learn_does(fit, original):
     rows = (ROWS + np.random.default_rng(0).normal(0, 1, ROWS.shape)).astype(np.float32)
-    expected = original.fit(rows[:300], LESSON.fake).predict(rows[300:])
-    assert ((fit(rows[:300], LESSON.fake, 0)(rows[300:]) > 0) == expected).all()
+    expected = original.fit(rows[:300], TRAINING.fake).predict(rows[300:])
+    assert ((fit(rows[:300], TRAINING.fake, 0)(rows[300:]) > 0) == expected).all()
 
 
 @forms
@@ -96,7 +96,7 @@ def test_arrays_score_as_the_boosting_library_does(name, form, monkeypatch):
     maker = "CatBoostClassifier" if name == "catboost" else "train"
     make = getattr(library, maker)
     monkeypatch.setattr(library, maker, lambda *args, **named: made.append(make(*args, **named)) or made[0])
-    trees = getattr(boosting, name)(form(TRAIN), LESSON.fake, 0, rounds=30)
+    trees = getattr(fitting, name)(form(TRAIN), TRAINING.fake, 0, rounds=30)
     if name == "catboost":
         expected = made[0].predict_proba(TEST)[:, 1]
     else:
@@ -105,34 +105,35 @@ def test_arrays_score_as_the_boosting_library_does(name, form, monkeypatch):
 
 
 def test_voting_follows_the_majority():
-    model = taught("voting")
-    votes = sum(voter.scores(TEST) > 0 for voter in model.voters.values())
+    model = trained("voting")
+    votes = sum(voter.scores(TEST) > 0 for voter in model.parts.values())
     assert {1, 2} & set(votes)
     assert ((model.scores(TEST) > 0) == (votes >= 2)).all()
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", fitting.METHODS)
 def test_every_search_space_fits_its_learner(name):
-    model = taught(name, TRAIN[:100], TrainingSet(FAKE[:100], np.arange(100) % 2), search=1)
+    model = trained(name, TRAIN[:100], TrainingSet(FAKE[:100], np.arange(100) % 2), search=1)
     assert ((model.scores(TEST) > 0) == FAKE[300:]).mean() > 0.7
     assert (restored(name, model.state()).scores(TEST) == model.scores(TEST)).all()
 
 
-def test_search_keeps_groups_whole_and_picks_the_best():
-    def fit(rows, fake, settings):
+def test_search_keeps_groups_whole_and_picks_the_best(monkeypatch):
+    def fit(name, rows, fake, seed, settings):
         def score(held):
             assert not set(held[:, 0]) & set(rows[:, 0])
             return held[:, 1] * (1 if settings.get("C", 0) > 1 else -1)
 
         return score
 
-    settings, _ = search("logistic", fit, np.stack([LESSON.groups, LESSON.fake], axis=1), LESSON, 8, 0)
+    monkeypatch.setattr(fitting, "fit", fit)
+    settings, _ = fitting.search("logistic", np.stack([TRAINING.groups, TRAINING.fake], axis=1), TRAINING, 8, 0)
     assert settings["C"] > 1
 
 
 def test_search_keeps_the_defaults_if_no_fold_can_be_made():
-    lesson = TrainingSet(LESSON.fake, LESSON.fake.astype(int))
-    assert (taught("tree", TRAIN, lesson, search=3).scores(TEST) == taught("tree").scores(TEST)).all()
+    training = TrainingSet(TRAINING.fake, TRAINING.fake.astype(int))
+    assert (trained("tree", TRAIN, training, search=3).scores(TEST) == trained("tree").scores(TEST)).all()
 
 
 @pytest.mark.parametrize(
@@ -156,7 +157,7 @@ def test_search_keeps_the_defaults_if_no_fold_can_be_made():
     ],
 )
 def test_damage_is_refused(name, key, damage):
-    state = dict(taught(name).state())
+    state = dict(trained(name).state())
     with pytest.raises(TipwireError, match="damaged"):
         restored(name, state | {key: damage(state[key])})
     del state[key]
@@ -166,4 +167,4 @@ def test_damage_is_refused(name, key, damage):
 
 def test_features_of_another_width_are_refused():
     with pytest.raises(TipwireError, match="damaged"):
-        taught("knn").scores(TEST[:, :3])
+        trained("knn").scores(TEST[:, :3])

@@ -80,8 +80,8 @@ def test_refuses_to_learn_without_triples():
 
 def test_outliers_are_dropped_from_training_only():
     class Spy:
-        def fit(self, features, lesson):
-            self.rows = features.ravel().tolist(), lesson.groups.tolist()
+        def fit(self, features, training):
+            self.rows = features.ravel().tolist(), training.groups.tolist()
 
         def scores(self, features):
             return features.ravel()

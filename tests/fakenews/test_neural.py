@@ -6,7 +6,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.labelled import Labelled
 from tipwire.fakenews.parts import TrainingSet
-from tipwire.fakenews.recipes.topics import PAD, UNKNOWN, HashedIndices, VocabularyIndices
+from tipwire.fakenews.recipes.terms import PAD, UNKNOWN, HashedIndices, VocabularyIndices
 
 SMALL = {"buckets": 2000, "embedding": 16, "hidden": 16, "rate": 0.02, "epochs": 5}
 ODD = ["", "🙂", "plot", "the hidden plot " * 500, "The council approved the annual budget at the school."]

@@ -40,3 +40,9 @@ def test_it_learns_explains_and_reloads(name, tmp_path):
     assert found == check(texts, model=model)
     assert any(each.evidence for each in found)
     assert all(each.label != "unknown" for each in found)
+
+
+def test_a_classic_learner_scores_without_the_libraries_that_fitted_it(tmp_path):
+    kit.fitted("bag-of-words").save(tmp_path / "m.npz")
+    code = f"import tipwire; tipwire.load_model({str(tmp_path / 'm.npz')!r}).scores(['the hidden plot'])"
+    assert not {"sklearn", "spacy"} & kit.imported_by(code)

@@ -5,7 +5,8 @@ from scipy.special import logit
 
 from tests.fakenews import kit
 from tests.streams import FERRY, posts, run
-from tipwire import DEMO, Labelled, Settings, TipwireError, models, replay
+from tipwire import DEMO, Labelled, Settings, TipwireError, replay
+from tipwire.language import missing_models
 from tipwire.runtime.kafka.recovery import fingerprint
 
 REPORTS = [text for text in FERRY for text in (text, f"{text} on Monday", f"Update: {text}")]
@@ -77,4 +78,4 @@ def test_checkpoints_depend_neither_on_the_setting_nor_on_the_shipped_text_model
     found = fingerprint(Settings(text_model="any.npz"))
     assert found == fingerprint(Settings())
     assert [len(found[f"the {name} model"].split()) for name in ("idf", "entities")] == [1, 1]
-    assert models.missing("pt", Settings()) == models.missing("fr", Settings())
+    assert missing_models(["pt"], Settings())["pt"] == missing_models(["fr"], Settings())["fr"]

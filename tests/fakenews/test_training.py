@@ -8,25 +8,24 @@ import pytest
 from tests.fakenews import kit
 from tipwire import Labelled, TipwireError, evaluate_model, train_model
 from tipwire.fakenews import trainer
-from tipwire.fakenews import trainer as evaluator
-from tipwire.fakenews.classifier import Classifier
+from tipwire.fakenews.classifier import Classifier, calibrate, probability
 from tipwire.fakenews.labelled import distinct
-from tipwire.fakenews.parts import Recipe, calibrate, probability
+from tipwire.fakenews.parts import Recipe
 from tipwire.fakenews.recipes import RECIPES
 
 RECIPE = "bag-of-words"
 
 
 class Spy:
-    """Features that number the texts, and a learner that notes which it was taught."""
+    """Features that number the texts, and a learner that notes which it learnt from."""
 
     def __init__(self):
-        self.lessons, self.scored = [], []
+        self.fits, self.scored = [], []
 
-    def fit(self, given, lesson):
+    def fit(self, given, training):
         if isinstance(given, list):
             return np.array(given, object)
-        self.lessons.append((list(given), lesson))
+        self.fits.append((list(given), training))
         return None
 
     def transform(self, texts):
@@ -40,7 +39,7 @@ class Spy:
 @pytest.fixture
 def spy(monkeypatch):
     spy = Spy()
-    monkeypatch.setitem(RECIPES, "spy", Recipe("", lambda options: spy, lambda options: spy))
+    monkeypatch.setitem(RECIPES, "spy", Recipe("spy", "", lambda options: spy, lambda options: spy))
     return spy
 
 
@@ -65,10 +64,10 @@ def test_groups_are_split_before_the_rare_class_is_repeated(spy):
     data = kit.corpus(300, fake_share=0.15)
     group_of = dict(zip(data.texts, data.groups, strict=True))
     train_model("spy", data + data)
-    (first, lesson), (final, _) = spy.lessons
+    (first, training), (final, _) = spy.fits
     held, tested = spy.scored
     groups = [{group_of[text] for text in texts} for texts in (first, held, final, tested)]
-    assert lesson.fake.mean() == 0.5
+    assert training.fake.mean() == 0.5
     assert groups[0].isdisjoint(groups[1])
     assert groups[2].isdisjoint(groups[3])
     assert sorted([*set(final), *tested]) == sorted(data.texts)
@@ -76,14 +75,14 @@ def test_groups_are_split_before_the_rare_class_is_repeated(spy):
 
 def test_a_costly_recipe_learns_once(spy):
     kit.fitted("spy", calibration="once")
-    assert [len(spy.lessons), len(spy.scored)] == [1, 1]
+    assert [len(spy.fits), len(spy.scored)] == [1, 1]
 
 
 def test_the_test_data_is_not_learnt_from(spy):
     data = kit.corpus()
     test = Labelled.of([text.upper() for text in data.texts[:10]], data.fake[:10])
     assert "10 training texts are also in the test data" in train_model("spy", data, test=test).scores["warnings"][0]
-    assert sorted(spy.lessons[-1][0]) == sorted(data.texts[10:])
+    assert sorted(spy.fits[-1][0]) == sorted(data.texts[10:])
 
 
 def test_a_saved_model_is_not_measured_on_what_it_learnt(tmp_path):
@@ -120,8 +119,8 @@ def test_calibration_mends_scores_that_are_too_sure_too_shy_or_shifted(scale, bi
     truth = draw.normal(0, 2, 8000)
     fake, scores = draw.random(8000) < probability(truth), scale * truth + bias
     mended = probability(calibrate(scores[:2000], fake[:2000]).log_odds(scores[2000:]))
-    assert evaluator.calibration_error(fake[2000:], mended) < 0.03
-    assert evaluator.calibration_error(fake, probability(scores)) > 0.1
+    assert trainer.calibration_error(fake[2000:], mended) < 0.03
+    assert trainer.calibration_error(fake, probability(scores)) > 0.1
 
 
 @pytest.mark.parametrize(("even_odds", "expected"), [(False, 0.2), (True, 0.5)])
@@ -180,7 +179,7 @@ def test_a_missing_tagger_is_advised_in_english():
 
 
 def test_scores_match_those_worked_out_on_paper():
-    scores = evaluator.measure([evaluator.Trial(np.array([1, 1, 1, 0], bool), np.array([0.95, 0.95, 0.25, 0.15]), 1)])
+    scores = trainer.measure([trainer.Trial(np.array([1, 1, 1, 0], bool), np.array([0.95, 0.95, 0.25, 0.15]), 1)])
     expected = {"accuracy": 0.75, "f1": 0.8, "precision": 1, "auc": 1, "brier": 0.1475, "calibration_error": 0.25}
     assert scores.items() >= expected.items()
 

@@ -1,8 +1,6 @@
 """The wording recipe, and the shipped models that it makes."""
 
 import random
-import subprocess
-import sys
 from collections import Counter
 
 import numpy as np
@@ -11,7 +9,6 @@ import pytest
 from tests.fakenews import kit
 from tipwire import Labelled, TipwireError, check
 from tipwire.fakenews import ngrams, wording
-from tipwire.fakenews import wording as headlines
 from tipwire.fakenews.checking import SHIPPED
 from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.ngrams import page_of, views_of
@@ -99,7 +96,7 @@ def test_it_learns_that_a_headline_is_not_about_its_body():
     model = kit.fitted("wording", data=Labelled.of(texts[:150], bait[:150]))
     assert kit.accuracy(model, Labelled.of(texts[150:], bait[150:])) > 0.95
     assert model.features.evidence([texts[151]], model.learner)[0][0].text == wording.HEADLINE
-    assert not any(headlines.mismatch(texts[151].replace("\n", " ")))
+    assert not any(wording.mismatch(texts[151].replace("\n", " ")))
 
 
 def test_it_learns_from_texts_that_share_no_word():
@@ -124,5 +121,5 @@ def test_the_shipped_models_tell_news_from_hoaxes_however_they_are_typed(text):
 
 def test_the_shipped_models_are_small_and_need_no_heavy_library():
     assert all(path.stat().st_size < 1.2 * 2**20 for path in SHIPPED.values())
-    code = f"import sys, tipwire; tipwire.check({NEWS!r}); assert not {{'sklearn', 'spacy'}} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    code = f"import tipwire.classify.text_model; tipwire.check({NEWS!r})"
+    assert not {"sklearn", "spacy", "tipwire.fakenews.recipes"} & kit.imported_by(code)

@@ -8,7 +8,7 @@ from sklearn.utils import murmurhash3_32
 from tests.fakenews import kit
 from tipwire.core.errors import TipwireError
 from tipwire.fakenews.classifier import Classifier
-from tipwire.fakenews.recipes.bags import Counts, Hashed, Tfidf, ngrams, words
+from tipwire.fakenews.recipes.terms import Counts, Hashed, Tfidf, ngrams, words
 
 
 def test_vowel_signs_and_conjuncts_survive():

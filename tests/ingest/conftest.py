@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from tipwire.ingest.files import read
+from tipwire import read_posts
 from tipwire.ingest.stats import ReadStats
 
 
@@ -24,14 +24,14 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def report():
+def stats():
     return ReadStats()
 
 
 @pytest.fixture
-def load(write, report):
-    """Reads each content as a file, into `report`."""
-    return lambda *contents, **options: list(read(map(write, contents), report=report, **options))
+def load(write, stats):
+    """Reads each content as a file, into `stats`."""
+    return lambda *contents, **options: list(read_posts(map(write, contents), report=stats, purges=True, **options))
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import pytest
 
 from tipwire.core import zstd
 from tipwire.core.errors import TipwireError
-from tipwire.ingest.files import read
+from tipwire.ingest import read_posts
 from tipwire.ingest.formats.values import MAX_DEPTH, MAX_RECORD_BYTES
 
 DELETION = {"delete": {"status": {"id_str": "1"}}}
@@ -25,7 +25,7 @@ def lines(rows):
 def test_compression_is_known_by_content(load, write, rows, monkeypatch, compress):
     packed = compress(lines(rows))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(packed)))
-    assert list(read([write(packed, "misnamed.xz")])) == list(read(["-"])) == load(rows)
+    assert list(read_posts([write(packed, "misnamed.xz")])) == list(read_posts(["-"])) == load(rows)
 
 
 @pytest.mark.parametrize(
@@ -43,10 +43,10 @@ def test_compression_is_known_by_content(load, write, rows, monkeypatch, compres
         lambda rows: lines(rows[:9]).decode() + "\n".join(json.dumps(row, indent=1) for row in rows[9:]),
     ],
 )
-def test_json_layouts(load, report, rows, layout):
+def test_json_layouts(load, stats, rows, layout):
     rows = [row | {"text": row["text"] + ' }{ ["\\', "extra": [{"pad": "x" * 500}]} for row in rows]  # several chunks
     assert load(layout(rows)) == load(rows)
-    assert not report.problems
+    assert not stats.problems
 
 
 @pytest.mark.parametrize(
@@ -66,19 +66,19 @@ def test_json_layouts(load, report, rows, layout):
     ids=range(10),
 )
 @pytest.mark.parametrize("before", [0, 2])
-def test_a_bad_line_costs_only_itself(load, report, rows, line, cause, before):
+def test_a_bad_line_costs_only_itself(load, stats, rows, line, cause, before):
     heard = []
-    report.on_problem = heard.append
+    stats.on_problem = heard.append
     assert len(load(lines(rows[:before]) + line + b"\n" + lines(rows[before:]))) == len(rows)
     [problem] = heard
-    assert (report.bad, report.notices) == (1, 0)
+    assert (stats.bad, stats.notices) == (1, 0)
     assert str(problem).startswith(f"{problem.file}:{before + 1}: ")
     assert cause in problem.cause
 
 
-def test_a_broken_object_in_a_pretty_array_costs_only_itself(load, report, rows):
+def test_a_broken_object_in_a_pretty_array_costs_only_itself(load, stats, rows):
     assert len(load(json.dumps(rows, indent=2).replace('"Gauge 2 ', "Gauge 2 "))) == len(rows) - 1
-    assert [problem.line for problem in report.problems] == [8]
+    assert [problem.line for problem in stats.problems] == [8]
 
 
 def test_nesting_up_to_the_limit_is_read(load, rows):
@@ -86,20 +86,20 @@ def test_nesting_up_to_the_limit_is_read(load, rows):
     assert len(load(json.dumps([rows[0] | {"extra": nested}, rows[1]]))) == 2
 
 
-def test_all_bad_records_are_counted_and_the_first_are_kept(load, report, rows):
+def test_all_bad_records_are_counted_and_the_first_are_kept(load, stats, rows):
     load(lines(rows) + b"junk\n" * 50)
-    assert (report.bad, len(report.problems)) == (50, 20)
+    assert (stats.bad, len(stats.problems)) == (50, 20)
 
 
 @pytest.mark.parametrize(
     ("compress", "decompressor"),
     [(gzip.compress, lambda: zlib.decompressobj(31)), (lzma.compress, lzma.LZMADecompressor)],
 )
-def test_a_cut_off_file_gives_every_readable_post(load, report, rows, compress, decompressor):
+def test_a_cut_off_file_gives_every_readable_post(load, stats, rows, compress, decompressor):
     cut = compress(lines(rows))[:-500]
     assert len(load(cut)) == decompressor().decompress(cut).count(b"}") > 0
-    assert len(report.truncated) == 1
-    assert "cut off" in report.problems[-1].cause
+    assert len(stats.truncated) == 1
+    assert "cut off" in stats.problems[-1].cause
 
 
 @pytest.mark.parametrize(
@@ -123,38 +123,38 @@ def test_a_file_without_posts_is_an_error(load, content, cause):
 
 def test_errors_come_before_the_first_record(write, rows, tmp_path):
     with pytest.raises(TipwireError, match="empty"):
-        next(read([write(rows), write("")]))
+        next(read_posts([write(rows), write("")]))
     with pytest.raises(TipwireError, match="absent: no such file"):
-        next(read([write(rows), tmp_path / "absent"]))
+        next(read_posts([write(rows), tmp_path / "absent"]))
 
 
-def test_deletions_and_notices_may_have_files_of_their_own(load, report, rows):
+def test_deletions_and_notices_may_have_files_of_their_own(load, stats, rows):
     load([DELETION], rows, [{"limit": {"track": 1}}])
-    assert (report.files, report.posts, report.deletions, report.notices) == (3, len(rows), 1, 1)
+    assert (stats.files, stats.posts, stats.deletions, stats.notices) == (3, len(rows), 1, 1)
 
 
-def test_a_folder_may_hold_other_files(write, report, rows, tmp_path):
+def test_a_folder_may_hold_other_files(write, stats, rows, tmp_path):
     write(rows[:2], "a.jsonl")
     write(rows[2:3], "deep/er/b")
     write(rows[3:], ".cache/c.jsonl")
     write("# Harbour posts\n\nCollected in May.\n", "README.md")
     write('window.YTD.like.part0 = [{"like": {"tweetId": "1"}}]', "like.js")
     write(b"\x89PNG\r\n\x1a\n\0\0\0", "logo.png")
-    assert len(list(read([tmp_path], report=report))) == 3
-    assert (report.files, report.bad, report.problems, len(report.skipped)) == (2, 0, [], 3)
+    assert len(list(read_posts([tmp_path], report=stats))) == 3
+    assert (stats.files, stats.bad, stats.problems, len(stats.skipped)) == (2, 0, [], 3)
 
 
 def test_a_folder_without_posts_says_why(write, tmp_path):
     with pytest.raises(TipwireError, match="holds no files"):
-        next(read([tmp_path]))
+        next(read_posts([tmp_path]))
     write("id,said\n1,Fog\n", "posts.csv")
     with pytest.raises(TipwireError, match=r"posts\.csv.*no text column"):
-        next(read([tmp_path]))
+        next(read_posts([tmp_path]))
 
 
-def test_progress_counts_bytes_on_disk(load, report, rows):
+def test_progress_counts_bytes_on_disk(load, stats, rows):
     steps, contents = [], [gzip.compress(lines(rows)), lines(rows)]
-    report.on_progress = lambda *step: steps.append(step)
+    stats.on_progress = lambda *step: steps.append(step)
     load(*contents)
     total = sum(map(len, contents))
     assert steps == sorted(steps)

@@ -23,9 +23,9 @@ HEADER = "id,created_at,text\n"
         [{"ID": 7, "timestamp": 1683203400000, "author": {"username": "ana"}, "body": 'Fog, "thick"\nat sea & ashore'}],
     ],
 )
-def test_one_post_in_many_layouts(load, report, content):
+def test_one_post_in_many_layouts(load, stats, content):
     assert load(content) == [Post("7", TIME, "ana", 'Fog, "thick"\nat sea & ashore')]
-    assert not report.problems
+    assert not stats.problems
 
 
 def test_optional_fields(load):
@@ -77,9 +77,9 @@ def test_what_is_not_a_time(load, spelling):
         f"{SNOWFLAKE},05/04/2023 12:30,Fog\n",
     ],
 )
-def test_day_and_month_are_told_apart_by_other_rows_or_the_id(load, report, rows):
+def test_day_and_month_are_told_apart_by_other_rows_or_the_id(load, stats, rows):
     assert load(HEADER + rows)[0].created_at == TIME
-    assert (report.files, report.bad) == (1, 0)
+    assert (stats.files, stats.bad) == (1, 0)
 
 
 def test_day_and_month_are_never_guessed(load):
@@ -87,14 +87,14 @@ def test_day_and_month_are_never_guessed(load):
         load(f"{HEADER}1,04/04/2023,Sun\n2,04/05/2023,Fog\n")
 
 
-def test_a_date_in_the_other_order_is_bad(load, report):
+def test_a_date_in_the_other_order_is_bad(load, stats):
     assert len(load(f"{HEADER}1,13/05/2023,Sun\n2,05/14/2023,Fog\n")) == 1
-    assert "another order" in report.problems[0].cause
+    assert "another order" in stats.problems[0].cause
 
 
-def test_time_from_the_id(load, report):
+def test_time_from_the_id(load, stats):
     assert load(f"tweet id, tweet\n'{SNOWFLAKE}',Fog\n") == [Post(SNOWFLAKE, TIME, None, "Fog")]
-    assert report.authorless == 1
+    assert stats.authorless == 1
 
 
 def test_ids_from_content_are_stable(load):
@@ -103,10 +103,10 @@ def test_ids_from_content_are_stable(load):
     assert first.id != second.id
 
 
-def test_rounded_ids_are_named_and_stay_apart(load, report):
+def test_rounded_ids_are_named_and_stay_apart(load, stats):
     assert len(load(f"{HEADER}1.23457E+17,2023-05-04,Fog\n1.23457E+17,2023-05-04,Sun\n")) == 2
-    assert (report.rounded_ids, report.bad) == (2, 0)
-    assert ["rounded by a spreadsheet" in problem.cause for problem in report.problems] == [True]
+    assert (stats.rounded_ids, stats.bad) == (2, 0)
+    assert ["rounded by a spreadsheet" in problem.cause for problem in stats.problems] == [True]
 
 
 @pytest.mark.parametrize(
@@ -153,9 +153,9 @@ def test_quotes_in_unquoted_tsv_are_text(load):
     ],
     ids=range(6),
 )
-def test_a_bad_row_costs_only_itself(load, report, row, cause):
+def test_a_bad_row_costs_only_itself(load, stats, row, cause):
     posts = load(HEADER.encode() + b'1,2023-05-04,"a\nb"\n' + row + b'\n3,2023-05-04,c\n4,2023-05-04,"d"\n')
     assert [post.id for post in posts] == ["1", "3", "4"]
-    [problem] = report.problems
+    [problem] = stats.problems
     assert problem.line == 4
     assert cause in problem.cause

@@ -142,9 +142,9 @@ def test_json_gives_back_the_texts_that_were_written(saved, texts, indent):
 def test_a_table_that_is_cut_anywhere_gives_only_whole_posts(saved, share):
     texts = [f"Gauge {number} reads {number**5} mm" for number in range(200)]
     rows = "".join(f"{number},2023-05-04,{text}\n" for number, text in enumerate(texts))
-    packed, report = gzip.compress(f"id,date,text\n{rows}".encode()), ReadStats()
-    read = [post.text for post in read_posts(saved(packed[: int(share * len(packed))]), report=report)]
-    assert report.truncated
+    packed, stats = gzip.compress(f"id,date,text\n{rows}".encode()), ReadStats()
+    read = [post.text for post in read_posts(saved(packed[: int(share * len(packed))]), report=stats)]
+    assert stats.truncated
     assert read == texts[: len(read)]
 
 

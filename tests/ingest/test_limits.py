@@ -30,11 +30,11 @@ def read_texts(path, read=lambda stream: records.rows(stream, {})):
     [(POST + b'{"text": "', b"a"), (POST, b"a"), (POST, b"["), (POST, b"\n"), (TABLE, b"a"), (RECORDING, b"a")],
     ids=["string", "stray text", "brackets", "blank lines", "cell", "recording"],
 )
-def test_a_record_without_end_stops_its_file_and_keeps_the_posts_before(write, report, start, filler):
-    list(read_stream(write(endless(start, filler)), None, report))
-    assert (report.posts, len(report.truncated)) == (1, 1)
-    assert report.bad <= 1
-    assert any("no record ends within 64 MB" in problem.cause for problem in report.problems)
+def test_a_record_without_end_stops_its_file_and_keeps_the_posts_before(write, stats, start, filler):
+    list(read_stream(write(endless(start, filler)), None, stats))
+    assert (stats.posts, len(stats.truncated)) == (1, 1)
+    assert stats.bad <= 1
+    assert any("no record ends within 64 MB" in problem.cause for problem in stats.problems)
 
 
 @pytest.mark.parametrize("read", [read_labels, read_texts, lambda path: read_texts(path, records.lines)])
@@ -43,10 +43,10 @@ def test_labels_and_texts_without_end_are_refused(write, read):
         read(write(endless(TABLE, b"a")))
 
 
-def test_no_field_of_a_post_is_without_limit(load, report):
+def test_no_field_of_a_post_is_without_limit(load, stats):
     huge = json.loads(POST) | {"id": 2, "user": "a" * 2_000_000}
     assert [post.id for post in load([huge, json.loads(POST)])] == ["1"]
-    assert "limit of 1 MB" in report.problems[0].cause
+    assert "limit of 1 MB" in stats.problems[0].cause
 
 
 def test_a_long_article_is_a_text_and_a_longer_one_is_not(write):

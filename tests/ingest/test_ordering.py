@@ -37,10 +37,10 @@ REPEATS = [
 
 @pytest.mark.parametrize("seed", range(10))
 def test_order_and_choice_among_repeats(seed):
-    records, report = KEPT + REPEATS, ReadStats()
+    records, stats = KEPT + REPEATS, ReadStats()
     random.Random(seed).shuffle(records)
-    assert list(ordering.in_order(records, report)) == KEPT
-    assert (report.posts, report.deletions, report.repeats) == (6, 2, len(REPEATS))
+    assert list(ordering.in_order(records, stats)) == KEPT
+    assert (stats.posts, stats.deletions, stats.repeats) == (6, 2, len(REPEATS))
 
 
 @pytest.mark.parametrize("run_size", [1, 150_000, ordering.RUN_SIZE])

@@ -28,11 +28,11 @@ def table(ids):
     ],
     ids=["fence", "comments", "last commas", "fenced table"],
 )
-def test_what_hands_add_is_passed_over(load, write, report, content):
+def test_what_hands_add_is_passed_over(load, write, stats, content):
     assert (
         [post.text for post in load(content)] == [row.text for row in read_texts(write(content))] == ["Fog,}", "Hail"]
     )
-    assert not report.problems
+    assert not stats.problems
 
 
 @pytest.mark.parametrize("value", [V2, SNSCRAPE, STATUS, jetstream_v1(record=SKEET)])
@@ -61,12 +61,12 @@ def test_a_stray_quote_in_labels_does_not_swallow_the_rest(write):
         read_labels(write('id,event\n1,"fire\n2,flood\n'))
 
 
-def test_ids_that_lost_their_last_digits_are_named_as_rounded(write, load, report):
+def test_ids_that_lost_their_last_digits_are_named_as_rounded(write, load, stats):
     whole, zeroed = table(TWEET_IDS), table(one[:15] + "0000" for one in TWEET_IDS)
     load(whole)
-    assert not report.problems
+    assert not stats.problems
     assert len(load(zeroed)) == 3
-    assert "rounded by a spreadsheet" in report.problems[0].cause
+    assert "rounded by a spreadsheet" in stats.problems[0].cause
     for stream, labels in (whole, zeroed), (zeroed, whole), (table(["1.6541E+18"] * 3), whole):
         with pytest.raises(TipwireError, match="rounded by a spreadsheet"):
             evaluate(write(stream), write(labels))

@@ -5,9 +5,8 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from tipwire.classify.model import Model
+from tipwire.classify.model import Model, judge
 from tipwire.classify.signals import signals
-from tipwire.classify.verdicts import judge
 from tipwire.core.events import Credibility, Reason, StoryEvent
 from tipwire.core.messages import Message, StorySummary, lane_language
 from tipwire.core.settings import Settings

@@ -6,9 +6,8 @@ from statistics import fmean
 import numpy as np
 
 from tipwire import models
-from tipwire.classify.model import Head, Model, Readers
-from tipwire.classify.signals import CITED, WORDED, Signal, first_by_writer, signals, sort_crowd
-from tipwire.classify.verdicts import judge
+from tipwire.classify.model import Head, Model, judge
+from tipwire.classify.signals import CITED, WORDED, Readers, Signal, by_stance, first_by_writer, signals
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import Credibility, Reason
 from tipwire.core.messages import TOKENS, Member, StorySummary
@@ -28,21 +27,20 @@ class TextModel:
         except TipwireError as error:
             raise TipwireError(f"TEXT_MODEL: {error}") from None
         self._read = lru_cache(REMEMBERED)(self._read_text)
-        self._deaf = _deaf_model()
+        self._wordless = _wordless_model()
 
     def judge(self, summary: StorySummary, own: Model | None, language: Language) -> Credibility:
         """`own` is the language's credibility model. Without one, replies are not read and rumours not scored."""
-        model = own or self._deaf
+        model = own or self._wordless
         found = signals(summary.sample, summary.event.sources, model.readers, language)
         if not found:
             return Credibility()
-        claims = first_by_writer(sort_crowd(summary.sample, model.readers, language).claims)[:WORDED]
+        claims = first_by_writer(by_stance(summary.sample, model.readers, language).claims)[:WORDED]
         wording = self._wording(claims)
         notes = [] if wording.number else [self._refusal(claims)]
         if not own:
-            notes.append(
-                Reason(f"replies are not read: no credibility model for the language {language.code!r}", 0.0, [])
-            )
+            unread = f"replies are not read: no credibility model for the language {language.code!r}"
+            notes.append(Reason(unread, 0.0, []))
             if not wording.number:
                 return Credibility(reasons=notes)
         head = Head(model.fake.constant, model.fake.weights | {"wording": 0.0, "text_model": 1.0})
@@ -53,7 +51,8 @@ class TextModel:
 
     def _wording(self, claims: list[Member]) -> Signal:
         """The mean effect of the reports that the model can judge, with the most telling first."""
-        judged = [(effect, claim) for claim in claims if isinstance(effect := self._read(claim.post.text), float)]
+        effects = [(self._read(claim.post.text), claim) for claim in claims]
+        judged = [(effect, claim) for effect, claim in effects if isinstance(effect, float)]
         value = fmean(effect for effect, _ in judged) if judged else 0.0
         judged.sort(key=lambda pair: pair[0], reverse=value > 0)
         return Signal(value, len(judged), [claim for _, claim in judged])
@@ -74,8 +73,8 @@ class TextModel:
         return float(np.clip(effect, -LARGEST_EFFECT, LARGEST_EFFECT))
 
 
-def _deaf_model() -> Model:
-    """The English weights for sources and accounts, which need no words, with readers that hear nothing."""
+def _wordless_model() -> Model:
+    """The English weights for sources and accounts, which need no words, with readers that find nothing."""
     english = Model.load(models.SHIPPED / "en" / models.FILES["credibility"])
-    deaf = Weights(np.zeros(TOKENS, np.float32), -20.0)
-    return Model(Readers(deaf, deaf, deaf), english.fake, english.rumour)
+    blank = Weights(np.zeros(TOKENS, np.float32), -20.0)
+    return Model(Readers(blank, blank, blank), english.fake, english.rumour)

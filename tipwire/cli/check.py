@@ -85,17 +85,16 @@ def _read(path: Path, columns: dict[str, str], *, lines: bool) -> Iterator["Row"
     """A row of line 0 is the whole of a plain file."""
     from tipwire.fakenews.checking import LONGEST_TEXT
     from tipwire.ingest import records
-    from tipwire.ingest import records as texts
     from tipwire.ingest.formats.values import NOT_UTF8
 
     with records.opened(path) as stream:
         head, suffixes = stream.peek(), {suffix.lower() for suffix in path.suffixes}
         if lines:
-            yield from texts.lines(stream)
-        elif texts.STRINGS.match(head):
-            yield from texts.strings(stream)
-        elif columns or suffixes & {".csv", ".tsv"} or records.JSON.match(head) or texts.has_header(head):
-            yield from texts.rows(stream, columns)
+            yield from records.lines(stream)
+        elif records.STRINGS.match(head):
+            yield from records.strings(stream)
+        elif columns or suffixes & {".csv", ".tsv"} or records.JSON.match(head) or records.has_header(head):
+            yield from records.rows(stream, columns)
         else:
             try:
                 whole = io.TextIOWrapper(stream, "utf-8-sig").read(LONGEST_TEXT + 1)
@@ -103,7 +102,7 @@ def _read(path: Path, columns: dict[str, str], *, lines: bool) -> Iterator["Row"
                 raise TipwireError(NOT_UTF8) from None
             if len(whole) > LONGEST_TEXT:
                 raise TipwireError(f"one text has at most {LONGEST_TEXT:,} characters: --lines checks each line")
-            yield texts.Row(0, whole.strip())
+            yield records.Row(0, whole.strip())
 
 
 def _print_json(row: "Row", found: "Check") -> None:

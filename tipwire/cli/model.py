@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
+from zipfile import is_zipfile
 
 from cyclopts import App, Parameter
 
+from tipwire import training
 from tipwire.cli.options import column_map, pairs
 from tipwire.cli.terminal import errors, note, progress_bar, warn
 from tipwire.core.errors import TipwireError
@@ -41,12 +43,14 @@ class RecipeOptions:
     def keywords(self) -> Iterator[dict[str, Any]]:
         """For `train_model` and `evaluate_model`. Progress is a bar in a terminal, and elsewhere a line a step."""
         with progress_bar() as bar:
-            task, told = bar.add_task("reading", total=None), set()
+            task = bar.add_task("reading", total=None)
+            printed = set()
 
             def progress(step: str, share: float) -> None:
                 bar.update(task, description=step, completed=share, total=1)
-                if not errors.is_terminal and (mark := (step, int(share * 4))) not in told:
-                    told.add(mark)
+                mark = (step, int(share * 4))
+                if not errors.is_terminal and mark not in printed:
+                    printed.add(mark)
                     note(f"{step}: {share:.0%}" if share else step)
 
             yield {name: getattr(self, name) for name in ("fake", "real", "test", "holdout", "lang", "seed")} | {
@@ -68,9 +72,8 @@ def list_models(*, json: bool = False) -> None:
         json: Print one JSON object for each.
     """
     from tipwire.cli.output import write_json
-    from tipwire.training import list_models
 
-    for row in list_models():
+    for row in training.list_models():
         if json:
             write_json(row)
         else:
@@ -97,9 +100,7 @@ def train(
         data: For a shipped model: the folder of corpora. The default is $TIPWIRE_DATA.
         json: Print a recipe's scores as one JSON object.
     """
-    from tipwire import training
-
-    if name in training.RECIPES:
+    if name in training.SHIPPED_MODELS:
         return _rebuild(name, out or Path("models"), _corpora(name, files, data, recipe))
     from tipwire.training.text_models import train_model
 
@@ -122,9 +123,7 @@ def evaluate(
         data: For a shipped model, without files: the folder of corpora. The default is $TIPWIRE_DATA.
         json: Print the scores as one JSON object.
     """
-    from tipwire import training
-
-    if name in training.RECIPES and not (files and name.startswith("fakenews-")):
+    if name in training.SHIPPED_MODELS and not (files and name.startswith("fakenews-")):
         with errors.status(f"Measuring {name}"):
             scores = training.evaluate(name, _corpora(name, files, data, recipe))
     else:
@@ -136,8 +135,6 @@ def evaluate(
 
 
 def _rebuild(name: str, out: Path, data: Path | None) -> None:
-    from tipwire import training
-
     with errors.status(f"Training {name}"):
         path = training.train(name, out, data)
     if name.startswith("fakenews-"):
@@ -155,11 +152,7 @@ def _corpora(name: str, files: tuple[str, ...], data: Path | None, recipe: Recip
 
 
 def _labelled_files(name: str, files: tuple[str, ...], data: Path | None) -> list[str]:
-    from zipfile import is_zipfile
-
-    from tipwire.training import list_models
-
-    names = [row["name"] for row in list_models()]
+    names = [row["name"] for row in training.list_models()]
     if name not in names and Path(name).is_file() and not (is_zipfile(name) or name.endswith(".npz")):
         raise TipwireError(f"name a recipe or a model before the file, as in: wording {name}")
     if not (files or data) and (name in names or Path(name).is_file()):

@@ -1,15 +1,23 @@
-"""The fake-news library: recipes made of features and a learner, with one trainer and one evaluator."""
+"""The fake-news library: `check`, and the recipes of features and a learner that make its models.
 
-from typing import Literal
+This file holds only the answer to a check, so that naming it imports nothing heavy.
+"""
+
+from collections.abc import Iterator
+from typing import Any, Literal
 
 from msgspec import Struct
 
-from tipwire.fakenews.parts import Evidence
-
-# The answer to a check.
-
-
 NOTE = "This judges how the text is worded, not whether it is true. It checks no facts."
+
+
+class Evidence(Struct, frozen=True, gc=False):
+    text: str
+    effect: float  # on the log-odds that the text is fake
+
+    def __iter__(self) -> Iterator[Any]:
+        """So that `dict` takes a list of these."""
+        return iter((self.text, self.effect))
 
 
 class Check(Struct):

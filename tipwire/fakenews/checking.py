@@ -11,56 +11,13 @@ from typing import overload
 
 from tipwire import models
 from tipwire.core.errors import TipwireError
-from tipwire.fakenews import Check
+from tipwire.fakenews import Check, Evidence
 from tipwire.fakenews.classifier import Classifier
-from tipwire.fakenews.parts import Evidence, Explaining
-from tipwire.fakenews.scope import Reading, pieces, read
+from tipwire.fakenews.parts import Explaining
+from tipwire.fakenews.scope import Reading, read
+from tipwire.fakenews.words import pieces
 from tipwire.language import language_code
 from tipwire.language.detection import UNKNOWN, name_of
-
-# The words, or other features, that moved a model's score most.
-
-
-SHOWN = 5
-MOST_TRIALS = 24  # for one text
-SLIGHT = 0.01
-LONGEST = 80  # characters of one piece of evidence
-
-
-def evidence(model: Classifier, texts: Sequence[str]) -> list[list[Evidence]]:
-    """The strongest first. Effects are on the calibrated log-odds."""
-    if isinstance(model.features, Explaining):
-        found = model.features.evidence(texts, model.learner)
-    else:
-        found = [_left_out(model, text) for text in texts]
-    return [_strongest(items, model.calibration.slope) for items in found]
-
-
-def _left_out(model: Classifier, text: str) -> list[Evidence]:
-    """What the score loses without each word or, in a long text, each run of words.
-
-    Where the rest always makes up for the loss, it is what each scores alone, against an empty text.
-    """
-    line = " ".join(text.split())
-    words = pieces(line)
-    step = ceil(len(words) / MOST_TRIALS) or 1
-    spans = [(words[at].start(), words[at : at + step][-1].end()) for at in range(0, len(words), step)]
-    runs = [line[start:end] for start, end in spans]
-    scores = model.scores([line, *(" ".join((line[:start] + line[end:]).split()) for start, end in spans)])
-    effects = scores[0] - scores[1:]
-    if all(abs(effects) * model.calibration.slope < SLIGHT):
-        scores = model.scores(["", *runs])
-        effects = scores[1:] - scores[0]
-    return list(map(Evidence, runs, effects.tolist()))
-
-
-def _strongest(items: Sequence[Evidence], slope: float) -> list[Evidence]:
-    return [
-        Evidence(item.text if len(item.text) <= LONGEST else item.text[: LONGEST - 1] + "…", calibrated)
-        for item in sorted(items, key=lambda item: -abs(item.effect))[:SHOWN]
-        if (calibrated := round(float(item.effect) * slope, 2))
-    ]
-
 
 ModelLike = Classifier | str | os.PathLike[str]
 
@@ -68,6 +25,11 @@ LANGUAGES = {lang: f"fakenews-{lang}" for lang in ("en", "pt", "bn")}  # and the
 SHIPPED = {name: models.SHIPPED / lang / "fakenews.npz" for lang, name in LANGUAGES.items()}
 LONGEST_TEXT = 100_000  # characters
 BATCH = 256  # larger ones are slower, as they keep the garbage collector busy
+
+SHOWN = 5  # pieces of evidence
+MOST_TRIALS = 24  # for one text
+SLIGHT = 0.01  # an effect on the log-odds
+LONGEST = 80  # characters of one piece of evidence
 
 
 @overload
@@ -86,7 +48,8 @@ def check(
 def checks(
     texts: Iterable[str], *, model: ModelLike | None = None, lang: str | None = None, explain: bool = True
 ) -> Iterator[Check]:
-    chosen, remaining = None if model is None else load_model(model), iter(texts)
+    chosen = None if model is None else load_model(model)
+    remaining = iter(texts)
     lang = language_code(lang) if lang else None
     if lang and not chosen and lang not in LANGUAGES:
         raise TipwireError(f"no model is shipped for {lang!r}, only for {', '.join(LANGUAGES)}: train one, and name it")
@@ -125,9 +88,8 @@ def _by_language(texts: list[str], readings: list[Reading], explain: bool) -> li
     found: dict[int, Check] = {}
     for lang, own in rows.items():
         if lang in LANGUAGES:
-            judged = _judged(
-                load_model(LANGUAGES[lang]), [texts[row] for row in own], [readings[row] for row in own], explain
-            )
+            model = load_model(LANGUAGES[lang])
+            judged = _judged(model, [texts[row] for row in own], [readings[row] for row in own], explain)
         else:
             reason = f"the text is in another language ({name_of(lang)}) than English, Portuguese or Bangla"
             judged = [Check("unknown", reason=reason) for _ in own]
@@ -158,3 +120,40 @@ def _answer(probability: float, clues: list[Evidence]) -> Check:
     """No wording makes a thing certain, so the probability is never rounded to 0 or 1."""
     shown = min(max(round(probability, 3), 0.001), 0.999)
     return Check("fake" if shown >= 0.5 else "real", shown, evidence=clues)
+
+
+def evidence(model: Classifier, texts: Sequence[str]) -> list[list[Evidence]]:
+    """The words, or other features, that moved each text's calibrated log-odds most, the strongest first."""
+    if isinstance(model.features, Explaining):
+        found = model.features.evidence(texts, model.learner)
+    else:
+        found = [_left_out(model, text) for text in texts]
+    return [_strongest(items, model.calibration.slope) for items in found]
+
+
+def _left_out(model: Classifier, text: str) -> list[Evidence]:
+    """What the score loses without each word or, in a long text, each run of words.
+
+    Where the rest always makes up for the loss, it is what each scores alone, against an empty text.
+    """
+    line = " ".join(text.split())
+    words = pieces(line)
+    step = ceil(len(words) / MOST_TRIALS) or 1
+    spans = [(words[at].start(), words[at : at + step][-1].end()) for at in range(0, len(words), step)]
+    runs = [line[start:end] for start, end in spans]
+    scores = model.scores([line, *(" ".join((line[:start] + line[end:]).split()) for start, end in spans)])
+    effects = scores[0] - scores[1:]
+    if all(abs(effects) * model.calibration.slope < SLIGHT):
+        scores = model.scores(["", *runs])
+        effects = scores[1:] - scores[0]
+    return list(map(Evidence, runs, effects.tolist()))
+
+
+def _strongest(items: Sequence[Evidence], slope: float) -> list[Evidence]:
+    strongest = sorted(items, key=lambda item: -abs(item.effect))[:SHOWN]
+    shown = [Evidence(_shortened(text), round(float(effect) * slope, 2)) for text, effect in strongest]
+    return [item for item in shown if item.effect]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"

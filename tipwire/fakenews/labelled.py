@@ -1,4 +1,4 @@
-"""Texts with their labels, and the ways to split them without leaks."""
+"""Texts with their labels, and how to split them and drop their copies so that no test leaks."""
 
 import html
 import unicodedata
@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 from tipwire.core.errors import TipwireError
 from tipwire.language.tokens import URL
 
-_TRIES = 20
+_TRIES = 20  # to find a split with both classes on both sides
+_NOISE = regex.compile(rf"^(?:rt @\w+:? ?)+|{URL}")
+_SPELLING = regex.compile(r"[^\p{L}\p{N}\p{M}]+|[\u0300-\u036f\ufe0f]+")
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class Labelled:
 
     def split(self, share: float, seed: int = 0) -> tuple["Labelled", "Labelled"] | None:
         """The rest, and about `share` of each class, in whole groups. None if either would lack a class."""
-        groups, random = self.group_numbers(), np.random.default_rng(seed)
+        groups = self.group_numbers()
+        random = np.random.default_rng(seed)
         sizes = np.stack([np.bincount(groups, ~self.fake), np.bincount(groups, self.fake)], axis=1)
         for _ in range(_TRIES):
             held = np.isin(groups, _fill(sizes, share, random))
@@ -78,6 +81,27 @@ class Labelled:
     def each_group_out(self) -> Iterator[tuple["Labelled", "Labelled"]]:
         groups = self.group_numbers()
         return ((self.take(groups != group), self.take(groups == group)) for group in np.unique(groups))
+
+
+def digests(texts: Iterable[str]) -> NDArray[np.uint32]:
+    """Enough to know a text again, and too little to read it."""
+    return np.array([crc32(_normalised(text).encode(errors="replace")) for text in texts], np.uint32)
+
+
+def distinct(data: Labelled) -> tuple[Labelled, int]:
+    """The first copy of each text, and how many texts were dropped altogether as their copies' labels disagree."""
+    first: dict[str, int] = {}
+    disputed = set()
+    for row, text in enumerate(data.texts):
+        original = first.setdefault(_normalised(text), row)
+        if data.fake[row] != data.fake[original]:
+            disputed.add(original)
+    return data.take(row for row in first.values() if row not in disputed), len(disputed)
+
+
+def without(data: Labelled, known: NDArray[np.uint32]) -> Labelled:
+    """The texts whose digests are not among those known."""
+    return data.take(~np.isin(digests(data.texts), known))
 
 
 def _check(row: int, text: object, label: object) -> None:
@@ -92,8 +116,11 @@ def _check(row: int, text: object, label: object) -> None:
 
 def _fill(sizes: NDArray[Any], share: float, random: np.random.Generator) -> list[int]:
     """Groups in random order, as far as each brings both classes nearer their share, then any that a class lacks."""
-    totals, counts, order = sizes.sum(axis=0).tolist(), sizes.tolist(), random.permutation(len(sizes)).tolist()
-    lacking, chosen = [share * total for total in totals], []
+    totals = sizes.sum(axis=0).tolist()
+    counts = sizes.tolist()
+    order = random.permutation(len(sizes)).tolist()
+    lacking = [share * total for total in totals]
+    chosen = []
     for group in order:
         after = [gap - count for gap, count in zip(lacking, counts[group], strict=True)]
         if _distance(after, totals) < _distance(lacking, totals):
@@ -109,35 +136,7 @@ def _distance(gaps: list[float], totals: list[float]) -> float:
     return sum((gap / max(total, 1)) ** 2 for gap, total in zip(gaps, totals, strict=True))
 
 
-# Finds texts that differ only in case, accents, spacing, punctuation, links or a retweet's prefix.
-
-
-_NOISE = regex.compile(rf"^(?:rt @\w+:? ?)+|{URL}")
-_SPELLING = regex.compile(r"[^\p{L}\p{N}\p{M}]+|[\u0300-\u036f\ufe0f]+")
-
-
-def gist(text: str) -> str:
-    """What copies of a text have in common."""
+def _normalised(text: str) -> str:
+    """What copies share: the text without case, accents, spacing, punctuation, links or a retweet's prefix."""
     folded = unicodedata.normalize("NFKD", html.unescape(text)).casefold()
     return _SPELLING.sub("", _NOISE.sub("", folded)) or folded.strip()
-
-
-def digests(texts: Iterable[str]) -> NDArray[np.uint32]:
-    """Enough to know a text again, and too little to read it."""
-    return np.array([crc32(gist(text).encode(errors="replace")) for text in texts], np.uint32)
-
-
-def distinct(data: Labelled) -> tuple[Labelled, int]:
-    """The first copy of each text, and how many texts were dropped altogether as their copies' labels disagree."""
-    first: dict[str, int] = {}
-    disputed = set()
-    for row, text in enumerate(data.texts):
-        original = first.setdefault(gist(text), row)
-        if data.fake[row] != data.fake[original]:
-            disputed.add(original)
-    return data.take(row for row in first.values() if row not in disputed), len(disputed)
-
-
-def without(data: Labelled, known: NDArray[np.uint32]) -> Labelled:
-    """The texts whose digests are not among those known."""
-    return data.take(~np.isin(digests(data.texts), known))

@@ -1,4 +1,8 @@
-"""Hashed n-grams of a view's symbols: counts them, and shares their effect on a score among the symbols."""
+"""Hashed n-grams of a batch of texts, in four views: letters, words, their shapes, and every other word.
+
+A view reads the texts as rows of symbols. A table counts one view's n-grams, and shares their effect on a score among
+the symbols.
+"""
 
 import unicodedata
 from collections.abc import Sequence
@@ -12,15 +16,17 @@ from scipy import sparse
 from tipwire.core.compiled import Floats, Ints, kernel
 from tipwire.fakenews.parts import Matrix, Scores, State
 
-# Reads a batch of texts as rows of symbols, in four views: letters, words, their shapes, and every other word.
-
-
 Codes = NDArray[np.uint32]
 
 SPACE, MARK, DIGIT, SMALL, CAPITAL = range(5)  # kinds of character
 SHORT_WORD = 3  # letters. Such a word is likely to be grammar, so it is its own shape
 STEM = 5  # letters
 JOINERS = "\u200c\u200d"
+
+BITS = 22
+BUCKETS = 1 << BITS
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+FEWEST_TEXTS = 2  # that have an n-gram, for it to be kept
 
 
 class View(NamedTuple):
@@ -42,6 +48,55 @@ class Tokens(NamedTuple):
     starts: Ints
     ends: Ints
     bounds: Ints
+
+
+class Rows(NamedTuple):
+    """A sparse matrix, in the order that scipy takes one."""
+
+    values: Floats
+    columns: Ints
+    bounds: Ints
+
+
+class GramTable:
+    """The hashed n-grams of one view that a model knows, with their idf."""
+
+    def __init__(self, longest: int, weight: float) -> None:
+        self._longest, self._weight = longest, weight
+
+    def spread(self, view: View) -> Ints:
+        """How many of the texts have an n-gram in each bucket."""
+        counts, _ = counted(buckets_of(view, self._longest), view.bounds, BUCKETS)
+        return np.bincount(counts.columns, minlength=BUCKETS).astype(np.int32)
+
+    def learn(self, spread: Ints, texts: int, most: int) -> None:
+        """Keep the commonest n-grams."""
+        common = np.flatnonzero(spread >= FEWEST_TEXTS)
+        kept = np.sort(common[np.argsort(-spread[common], kind="stable")[:most]])
+        idf = 1 + np.log(texts / spread[kept])
+        self.restore({"gaps": np.diff(kept, prepend=0).astype(np.uint32), "idf": idf.astype(np.float16)})
+
+    def rows(self, view: View) -> Matrix:
+        rows = _weighted(self._counted(view)[0], self._idf, self._weight)
+        return sparse.csr_matrix(tuple(rows), (len(view.bounds) - 1, self.width))
+
+    def effects(self, view: View, weights: Floats) -> Scores:
+        """What each symbol adds to the score of a linear learner that has these weights."""
+        counts, entries = self._counted(view)
+        rows = _weighted(counts, self._idf, self._weight)
+        return _shared(rows.values * weights.take(rows.columns) / counts.values, entries)
+
+    def state(self) -> State:
+        return self._state
+
+    def restore(self, state: State) -> None:
+        self._state, self.width = state, len(state["gaps"])
+        self._idf = state["idf"].astype(np.float32).reshape(self.width)
+        self._columns = np.full(BUCKETS + 1, -1, np.int32)  # the last is for -1, which is no n-gram
+        self._columns[:-1][np.cumsum(state["gaps"])] = np.arange(self.width)
+
+    def _counted(self, view: View) -> tuple[Rows, Ints]:
+        return counted(self._columns.take(buckets_of(view, self._longest)), view.bounds, self.width)
 
 
 def page_of(texts: Sequence[str]) -> Page:
@@ -80,7 +135,9 @@ def _alphabet() -> tuple[NDArray[np.uint8], Codes]:
 
 def _kind(character: str) -> int:
     if character.isalnum():
-        return CAPITAL if character.isupper() else SMALL if character.isalpha() else DIGIT
+        if character.isupper():
+            return CAPITAL
+        return SMALL if character.isalpha() else DIGIT
     if character in JOINERS or unicodedata.category(character)[0] == "M":  # Bangla's vowel signs, for one
         return SMALL
     return SPACE if character == " " else MARK
@@ -134,19 +191,6 @@ def _shapes(page: Page, tokens: Tokens) -> Codes:
     return shapes
 
 
-BITS = 22
-BUCKETS = 1 << BITS
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-
-
-class Rows(NamedTuple):
-    """A sparse matrix, in the order that scipy takes one."""
-
-    values: Floats
-    columns: Ints
-    bounds: Ints
-
-
 @kernel
 def buckets_of(view: View, longest: int) -> Ints:
     """The bucket of the n-gram of each length that starts at each symbol; -1 where the text ends first."""
@@ -183,7 +227,7 @@ def counted(grams: Ints, bounds: Ints, width: int) -> tuple[Rows, Ints]:
 
 
 @kernel
-def weighted(counts: Rows, idf: Floats, length: float) -> Rows:
+def _weighted(counts: Rows, idf: Floats, length: float) -> Rows:
     """Sublinear TF-IDF, with each row scaled to this length."""
     values = np.empty_like(counts.values)
     for text in range(len(counts.bounds) - 1):
@@ -197,7 +241,7 @@ def weighted(counts: Rows, idf: Floats, length: float) -> Rows:
 
 
 @kernel
-def shared(effects: Floats, entries: Ints) -> NDArray[np.float64]:
+def _shared(effects: Floats, entries: Ints) -> NDArray[np.float64]:
     """Each symbol's effect, given that of one n-gram of each entry. An n-gram's symbols have equal shares."""
     shares = np.zeros(len(entries))
     for start in range(len(entries)):
@@ -209,48 +253,3 @@ def shared(effects: Floats, entries: Ints) -> NDArray[np.float64]:
             if share:
                 shares[start + length - 1] += share
     return shares
-
-
-# The hashed n-grams of one view that a model knows, with their idf.
-
-
-FEWEST_TEXTS = 2  # that have an n-gram, for it to be kept
-
-
-class GramTable:
-    def __init__(self, longest: int, weight: float) -> None:
-        self._longest, self._weight = longest, weight
-
-    def spread(self, view: View) -> Ints:
-        """How many of the texts have an n-gram in each bucket."""
-        counts, _ = counted(buckets_of(view, self._longest), view.bounds, BUCKETS)
-        return np.bincount(counts.columns, minlength=BUCKETS).astype(np.int32)
-
-    def learn(self, spread: Ints, texts: int, most: int) -> None:
-        """Keep the commonest n-grams."""
-        common = np.flatnonzero(spread >= FEWEST_TEXTS)
-        kept = np.sort(common[np.argsort(-spread[common], kind="stable")[:most]])
-        idf = 1 + np.log(texts / spread[kept])
-        self.restore({"gaps": np.diff(kept, prepend=0).astype(np.uint32), "idf": idf.astype(np.float16)})
-
-    def rows(self, view: View) -> Matrix:
-        rows = weighted(self._counted(view)[0], self._idf, self._weight)
-        return sparse.csr_matrix(tuple(rows), (len(view.bounds) - 1, self.width))
-
-    def effects(self, view: View, weights: Floats) -> Scores:
-        """What each symbol adds to the score of a linear learner that has these weights."""
-        counts, entries = self._counted(view)
-        rows = weighted(counts, self._idf, self._weight)
-        return shared(rows.values * weights.take(rows.columns) / counts.values, entries)
-
-    def state(self) -> State:
-        return self._state
-
-    def restore(self, state: State) -> None:
-        self._state, self.width = state, len(state["gaps"])
-        self._idf = state["idf"].astype(np.float32).reshape(self.width)
-        self._columns = np.full(BUCKETS + 1, -1, np.int32)  # the last is for -1, which is no n-gram
-        self._columns[:-1][np.cumsum(state["gaps"])] = np.arange(self.width)
-
-    def _counted(self, view: View) -> tuple[Rows, Ints]:
-        return counted(self._columns.take(buckets_of(view, self._longest)), view.bounds, self.width)

@@ -1,20 +1,39 @@
-"""The two kinds of part that every recipe is made of. Making one is cheap, and imports no heavy library."""
+"""What a recipe is made of: features, a learner and options."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from difflib import get_close_matches
+from math import isfinite
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+import msgspec
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
 from tipwire.core.errors import TipwireError
+from tipwire.fakenews import Evidence
 
 Matrix = Any  # a row for each text, dense or sparse
 Scores = NDArray[np.float64]
 State = Mapping[str, NDArray[Any]]  # arrays of numbers or bytes, never of objects
 Progress = Callable[[str, float], None]  # takes a step's name, and the share of it that is done
+Option = bool | int | float | str
+Options = SimpleNamespace  # the recipe's options, with `lang` and `seed`
+
+# The share of the training texts that each way of calibrating holds out.
+HELD_OUT = {
+    "refit": 0.2,  # then learn again from all of them
+    "once": 0.1,  # and keep that model: for costly recipes
+    "none": 0.0,  # for learners whose scores are calibrated already
+}
+# Every recipe has these. One that lists them among its own options changes their defaults.
+COMMON: dict[str, Option] = {"calibration": "refit", "even_odds": False}
+
+
+def no_progress(step: str, share: float) -> None:
+    pass
 
 
 class TrainingSet(NamedTuple):
@@ -22,7 +41,7 @@ class TrainingSet(NamedTuple):
 
     fake: NDArray[np.bool_]
     groups: NDArray[np.intp]  # any split that a part makes keeps these whole
-    progress: Progress = lambda step, share: None
+    progress: Progress = no_progress
 
 
 class Part(Protocol):
@@ -34,26 +53,17 @@ class Part(Protocol):
 
 
 class Features(Part, Protocol):
-    def fit(self, texts: Sequence[str], lesson: TrainingSet) -> Matrix:
+    def fit(self, texts: Sequence[str], training: TrainingSet) -> Matrix:
         """Returns the features of the training texts, which need not be what `transform` gives for them."""
 
     def transform(self, texts: Sequence[str]) -> Matrix: ...
 
 
 class Learner(Part, Protocol):
-    def fit(self, features: Matrix, lesson: TrainingSet) -> None: ...
+    def fit(self, features: Matrix, training: TrainingSet) -> None: ...
 
     def scores(self, features: Matrix) -> Scores:
         """The log-odds that each is fake."""
-
-
-class Evidence(Struct, frozen=True, gc=False):
-    text: str
-    effect: float  # on the log-odds that the text is fake
-
-    def __iter__(self) -> Iterator[Any]:
-        """So that `dict` takes a list of these."""
-        return iter((self.text, self.effect))
 
 
 @runtime_checkable
@@ -61,6 +71,56 @@ class Explaining(Protocol):
     """Features that explain a score better, or faster, than leaving out words does."""
 
     def evidence(self, texts: Sequence[str], learner: Learner) -> list[list[Evidence]]: ...
+
+
+class Stateless(ABC):
+    """Features that learn nothing."""
+
+    def fit(self, texts: Sequence[str], training: TrainingSet) -> Matrix:
+        return self.transform(texts)
+
+    @abstractmethod
+    def transform(self, texts: Sequence[str]) -> Matrix: ...
+
+    def state(self) -> State:
+        return {}
+
+    def restore(self, state: State) -> None:  # noqa: B027
+        pass
+
+
+class Composite:
+    """A part whose state is that of its own parts."""
+
+    parts: Mapping[str, Part]
+
+    def state(self) -> State:
+        return nested(**{name: part.state() for name, part in self.parts.items()})
+
+    def restore(self, state: State) -> None:
+        for name, part in self.parts.items():
+            part.restore(inner(state, name))
+
+
+class Recipe(NamedTuple):
+    name: str
+    about: str
+    features: Callable[[Options], Features]
+    learner: Callable[[Options], Learner]
+    options: Mapping[str, Option] = {}  # those that a user may set, with their defaults
+
+    def checked(self, given: Mapping[str, Any]) -> dict[str, Option]:
+        """All of its options: the defaults, changed by those given, which may be spelled as text."""
+        options = {**COMMON, **self.options}
+        for spelled, value in given.items():
+            option = spelled if spelled in options else spelled.lower().replace("-", "_")
+            if option not in options:
+                advice = hint(option, options) or f"it has {', '.join(options)}"
+                raise TipwireError(f"the recipe {self.name} has no option {spelled!r}; {advice}")
+            options[option] = _converted(option, value, options[option])
+        if options["calibration"] not in HELD_OUT:
+            raise TipwireError(f"calibration cannot be {options['calibration']!r}: choose from {', '.join(HELD_OUT)}")
+        return options
 
 
 def nested(**states: State) -> State:
@@ -77,23 +137,6 @@ def packed(data: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(data, np.uint8)
 
 
-# What a row of the table of recipes holds.
-
-
-Option = bool | int | float | str
-Options = SimpleNamespace  # the recipe's options, with `lang` and `seed`
-
-
-class Recipe(NamedTuple):
-    about: str
-    features: Callable[[Options], Features]
-    learner: Callable[[Options], Learner]
-    options: Mapping[str, Option] = {}  # those that a user may set, with their defaults
-
-
-# Imports a library that only some recipes need.
-
-
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
     """Put the imports of an extra's libraries inside this."""
@@ -105,45 +148,18 @@ def needing(extra: str) -> Iterator[None]:
         ) from None
 
 
-# Turns a learner's scores into log-odds that hold on texts it did not learn from (Platt scaling).
+def hint(name: str, known: Collection[str]) -> str | None:
+    close = get_close_matches(name, known, n=1)
+    return f"did you mean {close[0]}?" if close else None
 
 
-_LARGEST = 1e6  # a learner may be certain, and give an infinite score
-_LEAST_SLOPE = 0.01  # of scores with unit spread: a learner's order is kept even if it seems worthless
-_WORTH_A_SHIFT = 2.0  # in log-likelihood, which chance gives about one time in twenty
-
-
-class Calibration(NamedTuple):
-    slope: float = 1.0
-    shift: float = 0.0
-
-    def log_odds(self, scores: Scores) -> Scores:
-        return self.slope * _finite(scores) + self.shift
-
-
-def probability(log_odds: Scores) -> Scores:
-    return 0.5 + 0.5 * np.tanh(log_odds / 2)
-
-
-def calibrate(scores: Scores, fake: NDArray[np.bool_], *, shifted: bool = False) -> Calibration:
-    """The learner's own boundary between fake and real stays, unless these held-out scores clearly speak against it.
-
-    `shifted` says that it is known to be wrong, as the learner was taught other odds.
-    """
-    from scipy.optimize import minimize
-
-    spread = float(np.abs(_finite(scores)).mean()) or 1.0
-    scaled, fakes = _finite(scores) / spread, fake.sum()
-    targets = np.where(fake, (fakes + 1) / (fakes + 2), 1 / (len(fake) - fakes + 2))  # no sample proves certainty
-
-    def loss(line: Scores) -> float:
-        log_odds = line[0] * scaled + line[1]
-        return float((np.logaddexp(0, log_odds) - targets * log_odds).sum())
-
-    fixed, free = (minimize(loss, [1, 0], bounds=[(_LEAST_SLOPE, None), shifts]) for shifts in ((0, 0), (None, None)))
-    slope, shift = (free if shifted or fixed.fun - free.fun > _WORTH_A_SHIFT else fixed).x
-    return Calibration(float(slope) / spread, float(shift))
-
-
-def _finite(scores: Scores) -> Scores:
-    return np.clip(np.nan_to_num(np.asarray(scores, np.float64)), -_LARGEST, _LARGEST)
+def _converted(option: str, value: Any, default: Option) -> Option:
+    if isinstance(default, str):
+        return str(value)
+    try:
+        number = msgspec.convert(value, type(default), strict=False)
+    except msgspec.ValidationError as error:
+        raise TipwireError(f"{option} cannot be {value!r}: {error}") from None
+    if not (isfinite(number) and number >= min(0, default)):
+        raise TipwireError(f"{option} cannot be {value!r}: it must be finite, and not negative")
+    return number

@@ -6,54 +6,24 @@ word. Newsiness is the news filter's weight for it, where the language has a fil
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
+from tipwire.fakenews.words import scope_words
 from tipwire.language import language
 from tipwire.language.detection import UNKNOWN, language_of, languages_of, name_of, prose
-from tipwire.language.tokens import UNSPACED
 
-# What stands in for words in scripts that are written without spaces.
-
-
-_LETTER = rf"(?:{UNSPACED.pattern}|[\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}])"
-_ANY = regex.compile(_LETTER)
-_PIECE = regex.compile(rf"(?:{_LETTER}(?:(?=\p{{M}}){_LETTER})*){{1,2}}|(?:(?!{_LETTER})[^ ])+")
-
-
-def is_unspaced(text: str) -> bool:
-    """Whether any of it is in such a script."""
-    return not text.isascii() and bool(_ANY.search(text))
-
-
-def paired(words: list[str]) -> list[str]:
-    """To count: each word in such a script gives way to all its pairs of characters."""
-    return [part for word in words for part in _pairs(word)]
-
-
-def pieces(text: str) -> list[regex.Match[str]]:
-    """To show: what stands between spaces or, in such a script, two letters with their marks."""
-    return list(_PIECE.finditer(text))
-
-
-def _pairs(word: str) -> list[str]:
-    return [first + second for first, second in pairwise(word)] if len(word) > 1 and is_unspaced(word) else [word]
-
-
-FEWEST_WORDS, MOST_WORDS = 4, 256
+FEWEST_WORDS = 4
 LENGTHS = (1, 8, 16, 32, 64)  # short texts vary more, so each band of lengths has its own floors
 ODD_SHARE = 0.015  # of the training texts, which fall under each floor
 FAMILIAR_ENOUGH = 0.7  # of the usual familiarity: formulaic training texts must not bar every new word
 NATIVE = 0.9  # of the usual familiarity, from which a text is in the model's language whatever CLD2 says
 CHATTY = -0.1  # the newsiness above which no text is chatter
 SAMPLE = 4000
-
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}\u200c\u200d]*(?:'\p{L}+)?")
 
 
 class Reading(NamedTuple):
@@ -65,7 +35,7 @@ class Reading(NamedTuple):
 
 def read(text: str, lang: str | None = None) -> Reading:
     cleaned = prose(text)
-    return Reading(_hashed(_words(cleaned)), lang or language_of(cleaned))
+    return Reading(_hashed(scope_words(cleaned)), lang or language_of(cleaned))
 
 
 class Scope(NamedTuple):
@@ -81,7 +51,8 @@ class Scope(NamedTuple):
         measures = self.measures(readings)
         bands = np.searchsorted(LENGTHS[1:], [len(reading.words) for reading in readings], side="right")
         faults = np.column_stack([measures[:, 0] < NATIVE * self.usual, measures <= self.floors[bands]]).tolist()
-        fewest, languages = int(self.fewest_words), [*self.languages.tolist(), UNKNOWN]
+        fewest = int(self.fewest_words)
+        languages = [*self.languages.tolist(), UNKNOWN]
 
         def refusal(reading: Reading, foreign: bool, unfamiliar: bool, chatty: bool) -> str | None:
             if len(set(reading.words)) < fewest:
@@ -98,13 +69,14 @@ class Scope(NamedTuple):
         sizes = np.array([len(reading.words) for reading in readings], int)
         words = np.fromiter(chain.from_iterable(reading.words for reading in readings), np.uint32)
         places = np.searchsorted(self.words, words, side="right") - 1
-        values, owners = self.values[places * (self.words[places] == words)], np.repeat(range(len(sizes)), sizes)
-        sums = [np.bincount(owners.astype(int), column, len(sizes)) for column in values.T]
+        values = self.values[places * (self.words[places] == words)]  # a new word gets the zeros in the first row
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        sums = [np.bincount(owners, column, len(sizes)) for column in values.T]
         return np.asarray(np.column_stack(sums) / np.maximum(sizes, 1)[:, None])
 
 
 def learn_scope(texts: Sequence[str], lang: str) -> Scope:
-    worded = [_words(prose(text)) for text in texts]
+    worded = [scope_words(prose(text)) for text in texts]
     counts = Counter(chain.from_iterable(map(set, worded)))
     known = sorted((word for word, count in counts.items() if count > 1), key=lambda word: crc32(word.encode()))
     newsiness = _newsiness(known, lang)
@@ -138,11 +110,6 @@ def _running_means(values: list[tuple[float, float]]) -> NDArray[np.float64]:
 def _newsiness(words: list[str], lang: str) -> dict[str, float]:
     news = language(lang).weights("filter")
     return {word: float(news.tokens[language(lang).tokenise(word)].sum()) if news else 0.0 for word in words}
-
-
-def _words(cleaned: str) -> list[str]:
-    words: list[str] = _WORD.findall(cleaned.lower().replace("’", "'"))
-    return (paired(words) if is_unspaced(cleaned) else words)[:MOST_WORDS]
 
 
 def _hashed(words: list[str]) -> list[int]:

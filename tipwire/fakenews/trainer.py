@@ -1,4 +1,4 @@
-"""The one trainer: cleans labelled texts, says what is wrong with them, and fits a recipe."""
+"""The one trainer, which cleans labelled texts and warns of their faults, and the one way to measure a model."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from time import perf_counter
@@ -18,6 +18,13 @@ Warn = Callable[[str], None]
 FEWEST = 5  # texts of each class
 LENGTH_TELLS = 0.7  # balanced accuracy
 FEWEST_FOR_LENGTH = 20  # in smaller classes some cut fits by chance
+BINS = 10
+
+
+class Trial(NamedTuple):
+    fake: NDArray[np.bool_]
+    probabilities: Scores
+    seconds: float
 
 
 def train(
@@ -56,41 +63,6 @@ def cleaned(data: Labelled, warn: Warn) -> Labelled:
     return kept
 
 
-def length_accuracy(data: Labelled) -> float:
-    """The balanced accuracy of the best rule that goes by a text's length alone."""
-    from sklearn.metrics import roc_curve
-
-    real_share, fake_share, _ = roc_curve(data.fake, [len(text) for text in data.texts])
-    return 0.5 + float(np.abs(fake_share - real_share).max()) / 2
-
-
-def _inspect(data: Labelled, warn: Warn) -> None:
-    classes = f"{data.fake.sum():,} fake and {(~data.fake).sum():,} real"
-    if data.fewer < FEWEST:
-        raise TipwireError(f"training needs at least {FEWEST} distinct texts of each label, and has {classes}")
-    if data.fewer < FEWEST_TO_CALIBRATE:
-        warn(f"{classes} texts are too few to trust the probabilities or the scores")
-    if is_lopsided(data):
-        warn(f"the classes are uneven ({classes}): go by F1, not accuracy. The option even_odds favours the rarer one")
-    if data.fewer >= FEWEST_FOR_LENGTH and (told := length_accuracy(data)) >= LENGTH_TELLS:
-        warn(
-            f"length alone predicts the label, with a balanced accuracy of {told:.2f}, so the model may learn "
-            "little else: cut the texts to like lengths"
-        )
-
-
-# The one evaluator: how well a model's probabilities fit the labels of texts that it did not learn from.
-
-
-BINS = 10
-
-
-class Trial(NamedTuple):
-    fake: NDArray[np.bool_]
-    probabilities: Scores
-    seconds: float
-
-
 def trial(model: Classifier, test: Labelled) -> Trial:
     started = perf_counter()
     return Trial(test.fake, model.probabilities(test.texts), perf_counter() - started)
@@ -102,7 +74,8 @@ def measure(trials: Sequence[Trial]) -> dict[str, float | None]:
 
     fake = np.concatenate([each.fake for each in trials])
     chances = np.concatenate([each.probabilities for each in trials])
-    called, seconds = chances >= 0.5, sum(each.seconds for each in trials)
+    called = chances >= 0.5
+    seconds = sum(each.seconds for each in trials)
     scores = {
         "accuracy": (called == fake).mean(),
         "majority_accuracy": max(fake.mean(), 1 - fake.mean()),
@@ -128,3 +101,26 @@ def calibration_error(fake: NDArray[np.bool_], chances: Scores) -> float:
     """The mean gap between the probability and the share of fakes, over ten bins of probability."""
     bins = np.minimum(chances * BINS, BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, chances - fake)).sum() / len(fake))
+
+
+def _length_accuracy(data: Labelled) -> float:
+    """The balanced accuracy of the best rule that goes by a text's length alone."""
+    from sklearn.metrics import roc_curve
+
+    real_share, fake_share, _ = roc_curve(data.fake, [len(text) for text in data.texts])
+    return 0.5 + float(np.abs(fake_share - real_share).max()) / 2
+
+
+def _inspect(data: Labelled, warn: Warn) -> None:
+    classes = f"{data.fake.sum():,} fake and {(~data.fake).sum():,} real"
+    if data.fewer < FEWEST:
+        raise TipwireError(f"training needs at least {FEWEST} distinct texts of each label, and has {classes}")
+    if data.fewer < FEWEST_TO_CALIBRATE:
+        warn(f"{classes} texts are too few to trust the probabilities or the scores")
+    if is_lopsided(data):
+        warn(f"the classes are uneven ({classes}): go by F1, not accuracy. The option even_odds favours the rarer one")
+    if data.fewer >= FEWEST_FOR_LENGTH and (accuracy := _length_accuracy(data)) >= LENGTH_TELLS:
+        warn(
+            f"length alone predicts the label, with a balanced accuracy of {accuracy:.2f}, so the model may learn "
+            "little else: cut the texts to like lengths"
+        )

@@ -16,15 +16,17 @@ from tipwire.ingest.stats import ReadStats
 
 RUN_SIZE = 64 << 20  # about the bytes of records that are sorted in memory at once
 RECORD_SIZE = 400  # about the bytes of a record without its text
+REMEMBERED = 100_000  # by a `Recent`
+
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _encoder = msgspec.json.Encoder()
 _decode: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
 
 
-def in_order(records: Iterable[Record], report: ReadStats) -> Iterator[Record]:
+def in_order(records: Iterable[Record], stats: ReadStats) -> Iterator[Record]:
     """Drop repeats, then sort by time and id. All of `records` is consumed before the first comes out."""
-    return _sorted(chain.from_iterable(_without_repeats(iter(records), report)), position)
+    return _sorted(chain.from_iterable(_without_repeats(iter(records), stats)), position)
 
 
 def identity(record: Record) -> str:
@@ -41,12 +43,18 @@ def position(record: Record) -> tuple[datetime, int, str, int]:
     if isinstance(record, Post):
         time, id_, step = record.created_at, record.id, 1 if record.edit_of else 0
     else:
-        time, id_, step = (
-            record.deleted_at or _NEVER,
-            record.post_id if isinstance(record, Deletion) else record.user,
-            2,
-        )
+        time, step = record.deleted_at or _NEVER, 2
+        id_ = record.post_id if isinstance(record, Deletion) else record.user
     return time, len(id_) if id_.isdigit() else 0, id_, step
+
+
+class Recent(OrderedDict[object, None]):
+    """A set that forgets its oldest members."""
+
+    def add(self, member: object) -> None:
+        self[member] = None
+        if len(self) > REMEMBERED:
+            self.popitem(last=False)
 
 
 def _preference(record: Record) -> tuple[int, datetime, int, bytes]:
@@ -55,35 +63,35 @@ def _preference(record: Record) -> tuple[int, datetime, int, bytes]:
     return msgspec.structs.astuple(record).count(None), position(record)[0], -len(encoded), encoded
 
 
-def _without_repeats(records: Iterator[Record], report: ReadStats) -> Iterator[list[Record]]:
+def _without_repeats(records: Iterator[Record], stats: ReadStats) -> Iterator[list[Record]]:
     """What does not fit in memory is sorted first, so that repeats are neighbours."""
     first: list[Record] = []
     if _fill(first, records):
-        return _distinct(_sorted(chain(iter(first), records), identity), 100, report)
-    return _distinct(first, len(first), report)
+        return _distinct(_sorted(chain(iter(first), records), identity), 100, stats)
+    return _distinct(first, len(first), stats)
 
 
-def _distinct(records: Iterable[Record], most: int, report: ReadStats) -> Iterator[list[Record]]:
+def _distinct(records: Iterable[Record], most: int, stats: ReadStats) -> Iterator[list[Record]]:
     """The best record of each identity, in lists of at most `most`. A repeat is seen only within its list."""
     best: dict[str, Record] = {}
     for record in records:
         if (key := identity(record)) in best:
-            report.repeats += 1
+            stats.repeats += 1
             record = min(best[key], record, key=_preference)
         elif len(best) == most:
-            yield _counted(best, report)
+            yield _counted(best, stats)
         best[key] = record
-    yield _counted(best, report)
+    yield _counted(best, stats)
 
 
-def _counted(best: dict[str, Record], report: ReadStats) -> list[Record]:
+def _counted(best: dict[str, Record], stats: ReadStats) -> list[Record]:
     """Takes the records out of `best`."""
     records = list(best.values())
     best.clear()
     users = [record.user for record in records if isinstance(record, Post)]
-    report.posts += len(users)
-    report.authorless += users.count(None)
-    report.deletions += len(records) - len(users)
+    stats.posts += len(users)
+    stats.authorless += users.count(None)
+    stats.deletions += len(records) - len(users)
     return records
 
 
@@ -127,18 +135,3 @@ def _lines_from(spill: IO[bytes], offset: int) -> Iterator[bytes]:
         offset = spill.tell()
         yield from lines
         spill.seek(offset)
-
-
-# A bounded memory of ids.
-
-
-REMEMBERED = 100_000
-
-
-class Recent(OrderedDict[object, None]):
-    """A set that forgets its oldest members."""
-
-    def add(self, member: object) -> None:
-        self[member] = None
-        if len(self) > REMEMBERED:
-            self.popitem(last=False)

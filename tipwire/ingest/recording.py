@@ -1,4 +1,4 @@
-"""What `--record` writes: a live feed's messages as JSON lines, with a header at each start of the process."""
+"""Writes and reads recordings: a live feed's messages as JSON lines, with a header at each start of the process."""
 
 import os
 import sys
@@ -25,6 +25,9 @@ FORMAT = 1
 MAGIC = b'{"tipwire_recording":'
 
 read_message = Decoder(Message[Raw]).decode
+
+_BLOCK = 1 << 16
+_encode_lines = Encoder().encode_lines
 
 
 class _Versioned(Struct, kw_only=True):
@@ -67,14 +70,14 @@ def is_recording(path: Path) -> bool:
 class Recording:
     """One file or several, in the order given. Iterating gives the messages that counted in the live run."""
 
-    def __init__(self, paths: Sequence[Path], report: ReadStats) -> None:
-        self._paths, self._report = paths, report
+    def __init__(self, paths: Sequence[Path], stats: ReadStats) -> None:
+        self._paths, self._stats = paths, stats
         self._headers: list[Header] = []
         self._lengths: dict[Path, int] = {}  # in lines, as the file may still be growing
         for path in paths:
             self._find_headers(path)
         self._count()
-        if not report.posts:
+        if not stats.posts:
             raise TipwireError(f"{paths[0]}: the recording holds no posts")
         self.feed = self._headers[0].feed
         self.languages = list(dict.fromkeys(lang for header in self._headers for lang in header.languages))
@@ -89,16 +92,16 @@ class Recording:
             before, previous = header, message
             yield message
 
-    def _stored(self, report: ReadStats) -> Iterator[tuple[Header, Message[Raw]]]:
+    def _stored(self, stats: ReadStats) -> Iterator[tuple[Header, Message[Raw]]]:
         """The messages that no crash has voided, each with its header."""
-        sessions = zip(self._headers, self._last_stored(), strict=True)
+        starts = zip(self._headers, self._last_stored(), strict=True)
         for path in self._paths:
             for number, line in self._lines(path, ReadStats()):
                 if line.startswith(MAGIC):
-                    header, last = next(sessions)
+                    header, last = next(starts)
                 elif not isinstance(message := _message(line), Message):
-                    report.bad += 1
-                    report.add_problem(Problem(str(path), number, message))
+                    stats.bad += 1
+                    stats.add_problem(Problem(str(path), number, message))
                 elif message.seq <= last:
                     yield header, message
 
@@ -112,27 +115,28 @@ class Recording:
         return lasts[::-1]
 
     def _find_headers(self, path: Path) -> None:
-        self._report.files += 1
+        self._stats.files += 1
         number = 0
-        for number, line in self._lines(path, self._report):  # noqa: B007
+        for number, line in self._lines(path, self._stats):  # noqa: B007
             if line.startswith(MAGIC):
                 self._headers.append(read_header(line))
         self._lengths[path] = number
 
     def _count(self) -> None:
-        report, previous = self._report, None
-        for _, message in self._stored(report):
+        stats = self._stats
+        previous = None
+        for _, message in self._stored(stats):
             if message.body != previous and not isinstance(message.body, Tick | End):  # once for all its lanes
                 previous = message.body
-                report.posts += isinstance(previous, Post)
-                report.deletions += not isinstance(previous, Post)
+                stats.posts += isinstance(previous, Post)
+                stats.deletions += not isinstance(previous, Post)
 
-    def _lines(self, path: Path, report: ReadStats) -> Iterator[tuple[int, bytes]]:
+    def _lines(self, path: Path, stats: ReadStats) -> Iterator[tuple[int, bytes]]:
         """A last line without its end was being written, and is left out."""
 
         def damaged(cause: str) -> None:
-            report.truncated.append(str(path))
-            report.add_problem(Problem(str(path), None, cause))
+            stats.truncated.append(str(path))
+            stats.add_problem(Problem(str(path), None, cause))
 
         with unpacked(path, damaged) as stream:
             lines = enumerate(stream.lines(stream), 1)
@@ -142,47 +146,30 @@ class Recording:
                 yield number, line
 
 
-def _message(line: bytes) -> Message[Raw] | str:
-    """The message, or what is wrong with it."""
-    if len(line) > MAX_RECORD_BYTES:
-        return TOO_LARGE
-    try:
-        message = read_message(line)
-        if isinstance(message.body, Record):
-            checked(message.body)
-        return message
-    except (ValueError, OverflowError, RecursionError) as error:
-        return f"not a recorded message: {error}"
-
-
-# A recording as a feed again. Its messages keep their order and their clock, so they give the same stories.
-
-
 def feed_for(stream: Iterable[object], name: str | None, lang: Listed, window: int, track: Listed) -> Feed:
     """A recording keeps its own name and languages, unless others are given."""
     if isinstance(stream, Recording):
-        return _Retelling(name or stream.feed, items(lang) or stream.languages, window, track)
+        return _RecordedFeed(name or stream.feed, items(lang) or stream.languages, window, track)
     return Feed(name or DEFAULT_NAME, lang, window, track)
 
 
-class _Retelling(Feed):
+class _RecordedFeed(Feed):
+    """Its messages keep their order and their clock, so they give the same stories."""
+
     def extend(self, records: Iterable[Any]) -> Iterator[Message[Raw]]:
         """Takes recorded messages, where other feeds take records."""
         for message in records:
-            self.clock.now, lang = message.at, lane_language(message.lane)
-            if lane := self._lane_for(message.body, lang) if isinstance(message.body, Post) else self._lanes.get(lang):
+            self.clock.now = message.at
+            lang = lane_language(message.lane)
+            lane = self._lane_for(message.body, lang) if isinstance(message.body, Post) else self._lanes.get(lang)
+            if lane:
                 self.seq += 1
                 yield Message(lane, self.seq, message.at, message.body)
 
 
-# Appends a live feed's messages to a recording, each batch before it is processed.
-
-
-_BLOCK = 1 << 16
-_encode_lines = Encoder().encode_lines
-
-
 class Recorder:
+    """Appends a live feed's messages to a recording, each batch before it is processed."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         with self._explained():
@@ -237,6 +224,19 @@ class Recorder:
             yield
         except OSError as error:
             raise TipwireError(f"cannot record to {self._path}: {error.strerror or error}") from error
+
+
+def _message(line: bytes) -> Message[Raw] | str:
+    """The message, or what is wrong with it."""
+    if len(line) > MAX_RECORD_BYTES:
+        return TOO_LARGE
+    try:
+        message = read_message(line)
+        if isinstance(message.body, Record):
+            checked(message.body)
+        return message
+    except (ValueError, OverflowError, RecursionError) as error:
+        return f"not a recorded message: {error}"
 
 
 def _end_of_last_line(file: BinaryIO) -> int:

@@ -1,4 +1,4 @@
-"""Any CSV or JSON file as records of named values. Labels, training data and texts to check are read so."""
+"""Any CSV or JSON file as records of named values, or as texts: labels, training data and the input of `check`."""
 
 import io
 import os
@@ -29,11 +29,35 @@ from tipwire.ingest.formats.values import (
 )
 from tipwire.ingest.unpack import STDIN, Content, on_disk, unpacked
 
+Named = dict[str, Any] | str  # or why it cannot be read
+OnColumns = Callable[[str], None] | None
+
 JSON = re.compile(json_text.PREAMBLE + rb'[\s\[]*+\{\s*"')
 _NO_LABEL = {"na", "n/a", "#n/a", "nan", "null"}  # as R, pandas, spreadsheets and databases spell an empty cell
 _decode = Decoder(dict[str, Any]).decode
 
-Named = dict[str, Any] | str  # or why it cannot be read
+# Each field's usual names, the best first, without case, spaces or punctuation.
+NAMES = {
+    "text": "fulltext text tweettext tweet content news review claim statement article body message post texto "
+    "noticia notícia headline title description",
+    "label": "label labels class target isfake fake verdict veracity outcome deceptive rotulo rótulo classe",
+    "group": "group groupid event eventid pairid storyid threadid hotel account user username author",
+    "id": "id tweetid postid articleid",
+}
+PATIENCE = 100  # records, by which each column that is needed must have appeared
+MOST_NAMED = 12
+STRINGS = re.compile(rb'(?:\xef\xbb\xbf)?\s*\[\s*"')  # how a JSON list of them starts
+_HEADER = re.compile(r'[\w ."-]{0,30}(?:[,;\t|][\w ."-]{0,30})*(?=\r?\n)')
+_ALSO_CELLS = {"fake", "deceptive", "news"}  # so a row that has one need not be the header
+
+
+class Row(NamedTuple):
+    line: int
+    text: str = ""
+    label: str = ""
+    group: str = ""
+    id: str = ""
+    problem: str | None = None
 
 
 @contextmanager
@@ -61,7 +85,7 @@ def records(stream: Content, likely_columns: Iterable[str]) -> Iterator[tuple[in
     items: Iterator[tuple[int, Any]] = table.rows() if table else json_text.split(stream)
     for line, item in stream.metered(items):
         try:
-            yield line, _row(table, item) if table else _object(item)
+            yield line, _table_row(table, item) if table else _object(item)
         except BadRecordError as error:
             yield line, str(error)
 
@@ -70,53 +94,12 @@ def label(value: str) -> str:
     return "" if value.lower() in _NO_LABEL else value
 
 
-def _object(text: bytes) -> dict[str, Any]:
-    if len(text) > MAX_RECORD_BYTES:
-        raise BadRecordError(TOO_LARGE)
-    return leniently(_decode, text)
-
-
-def _row(table: Table, cells: Cells) -> dict[str, Any]:
-    if len(table.names) == 1 and isinstance(cells, list):  # so its commas part nothing
-        cells = [", ".join(cells)]
-    return dict.fromkeys(table.names, "") | table.named(cells)
-
-
-# Texts, with any labels and groups, from CSV or JSON: the input of `check` and `model train`.
-
-
-Tell = Callable[[str], None] | None
-
-# Each field's usual names, the best first, without case, spaces or punctuation.
-NAMES = {
-    "text": "fulltext text tweettext tweet content news review claim statement article body message post texto "
-    "noticia notícia headline title description",
-    "label": "label labels class target isfake fake verdict veracity outcome deceptive rotulo rótulo classe",
-    "group": "group groupid event eventid pairid storyid threadid hotel account user username author",
-    "id": "id tweetid postid articleid",
-}
-PATIENCE = 100  # records, by which each column that is needed must have appeared
-MOST_NAMED = 12
-STRINGS = re.compile(rb'(?:\xef\xbb\xbf)?\s*\[\s*"')  # how a JSON list of them starts
-_HEADER = re.compile(r'[\w ."-]{0,30}(?:[,;\t|][\w ."-]{0,30})*(?=\r?\n)')
-_ALSO_CELLS = {"fake", "deceptive", "news"}  # so a row that has one need not be the header
-
-
-class Row(NamedTuple):
-    line: int
-    text: str = ""
-    label: str = ""
-    group: str = ""
-    id: str = ""
-    problem: str | None = None
-
-
 def rows(
-    stream: Content, chosen: Mapping[str, str], required: Collection[str] = ("text",), tell: Tell = None
+    stream: Content, chosen: Mapping[str, str], required: Collection[str] = ("text",), on_columns: OnColumns = None
 ) -> Iterator[Row]:
     """`chosen` names the columns of some fields. "a+b" joins two columns, and "" says that there is none.
 
-    `tell` is told which columns are read.
+    `on_columns` hears which columns are read.
     """
     if unknown := chosen.keys() - NAMES.keys():
         raise TipwireError(f"--columns: there is no field {unknown.pop()!r}; the fields are {', '.join(NAMES)}")
@@ -135,9 +118,9 @@ def rows(
     for field in (*required, *(field for field, name in chosen.items() if name)):
         if headers and not any(field in layout(names) for names in headers):
             raise TipwireError(no_column(field, headers[0], chosen))
-    if tell and headers:
+    if on_columns and headers:
         names = tuple(dict.fromkeys(chain.from_iterable(headers)))
-        tell(_described(names, layout(names)))
+        on_columns(_described(names, layout(names)))
     return chain(first, read)
 
 
@@ -169,13 +152,25 @@ def lines(stream: Content) -> Iterator[Row]:
         raise TipwireError(NOT_UTF8) from None
 
 
+def _object(text: bytes) -> dict[str, Any]:
+    if len(text) > MAX_RECORD_BYTES:
+        raise BadRecordError(TOO_LARGE)
+    return leniently(_decode, text)
+
+
+def _table_row(table: Table, cells: Cells) -> dict[str, Any]:
+    if len(table.names) == 1 and isinstance(cells, list):  # so its commas part nothing
+        cells = [", ".join(cells)]
+    return dict.fromkeys(table.names, "") | table.named(cells)
+
+
 def _described(names: tuple[str, ...], columns: dict[str, list[str]]) -> str:
     used = {field: columns.get(field, []) for field in ("text", "label", "group")}
     unused = [shown(name) for name in names if name not in chain.from_iterable(used.values())]
     fields = ", ".join(f"{field}={'+'.join(map(shown, found)) or 'none'}" for field, found in used.items())
-    return (
-        fields + (f"; not used: {', '.join(unused[:MOST_NAMED])}" if unused else "") + "..." * bool(unused[MOST_NAMED:])
-    )
+    if not unused:
+        return fields
+    return f"{fields}; not used: {', '.join(unused[:MOST_NAMED])}" + ("..." if len(unused) > MOST_NAMED else "")
 
 
 def _likely_columns(chosen: Mapping[str, str]) -> list[str]:

@@ -20,7 +20,7 @@ class Problem(NamedTuple):
 
 @dataclass
 class ReadStats:
-    """Filled in by `read`. It is complete by the time the first record comes out."""
+    """Filled in by `read_posts`. It is complete by the time the first record comes out."""
 
     files: int = 0
     posts: int = 0

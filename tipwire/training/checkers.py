@@ -14,15 +14,18 @@ from typing import NamedTuple
 import numpy as np
 
 from tipwire.fakenews import trainer
-from tipwire.fakenews import trainer as evaluator
-from tipwire.fakenews.classifier import Classifier
+from tipwire.fakenews.classifier import Classifier, calibrate
 from tipwire.fakenews.labelled import Labelled, digests, distinct
-from tipwire.fakenews.parts import calibrate
-from tipwire.training import veracity
-from tipwire.training.corpora import Corpora
-
-# The texts that the English checker learns from, without the marks that give a label away.
-
+from tipwire.training import LEARNT_FROM
+from tipwire.training.corpora import (
+    CORPORA,
+    Corpora,
+    bangla_articles,
+    constraint_posts,
+    fakebr_articles,
+    isot_titles,
+    pheme_tweets,
+)
 
 ISOT_SHARE = 0.7  # of its titles that have a match in length, so that it does not drown the others
 NEWS_TWEETS = 6000
@@ -34,6 +37,14 @@ _HOUSE_STYLE = re.compile(
     r"|: [\w. ]{3,16}$|[^\x00-\x7f]"
 )
 
+OPTIONS = {"plain": True, "features": 50_000, "cost": 1.0, "calibration": "none"}
+CLAIMS = ("constraint", "isot", "pheme")  # the English corpora that have both labels
+MOST_TO_CALIBRATE = 1000  # texts of one test, so that each has an equal say
+MOST_UNSEEN = 250  # of each English corpus, which makes about a fifth of the mix
+FEWEST_WORDS = 8  # in a single sentence
+
+Test = tuple[Classifier, Labelled]  # a model, and texts that it did not learn from
+
 
 class Source(NamedTuple):
     train: Labelled
@@ -41,19 +52,35 @@ class Source(NamedTuple):
     originals: Sequence[str] = ()  # of the training texts that were edited
 
 
+def train(lang: str, corpora: Corpora, path: Path) -> None:
+    """The English model leaves out its test sets. The others have fewer texts, and learn from them all."""
+    if lang == "en":
+        model = _english(sources(corpora))
+    elif lang == "pt":
+        model = _from_articles(lang, fakebr_articles(corpora))
+    else:
+        model = _from_articles(lang, bangla_articles(corpora, "validation", "test"))
+    model.save(path)
+
+
+def evaluate(lang: str, corpora: Corpora) -> dict[str, float]:
+    held_out = _english_tests(sources(corpora)) if lang == "en" else _article_tests(lang, corpora)
+    return {f"{name}: {score}": value for name, test in held_out for score, value in _scores(*test).items()}
+
+
 def sources(corpora: Corpora) -> dict[str, Source]:
-    """Each corpus, split as Constraint's authors did, by title, by event and by account."""
-    train, test = (distinct(veracity.constraint_posts(corpora, *parts))[0] for parts in (["train", "val"], ["test"]))
+    """The English corpora, split as Constraint's authors did, by title, by event and by account."""
+    train, test = (distinct(constraint_posts(corpora, *parts))[0] for parts in (["train", "val"], ["test"]))
     return {
         "constraint": Source(train, test),
-        "isot": _isot(veracity.isot_titles(corpora)),
-        "pheme": _split(distinct(veracity.pheme_tweets(corpora))[0]),
+        "isot": _isot(isot_titles(corpora)),
+        "pheme": _split(distinct(pheme_tweets(corpora))[0]),
         "news": _news_tweets(corpora),
     }
 
 
 def _isot(titles: Labelled) -> Source:
-    """A title's group is the title as it was published."""
+    """Without the marks that give a label away. A title's group is the title as it was published."""
     edited = Labelled.of((_HOUSE_STYLE.sub(" ", text) for text in titles.texts), titles.fake, titles.texts)
     train, test, _ = _split(_matched_in_length(distinct(edited)[0]))
     learnt = titles.take(np.isin(digests(edited.texts), digests(train.texts)))
@@ -86,36 +113,6 @@ def _split(data: Labelled) -> Source:
     return Source(train, test)
 
 
-OPTIONS = {"plain": True, "features": 50_000, "cost": 1.0, "calibration": "none"}
-LEARNT_FROM = {
-    "en": "Constraint 2021, ISOT's titles, PHEME, and news outlets' tweets",
-    "pt": "Fake.br's size-normalised articles, and a sentence of each",
-    "bn": "MultiBanFake's articles, and a sentence of each",
-}
-CLAIMS = ("constraint", "isot", "pheme")  # the English corpora that have both labels
-MOST_TO_CALIBRATE = 1000  # texts of one exam, so that each has an equal say
-MOST_UNSEEN = 250  # of each English corpus, which makes about a fifth of the mix
-FEWEST_WORDS = 8  # in a single sentence
-
-Exam = tuple[Classifier, Labelled]  # a model, and texts that it did not learn from
-
-
-def train(lang: str, corpora: Corpora, path: Path) -> None:
-    """The English model leaves out its test sets. The others have fewer texts, and learn from them all."""
-    if lang == "en":
-        model = _english(sources(corpora))
-    elif lang == "pt":
-        model = _from_articles(lang, veracity.fakebr_articles(corpora))
-    else:
-        model = _from_articles(lang, veracity.bangla_articles(corpora, "validation", "test"))
-    model.save(path)
-
-
-def evaluate(lang: str, corpora: Corpora) -> dict[str, float]:
-    exams = _english_exams(sources(corpora)) if lang == "en" else _article_exams(lang, corpora)
-    return {f"{name}: {score}": value for name, exam in exams for score, value in _scores(*exam).items()}
-
-
 def _english(sources: dict[str, Source]) -> Classifier:
     parts = [sources[name].train.split(HELD_OUT) for name in CLAIMS]
     rests, helds = zip(*filter(None, parts), strict=True)
@@ -126,13 +123,13 @@ def _english(sources: dict[str, Source]) -> Classifier:
     return _calibrated(model, [*((trial, held) for held in helds), *unseen])
 
 
-def _english_exams(sources: dict[str, Source]) -> Iterator[tuple[str, Exam]]:
+def _english_tests(sources: dict[str, Source]) -> Iterator[tuple[str, Test]]:
     model = _english(sources)
     yield from ((name, (model, source.test)) for name, source in sources.items())
     for name in CLAIMS:
-        stranger = _without(name, sources)
-        stranger.calibration = model.calibration
-        yield f"{name}, unseen", (stranger, sources[name].train + sources[name].test)
+        other = _without(name, sources)
+        other.calibration = model.calibration
+        yield f"{name}, unseen", (other, sources[name].train + sources[name].test)
 
 
 def _without(left_out: str, sources: dict[str, Source]) -> Classifier:
@@ -146,8 +143,8 @@ def _from_articles(lang: str, articles: Labelled, tests: Collection[Labelled] = 
     return _calibrated(model, [(trial, held), (trial, _sentences(held))])
 
 
-def _article_exams(lang: str, corpora: Corpora) -> Iterator[tuple[str, Exam]]:
-    ((articles, tests),) = veracity.CORPORA["fakebr" if lang == "pt" else "bangla"].splits(corpora)
+def _article_tests(lang: str, corpora: Corpora) -> Iterator[tuple[str, Test]]:
+    ((articles, tests),) = CORPORA["fakebr" if lang == "pt" else "bangla"].splits(corpora)
     model = _from_articles(lang, articles, tests.values())
     return ((name, (model, test)) for name, test in (tests | {"sentences": _sentences(tests["test"])}).items())
 
@@ -166,10 +163,10 @@ def _fitted(lang: str, parts: Iterable[Labelled], tests: Collection[Labelled] = 
     return trainer.train("wording", data, tests=tests, lang=lang, options=OPTIONS, learnt_from=LEARNT_FROM[lang])
 
 
-def _calibrated(model: Classifier, exams: list[Exam]) -> Classifier:
+def _calibrated(model: Classifier, held_out: list[Test]) -> Classifier:
     """Only the slope is fitted, by giving each score with its mirror image: unlike texts would shift the boundary."""
-    tests = [_sample(test, MOST_TO_CALIBRATE) for _, test in exams]
-    scores = np.concatenate([trial.scores(test.texts) for (trial, _), test in zip(exams, tests, strict=True)])
+    tests = [_sample(test, MOST_TO_CALIBRATE) for _, test in held_out]
+    scores = np.concatenate([trial.scores(test.texts) for (trial, _), test in zip(held_out, tests, strict=True)])
     fake = reduce(add, tests).fake
     model.calibration = calibrate(np.append(scores, -scores), np.append(fake, ~fake))
     return model
@@ -180,6 +177,6 @@ def _sample(data: Labelled, most: int) -> Labelled:
 
 
 def _scores(model: Classifier, test: Labelled) -> dict[str, float]:
-    scores = evaluator.measure([evaluator.trial(model, test)])
+    scores = trainer.measure([trainer.trial(model, test)])
     names = ("accuracy", "f1", "auc", "calibration_error") if test.fewer else ("accuracy",)
     return {name: scores[name] or 0.0 for name in names}

@@ -1,4 +1,4 @@
-"""Builds the gazetteer, and learns which of its names are mostly words."""
+"""Builds the gazetteer from the packages of the `training` extra, and learns which of its names are mostly words."""
 
 import gettext
 import json
@@ -15,13 +15,12 @@ from tipwire.language import toponyms
 from tipwire.language.gazetteer import BIG, Gazetteer, Name, Site, Trust, distance_km, key, spans, split
 from tipwire.training.corpora import Corpora
 
-# Gathers the gazetteer's sites and names from the packages of the `training` extra.
-
-
 CREDIT = (
     "Open Database License 1.0. Derived from GeoNames (CC BY 4.0), the Countries States Cities Database (ODbL 1.0),"
     " Debian's iso-codes (LGPL 2.1) and countryinfo (MIT)."
 )
+
+TEXTS = ["news_filter/account_timelines", "news_filter/humour_accounts"]
 LANGUAGES = ["en", "es", "it", "pt", "pt_BR", "fr", "de"]
 POSTAL = {"US", "CA", "AU", "BR"}  # where regions go by their codes
 SMALLEST = 1000  # people, where the sources give none
@@ -29,16 +28,24 @@ SMALLEST = 1000  # people, where the sources give none
 Row = dict[str, Any]
 
 
-def gathered() -> Gazetteer:
+def train(corpora: Corpora, path: Path) -> None:
+    known = _gathered()
+    _weigh_names(known, (row["text"] for name in TEXTS for row in corpora.rows(name)))
+    for alias in toponyms.ALIASES:
+        known.names[key(alias)].trust = Trust.SURE
+    known.save(path)
+
+
+def _gathered() -> Gazetteer:
     """Every site and name. The trust in an ordinary name is yet to be learnt."""
-    atlas = _Atlas()
+    builder = _Builder()
     for country in _read("countrystatecity_countries", "data/countries.json"):
-        atlas.add_country(country)
-    atlas.add_cities()
-    return atlas.finish()
+        builder.add_country(country)
+    builder.add_cities()
+    return builder.finish()
 
 
-class _Atlas:
+class _Builder:
     """Gathers the sites and their names. Countries and regions come first."""
 
     def __init__(self) -> None:
@@ -203,17 +210,6 @@ def _folder(package: str) -> Path:
     if not spec or not spec.origin:
         raise TipwireError(f"building the gazetteer needs {package}: in a clone, pip install '.[training]'")
     return Path(spec.origin).parent
-
-
-TEXTS = ["news_filter/account_timelines", "news_filter/humour_accounts"]
-
-
-def train(corpora: Corpora, path: Path) -> None:
-    known = gathered()
-    _weigh_names(known, (row["text"] for name in TEXTS for row in corpora.rows(name)))
-    for alias in toponyms.ALIASES:
-        known.names[key(alias)].trust = Trust.SURE
-    known.save(path)
 
 
 def _weigh_names(known: Gazetteer, texts: Iterable[str]) -> None:

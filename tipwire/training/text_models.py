@@ -1,4 +1,4 @@
-"""Trains and measures a fake-news model on a user's own labelled files."""
+"""Trains and measures a fake-news model on a user's own files, and settles which of their labels mean fake."""
 
 import os
 import re
@@ -12,7 +12,6 @@ from unicodedata import normalize
 
 from tipwire.core.errors import TipwireError
 from tipwire.fakenews import classifier, trainer
-from tipwire.fakenews import trainer as evaluator
 from tipwire.fakenews.checking import SHIPPED, ModelLike, load_model
 from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.labelled import Labelled, without
@@ -21,106 +20,23 @@ from tipwire.fakenews.recipes import RECIPES, checked
 from tipwire.fakenews.trainer import Warn
 from tipwire.ingest import records
 from tipwire.ingest.formats.values import shown
-from tipwire.ingest.records import Row, Tell, opened
+from tipwire.ingest.records import OnColumns, Row, opened
 from tipwire.language import language_code
 from tipwire.language.detection import UNKNOWN, languages_of
 
-# Reads a user's labelled files, and settles which labels mean fake and real.
-
-
+File = str | os.PathLike[str]
+Data = File | Iterable[File] | Labelled
 Labels = str | int | Collection[str | int]
+
+HOLDOUT = 0.2
+FEW_TESTS = 100
+INVERTED = 0.3  # an AUC this far below chance
 
 MOST_BAD = 0.25  # of a file's rows: more suggests that all of it was misread
 LISTED = 8
 _FAKE = {"fake", "fake news", "deceptive", "hoax", "misinformation", "falso", "falsa", "ভুয়া"}
 _REAL = {"real", "real news", "truthful", "genuine", "authentic", "legit", "verdadeiro", "verdadeira", "আসল", "সত্য"}
 _WHOLE = re.compile(r"(-?\d+)(?:[.,]0+)?(?:e\+0+)?")  # 1.0, and numpy's 1.000e+00
-
-
-def read_rows(
-    paths: Iterable[str | os.PathLike[str]], columns: Mapping[str, str], warn: Warn, tell: Tell = None
-) -> list[Row]:
-    """`tell` is told which columns of each file are read."""
-    return [row for path in paths for row in _usable(path, columns, warn, tell)]
-
-
-def labelled(parts: Sequence[list[Row]], fake: Labels, real: Labels, warn: Warn) -> list[Labelled]:
-    """Labels mean the same in every part. Rows whose label means neither fake nor real are left out."""
-    counts = Counter(_plain(row.label) for rows in parts for row in rows)
-    fakes, reals = _meanings(counts, _named(fake, counts, "--fake"), _named(real, counts, "--real"))
-    if others := Counter({label: count for label, count in counts.items() if label not in fakes | reals}):
-        warn(f"left out the texts labelled {_listed(others)}: add a label to --fake or --real to use them")
-    kept = ([row for row in rows if _plain(row.label) not in others] for rows in parts)
-    return [
-        Labelled.of((r.text for r in rows), (_plain(r.label) in fakes for r in rows), (r.group or None for r in rows))
-        for rows in kept
-    ]
-
-
-def _usable(path: str | os.PathLike[str], columns: Mapping[str, str], warn: Warn, tell: Tell) -> list[Row]:
-    """A file without labels may be named for the one that all its texts have, as Fake.csv and True.csv are."""
-    name = _plain(Path(path).name.partition(".")[0])
-    is_label = name in {*_FAKE, *_REAL, "true"}
-    with opened(path) as stream:
-        rows = list(records.rows(stream, columns, ("text",) if is_label else ("text", "label"), tell))
-        if is_label and not any(row.label for row in rows):
-            warn(f"{path} has no labels, so its name labels all its texts {shown(name)}")
-            rows = [row._replace(label=name) for row in rows]
-        if not rows:
-            raise TipwireError("the file has a header and no rows")
-        broken = [row for row in rows if row.problem]
-        first = f"line {broken[0].line}: {broken[0].problem}" if broken else ""
-        if len(broken) > MOST_BAD * len(rows):
-            raise TipwireError(f"{len(broken):,} of {len(rows):,} rows cannot be read, as {first}")
-        if not (usable := [row for row in rows if row.text and row.label]):
-            raise TipwireError("no row has both a text and a label")
-    if broken:
-        warn(f"{path}: left out {len(broken):,} of {len(rows):,} rows that cannot be read, as {first}")
-    if empty := [row for row in rows if not (row.problem or (row.text and row.label))]:
-        warn(f"{path}: left out {len(empty):,} of {len(rows):,} rows with no text or no label, as line {empty[0].line}")
-    return usable
-
-
-def _meanings(counts: Counter[str], fakes: set[str], reals: set[str]) -> tuple[set[str], set[str]]:
-    """0, 1, true and false mean nothing by themselves: corpora use each both ways."""
-    if both := fakes & reals:
-        raise TipwireError(f"the label {shown(both.pop())} cannot mean both fake and real")
-    if not fakes:
-        rest = counts.keys() - reals
-        fakes = rest if reals and len(rest) == 1 else rest & _FAKE
-        if rest - fakes - _REAL - ({"true"} if fakes else set()) and not (reals and fakes):
-            raise TipwireError(f"say which label means fake, with --fake LABEL: the labels are {_listed(counts)}")
-    rest = counts.keys() - fakes
-    reals = reals or (rest if len(rest) <= 1 else rest & {*_REAL, "true"})
-    if rest and not reals:
-        raise TipwireError(f"say which labels mean real, with --real LABEL: the labels are {_listed(counts)}")
-    return fakes, reals
-
-
-def _named(given: Labels, counts: Counter[str], option: str) -> set[str]:
-    listed = [_plain(str(label)) for label in ([given] if isinstance(given, str | int) else given)]
-    named = {_plain(part) for label in listed for part in ([label] if label in counts else label.split(","))}
-    if absent := named - counts.keys():
-        raise TipwireError(f"{option}: no text has the label {shown(min(absent))}; the labels are {_listed(counts)}")
-    return named
-
-
-def _plain(label: str) -> str:
-    label = normalize("NFKC", label).strip().removesuffix(".").casefold()
-    return whole[1] if (whole := _WHOLE.fullmatch(label)) else label
-
-
-def _listed(counts: Counter[str]) -> str:
-    listed = ", ".join(f"{shown(label)} ({count:,})" for label, count in counts.most_common(LISTED))
-    return listed + (f" and {len(counts) - LISTED:,} more" if len(counts) > LISTED else "")
-
-
-File = str | os.PathLike[str]
-Data = File | Iterable[File] | Labelled
-
-HOLDOUT = 0.2
-FEW_TESTS = 100
-INVERTED = 0.3  # an AUC this far below chance
 
 
 class Trained(NamedTuple):
@@ -141,7 +57,7 @@ class Job:
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)
     progress: Progress | None = None
-    on_warning: trainer.Warn | None = None
+    on_warning: Warn | None = None
     warnings: list[str] = field(default_factory=list, init=False)
     columns_read: list[str] = field(default_factory=list, init=False)
 
@@ -199,12 +115,93 @@ def evaluate_model(model: ModelLike, data: Data, **keywords: Any) -> dict[str, A
         return train_model(model, data, **keywords).scores
     if job.options or job.test:
         raise TipwireError("--set and --test are for a recipe: a saved model is measured as it is, on DATA")
-    loaded, texts = load_model(model), trainer.cleaned(job.read(data)[0], job.warn)
-    if not (unseen := without(texts, loaded.seen)):
+    loaded = load_model(model)
+    texts = trainer.cleaned(job.read(data)[0], job.warn)
+    unseen = without(texts, loaded.seen)
+    if not unseen:
         raise TipwireError("the model learnt from all of these texts, so a score would mean nothing: give it new ones")
     if len(unseen) < len(texts):
         job.warn(f"left out {len(texts) - len(unseen):,} of {len(texts):,} texts, as the model learnt from them")
     return _scores(loaded, unseen, job)
+
+
+def read_rows(paths: Iterable[File], columns: Mapping[str, str], warn: Warn, on_columns: OnColumns = None) -> list[Row]:
+    """`on_columns` hears which columns of each file are read."""
+    return [row for path in paths for row in _usable(path, columns, warn, on_columns)]
+
+
+def labelled(parts: Sequence[list[Row]], fake: Labels, real: Labels, warn: Warn) -> list[Labelled]:
+    """Labels mean the same in every part. Rows whose label means neither fake nor real are left out."""
+    counts = Counter(_plain(row.label) for rows in parts for row in rows)
+    fakes, reals = _meanings(counts, _named(fake, counts, "--fake"), _named(real, counts, "--real"))
+    others = Counter({label: count for label, count in counts.items() if label not in fakes | reals})
+    if others:
+        warn(f"left out the texts labelled {_listed(others)}: add a label to --fake or --real to use them")
+    kept = ([row for row in rows if _plain(row.label) not in others] for rows in parts)
+    return [
+        Labelled.of((r.text for r in rows), (_plain(r.label) in fakes for r in rows), (r.group or None for r in rows))
+        for rows in kept
+    ]
+
+
+def _usable(path: File, columns: Mapping[str, str], warn: Warn, on_columns: OnColumns) -> list[Row]:
+    """A file without labels may be named for the one that all its texts have, as Fake.csv and True.csv are."""
+    name = _plain(Path(path).name.partition(".")[0])
+    is_label = name in {*_FAKE, *_REAL, "true"}
+    with opened(path) as stream:
+        rows = list(records.rows(stream, columns, ("text",) if is_label else ("text", "label"), on_columns))
+        if is_label and not any(row.label for row in rows):
+            warn(f"{path} has no labels, so its name labels all its texts {shown(name)}")
+            rows = [row._replace(label=name) for row in rows]
+        if not rows:
+            raise TipwireError("the file has a header and no rows")
+        broken = [row for row in rows if row.problem]
+        first = f"line {broken[0].line}: {broken[0].problem}" if broken else ""
+        if len(broken) > MOST_BAD * len(rows):
+            raise TipwireError(f"{len(broken):,} of {len(rows):,} rows cannot be read, as {first}")
+        usable = [row for row in rows if row.text and row.label]
+        if not usable:
+            raise TipwireError("no row has both a text and a label")
+    if broken:
+        warn(f"{path}: left out {len(broken):,} of {len(rows):,} rows that cannot be read, as {first}")
+    empty = [row for row in rows if not (row.problem or (row.text and row.label))]
+    if empty:
+        warn(f"{path}: left out {len(empty):,} of {len(rows):,} rows with no text or no label, as line {empty[0].line}")
+    return usable
+
+
+def _meanings(counts: Counter[str], fakes: set[str], reals: set[str]) -> tuple[set[str], set[str]]:
+    """0, 1, true and false mean nothing by themselves: corpora use each both ways."""
+    if both := fakes & reals:
+        raise TipwireError(f"the label {shown(both.pop())} cannot mean both fake and real")
+    if not fakes:
+        rest = counts.keys() - reals
+        fakes = rest if reals and len(rest) == 1 else rest & _FAKE
+        if rest - fakes - _REAL - ({"true"} if fakes else set()) and not (reals and fakes):
+            raise TipwireError(f"say which label means fake, with --fake LABEL: the labels are {_listed(counts)}")
+    rest = counts.keys() - fakes
+    reals = reals or (rest if len(rest) <= 1 else rest & {*_REAL, "true"})
+    if rest and not reals:
+        raise TipwireError(f"say which labels mean real, with --real LABEL: the labels are {_listed(counts)}")
+    return fakes, reals
+
+
+def _named(given: Labels, counts: Counter[str], option: str) -> set[str]:
+    listed = [_plain(str(label)) for label in ([given] if isinstance(given, str | int) else given)]
+    named = {_plain(part) for label in listed for part in ([label] if label in counts else label.split(","))}
+    if absent := named - counts.keys():
+        raise TipwireError(f"{option}: no text has the label {shown(min(absent))}; the labels are {_listed(counts)}")
+    return named
+
+
+def _plain(label: str) -> str:
+    label = normalize("NFKC", label).strip().removesuffix(".").casefold()
+    return whole[1] if (whole := _WHOLE.fullmatch(label)) else label
+
+
+def _listed(counts: Counter[str]) -> str:
+    listed = ", ".join(f"{shown(label)} ({count:,})" for label, count in counts.most_common(LISTED))
+    return listed + (f" and {len(counts) - LISTED:,} more" if len(counts) > LISTED else "")
 
 
 def _split(job: Job, data: Labelled, test: Labelled) -> tuple[Labelled, Labelled]:
@@ -216,7 +213,8 @@ def _split(job: Job, data: Labelled, test: Labelled) -> tuple[Labelled, Labelled
     data = trainer.cleaned(data, job.warn)
     if not job.holdout or data.fewer < trainer.FEWEST:
         return data, test
-    if not (split := data.split(job.holdout, job.seed)):
+    split = data.split(job.holdout, job.seed)
+    if not split:
         raise TipwireError(
             f"the {len(set(data.groups)):,} groups cannot be split so that both sides have fake and real texts: "
             "name another column with --columns group=NAME, or none with --columns group="
@@ -232,17 +230,20 @@ def _scores(model: Classifier, test: Labelled, job: Job, **timings: float) -> di
     if test:
         if job.progress:
             job.progress("testing", 0)
-        scores |= evaluator.measure([evaluator.trial(model, test)])
-        scores |= {"test_groups": len(set(test.groups) - {None}) or None, "unknown": evaluator.refused(model, test)}
+        scores |= trainer.measure([trainer.trial(model, test)])
+        scores |= {"test_groups": len(set(test.groups) - {None}) or None, "unknown": trainer.refused(model, test)}
         if len(test) < FEW_TESTS:
             job.warn(f"the scores rest on only {len(test)} texts, so they are rough")
-        if isinstance(auc := scores["auc"], float) and auc < INVERTED:
+        auc = scores["auc"]
+        if isinstance(auc, float) and auc < INVERTED:
             job.warn(f"an AUC of {auc:.2f} is far below chance: check that --fake names the label that means fake")
     return scores | {"warnings": job.warnings}
 
 
 def _files(data: Data) -> list[File]:
-    return [] if isinstance(data, Labelled) else [data] if isinstance(data, str | os.PathLike) else list(data)
+    if isinstance(data, Labelled):
+        return []
+    return [data] if isinstance(data, str | os.PathLike) else list(data)
 
 
 def _is_a_name(model: str) -> bool:

@@ -1,23 +1,31 @@
-"""Fits scikit-learn's classifiers, and keeps what they learnt as formulas."""
+"""Fits the classic learners with their libraries, searches for their settings, and keeps the results as formulas."""
 
 import json
+import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import loguniform, randint, uniform
 from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import ParameterSampler, StratifiedGroupKFold
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from tipwire.fakenews.parts import Matrix, needing
-from tipwire.fakenews.recipes.formulas import (
+from tipwire.fakenews.classifier import Calibration, calibrate
+from tipwire.fakenews.parts import Matrix, TrainingSet, needing
+from tipwire.fakenews.recipes.learners import (
     Array,
     AveragedTrees,
+    Formula,
     Linear,
     Neighbours,
     Perceptron,
@@ -25,6 +33,41 @@ from tipwire.fakenews.recipes.formulas import (
     SummedTrees,
     Tree,
 )
+
+Settings = Mapping[str, Any]  # of a learner, by name
+Json = dict[str, Any]
+
+FOLDS = 3
+
+_STRENGTH = loguniform(0.01, 100)
+_BOOSTING = {"rounds": randint(50, 200), "learning_rate": loguniform(0.03, 0.3), "max_depth": randint(2, 7)}
+_SHARE = uniform(0.3, 0.7)
+
+
+def fit(name: str, rows: Matrix, fake: Array, seed: int, settings: Settings) -> Formula:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return METHODS[name].fit(rows, fake, seed, **settings)
+
+
+def search(name: str, rows: Matrix, training: TrainingSet, draws: int, seed: int) -> tuple[Settings, Calibration]:
+    """Of the defaults and `draws` random others, the settings that rank held-out texts best.
+
+    Settings change the scale of the scores, so the line that makes them log-odds comes too.
+    """
+    folds = _folds(training, seed) if draws else []
+    if not folds:
+        return {}, Calibration()
+    with warnings.catch_warnings(action="ignore"):  # that there are fewer settings than draws
+        tries: list[Settings] = [{}, *ParameterSampler(METHODS[name].space, draws, random_state=seed)]
+    answers = [training.fake[test] for _, test in folds]
+    scores = []
+    for done, settings in enumerate(tries):
+        training.progress(f"tuning {name}", done / len(tries))
+        scores.append(
+            [fit(name, rows[train], training.fake[train], seed, settings)(rows[test]) for train, test in folds]
+        )
+    best = int(np.argmax([sum(map(roc_auc_score, answers, by_fold)) for by_fold in scores]))
+    return tries[best], calibrate(np.concatenate(scores[best]), np.concatenate(answers))
 
 
 def logistic(features: Matrix, fake: Array, seed: int, **settings: Any) -> Linear:
@@ -81,39 +124,6 @@ def gradient_boosting(features: Matrix, fake: Array, seed: int, rounds: int = 10
     return SummedTrees.of(trees, _prior(fake))
 
 
-def _linear(model: Any) -> Linear:
-    return Linear(model.coef_[0], model.intercept_)
-
-
-def _gaussian(features: Matrix, fake: Array, alpha: float) -> Quadratic:
-    """scikit-learn's takes no sparse features. Each variance gains `alpha` rows' worth of the mean one."""
-    sides = features[~fake], features[fake]
-    means = np.array([side.mean(axis=0) for side in sides])
-    variances = np.array([(side**2).mean(axis=0) for side in sides]) - means**2
-    variances += alpha * variances.mean() / len(fake) + 1e-12
-    terms = -0.5 / variances, means / variances, -0.5 * (means**2 / variances + np.log(variances))
-    squares, weights, constants = (term[1] - term[0] for term in terms)
-    return Quadratic(squares, weights, np.array(constants.sum() + _prior(fake)))
-
-
-def _prior(fake: Array) -> float:
-    return float(np.log(fake.sum() / (~fake).sum()))
-
-
-def _fake_share(grown: Any) -> Any:
-    return grown.value[:, 0, 1]
-
-
-def _tree(grown: Any, value: Array) -> Tree:
-    return Tree(grown.children_left, grown.children_right, grown.feature, grown.threshold, value)
-
-
-# Grows trees with XGBoost, LightGBM and CatBoost. Only training needs those libraries.
-
-
-Json = dict[str, Any]
-
-
 def xgboost(features: Matrix, fake: Array, seed: int, rounds: int = 100, **settings: Any) -> SummedTrees:
     with needing("boosting"):
         from xgboost import DMatrix, train
@@ -146,6 +156,65 @@ def catboost(features: Matrix, fake: Array, seed: int, rounds: int = 200, **sett
         booster.save_model(str(path), "json")
         model = json.loads(path.read_bytes())
     return SummedTrees.of(map(_catboost_tree, model["oblivious_trees"]), booster.get_scale_and_bias()[1])
+
+
+class Method(NamedTuple):
+    fit: Callable[..., Formula]  # of features, labels, a seed and settings
+    space: Mapping[str, Any]  # that a search draws from
+
+
+METHODS = {
+    "logistic": Method(logistic, {"C": _STRENGTH}),
+    "passive-aggressive": Method(passive_aggressive, {"step": loguniform(0.001, 1)}),
+    "svm": Method(svm, {"C": loguniform(0.001, 10)}),
+    "bayes": Method(bayes, {"alpha": loguniform(0.01, 10)}),
+    "knn": Method(knn, {"count": range(1, 52, 2)}),
+    "mlp": Method(mlp, {"alpha": loguniform(1e-5, 1), "hidden_layer_sizes": [(25,), (50,), (100,), (200,)]}),
+    "tree": Method(tree, {"max_depth": randint(3, 40), "min_samples_leaf": randint(1, 20)}),
+    "forest": Method(forest, {"max_features": ["sqrt", "log2"], "min_samples_leaf": randint(1, 6)}),
+    "adaboost": Method(adaboost, {"rounds": randint(50, 300), "learning_rate": loguniform(0.1, 1.5)}),
+    "gradient-boosting": Method(gradient_boosting, _BOOSTING | {"subsample": _SHARE}),
+    "xgboost": Method(xgboost, _BOOSTING | {"colsample_bytree": _SHARE}),
+    "lightgbm": Method(lightgbm, _BOOSTING | {"feature_fraction": _SHARE}),
+    "catboost": Method(catboost, _BOOSTING),
+}
+
+
+def _folds(training: TrainingSet, seed: int) -> list[tuple[Array, Array]]:
+    """Folds of whole groups, with both labels on both sides. Data in too few groups has none."""
+    fake, groups = training.fake, training.groups
+    count = min(FOLDS, *(len(set(groups[side])) for side in (fake, ~fake)))
+    if count < 2:
+        return []
+    folds = StratifiedGroupKFold(count, shuffle=True, random_state=seed).split(fake, fake, groups)
+    return [fold for fold in folds if all(len(set(fake[part])) == 2 for part in fold)]
+
+
+def _linear(model: Any) -> Linear:
+    return Linear(model.coef_[0], model.intercept_)
+
+
+def _gaussian(features: Matrix, fake: Array, alpha: float) -> Quadratic:
+    """scikit-learn's takes no sparse features. Each variance gains `alpha` rows' worth of the mean one."""
+    sides = features[~fake], features[fake]
+    means = np.array([side.mean(axis=0) for side in sides])
+    variances = np.array([(side**2).mean(axis=0) for side in sides]) - means**2
+    variances += alpha * variances.mean() / len(fake) + 1e-12
+    terms = -0.5 / variances, means / variances, -0.5 * (means**2 / variances + np.log(variances))
+    squares, weights, constants = (term[1] - term[0] for term in terms)
+    return Quadratic(squares, weights, np.array(constants.sum() + _prior(fake)))
+
+
+def _prior(fake: Array) -> float:
+    return float(np.log(fake.sum() / (~fake).sum()))
+
+
+def _fake_share(grown: Any) -> Any:
+    return grown.value[:, 0, 1]
+
+
+def _tree(grown: Any, value: Array) -> Tree:
+    return Tree(grown.children_left, grown.children_right, grown.feature, grown.threshold, value)
 
 
 def _xgboost_tree(tree: Json) -> Tree:

@@ -1,4 +1,7 @@
-"""A graph of known facts, in which a statement is as true as its subject and object are close."""
+"""Scores a text's triples against a graph of those in the real training texts.
+
+A triple is as true as its subject and object are close in the graph.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tipwire.core.errors import TipwireError
-from tipwire.fakenews.parts import Evidence, Learner, Matrix, Scores, State, TrainingSet, inner, nested
+from tipwire.fakenews import Evidence
+from tipwire.fakenews.parts import Learner, Matrix, Scores, State, TrainingSet, inner, nested
 from tipwire.fakenews.recipes.syntax import Parse, Parser
 
 Link = tuple[int, int]
@@ -49,9 +53,8 @@ class KnowledgeGraph:
         while near:
             if self._fan_out(near) > self._fan_out(far):
                 near, far, seen_near, seen_far = far, near, seen_far, seen_near
-            if met := [
-                cost + far[other] for node, cost in near.items() for other in far.keys() & self._neighbours[node]
-            ]:
+            met = [cost + far[other] for node, cost in near.items() for other in far.keys() & self._neighbours[node]]
+            if met:
                 return min(met)
             near = self._advanced(near, seen_near)
         return inf
@@ -76,9 +79,6 @@ class KnowledgeGraph:
             update(self._neighbours[other], one)
 
 
-# How well a text's triples agree with those of the true training texts.
-
-
 class Truth:
     """One feature: the mean truth of a text's triples."""
 
@@ -87,21 +87,21 @@ class Truth:
         self._graph = KnowledgeGraph()
         self._usual = 0.0  # stands in for a text that has no triples
 
-    def fit(self, texts: Sequence[str], lesson: TrainingSet) -> Matrix:
-        claims = list(map(links, self._parser.parses(texts, lesson.progress)))
-        facts = [[] if fake else claimed for claimed, fake in zip(claims, lesson.fake, strict=True)]
+    def fit(self, texts: Sequence[str], training: TrainingSet) -> Matrix:
+        claims = list(map(_links, self._parser.parses(texts, training.progress)))
+        facts = [[] if fake else claimed for claimed, fake in zip(claims, training.fake, strict=True)]
         if not any(facts):
             raise TipwireError(
                 "no (subject, relation, object) triple was found in the real texts: "
                 "this recipe needs whole sentences, and a spaCy pipeline for their language"
             )
         self._graph = KnowledgeGraph(link for known in facts for link in known)
-        truths = self._held_out(claims, facts, lesson)
+        truths = self._held_out(claims, facts, training)
         self._usual = float(np.median([each.mean() for each in truths if len(each)]))
         return self._means(truths)
 
     def transform(self, texts: Sequence[str]) -> Matrix:
-        return self._means([self._truths(links(parse)) for parse in self._parser.parses(texts)])
+        return self._means([self._truths(_links(parse)) for parse in self._parser.parses(texts)])
 
     def evidence(self, texts: Sequence[str], learner: Learner) -> list[list[Evidence]]:
         return [self._explained(parse, learner) for parse in self._parser.parses(texts)]
@@ -114,21 +114,21 @@ class Truth:
         self._graph, self._usual = KnowledgeGraph(state["links"].tolist()), float(state["usual"])
         self._parser.restore(inner(state, "parser"))
 
-    def _held_out(self, claims: list[list[Link]], facts: list[list[Link]], lesson: TrainingSet) -> list[Scores]:
+    def _held_out(self, claims: list[list[Link]], facts: list[list[Link]], training: TrainingSet) -> list[Scores]:
         """Scores each text without its whole group's triples, as a new text finds neither itself nor its twin."""
         members = defaultdict(list)
-        for row, group in enumerate(lesson.groups):
+        for row, group in enumerate(training.groups):
             members[group].append(row)
         truths: dict[int, Scores] = {}
         for rows in members.values():
             with self._graph.without([link for row in rows for link in facts[row]]):
                 truths.update({row: self._truths(claims[row]) for row in rows})
-            lesson.progress("checking triples", len(truths) / len(claims))
+            training.progress("checking triples", len(truths) / len(claims))
         return [truths[row] for row in range(len(claims))]
 
     def _explained(self, parse: Parse, learner: Learner) -> list[Evidence]:
         """What each triple adds to the score, against one of usual truth."""
-        truths = self._truths(links(parse))
+        truths = self._truths(_links(parse))
         altered = np.where(np.eye(len(truths), dtype=bool), self._usual, truths)
         whole, *rest = learner.scores(self._means([truths, *altered]))
         return [Evidence(" → ".join(t), float(whole - score)) for t, score in zip(parse.triples, rest, strict=True)]
@@ -140,16 +140,24 @@ class Truth:
         return np.array([each.mean() if len(each) else self._usual for each in truths]).reshape(-1, 1)
 
 
-def links(parse: Parse) -> list[Link]:
-    """Names are hashed, so that a saved graph holds no text."""
-    return [(_node(triple.subject), _node(triple.object)) for triple in parse.triples]
+class WithoutOutliers:
+    """Learns only from the rows whose features are not outliers, and scores every row."""
 
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
 
-def _node(name: str) -> int:
-    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest())
+    def fit(self, features: Matrix, training: TrainingSet) -> None:
+        kept = inliers(features, training.fake)
+        self._learner.fit(features[kept], training._replace(fake=training.fake[kept], groups=training.groups[kept]))
 
+    def scores(self, features: Matrix) -> Scores:
+        return self._learner.scores(features)
 
-# Keeps training rows with outlying features away from a learner.
+    def state(self) -> State:
+        return self._learner.state()
+
+    def restore(self, state: State) -> None:
+        self._learner.restore(state)
 
 
 def inliers(features: Matrix, fake: NDArray[np.bool_], reach: float = 1.5) -> NDArray[np.bool_]:
@@ -163,21 +171,10 @@ def inliers(features: Matrix, fake: NDArray[np.bool_], reach: float = 1.5) -> ND
     return kept
 
 
-class WithoutOutliers:
-    """Learns from the inliers, and scores every row."""
+def _links(parse: Parse) -> list[Link]:
+    """Names are hashed, so that a saved graph holds no text."""
+    return [(_node(triple.subject), _node(triple.object)) for triple in parse.triples]
 
-    def __init__(self, learner: Learner) -> None:
-        self._learner = learner
 
-    def fit(self, features: Matrix, lesson: TrainingSet) -> None:
-        kept = inliers(features, lesson.fake)
-        self._learner.fit(features[kept], lesson._replace(fake=lesson.fake[kept], groups=lesson.groups[kept]))
-
-    def scores(self, features: Matrix) -> Scores:
-        return self._learner.scores(features)
-
-    def state(self) -> State:
-        return self._learner.state()
-
-    def restore(self, state: State) -> None:
-        self._learner.restore(state)
+def _node(name: str) -> int:
+    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest())

@@ -9,11 +9,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import regex
+from scipy import sparse
 
 from tipwire.core.errors import TipwireError
-from tipwire.fakenews.parts import Features, Matrix, State, TrainingSet, inner, nested, packed
-from tipwire.fakenews.recipes.bags import ngrams, words
+from tipwire.fakenews.parts import (
+    Composite,
+    Features,
+    Matrix,
+    Progress,
+    State,
+    Stateless,
+    TrainingSet,
+    no_progress,
+    packed,
+)
 from tipwire.fakenews.recipes.syntax import REMEMBERED, opening, pipeline
+from tipwire.fakenews.recipes.terms import ngrams, words
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -26,34 +37,19 @@ _ADVICE = f"set the option `lexicon` to a file with a word a line, or a folder w
 
 
 @dataclass
-class VerbsAndNouns:
+class VerbsAndNouns(Stateless):
     pipeline: str
     lang: str
 
-    def fit(self, texts: Sequence[str], lesson: TrainingSet) -> Matrix:
-        return self._counts(texts, lesson)
+    def fit(self, texts: Sequence[str], training: TrainingSet) -> Matrix:
+        return self.transform(texts, training.progress)
 
-    def transform(self, texts: Sequence[str]) -> Matrix:
-        return self._counts(texts)
-
-    def state(self) -> State:
-        return {}
-
-    def restore(self, state: State) -> None:
-        """It learns nothing."""
-
-    def _counts(self, texts: Sequence[str], lesson: TrainingSet | None = None) -> Matrix:
-        tagger = pipeline(self.pipeline)
-        if self.lang and tagger.lang not in (self.lang, "xx"):
-            raise TipwireError(
-                f"the spaCy pipeline {self.pipeline!r} reads {tagger.lang!r}, and the texts are in {self.lang!r}: "
-                "set the option `pipeline` to another, or correct the language"
-            )
+    def transform(self, texts: Sequence[str], progress: Progress = no_progress) -> Matrix:
+        tagger = pipeline(self.pipeline, lang=self.lang)
         counts = np.zeros((len(texts), 2))
         for row, text in enumerate(texts):
             counts[row] = _verbs_and_nouns(tagger, opening(text))
-            if lesson:
-                lesson.progress("tagging", (row + 1) / len(texts))
+            progress("tagging", (row + 1) / len(texts))
         return counts
 
 
@@ -63,7 +59,7 @@ class OpinionShare:
 
     path: str
 
-    def fit(self, texts: Sequence[str], lesson: TrainingSet) -> Matrix:
+    def fit(self, texts: Sequence[str], training: TrainingSet) -> Matrix:
         self._lexicon = read_lexicon(self.path)
         return self.transform(texts)
 
@@ -78,6 +74,19 @@ class OpinionShare:
 
     def _share(self, found: list[str]) -> float:
         return sum(term in self._lexicon for term in ngrams(found, _LONGEST_ENTRY)) / max(1, len(found))
+
+
+class SideBySide(Composite):
+    """The columns of several parts, as one sparse matrix."""
+
+    def __init__(self, **parts: Features) -> None:
+        self.parts: dict[str, Features] = parts
+
+    def fit(self, texts: Sequence[str], training: TrainingSet) -> Matrix:
+        return _joined([part.fit(texts, training) for part in self.parts.values()])
+
+    def transform(self, texts: Sequence[str]) -> Matrix:
+        return _joined([part.transform(texts) for part in self.parts.values()])
 
 
 def read_lexicon(name: str) -> set[str]:
@@ -113,30 +122,5 @@ def _text(path: Path) -> str:
         return data.decode("latin-1")  # as Hu and Liu's is
 
 
-# Joins several kinds of feature.
-
-
-class SideBySide:
-    """The columns of several parts, as one sparse matrix."""
-
-    def __init__(self, **parts: Features) -> None:
-        self._parts = parts
-
-    def fit(self, texts: Sequence[str], lesson: TrainingSet) -> Matrix:
-        return _joined([part.fit(texts, lesson) for part in self._parts.values()])
-
-    def transform(self, texts: Sequence[str]) -> Matrix:
-        return _joined([part.transform(texts) for part in self._parts.values()])
-
-    def state(self) -> State:
-        return nested(**{name: part.state() for name, part in self._parts.items()})
-
-    def restore(self, state: State) -> None:
-        for name, part in self._parts.items():
-            part.restore(inner(state, name))
-
-
 def _joined(blocks: list[Matrix]) -> Matrix:
-    from scipy import sparse
-
     return sparse.hstack([sparse.csr_matrix(block) for block in blocks], "csr")

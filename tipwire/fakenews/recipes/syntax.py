@@ -1,9 +1,9 @@
-"""Parses texts, and keeps the little that the graph recipes need of each parse."""
+"""Parses texts with the spaCy pipeline that a user names, and keeps their lemmas, arcs and triples."""
 
 import os
 import sys
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import product
@@ -14,26 +14,104 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tipwire.core.errors import TipwireError
-from tipwire.fakenews.parts import State, packed
-
-# Loads the spaCy pipeline that a user names.
-
+from tipwire.fakenews.parts import Progress, State, no_progress, packed
 
 if TYPE_CHECKING:
     from spacy.language import Language
+    from spacy.tokens import Doc, Token
+
+MAX_CHARACTERS = 30_000  # of a text; betweenness takes time in the square of its words
+REMEMBERED = 10_000  # parses, so that training and then evaluating reads each text once
 
 COMPONENTS = {"POS": "a tagger or morphologizer", "DEP": "a parser", "LEMMA": "a lemmatizer"}
 _UNUSED = ("ner", "entity_ruler", "entity_linker", "senter", "spancat", "textcat", "textcat_multilabel")
 
+# The labels of Universal Dependencies, and of spaCy's English and German pipelines.
+SUBJECTS = {"nsubj", "nsubjpass", "sb"}
+OBJECTS = {"obj", "iobj", "obl", "dobj", "pobj", "attr", "acomp", "oa", "da", "pd"}
+PREPOSITIONS = {"prep", "agent", "dative"}  # in English, these stand between a verb and its object
+NAME_PARTS = {"flat", "compound", "pnc"}
+MAX_ROLE = 8  # subjects or objects of one verb, so that a long list cannot make a vast product
 
-def pipeline(name: str, needs: tuple[str, ...] = ("POS",)) -> "Language":
-    """An installed pipeline, or the one in a folder, which must set the token attributes in `needs`."""
+
+class Triple(NamedTuple):
+    subject: str
+    relation: str
+    object: str
+
+
+class Parse(NamedTuple):
+    lemmas: list[str]  # of its words, without punctuation
+    arcs: NDArray[np.int32]  # a row for each: the positions in `lemmas` of the head and of its dependent
+    triples: list[Triple]
+
+
+_recent: dict[tuple["Language", str], Parse] = {}
+
+
+class Parser:
+    """The user's pipeline, as a part. A saved model holds where it is, not the pipeline itself."""
+
+    def __init__(self, name: str, lang: str) -> None:
+        self._given, self._name, self._lang = name, _located(name), lang
+
+    def parses(self, texts: Sequence[str], progress: Progress = no_progress) -> list[Parse]:
+        nlp = pipeline(self._name, ("POS", "DEP", "LEMMA"), self._lang)
+        keys = [(nlp, opening(text)) for text in texts]
+        known = {key: parse for key in keys if (parse := _recent.get(key))}
+        new = [key for key in dict.fromkeys(keys) if key not in known]
+        for done, doc in enumerate(nlp.pipe((text for _, text in new), batch_size=16)):
+            known[new[done]] = essentials(doc)
+            progress("parsing", (done + 1) / len(new))
+        if len(_recent) + len(new) > REMEMBERED:
+            _recent.clear()
+        _recent.update((key, known[key]) for key in new[:REMEMBERED])
+        return [known[key] for key in keys]
+
+    def state(self) -> State:
+        return {"pipeline": packed(os.fsencode(self._name))}
+
+    def restore(self, state: State) -> None:
+        """A folder is looked for where it was in training, then as it was given."""
+        trained_with = os.fsdecode(state["pipeline"].tobytes())
+        gone = Path(trained_with).is_absolute() and not Path(trained_with).is_dir()
+        self._name = _located(self._given) if gone else trained_with
+
+
+def opening(text: str) -> str:
+    """The part of a text that is read, without the layout, which tells where it was copied from."""
+    encodable = text[:MAX_CHARACTERS].encode(errors="ignore").decode()  # spaCy fails on half an emoji
+    return " ".join(unicodedata.normalize("NFC", encodable).split())
+
+
+def essentials(doc: "Doc") -> Parse:
+    words = [word for word in doc if not word.is_punct]
+    position = {word.i: index for index, word in enumerate(words)}
+    arcs = [(position[word.head.i], position[word.i]) for word in words if word.head.i in position]
+    pairs = np.array([arc for arc in arcs if arc[0] != arc[1]], np.int32).reshape(-1, 2)
+    return Parse([sys.intern(_lemma(word)) for word in words], pairs, triples(doc))
+
+
+def triples(doc: "Doc") -> list[Triple]:
+    """The distinct (subject, relation, object) triples of a text, in lower-case lemmas."""
+    found = (triple for word in doc for triple in _around(word) if triple.subject != triple.object)
+    return list(dict.fromkeys(found))
+
+
+def pipeline(name: str, needs: tuple[str, ...] = ("POS",), lang: str = "") -> "Language":
+    """An installed pipeline, or the one in a folder. It must read `lang`, and set the token attributes in `needs`."""
     if not name:
         raise TipwireError(f"this recipe needs a spaCy pipeline. {_advice(needs)}")
-    return _load(located(name), needs)
+    nlp = _load(_located(name), needs)
+    if lang and nlp.lang not in (lang, "xx"):
+        raise TipwireError(
+            f"the spaCy pipeline {name!r} reads {nlp.lang!r}, and the texts are in {lang!r}: "
+            "set the option `pipeline` to another, or correct the language"
+        )
+    return nlp
 
 
-def located(name: str) -> str:
+def _located(name: str) -> str:
     """A package's name as it is, and a folder's as its full path."""
     with suppress(OSError):  # too long for a path
         if name and Path(name, "config.cfg").is_file():
@@ -73,34 +151,7 @@ def _advice(needs: tuple[str, ...]) -> str:
     )
 
 
-# Reads (subject, relation, object) triples off a dependency parse.
-#
-# The labels are those of Universal Dependencies, and of spaCy's English and German pipelines.
-
-
-if TYPE_CHECKING:
-    from spacy.tokens import Doc, Token
-
-SUBJECTS = {"nsubj", "nsubjpass", "sb"}
-OBJECTS = {"obj", "iobj", "obl", "dobj", "pobj", "attr", "acomp", "oa", "da", "pd"}
-PREPOSITIONS = {"prep", "agent", "dative"}  # in English, these stand between a verb and its object
-NAME_PARTS = {"flat", "compound", "pnc"}
-MAX_ROLE = 8  # subjects or objects of one verb, so that a long list cannot make a vast product
-
-
-class Triple(NamedTuple):
-    subject: str
-    relation: str
-    object: str
-
-
-def triples(doc: "Doc") -> list[Triple]:
-    """The distinct triples of a text, in lower-case lemmas."""
-    found = (triple for word in doc for triple in _around(word) if triple.subject != triple.object)
-    return list(dict.fromkeys(found))
-
-
-def lemma(word: "Token") -> str:
+def _lemma(word: "Token") -> str:
     return (word.lemma_ or word.text).lower()
 
 
@@ -108,7 +159,7 @@ def _around(predicate: "Token") -> Iterator[Triple]:
     copulas = _children(predicate, {"cop"})  # in "Lula is president", the predicate is the object
     objects = _names([predicate] if copulas else _objects(predicate))
     if objects:
-        relation = lemma(copulas[0] if copulas else predicate)
+        relation = _lemma(copulas[0] if copulas else predicate)
         for subject, thing in product(_names(_subjects(predicate)), objects):
             yield Triple(subject, relation, thing)
 
@@ -139,77 +190,8 @@ def _names(words: list["Token"]) -> list[str]:
 
 
 def _name(word: "Token") -> str:
-    return " ".join(map(lemma, sorted([word, *_children(word, NAME_PARTS)])))
+    return " ".join(map(_lemma, sorted([word, *_children(word, NAME_PARTS)])))
 
 
 def _children(word: "Token", labels: set[str]) -> list["Token"]:
     return [child for child in word.children if child.dep_.partition(":")[0] in labels]
-
-
-if TYPE_CHECKING:
-    from spacy.language import Language
-    from spacy.tokens import Doc
-
-MAX_CHARACTERS = 30_000  # of a text; betweenness takes time in the square of its words
-REMEMBERED = 10_000  # parses, so that training and then evaluating reads each text once
-
-
-class Parse(NamedTuple):
-    lemmas: list[str]  # of its words, without punctuation
-    arcs: NDArray[np.int32]  # a row for each: the positions in `lemmas` of the head and of its dependent
-    triples: list[Triple]
-
-
-_recent: dict[tuple["Language", str], Parse] = {}
-
-
-def opening(text: str) -> str:
-    """The part of a text that is read, without the layout, which tells where it was copied from."""
-    encodable = text[:MAX_CHARACTERS].encode(errors="ignore").decode()  # spaCy fails on half an emoji
-    return " ".join(unicodedata.normalize("NFC", encodable).split())
-
-
-class Parser:
-    """The user's pipeline, as a part. A saved model holds where it is, not the pipeline itself."""
-
-    def __init__(self, name: str, lang: str) -> None:
-        self._given, self._name, self._lang = name, located(name), lang
-
-    def parses(self, texts: Sequence[str], progress: Callable[[str, float], None] = lambda *_: None) -> list[Parse]:
-        nlp = self._pipeline()
-        keys = [(nlp, opening(text)) for text in texts]
-        known = {key: parse for key in keys if (parse := _recent.get(key))}
-        new = [key for key in dict.fromkeys(keys) if key not in known]
-        for done, doc in enumerate(nlp.pipe((text for _, text in new), batch_size=16)):
-            known[new[done]] = essentials(doc)
-            progress("parsing", (done + 1) / len(new))
-        if len(_recent) + len(new) > REMEMBERED:
-            _recent.clear()
-        _recent.update((key, known[key]) for key in new[:REMEMBERED])
-        return [known[key] for key in keys]
-
-    def state(self) -> State:
-        return {"pipeline": packed(os.fsencode(self._name))}
-
-    def restore(self, state: State) -> None:
-        """A folder is looked for where it was in training, then as it was given."""
-        trained_with = os.fsdecode(state["pipeline"].tobytes())
-        gone = Path(trained_with).is_absolute() and not Path(trained_with).is_dir()
-        self._name = located(self._given) if gone else trained_with
-
-    def _pipeline(self) -> "Language":
-        nlp = pipeline(self._name, ("POS", "DEP", "LEMMA"))
-        if self._lang and nlp.lang not in (self._lang, "xx"):
-            raise TipwireError(
-                f"the spaCy pipeline {self._given!r} reads {nlp.lang!r}, and the texts are in {self._lang!r}: "
-                "name another pipeline, or correct the language"
-            )
-        return nlp
-
-
-def essentials(doc: "Doc") -> Parse:
-    words = [word for word in doc if not word.is_punct]
-    position = {word.i: index for index, word in enumerate(words)}
-    arcs = [(position[word.head.i], position[word.i]) for word in words if word.head.i in position]
-    pairs = np.array([arc for arc in arcs if arc[0] != arc[1]], np.int32).reshape(-1, 2)
-    return Parse([sys.intern(lemma(word)) for word in words], pairs, triples(doc))

@@ -1,95 +1,14 @@
 """A text's shares of LDA topics, alone or beside other features. The topics explain the score."""
 
-import hashlib
-import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 from scipy.special import digamma
 
 from tipwire.core.errors import TipwireError
-from tipwire.fakenews.parts import (
-    Evidence,
-    Features,
-    Learner,
-    Matrix,
-    Options,
-    State,
-    TrainingSet,
-    inner,
-    nested,
-    packed,
-)
-
-# Texts as rows of token indices, for the networks that read in order.
-
-
-PAD = -1  # fills each row after its last token
-UNKNOWN = 0  # in a vocabulary, every other word
-Tokenise = Callable[[str], list[str]]
-
-
-def padded(rows: Sequence[Sequence[int]]) -> NDArray[np.int32]:
-    matrix = np.full((len(rows), max(map(len, rows), default=0) or 1), PAD, np.int32)
-    for target, row in zip(matrix, rows, strict=True):
-        target[: len(row)] = row
-    return matrix
-
-
-class HashedIndices:
-    """A token's index is its MD5 hash, modulo the buckets: there is nothing to learn."""
-
-    def __init__(self, tokenise: Tokenise, buckets: int, length: int) -> None:
-        self._tokenise, self._buckets, self._length = tokenise, buckets, length
-
-    def fit(self, texts: Sequence[str], lesson: TrainingSet) -> Matrix:
-        return self.transform(texts)
-
-    def transform(self, texts: Sequence[str]) -> Matrix:
-        return padded([[self._index(token) for token in self._tokenise(text)[: self._length]] for text in texts])
-
-    def state(self) -> State:
-        return {}
-
-    def restore(self, state: State) -> None:
-        pass
-
-    def _index(self, token: str) -> int:
-        return int.from_bytes(hashlib.md5(token.encode(), usedforsecurity=False).digest()) % self._buckets
-
-
-class VocabularyIndices:
-    """A token's index is its rank in the training texts. Those seen once count as unknown, so that it is learnt too."""
-
-    def __init__(self, tokenise: Tokenise, size: int, length: int | None = None) -> None:
-        self._tokenise, self._size, self._length = tokenise, size, length
-        self.words: dict[str, int] = {}
-
-    def fit(self, texts: Sequence[str], lesson: TrainingSet) -> Matrix:
-        counts = Counter(chain.from_iterable(map(self._tokenise, texts)))
-        self._number(word for word, count in counts.most_common(self._size - 1) if count > 1)
-        return self.transform(texts)
-
-    def transform(self, texts: Sequence[str]) -> Matrix:
-        return padded([row[: self._length] for row in self.whole(texts)])
-
-    def whole(self, texts: Sequence[str]) -> list[list[int]]:
-        """The indices of each text, however long."""
-        return [[self.words.get(token, UNKNOWN) for token in self._tokenise(text)] for text in texts]
-
-    def state(self) -> State:
-        return {"words": packed(json.dumps(list(self.words)).encode())}
-
-    def restore(self, state: State) -> None:
-        self._number(json.loads(state["words"].tobytes()))
-
-    def _number(self, words: Iterable[str]) -> None:
-        self.words = {word: index for index, word in enumerate(words, UNKNOWN + 1)}
-
+from tipwire.fakenews import Evidence
+from tipwire.fakenews.parts import Features, Learner, Matrix, Options, State, TrainingSet, inner, nested
+from tipwire.fakenews.recipes.terms import UNKNOWN, VocabularyIndices, count_matrix
 
 PASSES = 5
 UPDATES = 30  # of a text's shares: a fixed number, so that they do not hang on the other texts
@@ -101,16 +20,16 @@ class Topics:
     def __init__(self, vocabulary: VocabularyIndices, options: Options, beside: Features | None = None) -> None:
         self._vocabulary, self._count, self._seed, self._beside = vocabulary, options.topics, options.seed, beside
 
-    def fit(self, texts: Sequence[str], lesson: TrainingSet) -> Matrix:
+    def fit(self, texts: Sequence[str], training: TrainingSet) -> Matrix:
         from sklearn.decomposition import LatentDirichletAllocation
 
-        self._vocabulary.fit(texts, lesson)
+        self._vocabulary.fit(texts, training)
         if not self._vocabulary.words:
             raise TipwireError("no word occurs twice, stop words aside, so there are no topics: add more texts")
-        lesson.progress("finding topics", 0.0)
+        training.progress("finding topics", 0.0)
         lda = LatentDirichletAllocation(self._count, max_iter=PASSES, learning_method="online", random_state=self._seed)
         self._topics = lda.fit(self._counts(texts)).exp_dirichlet_component_
-        features = np.hstack([self._shares(texts), *([self._beside.fit(texts, lesson)] if self._beside else [])])
+        features = np.hstack([self._shares(texts), *([self._beside.fit(texts, training)] if self._beside else [])])
         self._usual = features.mean(axis=0)
         return features
 
@@ -142,16 +61,15 @@ class Topics:
 
     def _counts(self, texts: Sequence[str]) -> Matrix:
         rows = [[index - 1 for index in row if index != UNKNOWN] for row in self._vocabulary.whole(texts)]
-        columns, ends = np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
-        counts = sparse.csr_array((np.ones(len(columns)), columns, ends), (len(rows), len(self._vocabulary.words)))
-        counts.sum_duplicates()
-        return counts
+        return count_matrix(rows, len(self._vocabulary.words))
 
     def _shares(self, texts: Sequence[str]) -> Matrix:
         """The variational updates of Blei, Ng and Jordan (2003), for all texts at once, from the topics alone."""
         counts = self._counts(texts)
-        words, lengths = self._topics.T[counts.indices], np.diff(counts.indptr)
-        weights, ratios = np.ones((len(texts), self._count)), counts.copy()
+        words = self._topics.T[counts.indices]
+        lengths = np.diff(counts.indptr)
+        weights = np.ones((len(texts), self._count))
+        ratios = counts.copy()
         for _ in range(UPDATES):
             expected = np.exp(digamma(weights) - digamma(weights.sum(axis=1, keepdims=True)))
             ratios.data = counts.data / (np.einsum("ij,ij->i", expected.repeat(lengths, axis=0), words) + 1e-100)

@@ -7,8 +7,7 @@ from msgspec import Raw, ValidationError
 from msgspec.json import Decoder
 
 from tipwire.core.posts import Record
-from tipwire.ingest.formats import bluesky, mastodon, snscrape, twitter, twitter_v2
-from tipwire.ingest.formats import flat as columns
+from tipwire.ingest.formats import bluesky, flat, mastodon, snscrape, twitter, twitter_v2
 from tipwire.ingest.formats.flat import FlatReader
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.values import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError
@@ -36,8 +35,8 @@ def parse_record(data: bytes) -> list[Record]:
 class JsonParser:
     """Parses the JSON records of one file. `on_bad_item` hears of bad posts in a list whose others are kept."""
 
-    def __init__(self, flat: FlatReader, on_bad_item: Callable[[BadRecordError], None]) -> None:
-        self._flat, self._on_bad_item = flat, on_bad_item
+    def __init__(self, reader: FlatReader, on_bad_item: Callable[[BadRecordError], None]) -> None:
+        self._flat, self._on_bad_item = reader, on_bad_item
         self._parsers = lru_cache(maxsize=512)(self._choose)
 
     def parse(self, data: bytes) -> list[Record]:
@@ -54,13 +53,14 @@ class JsonParser:
         """The parser for records with these keys. A record that only resembles a known format is read as flat."""
         if sum(map(len, names)) > _MAX_KEYS_LENGTH:
             raise BadRecordError(f"the record's keys are longer than the limit of {_MAX_KEYS_LENGTH:,} characters")
-        keys, found = set(names), columns.match(names, self._flat.chosen)
+        keys = set(names)
+        found = flat.match(names, self._flat.chosen)
         known = _known_post(keys, found) or _known_envelope(keys)
         wrapper = next((key for key in _WRAPPERS if key in keys), None)
         if not known and wrapper and found.get("text") in (None, wrapper):
             known = partial(self._parse_wrapped, wrapper)
-        flat = self._flat_parser(names)
-        return _either(known, flat) if known and "text" in found else known or flat
+        as_flat = self._flat_parser(names)
+        return _either(known, as_flat) if known and "text" in found else known or as_flat
 
     def _flat_parser(self, names: tuple[str, ...]) -> Parse:
         layout = cache(partial(self._flat.layout, names))  # not before it is needed: it refuses records without text

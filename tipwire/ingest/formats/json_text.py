@@ -1,4 +1,4 @@
-"""Cuts JSON text into its outermost objects: one a line, pretty-printed, or in arrays of any size.
+"""Cuts JSON text into its outermost objects, however they are laid out, and mends those that are nearly right.
 
 A streaming parser stops for good at the first flaw. This only finds where each object ends, so it can go on
 after a broken one and can say on which line that began.
@@ -15,6 +15,8 @@ from msgspec import DecodeError, ValidationError
 
 from tipwire.ingest.formats.values import MAX_DEPTH, MAX_RECORD_BYTES, NOT_UTF8, TOO_DEEP, BadRecordError, shown
 
+Parsed = TypeVar("Parsed")
+
 COMMENT = rb"(?:#|//|```)[^\n]*+"  # or the fence around a pasted block
 PREAMBLE = rb"\A(?:\xef\xbb\xbf)?(?:\s++|%b)*+" % COMMENT
 
@@ -23,6 +25,8 @@ _LINE_ENDS = (b"}\n", b"}\r\n")
 _ARCHIVE_OPENING = rb"window\.[\w.]+\s*="
 _BETWEEN = re.compile(rb"(?:[\s,;\[\]]+|\xef\xbb\xbf|%b|(?<![^\s\xbf])%b)*+" % (_ARCHIVE_OPENING, COMMENT))
 _STRAY = re.compile(rb"[^\n{]*")
+
+_STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])""", re.DOTALL)
 
 
 def split(stream: io.BufferedReader) -> Iterator[tuple[int, bytes]]:
@@ -38,6 +42,21 @@ def split(stream: io.BufferedReader) -> Iterator[tuple[int, bytes]]:
             scanner = _Scanner(stream, text, line)
             yield from scanner.objects()
             line = scanner.line
+
+
+def leniently(parse: Callable[[bytes], Parsed], data: bytes) -> Parsed:
+    """Parse JSON of a known format, mended if need be. Raises only BadRecordError."""
+    try:
+        try:
+            return parse(data)
+        except ValidationError:
+            raise
+        except DecodeError:
+            return parse(_mended(data))
+    except BadRecordError:
+        raise
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise BadRecordError(_cause(error, bytes(data))) from None
 
 
 class _Scanner:
@@ -120,29 +139,6 @@ def _object_pattern() -> re.Pattern[bytes]:
     for _ in range(MAX_DEPTH - 1):
         pattern = rb'\{(?:%b|(?!(?<=\n)\{")%b)*+\}' % (flat, pattern)
     return re.compile(pattern)
-
-
-# Mends JSON that is nearly right, and says what is wrong with the rest.
-
-
-Parsed = TypeVar("Parsed")
-
-_STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])""", re.DOTALL)
-
-
-def leniently(parse: Callable[[bytes], Parsed], data: bytes) -> Parsed:
-    """Parse JSON of a known format, mended if need be. Raises only BadRecordError."""
-    try:
-        try:
-            return parse(data)
-        except ValidationError:
-            raise
-        except DecodeError:
-            return parse(_mended(data))
-    except BadRecordError:
-        raise
-    except (ValueError, OverflowError, RecursionError) as error:
-        raise BadRecordError(_cause(error, bytes(data))) from None
 
 
 def _mended(data: bytes) -> bytes:

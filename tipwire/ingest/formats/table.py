@@ -1,4 +1,4 @@
-"""CSV and TSV: finds the header and the delimiter, and splits the rest into rows."""
+"""CSV and TSV: finds the header and the delimiter, splits the rest into rows, and makes posts of them."""
 
 import csv
 import io
@@ -26,6 +26,8 @@ from tipwire.ingest.unpack import Content
 Cells = list[str] | BadRecordError
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+
+ZEROED_TO_TELL = 3  # ids, from the first
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30  # lines
@@ -103,6 +105,33 @@ class Table:
         return not any(row[len(self.names) :])
 
 
+class RowParser:
+    """Raises BadRecordError if the table lacks a text column, or one that the user chose."""
+
+    def __init__(self, table: Table, flat: FlatReader, warn: Callable[[str], None]) -> None:
+        self._table, self._layout, self._warn = table, flat.layout(table.names), warn
+        if cause := flat.missing_column():
+            raise BadRecordError(cause)
+        self._from_twarc = any(name.startswith("__twarc") for name in table.names)
+        self._first_ids: list[str] = []
+
+    def parse(self, row: Cells) -> list[Record]:
+        cells = self._table.named(row)
+        post = self._layout.post(cells)
+        if self._from_twarc:  # twarc-csv spells line breaks out
+            post.text = post.text.replace("\\n", "\n")
+        if sum(map(len, cells.values())) > MAX_TEXT_LENGTH:
+            check_sizes([post])
+        if len(self._first_ids) < ZEROED_TO_TELL:
+            self._inspect(post.id)
+        return [post]
+
+    def _inspect(self, post_id: str) -> None:
+        self._first_ids.append(post_id)
+        if sum(map(values.is_zeroed, self._first_ids)) == ZEROED_TO_TELL:
+            self._warn(f"the first ids all end in zeros, so it seems that {values.rounded(post_id)}")
+
+
 def _head(lines: Iterator[str]) -> list[str]:
     """The lines among which the header must be. None comes after a line too long to be one."""
     head = []
@@ -131,36 +160,3 @@ def _find_header(head: list[str], chosen: Mapping[str, str]) -> _Header:
 
 def _likeness(names: list[str], chosen: Mapping[str, str]) -> tuple[int, bool]:
     return len(flat.match(names, chosen)), len(names) > 1
-
-
-# The rows of a table as posts.
-
-
-ZEROED_TO_TELL = 3  # ids, from the first
-
-
-class RowParser:
-    """Raises BadRecordError if the table lacks a text column, or one that the user chose."""
-
-    def __init__(self, table: Table, flat: FlatReader, warn: Callable[[str], None]) -> None:
-        self._table, self._layout, self._warn = table, flat.layout(table.names), warn
-        if cause := flat.missing_column():
-            raise BadRecordError(cause)
-        self._from_twarc = any(name.startswith("__twarc") for name in table.names)
-        self._first_ids: list[str] = []
-
-    def parse(self, row: Cells) -> list[Record]:
-        cells = self._table.named(row)
-        post = self._layout.post(cells)
-        if self._from_twarc:  # twarc-csv spells line breaks out
-            post.text = post.text.replace("\\n", "\n")
-        if sum(map(len, cells.values())) > MAX_TEXT_LENGTH:
-            check_sizes([post])
-        if len(self._first_ids) < ZEROED_TO_TELL:
-            self._inspect(post.id)
-        return [post]
-
-    def _inspect(self, post_id: str) -> None:
-        self._first_ids.append(post_id)
-        if sum(map(values.is_zeroed, self._first_ids)) == ZEROED_TO_TELL:
-            self._warn(f"the first ids all end in zeros, so it seems that {values.rounded(post_id)}")

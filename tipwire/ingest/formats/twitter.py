@@ -1,4 +1,4 @@
-"""What Twitter's formats have in common."""
+"""Twitter API v1.1 (tweets, deletion notices and account archives), and what Twitter's other formats share with it."""
 
 import re
 from collections.abc import Iterable
@@ -12,6 +12,10 @@ from tipwire.ingest.formats.times import from_epoch, parse_time, snowflake_time,
 from tipwire.ingest.formats.values import BadRecordError, language, location, unescaped
 
 _PERMALINK = re.compile(r"https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status(?:es)?/\d")
+
+TWEET_KEYS = frozenset({"id_str", "retweeted_status", "extended_tweet"})
+NOTICE_KEYS = frozenset({"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"})
+_OPENING = re.compile(rb'\{"created_at":"[^"]{30}","id":\d+,"id_str":"\d+","(?:full_)?text":"')
 
 
 class Link(Struct, gc=False):
@@ -32,49 +36,6 @@ class TweetPlace(Struct, gc=False):
     id: str | None = None
     full_name: str | None = None
     country_code: str | None = None
-
-
-def tweet_time(created_at: str | None, tweet_id: str) -> datetime:
-    moment = parse_time(created_at) if created_at else snowflake_time(tweet_id)
-    if not moment:
-        raise BadRecordError("the tweet has no time, and its id holds none")
-    return moment
-
-
-def permalink(handle: str | None, tweet_id: str) -> str:
-    return f"https://x.com/{handle or 'i'}/status/{tweet_id}"
-
-
-def outbound(urls: Iterable[str | None]) -> tuple[str, ...]:
-    """Each link once, without those to tweets and their media."""
-    return tuple({url: None for url in urls if url and not _PERMALINK.match(url)})
-
-
-def links_in(entities: Entities | None) -> tuple[str, ...]:
-    if not entities or not entities.urls:
-        return ()
-    return outbound(link.unwound_url or link.expanded_url or link.url for link in entities.urls)
-
-
-def tweet_location(point: Point | None, place: TweetPlace | None) -> Location | None:
-    if not point and not place:
-        return None
-    lon, lat = point.coordinates if point and point.coordinates else (None, None)
-    place = place or TweetPlace()
-    return location(lat, lon, place.full_name, place.country_code)
-
-
-def edited_id(tweet_id: str, history: list[str] | None) -> str | None:
-    """The id of the first version, if this tweet is a later one."""
-    return history[0] if history and history[0] != tweet_id else None
-
-
-# Twitter API v1.1: tweets, deletion notices, and the tweets of an account archive.
-
-
-TWEET_KEYS = frozenset({"id_str", "retweeted_status", "extended_tweet"})
-NOTICE_KEYS = frozenset({"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"})
-_OPENING = re.compile(rb'\{"created_at":"[^"]{30}","id":\d+,"id_str":"\d+","(?:full_)?text":"')
 
 
 class _User(Struct, gc=False):
@@ -164,6 +125,41 @@ def parse_archived(data: bytes) -> list[Record]:
 def parse_deletion(data: bytes) -> list[Record]:
     notice = _deletions.decode(data).delete
     return [Deletion(_id(notice.status), from_epoch(notice.timestamp_ms * 1000) if notice.timestamp_ms else None)]
+
+
+def tweet_time(created_at: str | None, tweet_id: str) -> datetime:
+    moment = parse_time(created_at) if created_at else snowflake_time(tweet_id)
+    if not moment:
+        raise BadRecordError("the tweet has no time, and its id holds none")
+    return moment
+
+
+def permalink(handle: str | None, tweet_id: str) -> str:
+    return f"https://x.com/{handle or 'i'}/status/{tweet_id}"
+
+
+def outbound(urls: Iterable[str | None]) -> tuple[str, ...]:
+    """Each link once, without those to tweets and their media."""
+    return tuple({url: None for url in urls if url and not _PERMALINK.match(url)})
+
+
+def links_in(entities: Entities | None) -> tuple[str, ...]:
+    if not entities or not entities.urls:
+        return ()
+    return outbound(link.unwound_url or link.expanded_url or link.url for link in entities.urls)
+
+
+def tweet_location(point: Point | None, place: TweetPlace | None) -> Location | None:
+    if not point and not place:
+        return None
+    lon, lat = point.coordinates if point and point.coordinates else (None, None)
+    place = place or TweetPlace()
+    return location(lat, lon, place.full_name, place.country_code)
+
+
+def edited_id(tweet_id: str, history: list[str] | None) -> str | None:
+    """The id of the first version, if this tweet is a later one."""
+    return history[0] if history and history[0] != tweet_id else None
 
 
 def _post(tweet: _Tweet) -> Post:

@@ -1,4 +1,4 @@
-"""Small clean-ups that every format needs."""
+"""What every format needs: the limits on a record, and clean-ups of its values and of ids that spreadsheets changed."""
 
 import re
 from functools import lru_cache
@@ -6,9 +6,6 @@ from functools import lru_cache
 from msgspec.json import encode
 
 from tipwire.core.posts import Location, Record
-
-# How large one record may be, and the error that refuses it.
-
 
 MAX_RECORD_BYTES = 16 << 20  # a full page of X's search with every expansion is about 3 MB
 MAX_POST_BYTES = 1 << 20
@@ -27,6 +24,14 @@ ENDLESS = (
 )
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
+_NO_LANGUAGE = {"", "und", "unknown", "zxx", "qam", "qct", "qht", "qme", "qst"}  # the last six: X's "no words"
+_RETIRED_CODES = {"in": "id", "iw": "he"}  # still used by X
+_MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"})
+
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{17,}\.0+")
+_WRAPPED_NUMBER = re.compile(r"""=?["']?(\d+)(?:\.0+)?["']?""")  # 12.0, '12' and ="12"
+_ZEROED = re.compile(r"\d{15}0{3,4}")  # a spreadsheet keeps 15 digits of a tweet id's 18 or 19
+
 
 class BadRecordError(ValueError):
     """One record cannot be read. The message is the cause; the records around it may be fine."""
@@ -35,11 +40,6 @@ class BadRecordError(ValueError):
 def check_sizes(records: list[Record]) -> None:
     if any(len(encode(record)) > MAX_POST_BYTES for record in records):
         raise BadRecordError(f"the post's fields are larger than the limit of {MAX_POST_BYTES >> 20} MB")
-
-
-_NO_LANGUAGE = {"", "und", "unknown", "zxx", "qam", "qct", "qht", "qme", "qst"}  # the last six: X's "no words"
-_RETIRED_CODES = {"in": "id", "iw": "he"}  # still used by X
-_MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"})
 
 
 def cell(value: object) -> str | None:
@@ -81,14 +81,6 @@ def shown(value: object) -> str:
     """A value from the input, quoted and short enough for a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:60] + "...")
-
-
-# What spreadsheets do to ids.
-
-
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{17,}\.0+")
-_WRAPPED_NUMBER = re.compile(r"""=?["']?(\d+)(?:\.0+)?["']?""")  # 12.0, '12' and ="12"
-_ZEROED = re.compile(r"\d{15}0{3,4}")  # a spreadsheet keeps 15 digits of a tweet id's 18 or 19
 
 
 def unwrapped(text: str | None) -> str | None:

@@ -1,13 +1,10 @@
-"""The parts that need the `neural` extra. Recipes import them only when they are used."""
+"""The parts that need the `neural` extra, and the range of each of their options."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 from tipwire.core.errors import TipwireError
 from tipwire.fakenews.parts import Options, needing
-
-# The range of each option of the neural recipes, checked before anything heavy is imported.
-
 
 LIMITS = {
     "epochs": (1, 1000),
@@ -25,15 +22,17 @@ LIMITS = {
 }
 
 
+def neural_part(name: str, options: Options, *arguments: Any) -> Any:
+    """Makes the part named "module.Class". Its options are checked first, as the libraries are slow to import."""
+    check_limits(options)
+    module, _, part = name.partition(".")
+    with needing("neural"):
+        make = getattr(import_module(f"{__name__}.{module}"), part)
+    return make(options, *arguments)
+
+
 def check_limits(options: Options) -> None:
     for name, (least, most) in LIMITS.items():
-        if not least <= (value := getattr(options, name, least)) <= most:
+        value = getattr(options, name, least)
+        if not least <= value <= most:
             raise TipwireError(f"{name} cannot be {value}: it must be from {least:,} to {most:,}")
-
-
-@contextmanager
-def neural(options: Options) -> Iterator[None]:
-    """Put the imports of the neural parts inside this."""
-    check_limits(options)
-    with needing("neural"):
-        yield

@@ -1,4 +1,4 @@
-"""What every network shares: how it is fed, run and stored."""
+"""What every network shares (how it is fed, trained, run and stored), and the LSTM and GRU classifiers."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,18 @@ from torch import Tensor, nn
 
 from tipwire.core.errors import TipwireError
 from tipwire.fakenews.parts import Matrix, Options, Scores, State, TrainingSet
-from tipwire.fakenews.recipes.topics import PAD
+from tipwire.fakenews.recipes.terms import PAD
+
+Rows = NDArray[np.intp]
+
+HELD_OUT = 0.1  # of the groups
+FEWEST_HELD_OUT = 20  # texts; fewer would stop the training by chance
+PATIENCE = 3  # epochs
+
+CELLS = {"lstm": nn.LSTM, "gru": nn.GRU}
+KERNEL = 5  # tokens
+POOL = 2
+DROPOUT = 0.3
 
 
 class Network(nn.Module):
@@ -30,9 +41,9 @@ class Network(nn.Module):
 
     def outputs(self, matrix: Matrix, *, batch: int = 64, rough: bool = False) -> NDArray[np.float64]:
         """In full precision unless `rough`, so that a text's output does not hang on the others in its batch."""
-        self.to(device()).eval()
-        with torch.no_grad(), precision(rough):
-            parts = [self(tensor(matrix[at : at + batch])).float().cpu() for at in range(0, matrix.shape[0], batch)]
+        self.to(_device()).eval()
+        with torch.no_grad(), _precision(rough):
+            parts = [self(_tensor(matrix[at : at + batch])).float().cpu() for at in range(0, matrix.shape[0], batch)]
         return np.asarray(torch.cat(parts).numpy() if parts else [], np.float64)
 
     def weights(self) -> State:
@@ -45,74 +56,27 @@ class Network(nn.Module):
             raise TipwireError("the model's weights do not fit its recipe and options: train it again") from None
 
 
-def mean_of(steps: Tensor, real: Tensor) -> Tensor:
-    """Each row's mean vector, over the steps that are not padding."""
-    return (steps * real[..., None]).sum(1) / real.sum(1, keepdim=True).clamp(min=1)
-
-
-def device() -> torch.device:
-    return torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
-
-
-def precision(rough: bool) -> Any:
-    """Computes in bfloat16 if `rough`, and if the hardware has it: emulated, it is far slower."""
-    kind = device().type
-    native = {
-        "cuda": lambda: torch.cuda.is_bf16_supported(including_emulation=False),
-        "cpu": getattr(torch.cpu, "_is_avx512_bf16_supported", bool),
-    }
-    return torch.autocast(kind, torch.bfloat16, enabled=rough and native.get(kind, bool)())
-
-
-def tensor(rows: Matrix) -> Tensor:
-    """Token indices as integers, less the columns that hold only padding; anything else as floats."""
-    if sparse.issparse(rows):
-        return torch.tensor(rows.toarray(), dtype=torch.float32, device=device())
-    if np.issubdtype(rows.dtype, np.integer):
-        longest = max(1, (rows != PAD).sum(axis=1).max())
-        return torch.tensor(rows[:, :longest], dtype=torch.long, device=device())
-    return torch.tensor(rows, dtype=torch.float32, device=device())
-
-
-# The one training loop: seeded, with progress, and stopped early by groups that it holds out.
-
-
-HELD_OUT = 0.1  # of the groups
-FEWEST_HELD_OUT = 20  # texts; fewer would stop the training by chance
-PATIENCE = 3  # epochs
-Rows = NDArray[np.intp]
 Built = TypeVar("Built", bound=Network)
 
 
-def train(build: Callable[[], Built], inputs: Matrix, lesson: TrainingSet, options: Options) -> Built:
+def train(build: Callable[[], Built], inputs: Matrix, training: TrainingSet, options: Options) -> Built:
     """The network as it was after its best epoch. Reads the options epochs, batch, rate and seed."""
     with torch.random.fork_rng():
         torch.manual_seed(options.seed)
         network = build()
         try:
-            _Training(network.to(device()), inputs, lesson, options).run()
+            _Loop(network.to(_device()), inputs, training, options).run()
         except torch.OutOfMemoryError:
             raise TipwireError("the GPU ran out of memory: lower the option `batch`") from None
     return network
 
 
-def split(lesson: TrainingSet, seed: int) -> tuple[Rows, Rows]:
-    """The rows to learn from, and those to hold out: none, if the groups are too few or too uneven to spare any."""
-    rows = np.arange(len(lesson.fake))
-    if len(np.unique(lesson.groups)) > 1:
-        for kept, held in GroupShuffleSplit(10, test_size=HELD_OUT, random_state=seed).split(
-            rows, groups=lesson.groups
-        ):
-            mixed = all(0 < lesson.fake[side].mean() < 1 for side in (kept, held))
-            if mixed and FEWEST_HELD_OUT <= len(held) <= len(rows) / 3:
-                return kept, held
-    return rows, rows[:0]
+class _Loop:
+    """The one training loop: with progress, and stopped early by groups that it holds out."""
 
-
-class _Training:
-    def __init__(self, network: Network, inputs: Matrix, lesson: TrainingSet, options: Options) -> None:
-        self.network, self.inputs, self.lesson, self.options = network, inputs, lesson, options
-        self.kept, self.held = split(lesson, options.seed)
+    def __init__(self, network: Network, inputs: Matrix, training: TrainingSet, options: Options) -> None:
+        self.network, self.inputs, self.training, self.options = network, inputs, training, options
+        self.kept, self.held = split(training, options.seed)
         self.step, self.steps = 0, options.epochs * len(self._batches(self.kept))
         tables = [part.weight for part in network.modules() if isinstance(part, nn.Embedding) and part.sparse]
         self.dense = [p for p in network.parameters() if p.requires_grad and not any(p is t for t in tables)]
@@ -144,7 +108,7 @@ class _Training:
                 optimiser.param_groups[0]["lr"] = self._rate()
                 optimiser.step()
             self.step += 1
-            self.lesson.progress(epoch, self.step / self.steps)
+            self.training.progress(epoch, self.step / self.steps)
 
     def _rate(self) -> float:
         """Rises for a short warm-up, then falls in a line to nothing."""
@@ -158,49 +122,22 @@ class _Training:
         return float(np.mean(losses))
 
     def _loss(self, of: Callable[[torch.Tensor, torch.Tensor], torch.Tensor], rows: Rows) -> torch.Tensor:
-        with precision(self.network.heavy):
-            return of(tensor(self.inputs[rows]), tensor(self.lesson.fake[rows]))
+        with _precision(self.network.heavy):
+            return of(_tensor(self.inputs[rows]), _tensor(self.training.fake[rows]))
 
     def _batches(self, rows: Rows) -> list[Rows]:
         """Even in size, so that batch norm never gets a last batch of one."""
         return np.array_split(rows, max(1, len(rows) // self.options.batch))
 
 
-# LSTM and GRU classifiers of token indices, with or without a convolution in front.
-
-
-CELLS = {"lstm": nn.LSTM, "gru": nn.GRU}
-KERNEL = 5  # tokens
-POOL = 2
-DROPOUT = 0.3
-
-
-class _Reader(Network):
-    def __init__(self, tokens: int, cell: str, convolve: bool, options: Options) -> None:
-        super().__init__()
-        self.embedding = nn.Embedding(tokens, options.embedding, sparse=True)
-        self.convolution = nn.Conv1d(options.embedding, options.hidden, KERNEL, padding="same") if convolve else None
-        self.cell = CELLS[cell](options.hidden if convolve else options.embedding, options.hidden, batch_first=True)
-        self.head = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(options.hidden, 1), nn.Flatten(0))
-        nn.init.zeros_(self.embedding.weight)  # so a bucket that training never saw says nothing
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        real = tokens != PAD
-        vectors = self.embedding(tokens.clamp(min=0)) * real[..., None]
-        if self.convolution is not None:
-            found = self.convolution(vectors.mT).relu() * real[:, None]
-            vectors, real = nn.functional.max_pool1d(found, POOL, ceil_mode=True).mT, real[:, ::POOL]
-        return self.head(mean_of(self.cell(vectors)[0], real))
-
-
 class Recurrent:
-    """Learns from `HashedIndices` or `VocabularyIndices`."""
+    """An LSTM or a GRU, with or without a convolution in front. It learns from rows of token indices."""
 
     def __init__(self, options: Options, cell: str, convolve: bool) -> None:
         self._options, self._cell, self._convolve = options, cell, convolve
 
-    def fit(self, features: Matrix, lesson: TrainingSet) -> None:
-        self._network = train(self._blank, features, lesson, self._options)
+    def fit(self, features: Matrix, training: TrainingSet) -> None:
+        self._network = train(self._blank, features, training, self._options)
 
     def scores(self, features: Matrix) -> Scores:
         return self._network.outputs(features)
@@ -219,5 +156,64 @@ class Recurrent:
         self._network = self._blank()
         self._network.set_weights({**weights, "embedding.weight": table})
 
-    def _blank(self) -> _Reader:
-        return _Reader(self._options.buckets, self._cell, self._convolve, self._options)
+    def _blank(self) -> "_RecurrentNetwork":
+        return _RecurrentNetwork(self._options.buckets, self._cell, self._convolve, self._options)
+
+
+class _RecurrentNetwork(Network):
+    def __init__(self, tokens: int, cell: str, convolve: bool, options: Options) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(tokens, options.embedding, sparse=True)
+        self.convolution = nn.Conv1d(options.embedding, options.hidden, KERNEL, padding="same") if convolve else None
+        self.cell = CELLS[cell](options.hidden if convolve else options.embedding, options.hidden, batch_first=True)
+        self.head = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(options.hidden, 1), nn.Flatten(0))
+        nn.init.zeros_(self.embedding.weight)  # so a bucket that training never saw says nothing
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        real = tokens != PAD
+        vectors = self.embedding(tokens.clamp(min=0)) * real[..., None]
+        if self.convolution is not None:
+            found = self.convolution(vectors.mT).relu() * real[:, None]
+            vectors, real = nn.functional.max_pool1d(found, POOL, ceil_mode=True).mT, real[:, ::POOL]
+        return self.head(mean_of(self.cell(vectors)[0], real))
+
+
+def split(training: TrainingSet, seed: int) -> tuple[Rows, Rows]:
+    """The rows to learn from, and those to hold out: none, if the groups are too few or too uneven to spare any."""
+    rows = np.arange(len(training.fake))
+    if len(np.unique(training.groups)) > 1:
+        splitter = GroupShuffleSplit(10, test_size=HELD_OUT, random_state=seed)
+        for kept, held in splitter.split(rows, groups=training.groups):
+            mixed = all(0 < training.fake[side].mean() < 1 for side in (kept, held))
+            if mixed and FEWEST_HELD_OUT <= len(held) <= len(rows) / 3:
+                return kept, held
+    return rows, rows[:0]
+
+
+def mean_of(steps: Tensor, real: Tensor) -> Tensor:
+    """Each row's mean vector, over the steps that are not padding."""
+    return (steps * real[..., None]).sum(1) / real.sum(1, keepdim=True).clamp(min=1)
+
+
+def _device() -> torch.device:
+    return torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
+
+
+def _precision(rough: bool) -> Any:
+    """Computes in bfloat16 if `rough`, and if the hardware has it: emulated, it is far slower."""
+    kind = _device().type
+    native = {
+        "cuda": lambda: torch.cuda.is_bf16_supported(including_emulation=False),
+        "cpu": getattr(torch.cpu, "_is_avx512_bf16_supported", bool),
+    }
+    return torch.autocast(kind, torch.bfloat16, enabled=rough and native.get(kind, bool)())
+
+
+def _tensor(rows: Matrix) -> Tensor:
+    """Token indices as integers, less the columns that hold only padding; anything else as floats."""
+    if sparse.issparse(rows):
+        return torch.tensor(rows.toarray(), dtype=torch.float32, device=_device())
+    if np.issubdtype(rows.dtype, np.integer):
+        longest = max(1, (rows != PAD).sum(axis=1).max())
+        return torch.tensor(rows[:, :longest], dtype=torch.long, device=_device())
+    return torch.tensor(rows, dtype=torch.float32, device=_device())
