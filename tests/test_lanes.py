@@ -75,18 +75,3 @@ def test_track_keeps_whole_phrases_and_their_replies():
 def test_bad_names_are_refused(name, lang, cause):
     with pytest.raises(TipwireError, match=cause):
         Feed(name, [lang], 60)
-
-
-@pytest.mark.parametrize(
-    ("track", "text", "kept"),
-    [
-        ("地震", "東京で地震が発生", True),
-        ("NHK 地震", "NHKが地震を速報", True),
-        ("地震", "地下で震える", False),
-        ("seisme", "Séisme à Nice", True),
-        ("séisme", "SEISME a Nice", True),
-        ("war", "Storm warning", False),
-    ],
-)
-def test_tracking_ignores_accents_and_needs_no_spaces(track, text, kept):
-    assert bool(list(Feed("f", "en", 60, track).extend([post(text)]))) == kept

@@ -6,7 +6,6 @@ from redis.retry import Retry
 from tests.alerts.kit import SECRET, Receiver, hook
 from tests.daemons.conftest import redis, tools  # noqa: F401
 from tipwire.alerts import delivery, load_watchlists
-from tipwire.alerts import delivery as retries
 from tipwire.core.backoff import Backoff
 from tipwire.desk.store.redis import RedisStore
 from tipwire.desk.store.sqlite import SqliteStore
@@ -18,7 +17,7 @@ def _impatient(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.setattr(delivery, "POLL_SECONDS", 0.01)
     monkeypatch.setattr(delivery, "OUTAGE_SECONDS", 0.05)
-    monkeypatch.setattr(retries, "BACKOFF", Backoff(0.02, 0.1))
+    monkeypatch.setattr(delivery, "BACKOFF", Backoff(0.02, 0.1))
 
 
 @pytest.fixture

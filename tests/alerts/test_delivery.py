@@ -10,7 +10,6 @@ from tests.alerts.kit import Receiver, event, hook, merged, until
 from tests.streams import RATES
 from tipwire import Deletion, TipwireError
 from tipwire.alerts import delivering, delivery, dispatcher, outbox
-from tipwire.alerts import dispatcher as cursor
 from tipwire.core.events import Excerpt
 from tipwire.desk.mutes import Mute, Mutes
 
@@ -167,8 +166,8 @@ def test_two_desks_send_once_and_either_carries_on_alone(store, hooked, receiver
 DESK = """
 import sys, time, redis
 from tipwire.alerts import delivering, dispatcher, load_watchlists
-from tipwire.stores.redis import RedisStore
-from tipwire.stores.sqlite import SqliteStore
+from tipwire.desk.store.redis import RedisStore
+from tipwire.desk.store.sqlite import SqliteStore
 dispatcher.LEASE_SECONDS, dispatcher.RENEW_SECONDS = 1, 0.2
 store = RedisStore(redis.from_url(sys.argv[1])) if sys.argv[1:] else SqliteStore("desk.db")
 with delivering(store, load_watchlists("watchlists.toml")):
@@ -202,6 +201,6 @@ def test_redis_going_down_during_a_send_neither_loses_nor_repeats(redis_store, r
 
 
 def test_a_log_from_a_newer_tipwire_is_refused(sqlite_store, hooked):
-    sqlite_store.write_notes({cursor.SHELF: {"desk": b'{"format": 2}'}})
+    sqlite_store.write_notes({dispatcher.SHELF: {"desk": b'{"format": 2}'}})
     with pytest.raises(TipwireError, match="upgrade tipwire"), delivering(sqlite_store, hooked):
         pass

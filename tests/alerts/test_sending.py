@@ -155,9 +155,10 @@ def test_a_target_that_cannot_work_is_refused_at_the_start(sqlite_store, load, l
 
 @pytest.mark.parametrize(("handle", "line"), [("ana.example", "“Ferry” (ana.example)"), (None, "“Ferry”")])
 def test_chat_names_an_author_by_handle_or_not_at_all(load, receiver, handle, line):
-    (handles := Handles(None)).learn("did:plc:ana", handle)
+    handles = Handles(None)
+    handles.learn("did:plc:ana", handle)
     story = event(headline=Excerpt("1", "Ferry", "did:plc:ana", None, event().at))
-    send(load(f'notify = "json://{receiver.address}"'), story, handles=handles)
+    send(load(f'notify = "json://{receiver.address}"'), story, names=handles)
     assert receiver.requests[0].json["message"].splitlines()[0] == line
 
 

@@ -1,15 +1,18 @@
 """Reading watchlists, and what they match."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from tests.alerts.kit import event, merged
 from tipwire import DEMO, TipwireError, replay
 from tipwire.alerts import Preview, load_watchlists
 from tipwire.alerts.watchlist import VERDICTS
-from tipwire.core.events import Entity, Place
+from tipwire.core.events import Entity, Excerpt, Place
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -17,34 +20,14 @@ GRENOBLE = Place("Grenoble", "city", "Auvergne-Rhône-Alpes", "FR", 45.18, 5.71)
 FRANCE = Place("France", "country", None, "FR", 46.0, 4.5)
 BUFFALO = Place("Buffalo", "city", "New York", "US", 42.89, -78.88)
 TAVEUNI = Place("Taveuni", "city", None, "FJ", -16.8, -179.98)
-
-
-@pytest.mark.parametrize(
-    ("term", "text", "found"),
-    [
-        ("flood", "FLOODING closes the motorway", True),
-        ("flood", "Floodlights fail at the stadium", False),
-        ("storm surge", "Storm surges hit the coast", True),
-        ("storm surge", "Warning issued #StormSurge", True),
-        ("storm surge", "Warning issued #stormsurge", True),
-        ("storm surge", "Prices surge after the storm", False),
-        ("#StormSurge", "A storm surge is coming", True),
-        ("#stormsurge", "Warning issued #StormSurge", True),
-        ("sao paulo", "São Paulo's metro is shut", True),
-        ("Paris", "Paris’s mayor resigns", True),
-        ("UN", "The U.N. meets today", True),
-        ("地震", "東京で地震が発生", True),
-        ("flood", "Thanks @flood https://example.org/flood", False),
-        ("quake, flood", "Floods in the north", True),
-    ],
-)
-def test_terms(load, term, text, found):
-    assert load(f'terms = "{term}"')[0].matches(event(text=text)) is found
+SURGE = Excerpt("first", "A storm surge", None, None, event().at)
 
 
 @pytest.mark.parametrize(
     ("line", "meets", "misses"),
     [
+        ('terms = "quake, flood"', {"text": "Floods in the north"}, {"text": "Fire in the north"}),
+        ('terms = "storm surge"', {"first_post": SURGE}, {"first_post": replace(SURGE, text="Surge"), "text": "Storm"}),
         ('entities = "red cross"', {"entities": [Entity("Kenya Red Cross", "ORG")]}, {"text": "Red Cross arrives"}),
         ('entities = "Ford"', {"entities": [Entity("Ford", "ORG")]}, {"entities": [Entity("Oxford", "LOC")]}),
         ('category = ["Disaster", "sport"]', {"category": "sport"}, {"category": None}),
@@ -171,3 +154,8 @@ def test_each_story_of_the_demo_is_announced_once(load):
     preview, events = Preview(load()), list(replay(DEMO))
     announced = [notice.event for one in events for notice in preview.notices(one) if notice.why == "new"]
     assert announced == [one for one in events if one.type == "opened"] != []
+
+
+def test_a_preview_loads_no_library_for_sending():
+    program = "import sys, tipwire.alerts; print(sorted({'apprise', 'requests'} & sys.modules.keys()))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

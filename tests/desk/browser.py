@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 
 import pytest
@@ -145,6 +145,12 @@ def chromium():
 
 @pytest.fixture
 def page(chromium):
+    with checked_page(chromium) as page:
+        yield page
+
+
+@contextmanager
+def checked_page(chromium):
     """A script error, a breach of the content policy or a request to another machine fails the test."""
     faults = []
 

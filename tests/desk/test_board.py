@@ -120,9 +120,9 @@ def test_merges_that_lead_nowhere_give_no_story():
 
 def test_it_hides_just_what_the_alerts_do(board):
     board.store.put([event("spam", "Win a prize", user="spammer", sources=1), event("wide", "Quake", user="spammer")])
-    board.choices.dismiss("tour")
+    board.mutes.dismiss("tour")
     for mute in (Mute("term", "cross red"), Mute("term", "bank prize"), Mute("account", "spammer")):
-        board.choices.mute(mute)
-    hidden = {story.event.story_id for story in board.store.changes(0) if board.choices.hides(story.event)}
+        board.mutes.mute(mute)
+    hidden = {story.event.story_id for story in board.store.changes(0) if board.mutes.hides(story.event)}
     assert set(found(board, hidden=True)) == hidden == {"tour", "ferry", "spam"}
     assert set(found(board)) == {"rates", "wide"}

@@ -2,10 +2,11 @@
 
 import pytest
 
-from tests.desk.client import desk_over
+from tests.desk.client import Client, desk_over
 from tests.stores.samples import ZANZIBAR, event
 from tipwire.desk.store.sqlite import SqliteStore
-from tipwire.ingest.sources.handles import Handles
+from tipwire.ingest.sources.handles import APPVIEW, Handles
+from tipwire.runtime.desk import Desk
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def desk():
     users = {"ana": "did:plc:ana", "web": "did:web:wire.example", "flat": "jo.bloggs"}
     store.put(event(story_id, "Ferry sinks", user=user, sources=1) for story_id, user in users.items())
     store.put([event("placed", "Boat sinks", place=ZANZIBAR)])
-    with desk_over(store, handles=handles) as client:
+    with desk_over(store, names=handles) as client:
         yield client
 
 
@@ -37,4 +38,16 @@ def test_an_account_is_muted_by_the_name_shown(desk, name, hidden):
 
 def test_an_unknown_handle_is_refused_with_advice(desk):
     answer = desk.post("/api/mutes", json={"kind": "account", "value": "@nobody.example"})
-    assert (answer.status_code, "whole DID" in answer.json()["detail"]) == (422, True)
+    assert (answer.status_code, "whole id" in answer.json()["detail"]) == (422, True)
+
+
+@pytest.mark.parametrize(("feed", "asked"), [("bluesky", {("did:plc:ana", APPVIEW)}), ("jetstream", set())])
+def test_a_desk_with_no_source_looks_up_only_the_authors_of_the_public_feed(feed, asked, monkeypatch):
+    wanted = set()
+    monkeypatch.setattr(Handles, "_want", lambda _, *request: wanted.add(request))  # so nothing is sent
+    with Desk() as desk, Client(desk.serve(port=0)) as client:
+        desk.put([event(user="did:plc:ana", lane=f"{feed}/en")])
+        assert "did:plc:ana" in desk.report()
+        assert wanted == set()
+        assert "did:plc:ana" in client.get("/").text
+    assert wanted == asked

@@ -85,7 +85,7 @@ def test_mute_an_account_from_its_post(desk, page):
     page.goto(f"{desk.url}/stories/prize")
     page.get_by_role("button", name="Mute @Promo").click()
     expect(page.locator("#story")).to_contain_text("This story is muted")
-    expect(page.locator(".byline")).to_contain_text("Muted")
+    expect(page.locator(".attribution")).to_contain_text("Muted")
     page.get_by_role("link", name="All stories").click()
     expect(page.locator(".card")).to_have_count(3)
 

@@ -11,6 +11,7 @@ from tipwire.desk import rendering
 from tipwire.desk.pages import Signal, signal
 from tipwire.desk.rendering import growth
 from tipwire.desk.store import Story
+from tipwire.ingest.sources.handles import Handles
 from tipwire.language.tokens import is_web_address
 
 
@@ -36,8 +37,8 @@ def test_an_address_begins_with_the_host_that_it_leads_to(url):
         ("\u202eeriw", "@eriw"),
     ],
 )
-def test_handles(user, shown):
-    assert rendering.handle(user) == shown
+def test_authors(user, shown):
+    assert rendering.author(user, Handles(None)) == shown
 
 
 @pytest.mark.parametrize(

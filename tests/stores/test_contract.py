@@ -69,7 +69,7 @@ def test_a_deleted_post_leaves_every_part_of_a_closed_story_for_good(store):
     assert b"egretted" not in msgspec.json.encode(store.get("s1"))
 
 
-def test_a_purge_takes_an_accounts_posts_by_handle_or_did(store):
+def test_a_purge_takes_an_accounts_posts_by_name_or_id(store):
     named = excerpt("at://did:plc:abc/app.bsky.feed.post/1", "Hello", "ann.example")
     store.put([event("a", user="@Leaver"), event("b", headline=named), event("c")])
     assert store.redact([Purge("leaver"), Purge("did:plc:abc")]) == 2

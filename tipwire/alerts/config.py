@@ -1,4 +1,4 @@
-"""Reads a file of watchlists."""
+"""Reads a file of watchlists as people write it, and says what is wrong with one that it cannot."""
 
 import os
 import re
@@ -11,93 +11,17 @@ from typing import Any, TypeVar, get_args
 
 from msgspec.structs import replace
 
-from tipwire.alerts import watchlist as places
 from tipwire.alerts.targets import VARIABLE, Target, safe_label
-from tipwire.alerts.watchlist import SEVERITIES, VERDICTS, Watchlist
+from tipwire.alerts.watchlist import SEVERITIES, VERDICTS, Area, Watchlist, area_around, area_named
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import Category
 from tipwire.core.settings import read_toml
-from tipwire.language.tokens import words
-
-# Reads the values of a TOML table as people write them, and says what is wrong with those it cannot.
-
-
-LONGEST_LIST, LONGEST_TEXT = 1000, 2000
-
-Choice = TypeVar("Choice", bound=str)
-
-
-@contextmanager
-def within(where: object) -> Iterator[None]:
-    """Adds to an error where it arose."""
-    try:
-        yield
-    except TipwireError as error:
-        raise TipwireError(f"{where}: {error}") from None
-
-
-def table(given: Any, keys: Collection[str], aliases: dict[str, str] | None = None) -> dict[str, Any]:
-    if not isinstance(given, dict):
-        raise TipwireError(f"expected a table with {_either(keys)}")
-    found: dict[str, Any] = {}
-    for written, value in given.items():
-        name = re.sub(r"[\s-]+", "_", written.strip().lower())
-        name = (aliases or {}).get(name, name)
-        if name not in keys:
-            raise TipwireError(f"there is no key {written[:40]!r}; {_hint(name, keys)}")
-        if name in found:
-            raise TipwireError(f"{name} is given twice")
-        found[name] = value
-    return found
-
-
-def listed(given: Any, most: int = LONGEST_LIST) -> list[Any]:
-    """One item may stand for a list."""
-    items = given if isinstance(given, list) else [given]
-    if not items:
-        raise TipwireError("the list is empty: fill it, or leave it out")
-    if len(items) > most:
-        raise TipwireError(f"the list has {len(items):,} items, and the limit is {most:,}")
-    return items
-
-
-def text(given: Any) -> str:
-    if not isinstance(given, str) or not given.strip():
-        raise TipwireError("expected some text in quotes")
-    if len(given) > LONGEST_TEXT:
-        raise TipwireError(f"the text is longer than the limit of {LONGEST_TEXT:,} characters")
-    return given.strip()
-
-
-def number(given: Any, least: float, most: float) -> float:
-    try:
-        value = float(str(given))
-    except ValueError:
-        value = None
-    if value is None or not least <= value <= most:
-        raise TipwireError(f"expected a number from {least:g} to {most:g}, not {given!r}")
-    return value
-
-
-def choice(given: Any, choices: Collection[Choice]) -> Choice:
-    """A choice with a comma may be cut short there."""
-    wanted = " ".join(re.split(r"[\s_-]+", text(given).lower()))
-    for known in choices:
-        if wanted in (known, known.partition(",")[0], known.replace(",", "")):
-            return known
-    raise TipwireError(f"it cannot be {given!r}; {_hint(wanted, choices)}")
-
-
-def _hint(given: str, known: Collection[str]) -> str:
-    close = get_close_matches(given, known, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"choose {_either(known)}"
-
-
-def _either(known: Collection[str]) -> str:
-    return " or ".join(map(repr, known))
-
+from tipwire.language.matching import spellings
 
 MOST_WATCHLISTS, MOST_TARGETS = 100, 10
+LONGEST_LIST, LONGEST_TEXT = 1000, 2000
+
+Value = TypeVar("Value", bound=str)
 
 _ALIASES = {
     "term": "terms",
@@ -117,12 +41,21 @@ def load_watchlists(path: str | os.PathLike[str]) -> list[Watchlist]:
     with within(path):
         if not document or not all(isinstance(value, dict | list) for value in document.values()):
             raise TipwireError("begin each watchlist with a line that says [[watchlist]]")
-        entries = table(document, ["watchlist"], {"watchlists": "watchlist"})["watchlist"]
-        watchlists = [_watchlist(*entry) for entry in enumerate(listed(entries, MOST_WATCHLISTS), 1)]
+        entries = _table(document, ["watchlist"], {"watchlists": "watchlist"})["watchlist"]
+        watchlists = [_watchlist(*entry) for entry in enumerate(_listed(entries, MOST_WATCHLISTS), 1)]
         name, uses = Counter(watchlist.name.casefold() for watchlist in watchlists).most_common(1)[0]
         if uses > 1:
             raise TipwireError(f"{uses} watchlists are named {name!r}: give each its own name")
     return watchlists
+
+
+@contextmanager
+def within(where: object) -> Iterator[None]:
+    """Adds to an error where it arose."""
+    try:
+        yield
+    except TipwireError as error:
+        raise TipwireError(f"{where}: {error}") from None
 
 
 def _watchlist(position: int, given: Any) -> Watchlist:
@@ -131,7 +64,7 @@ def _watchlist(position: int, given: Any) -> Watchlist:
         if "name" not in found:
             raise TipwireError('it needs a name, such as name = "Floods"')
         targets = [*found.pop("webhooks", ()), *found.pop("notify", ())]
-        watchlist = Watchlist(**found, targets=_told_apart(targets))
+        watchlist = Watchlist(**found, targets=_numbered(targets))
         if watchlist.min_fake_probability > watchlist.max_fake_probability:
             raise TipwireError("min_fake_probability is above max_fake_probability, so no story can match")
         return watchlist
@@ -139,41 +72,41 @@ def _watchlist(position: int, given: Any) -> Watchlist:
 
 def _read(given: Any, readers: dict[str, Callable[[Any], Any]], aliases: dict[str, str]) -> dict[str, Any]:
     found = {}
-    for name, value in table(given, readers, aliases).items():
+    for name, value in _table(given, readers, aliases).items():
         with within(name):
             found[name] = readers[name](value)
     return found
 
 
 def _each(read: Callable[[Any], Any]) -> Callable[[Any], tuple[Any, ...]]:
-    return lambda given: tuple(map(read, listed(given)))
+    return lambda given: tuple(map(read, _listed(given)))
 
 
 def _line(given: Any) -> str:
-    return " ".join(text(given).split())
+    return " ".join(_text(given).split())
 
 
 def _phrases(given: Any) -> tuple[str, ...]:
     """One string may list them between commas, as --track does."""
-    items = [item for item in text(given).split(",") if item.strip()] if isinstance(given, str) else given
-    phrases = tuple(map(_line, listed(items)))
+    items = [item for item in _text(given).split(",") if item.strip()] if isinstance(given, str) else given
+    phrases = tuple(map(_line, _listed(items)))
     for phrase in phrases:
-        if not words(phrase) or "@" in phrase or "://" in phrase:
+        if not spellings(phrase) or "@" in phrase or "://" in phrase:
             raise TipwireError(f"it takes words, not mentions, links or signs such as {phrase!r}")
     return phrases
 
 
-def _place(given: Any) -> places.Area:
+def _place(given: Any) -> Area:
     found = _read(given if isinstance(given, dict) else {"name": given}, _PLACE_READERS, _PLACE_ALIASES)
     if "lat" in found and "lon" in found:
-        return places.around(found["lat"], found["lon"], found.get("radius_km"))
+        return area_around(found["lat"], found["lon"], found.get("radius_km"))
     if "name" not in found or "lat" in found or "lon" in found:
         raise TipwireError("give a name, or both lat and lon")
-    return places.named(**found)
+    return area_named(**found)
 
 
 def _webhook(given: Any) -> Target:
-    found = _read(given, {"url": _url, "secret": text, "name": _line}, {})
+    found = _read(given, {"url": _url, "secret": _text, "name": _line}, {})
     if "url" not in found or not VARIABLE.fullmatch(found.get("secret", "")):
         raise TipwireError('give a url, and name the environment variable with its secret: secret = "${HOOK_SECRET}"')
     return Target(found.get("name") or safe_label(found["url"], signed=True), found["url"], found["secret"])
@@ -187,42 +120,107 @@ def _service(given: Any) -> Target:
 
 
 def _url(given: Any) -> str:
-    url = text(given)
+    url = _text(given)
     if "://" not in url and not VARIABLE.match(url):
         raise TipwireError('expected a URL, or an environment variable that holds one, written as "${NAME}"')
     return url
 
 
-def _told_apart(targets: list[Target]) -> tuple[Target, ...]:
+def _numbered(targets: list[Target]) -> tuple[Target, ...]:
     """Targets that share a label are numbered."""
     if len(targets) > MOST_TARGETS:
         raise TipwireError(f"it has {len(targets)} targets, and the limit is {MOST_TARGETS}")
     if len({target.key for target in targets}) < len(targets):
         raise TipwireError("it lists one URL twice")
-    labels = [target.label for target in targets]
-    return tuple(
-        replace(target, label=f"{target.label} #{twins + 1}") if (twins := labels[:at].count(target.label)) else target
-        for at, target in enumerate(targets)
-    )
+    uses: Counter[str] = Counter()
+    numbered = []
+    for target in targets:
+        uses[target.label] += 1
+        number = uses[target.label]
+        numbered.append(replace(target, label=f"{target.label} #{number}") if number > 1 else target)
+    return tuple(numbered)
+
+
+def _table(given: Any, keys: Collection[str], aliases: dict[str, str] | None = None) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        raise TipwireError(f"expected a table with {_either(keys)}")
+    found: dict[str, Any] = {}
+    for written, value in given.items():
+        name = re.sub(r"[\s-]+", "_", written.strip().lower())
+        name = (aliases or {}).get(name, name)
+        if name not in keys:
+            raise TipwireError(f"there is no key {written[:40]!r}; {_hint(name, keys)}")
+        if name in found:
+            raise TipwireError(f"{name} is given twice")
+        found[name] = value
+    return found
+
+
+def _listed(given: Any, most: int = LONGEST_LIST) -> list[Any]:
+    """One item may stand for a list."""
+    items = given if isinstance(given, list) else [given]
+    if not items:
+        raise TipwireError("the list is empty: fill it, or leave it out")
+    if len(items) > most:
+        raise TipwireError(f"the list has {len(items):,} items, and the limit is {most:,}")
+    return items
+
+
+def _text(given: Any) -> str:
+    if not isinstance(given, str) or not given.strip():
+        raise TipwireError("expected some text in quotes")
+    if len(given) > LONGEST_TEXT:
+        raise TipwireError(f"the text is longer than the limit of {LONGEST_TEXT:,} characters")
+    return given.strip()
+
+
+def _number(given: Any, least: float, most: float) -> float:
+    try:
+        value = float(str(given))
+    except ValueError:
+        value = None
+    if value is None or not least <= value <= most:
+        raise TipwireError(f"expected a number from {least:g} to {most:g}, not {given!r}")
+    return value
+
+
+def _one_of(given: Any, allowed: Collection[Value]) -> Value:
+    """A value with a comma may be cut short there."""
+    wanted = " ".join(re.split(r"[\s_-]+", _text(given).lower()))
+    for known in allowed:
+        if wanted in (known, known.partition(",")[0], known.replace(",", "")):
+            return known
+    raise TipwireError(f"it cannot be {given!r}; {_hint(wanted, allowed)}")
+
+
+def _hint(given: str, known: Collection[str]) -> str:
+    close = get_close_matches(given, known, n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose {_either(known)}"
+
+
+def _either(known: Collection[str]) -> str:
+    return " or ".join(map(repr, known))
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "name": _line,
     "terms": _phrases,
     "entities": _phrases,
-    "categories": _each(lambda given: choice(given, get_args(Category))),
+    "categories": _each(lambda given: _one_of(given, get_args(Category))),
     "places": _each(_place),
-    "min_severity": lambda given: choice(given, SEVERITIES),
-    "min_fake_probability": lambda given: number(given, 0, 1),
-    "max_fake_probability": lambda given: number(given, 0, 1),
-    "verdicts": _each(lambda given: choice(given, VERDICTS)),
+    "min_severity": lambda given: _one_of(given, SEVERITIES),
+    "min_fake_probability": lambda given: _number(given, 0, 1),
+    "max_fake_probability": lambda given: _number(given, 0, 1),
+    "verdicts": _each(lambda given: _one_of(given, VERDICTS)),
     "webhooks": _each(_webhook),
     "notify": _each(_service),
 }
+
+
 _PLACE_READERS: dict[str, Callable[[Any], Any]] = {
     "name": _line,
-    "kind": lambda given: choice(given, ("city", "region", "country")),
-    "lat": lambda given: number(given, -90, 90),
-    "lon": lambda given: number(given, -180, 180),
-    "radius_km": lambda given: number(given, 0.1, 20_000),
+    "kind": lambda given: _one_of(given, ("city", "region", "country")),
+    "lat": lambda given: _number(given, -90, 90),
+    "lon": lambda given: _number(given, -180, 180),
+    "radius_km": lambda given: _number(given, 0.1, 20_000),
 }

@@ -17,15 +17,16 @@ from tipwire.core.errors import TipwireError
 from tipwire.desk.mutes import Mutes
 from tipwire.desk.store import Store, Story
 
-# How far a watchlist has read the store's changes, and where the store's history ends for it.
-
-
 FORMAT = 1  # of the whole delivery log
 SHELF = "alerts.cursors"
+LEASE_SECONDS, RENEW_SECONDS = 5.0, 1.0
+BATCH = 500
 RECENT = 500  # the time in each lane is read from about this many of the last changes
 
 
 class Cursor(Struct, frozen=True):
+    """How far a watchlist has read the store's changes, and where the store's history ends for it."""
+
     change: int = 0
     definition: str = ""  # a digest of the watchlist
     defined_at: dict[str, datetime] = {}  # the time in each lane when the watchlist was made or last edited
@@ -40,53 +41,21 @@ class Cursor(Struct, frozen=True):
         return {SHELF: {watchlist.name.casefold(): json.encode(self)}}
 
 
-def read_cursor(store: Store, watchlist: Watchlist) -> Cursor | None:
-    name = watchlist.name.casefold()
-    if not (note := store.notes(SHELF, [name]).get(name)):
-        return None
-    if json.decode(note).get("format") != FORMAT:
-        raise TipwireError("a newer tipwire wrote this store's delivery log: upgrade tipwire, or use another store")
-    return json.decode(note, type=Cursor)
-
-
-def settle_cursor(store: Store, watchlist: Watchlist) -> None:
-    """A watchlist that is new to the store starts at its end."""
-    cursor = read_cursor(store, watchlist) or Cursor(store.last_change())
-    definition = digest(json.encode(replace(watchlist, targets=())), *(target.key for target in watchlist.targets))
-    if cursor.definition != definition:
-        events = sorted((story.event for story in _last_before(store, cursor.change)), key=lambda event: event.at)
-        times = {event.lane: event.at for event in events}
-        store.write_notes(Cursor(cursor.change, definition, times).noted(watchlist))
-
-
-def _last_before(store: Store, change: int) -> list[Story]:
-    """Changes are not numbered by ones, so this reads back in growing steps."""
-    found: list[Story] = []
-    step = RECENT
-    while change > 0 and len(found) < RECENT:
-        start = max(change - step, 0)
-        found += [story for story in store.changes(start, RECENT) if story.change <= change]
-        change, step = start, 4 * step
-    return found
-
-
-LEASE_SECONDS, RENEW_SECONDS = 5.0, 1.0
-BATCH = 500
-
-
 class Dispatcher:
     """Of the desks that share a store, only the one with the watchlist's lease queues and sends its notices."""
 
     def __init__(self, store: Store, watchlist: Watchlist) -> None:
-        self.store, self.watchlist = store, watchlist
+        self.store = store
+        self.watchlist = watchlist
         self.outboxes = [Outbox(store, watchlist, target) for target in watchlist.targets]
-        self.choices = Mutes(store)
+        self.mutes = Mutes(store)
         self.change = 0  # the last that was read
         self.trouble: str | None = None  # with the store
-        self._lock, self._holder = RLock(), uuid4().hex
+        self._lock = RLock()
+        self._holder = uuid4().hex
         self._lease_name = f"alerts.{watchlist.name.casefold()}"
         self._leads_until = self._renew_at = 0.0
-        settle_cursor(store, watchlist)
+        _settle_cursor(store, watchlist)
 
     @property
     def leads(self) -> bool:
@@ -96,18 +65,19 @@ class Dispatcher:
         """Take in some changes, and say whether more wait."""
         with self.log():
             self._keep_lease()
-            cursor = read_cursor(self.store, self.watchlist) or Cursor()  # none if the store has been emptied
+            cursor = _read_cursor(self.store, self.watchlist) or Cursor()  # none if the store has been emptied
             stories = self.store.changes(cursor.change, BATCH) if self.leads else []
             if stories:
                 unwanted = {story.event.story_id for story in stories if cursor.is_history(story)}
                 cursor = replace(cursor, change=stories[-1].change)
                 notes = cursor.noted(self.watchlist)
-                stories.sort(key=lambda story: not story.event.merged_into)  # an heir must know what it inherits
+                stories.sort(key=lambda story: not story.event.merged_into)  # a successor must know what was announced
                 for outbox in self.outboxes:
                     for shelf, changed in outbox.take(stories, unwanted).items():
                         notes.setdefault(shelf, {}).update(changed)
                 self.write(notes)
-            self.change, self.trouble = cursor.change, None
+            self.change = cursor.change
+            self.trouble = None
             return len(stories) == BATCH
 
     @contextmanager
@@ -138,3 +108,35 @@ class Dispatcher:
                 outbox.load()
         self._renew_at = asked + RENEW_SECONDS
         self._leads_until = asked + LEASE_SECONDS if granted else 0.0
+
+
+def _read_cursor(store: Store, watchlist: Watchlist) -> Cursor | None:
+    name = watchlist.name.casefold()
+    note = store.notes(SHELF, [name]).get(name)
+    if not note:
+        return None
+    if json.decode(note).get("format") != FORMAT:
+        raise TipwireError("a newer tipwire wrote this store's delivery log: upgrade tipwire, or use another store")
+    return json.decode(note, type=Cursor)
+
+
+def _settle_cursor(store: Store, watchlist: Watchlist) -> None:
+    """A watchlist that is new to the store starts at its end."""
+    cursor = _read_cursor(store, watchlist) or Cursor(store.last_change())
+    definition = digest(json.encode(replace(watchlist, targets=())), *(target.key for target in watchlist.targets))
+    if cursor.definition != definition:
+        events = sorted((story.event for story in _last_before(store, cursor.change)), key=lambda event: event.at)
+        times = {event.lane: event.at for event in events}
+        store.write_notes(Cursor(cursor.change, definition, times).noted(watchlist))
+
+
+def _last_before(store: Store, change: int) -> list[Story]:
+    """Changes are not numbered by ones, so this reads back in growing steps."""
+    found: list[Story] = []
+    step = RECENT
+    while change > 0 and len(found) < RECENT:
+        start = max(change - step, 0)
+        found += [story for story in store.changes(start, RECENT) if story.change <= change]
+        change = start
+        step *= 4
+    return found

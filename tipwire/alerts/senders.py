@@ -1,4 +1,4 @@
-"""What webhooks and apprise share: a limit on time, and silence about URLs."""
+"""Sends a notice to a webhook, a chat or a mailbox, within a limit on time and without logging its URL."""
 
 import hmac
 import logging
@@ -19,25 +19,26 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from tipwire.alerts.notices import Notice
-from tipwire.alerts.outbox import Letter
-from tipwire.alerts.targets import Target, expanded
+from tipwire.alerts.outbox import QueuedNotice
+from tipwire.alerts.targets import SendError, Target, expanded
 from tipwire.core.display import plain
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
-from tipwire.ingest.sources.handles import Handles, is_did
+from tipwire.desk import Names, is_id
 from tipwire.language.tokens import is_web_address
 
+SCHEMA = 1  # of a webhook's body
+SHORTEST_KEY = 24  # bytes
+LONGEST_LINE = 500
 MOST_OVERDUE = 4  # requests that are left to end by themselves
 
-overheard: ContextVar[list[str] | None] = ContextVar("overheard", default=None)
+_library_log: ContextVar[list[str] | None] = ContextVar("_library_log", default=None)
 
-
-class SendError(Exception):
-    """Its message is safe to show and to store."""
-
-    def __init__(self, cause: str, asked_wait: float = 0) -> None:
-        super().__init__(cause)
-        self.asked_wait = asked_wait
+_LOOKALIKES = str.maketrans("<>*`", "‹›∗ˋ")
+_OPENING_UNDERSCORE = re.compile(r"(?<![^\W_])_")
+_WITHIN_MARKUP = re.compile(r"(?<=@)|(?<=\])(?=[(\[])|(?<=~)(?=~)|(?<=\|)(?=\|)|(?<=&)(?=#?\w+;)")
+_MENTION_IN_LINK = re.compile(r"(?<!/)@|@(?=(?:everyone|here|channel|all|room)\b)", re.IGNORECASE)
+_STATUS = re.compile(r"\b(?:error|status(?:[ _]code)?)[=: ]+([345]\d\d)\b")
 
 
 class Sender(ABC):
@@ -47,21 +48,21 @@ class Sender(ABC):
         self._desk_url = desk_url
         self._slots = BoundedSemaphore(MOST_OVERDUE)
 
-    def send(self, letter: Letter, notice: Notice) -> None:
+    def send(self, queued: QueuedNotice, notice: Notice) -> None:
         """A socket's timeout lets an answer trickle in for ever, so the request runs in a thread that can be left."""
         if not self._slots.acquire(blocking=False):
             raise SendError("earlier requests have not ended")
         outcome: Future[None] = Future()
-        Thread(target=self._attempt, args=(letter, notice, outcome), name="alerts", daemon=True).start()
+        Thread(target=self._attempt, args=(queued, notice, outcome), name="alerts", daemon=True).start()
         try:
             outcome.result(self.seconds)
         except TimeoutError:
             raise SendError(f"no answer in {self.seconds:g} s") from None
 
-    def _attempt(self, letter: Letter, notice: Notice, outcome: Future[None]) -> None:
-        overheard.set([])
+    def _attempt(self, queued: QueuedNotice, notice: Notice, outcome: Future[None]) -> None:
+        _library_log.set([])
         try:
-            self._deliver(letter, notice)
+            self._deliver(queued, notice)
             outcome.set_result(None)
         except Exception as error:
             outcome.set_exception(error if isinstance(error, SendError) else SendError(self._cause(error)))
@@ -69,7 +70,7 @@ class Sender(ABC):
             self._slots.release()
 
     @abstractmethod
-    def _deliver(self, letter: Letter, notice: Notice) -> None: ...
+    def _deliver(self, queued: QueuedNotice, notice: Notice) -> None: ...
 
     def _cause(self, error: BaseException) -> str:
         """Of the error at the root of it. Only the system's own words are quoted, since a library's may hold a URL."""
@@ -84,45 +85,65 @@ class Sender(ABC):
         if not self._desk_url:
             return None
         desk = urlsplit(self._desk_url)
-        host, story = desk.netloc.rpartition("@")[2], quote(notice.event.story_id, safe="")
+        host = desk.netloc.rpartition("@")[2]
+        story = quote(notice.event.story_id, safe="")
         return f"{desk.scheme}://{host}{desk.path.rstrip('/')}/stories/{story}"
 
 
-def _outside_a_send(record: logging.LogRecord) -> bool:
-    """These libraries log URLs and payloads. What they say during a send is kept from every handler."""
-    if (heard := overheard.get()) is not None:
-        heard.append(record.getMessage())
-    return heard is None
+class Webhook(Sender):
+    """Signed as the Standard Webhooks specification has it."""
 
+    seconds = 15
 
-for _name in ("apprise", "urllib3.connection", "urllib3.connectionpool", "urllib3.poolmanager", "urllib3.util.retry"):
-    logging.getLogger(_name).addFilter(_outside_a_send)
+    def __init__(self, target: Target, desk_url: str | None) -> None:
+        super().__init__(desk_url)
+        self._url = _checked(expanded(target.url))
+        self._keys = [_key(secret) for secret in expanded(target.secret or "").split()]
 
+    def _deliver(self, queued: QueuedNotice, notice: Notice) -> None:
+        body = self._payload(queued, notice)
+        headers = self._headers(queued, body)
+        with (
+            _Session() as session,
+            session.post(self._url, body, headers=headers, timeout=self.seconds, stream=True) as answer,
+        ):
+            if answer.status_code // 100 != 2:
+                note = ": redirects are not followed" if answer.is_redirect else ""
+                raise SendError(f"HTTP {answer.status_code}{note}", _asked_wait(answer))
 
-# Chat and mail, through apprise.
+    def _payload(self, queued: QueuedNotice, notice: Notice) -> bytes:
+        data = {"watchlist": notice.watchlist, "why": notice.why, "url": self._page(notice), "story": notice.event}
+        queued_at = datetime.fromtimestamp(int(queued.queued_at), UTC)
+        return json.encode({"schema": SCHEMA, "type": f"story.{notice.why}", "timestamp": queued_at, "data": data})
 
-
-LONGEST_LINE = 500
-
-_LOOKALIKES = str.maketrans("<>*`", "‹›∗ˋ")
-_OPENING_UNDERSCORE = re.compile(r"(?<![^\W_])_")
-_WITHIN_MARKUP = re.compile(r"(?<=@)|(?<=\])(?=[(\[])|(?<=~)(?=~)|(?<=\|)(?=\|)|(?<=&)(?=#?\w+;)")
-_MENTION_IN_LINK = re.compile(r"(?<!/)@|@(?=(?:everyone|here|channel|all|room)\b)", re.IGNORECASE)
-_STATUS = re.compile(r"\b(?:error|status(?:[ _]code)?)[=: ]+([345]\d\d)\b")
+    def _headers(self, queued: QueuedNotice, body: bytes) -> dict[str, str]:
+        now = str(int(time.time()))
+        signed = f"{queued.id}.{now}.".encode() + body
+        signatures = (b64encode(hmac.digest(key, signed, "sha256")).decode() for key in self._keys)
+        return {
+            "content-type": "application/json",
+            "user-agent": "tipwire",
+            "webhook-id": queued.id,
+            "webhook-timestamp": now,
+            "webhook-signature": " ".join(f"v1,{signature}" for signature in signatures),
+        }
 
 
 class Chat(Sender):
+    """Chat and mail, through apprise."""
+
     seconds = 60  # long, since a message that arrives after it is given up would be sent again
 
-    def __init__(self, target: Target, desk_url: str | None, handles: Handles | None = None) -> None:
+    def __init__(self, target: Target, desk_url: str | None, names: Names | None = None) -> None:
         super().__init__(desk_url)
-        self._handles = handles or Handles(None)
+        self._names = names
         self._apprise = Apprise(asset=AppriseAsset(async_mode=False, http_redirects=False, interpret_emojis=False))
-        url, listening = expanded(target.url), overheard.set([])
+        url = expanded(target.url)
+        listening = _library_log.set([])
         try:
             understood = self._apprise.add(url)
         finally:
-            overheard.reset(listening)
+            _library_log.reset(listening)
         if not understood or len(self._apprise) != 1:
             raise TipwireError("apprise cannot read this as one service's URL; a signed webhook goes under webhooks")
         if any(len(service) > service.retry + 1 for service in self._apprise):
@@ -130,11 +151,28 @@ class Chat(Sender):
                 "give each recipient its own URL, or a retry for one would repeat the notice to the rest"
             )
 
-    def _deliver(self, letter: Letter, notice: Notice) -> None:
-        body = "\n".join(filter(None, [*_lines(notice.event, self._handles), self._page(notice)]))
+    def _deliver(self, queued: QueuedNotice, notice: Notice) -> None:
+        body = "\n".join(filter(None, [*_lines(notice.event, self._names), self._page(notice)]))
         if not self._apprise.notify(body, _title(notice), body_format=NotifyFormat.TEXT):
-            status = _STATUS.search("\n".join(overheard.get() or ()))
+            status = _STATUS.search("\n".join(_library_log.get() or ()))
             raise SendError(f"HTTP {status[1]}" if status else "the service refused it, or could not be reached")
+
+
+class _Session(requests.Session):
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """With `allow_redirects=False`, requests would still read a redirect's body, however long."""
+
+
+def _outside_a_send(record: logging.LogRecord) -> bool:
+    """These libraries log URLs and payloads. What they say during a send is kept from every handler."""
+    lines = _library_log.get()
+    if lines is not None:
+        lines.append(record.getMessage())
+    return lines is None
+
+
+for _name in ("apprise", "urllib3.connection", "urllib3.connectionpool", "urllib3.poolmanager", "urllib3.util.retry"):
+    logging.getLogger(_name).addFilter(_outside_a_send)
 
 
 def _title(notice: Notice) -> str:
@@ -148,11 +186,12 @@ def _title(notice: Notice) -> str:
     return _inert(f"{notice.watchlist}: {news[notice.why]}" + (f" ({event.place.name})" if event.place else ""))
 
 
-def _lines(event: StoryEvent, handles: Handles) -> list[str]:
+def _lines(event: StoryEvent, names: Names | None) -> list[str]:
     """The post is in quotes, so it cannot begin a bot's command."""
     assert event.headline
-    author = handles.shown(event.headline.user or "")
-    by = f" ({_inert(author)})" if author and not is_did(author) else ""
+    user = event.headline.user or ""
+    author = names.shown(user) if names else user
+    by = f" ({_inert(author)})" if author and not is_id(author) else ""
     fake = event.credibility.fake_probability
     return [
         f"“{_inert(event.headline.text)}”{by}",
@@ -174,55 +213,6 @@ def _link(url: str) -> str:
     if not is_web_address(url) or len(url) > LONGEST_LINE:
         return ""
     return _MENTION_IN_LINK.sub("%40", quote(url, safe="/:?=&%#@"))
-
-
-# Signed webhooks, as the Standard Webhooks specification has them.
-
-
-SCHEMA = 1
-SHORTEST_KEY = 24  # bytes
-
-
-class Webhook(Sender):
-    seconds = 15
-
-    def __init__(self, target: Target, desk_url: str | None) -> None:
-        super().__init__(desk_url)
-        self._url = _checked(expanded(target.url))
-        self._keys = [_key(secret) for secret in expanded(target.secret or "").split()]
-
-    def _deliver(self, letter: Letter, notice: Notice) -> None:
-        body = self._payload(letter, notice)
-        headers = self._headers(letter, body)
-        with (
-            _Session() as session,
-            session.post(self._url, body, headers=headers, timeout=self.seconds, stream=True) as answer,
-        ):
-            if answer.status_code // 100 != 2:
-                note = ": redirects are not followed" if answer.is_redirect else ""
-                raise SendError(f"HTTP {answer.status_code}{note}", _asked_wait(answer))
-
-    def _payload(self, letter: Letter, notice: Notice) -> bytes:
-        data = {"watchlist": notice.watchlist, "why": notice.why, "url": self._page(notice), "story": notice.event}
-        queued = datetime.fromtimestamp(int(letter.queued_at), UTC)
-        return json.encode({"schema": SCHEMA, "type": f"story.{notice.why}", "timestamp": queued, "data": data})
-
-    def _headers(self, letter: Letter, body: bytes) -> dict[str, str]:
-        now = str(int(time.time()))
-        signed = f"{letter.id}.{now}.".encode() + body
-        signatures = (b64encode(hmac.digest(key, signed, "sha256")).decode() for key in self._keys)
-        return {
-            "content-type": "application/json",
-            "user-agent": "tipwire",
-            "webhook-id": letter.id,
-            "webhook-timestamp": now,
-            "webhook-signature": " ".join(f"v1,{signature}" for signature in signatures),
-        }
-
-
-class _Session(requests.Session):
-    def get_redirect_target(self, resp: requests.Response) -> None:
-        """With `allow_redirects=False`, requests would still read a redirect's body, however long."""
 
 
 def _checked(url: str) -> str:

@@ -32,6 +32,14 @@ class Target(Struct, frozen=True):
         return digest(_PASSWORD.sub(r"\1@", self.url, count=1))
 
 
+class SendError(Exception):
+    """A target did not take a notice. Its message is safe to show and to store."""
+
+    def __init__(self, cause: str, asked_wait: float = 0) -> None:
+        super().__init__(cause)
+        self.asked_wait = asked_wait
+
+
 def digest(*parts: object) -> str:
     return sha256("\n".join(map(str, parts)).encode()).hexdigest()[:24]
 
@@ -43,14 +51,16 @@ def safe_label(url: str, signed: bool) -> str:
         return f"webhook {found[1]}" if found else "webhook"
     if variable := VARIABLE.match(url):
         return variable[1]
-    return scheme[0].lower() if (scheme := _SCHEME.match(url)) else "apprise"
+    scheme = _SCHEME.match(url)
+    return scheme[0].lower() if scheme else "apprise"
 
 
 def expanded(template: str) -> str:
     """With each ${VARIABLE} filled in. One that stands for a password or a query's value is percent-encoded."""
 
     def value(variable: re.Match[str]) -> str:
-        if not (found := os.environ.get(variable[1], "").strip()):
+        found = os.environ.get(variable[1], "").strip()
+        if not found:
             raise TipwireError(f"the environment variable {variable[1]} is not set")
         before, after = template[: variable.start()], template[variable.end() :]
         return quote(found, safe="") if before.endswith("=") or after.startswith("@") else found

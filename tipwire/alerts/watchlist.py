@@ -1,6 +1,6 @@
-"""What a watchlist asks of a story."""
+"""What a watchlist asks of a story, and how the areas that it covers are found by name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import get_args
 
@@ -10,15 +10,17 @@ from tipwire.alerts.targets import Target
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import Category, Credibility, Place, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_language
+from tipwire.desk.store.base import excerpts
 from tipwire.language.gazetteer import Site, distance_km, gazetteer, key
-from tipwire.language.matching import mentions
-
-# The areas that a watchlist covers, and how they are found by name.
-
+from tipwire.language.matching import matcher
 
 USUAL_RADIUS_KM = 50.0
 WIDE_KM = 500  # a story that is placed only in a country may be anywhere in it, so a smaller circle leaves it out
 LISTED = 8
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the mildest first
+UNSCORED = Credibility().verdict
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
 class Area(Struct, frozen=True):
@@ -41,19 +43,59 @@ class Area(Struct, frozen=True):
         return distance_km(place.lat, place.lon, self.centre) <= self.radius_km
 
 
-def around(lat: float, lon: float, radius_km: float | None = None) -> Area:
+class Watchlist(Struct, frozen=True):
+    """A story must meet every condition that is given, and any one item of a list."""
+
+    name: str
+    terms: tuple[str, ...] = ()
+    entities: tuple[str, ...] = ()
+    categories: tuple[Category, ...] = ()
+    places: tuple[Area, ...] = ()
+    min_severity: Severity = "low"
+    min_fake_probability: float = 0
+    max_fake_probability: float = 1
+    verdicts: tuple[str, ...] = ()
+    targets: tuple[Target, ...] = ()
+
+    def matches(self, event: StoryEvent) -> bool:
+        return (
+            SEVERITIES.index(event.severity) >= SEVERITIES.index(self.min_severity)
+            and (not self.categories or event.category in self.categories)
+            and self._credits(event.credibility)
+            and (not self.places or any(area.holds(event.place) for area in self.places))
+            and (not self.entities or _has_any([entity.name for entity in event.entities], self.entities, None))
+            and (
+                not self.terms
+                or _has_any([post.text for post in excerpts(event)], self.terms, lane_language(event.lane))
+            )
+        )
+
+    def _credits(self, credibility: Credibility) -> bool:
+        """Nothing speaks against a story that has no score."""
+        within = self.min_fake_probability <= (credibility.fake_probability or 0) <= self.max_fake_probability
+        return within and (not self.verdicts or credibility.verdict in self.verdicts)
+
+
+def area_around(lat: float, lon: float, radius_km: float | None = None) -> Area:
     return Area(Site("", "city", "", None, lat, lon, 0), radius_km or USUAL_RADIUS_KM)
 
 
-def named(name: str, radius_km: float | None = None, kind: str | None = None) -> Area:
+def area_named(name: str, radius_km: float | None = None, kind: str | None = None) -> Area:
     """The one place that a name such as "Lyon", "Paris, FR" or "Paris, Texas, US" means."""
     known = gazetteer()
-    number, *others = _candidates(name, kind) or _refuse_unknown(name)
-    if others:
-        raise TipwireError(f"{name!r} could be {_listing([number, *others])}: write one of these, or give lat and lon")
+    candidates = _candidates(name, kind)
+    if not candidates:
+        raise TipwireError(f"the gazetteer has no {name!r}: {_hint(name)} lat and lon")
+    if len(candidates) > 1:
+        raise TipwireError(f"{name!r} could be {_listing(candidates)}: write one of these, or give lat and lon")
+    number = candidates[0]
     site = known.sites[number]
     whole = site.kind != "city" and len(known.lineage(number)) <= 2  # a story names no region below the first level
     return Area(site, radius_km or (None if whole else USUAL_RADIUS_KM), whole)
+
+
+def _has_any(texts: list[str], phrases: tuple[str, ...], lang: str | None) -> bool:
+    return bool(matcher(phrases, lang, in_a_row=True).found_in(texts))
 
 
 def _candidates(name: str, kind: str | None) -> list[int]:
@@ -77,17 +119,17 @@ def _candidates(name: str, kind: str | None) -> list[int]:
 def _meanings(name: str) -> tuple[Sequence[int], Sequence[int]]:
     """The sites that have this name or code, and those that have it as a second name."""
     known = gazetteer()
-    entry, country = known.names.get(key(name)), known.countries.get(name.strip().upper())
+    entry = known.names.get(key(name))
+    country = known.countries.get(name.strip().upper())
     own = [*([] if country is None else [country]), *(entry.sites if entry else ())]
     return list(dict.fromkeys(own)), entry.lesser if entry else ()
 
 
-def _refuse_unknown(name: str) -> list[int]:
+def _hint(name: str) -> str:
     first = name.partition(",")[0]
     spellings = [first] if any(_meanings(first)) else get_close_matches(key(first), gazetteer().names, 3, 0.8)
     near = [number for spelling in spellings for number in _candidates(spelling, None)]
-    hint = f"did you mean {_listing(near)}? If not, give" if near else "give"
-    raise TipwireError(f"the gazetteer has no {name!r}: {hint} lat and lon")
+    return f"did you mean {_listing(near)}? If not, give" if near else "give"
 
 
 def _listing(numbers: list[int]) -> str:
@@ -106,43 +148,3 @@ def _address(number: int) -> str:
         if _candidates(name, None) == [number]:
             return f'"{name}"'
     return f"{{lat = {site.lat:.2f}, lon = {site.lon:.2f}}} ({name})"
-
-
-SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the mildest first
-UNSCORED = Credibility().verdict
-VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
-
-
-class Watchlist(Struct, frozen=True):
-    """A story must meet every condition that is given, and any one item of a list."""
-
-    name: str
-    terms: tuple[str, ...] = ()
-    entities: tuple[str, ...] = ()
-    categories: tuple[Category, ...] = ()
-    places: tuple[Area, ...] = ()
-    min_severity: Severity = "low"
-    min_fake_probability: float = 0
-    max_fake_probability: float = 1
-    verdicts: tuple[str, ...] = ()
-    targets: tuple[Target, ...] = ()
-
-    def matches(self, event: StoryEvent) -> bool:
-        return (
-            SEVERITIES.index(event.severity) >= SEVERITIES.index(self.min_severity)
-            and (not self.categories or event.category in self.categories)
-            and self._credits(event.credibility)
-            and (not self.places or any(area.holds(event.place) for area in self.places))
-            and (not self.entities or mentions([entity.name for entity in event.entities], self.entities))
-            and (not self.terms or mentions(_texts(event), self.terms, stem_as=lane_language(event.lane)))
-        )
-
-    def _credits(self, credibility: Credibility) -> bool:
-        """Nothing speaks against a story that has no score."""
-        within = self.min_fake_probability <= (credibility.fake_probability or 0) <= self.max_fake_probability
-        return within and (not self.verdicts or credibility.verdict in self.verdicts)
-
-
-def _texts(event: StoryEvent) -> Iterator[str]:
-    cited = [event.headline, event.first_post, *event.alternatives, *(step.post for step in event.developments)]
-    return (post.text for post in cited if post)

@@ -1,4 +1,4 @@
-"""The routes under /api."""
+"""The routes under /api. msgspec encodes their answers, and FastAPI describes them."""
 
 from collections.abc import Callable, Coroutine
 from datetime import datetime
@@ -20,29 +20,16 @@ from tipwire.desk.store import Story
 from tipwire.desk.stream import EventStream, Hub
 from tipwire.fakenews import Check
 
-# Checks pasted texts with the shipped models, which load when they are first needed.
-
+MAX_TEXT = 10_000
+LAST_CHANGE = 2**63 - 1
 
 Texts = Annotated[list[str], Meta(max_length=2000)]
+Filters = Annotated[Query, fastapi.Query()]
+Body = TypeVar("Body")
 
 _ONE_AT_A_TIME = Lock()  # or requests that come together would each load and compile the models
 
-
-def check(texts: list[str]) -> list[Check]:
-    from tipwire.fakenews.checking import checks
-
-    with _ONE_AT_A_TIME:
-        return list(checks(texts))
-
-
-# Joins msgspec, which encodes the answers, to FastAPI, which describes them.
-
-
-MAX_TEXT = 10_000
-
 _REFERENCE = "#/components/schemas/{name}"
-
-Body = TypeVar("Body")
 
 
 class Pasted(Struct, forbid_unknown_fields=True):
@@ -70,27 +57,34 @@ class Json(Response):
         return msgspec.json.encode(content, enc_hook=str)
 
 
-def content(kind: Any) -> dict[str, Any]:
-    (schema,), _ = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
-    return {"content": {Json.media_type: {"schema": schema}}}
+def router(board: Board, hub: Hub, status: Callable[[], object]) -> APIRouter:
+    problems = {"4XX": "A bad request", "503": "The store is down, or the desk is full"}
+    api = APIRouter(
+        prefix="/api",
+        responses={code: {"description": cause, **_content(Problem)} for code, cause in problems.items()},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    _add_stories(api, board, hub)
+    _add_exports(api, board)
+    _add_mutes(api, board)
 
+    @api.get("/status", responses=_gives(Status))
+    def get_status() -> Response:
+        totals = board.totals()
+        last = board.store.last_change()
+        return Json(Status(totals.stories, totals.live, totals.feeds, board.now, last, hub.readers, status()))
 
-def gives(kind: Any) -> dict[int | str, dict[str, Any]]:
-    return {200: content(kind)}
+    @api.post("/check", responses=_gives(Check), openapi_extra=_takes(Pasted))
+    def check_text(pasted: Annotated[Pasted, Depends(_body(Pasted))]) -> Response:
+        """Judges a text's wording, not its facts."""
+        return Json(_check([pasted.text])[0])
 
+    @api.post("/check/batch", responses=_gives(list[Check]), openapi_extra=_takes(Texts))
+    def check_texts(texts: Annotated[Texts, Depends(_body(Texts))]) -> Response:
+        """Judges each of a list of texts, and answers in the same order."""
+        return Json(_check(texts))
 
-def takes(kind: Any) -> dict[str, Any]:
-    return {"requestBody": {"required": True, **content(kind)}}
-
-
-def body(kind: type[Body]) -> Callable[[Request], Coroutine[None, None, Body]]:
-    async def decoded(request: Request) -> Body:
-        try:
-            return msgspec.json.decode(await request.body(), type=kind)
-        except (ValueError, RecursionError) as error:
-            raise HTTPException(422, f"the body is not the JSON that this takes: {error}") from None
-
-    return decoded
+    return api
 
 
 def describe(app: FastAPI) -> None:
@@ -101,46 +95,12 @@ def describe(app: FastAPI) -> None:
     description["security"] = [{}, {"token": []}]
 
 
-LAST_CHANGE = 2**63 - 1
-
-Filters = Annotated[Query, fastapi.Query()]
-
-
-def router(board: Board, hub: Hub, status: Callable[[], object]) -> APIRouter:
-    problems = {"4XX": "A bad request", "503": "The store is down, or the desk is full"}
-    api = APIRouter(
-        prefix="/api",
-        responses={code: {"description": cause, **content(Problem)} for code, cause in problems.items()},
-        generate_unique_id_function=lambda route: route.name,
-    )
-    _add_stories(api, board, hub)
-    _add_exports(api, board)
-    _add_choices(api, board)
-
-    @api.get("/status", responses=gives(Status))
-    def get_status() -> Response:
-        totals, last = board.totals(), board.store.last_change()
-        return Json(Status(totals.stories, totals.live, totals.feeds, board.now, last, hub.readers, status()))
-
-    @api.post("/check", responses=gives(Check), openapi_extra=takes(Pasted))
-    def check_text(pasted: Annotated[Pasted, Depends(body(Pasted))]) -> Response:
-        """Judges a text's wording, not its facts."""
-        return Json(check([pasted.text])[0])
-
-    @api.post("/check/batch", responses=gives(list[Check]), openapi_extra=takes(Texts))
-    def check_texts(texts: Annotated[Texts, Depends(body(Texts))]) -> Response:
-        """Judges each of a list of texts, and answers in the same order."""
-        return Json(check(texts))
-
-    return api
-
-
 def _add_stories(api: APIRouter, board: Board, hub: Hub) -> None:
-    @api.get("/stories", responses=gives(Page))
+    @api.get("/stories", responses=_gives(Page))
     def list_stories(query: Filters) -> Response:
         return Json(board.find(query))
 
-    @api.get("/stories/{story_id}", responses=gives(Story) | {307: {"description": "It merged into another"}})
+    @api.get("/stories/{story_id}", responses=_gives(Story) | {307: {"description": "It merged into another"}})
     def get_story(story_id: str) -> Response:
         story = _found(board, story_id)
         if story.event.story_id != story_id:
@@ -174,21 +134,21 @@ def _add_exports(api: APIRouter, board: Board) -> None:
         return Response(exports.as_csv(page.stories), headers=headers, media_type="text/csv")
 
 
-def _add_choices(api: APIRouter, board: Board) -> None:
+def _add_mutes(api: APIRouter, board: Board) -> None:
     @api.put("/dismissed/{story_id}", status_code=204)
     def dismiss(story_id: str) -> None:
-        board.choices.dismiss(_found(board, story_id).event.story_id)
+        board.mutes.dismiss(_found(board, story_id).event.story_id)
 
     @api.delete("/dismissed/{story_id}", status_code=204)
     def restore(story_id: str) -> None:
-        board.choices.restore(_found(board, story_id).event.story_id)
+        board.mutes.restore(_found(board, story_id).event.story_id)
 
-    @api.get("/mutes", responses=gives(list[Mute]))
+    @api.get("/mutes", responses=_gives(list[Mute]))
     def list_mutes() -> Response:
-        return Json(board.choices.mutes())
+        return Json(board.mutes.current().mutes)
 
-    @api.post("/mutes", responses=gives(Mute), openapi_extra=takes(Mute))
-    def add_mute(mute: Annotated[Mute, Depends(body(Mute))]) -> Response:
+    @api.post("/mutes", responses=_gives(Mute), openapi_extra=_takes(Mute))
+    def add_mute(mute: Annotated[Mute, Depends(_body(Mute))]) -> Response:
         return Json(board.mute(mute))
 
     @api.delete("/mutes", status_code=204)
@@ -200,6 +160,37 @@ def _found(board: Board, story_id: str) -> Story:
     if story := board.story(story_id):
         return story
     raise HTTPException(404, f"there is no story {story_id!r}")
+
+
+def _check(texts: list[str]) -> list[Check]:
+    """The shipped models load when they are first needed."""
+    from tipwire.fakenews.checking import checks
+
+    with _ONE_AT_A_TIME:
+        return list(checks(texts))
+
+
+def _content(kind: Any) -> dict[str, Any]:
+    (schema,), _ = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
+    return {"content": {Json.media_type: {"schema": schema}}}
+
+
+def _gives(kind: Any) -> dict[int | str, dict[str, Any]]:
+    return {200: _content(kind)}
+
+
+def _takes(kind: Any) -> dict[str, Any]:
+    return {"requestBody": {"required": True, **_content(kind)}}
+
+
+def _body(kind: type[Body]) -> Callable[[Request], Coroutine[None, None, Body]]:
+    async def decoded(request: Request) -> Body:
+        try:
+            return msgspec.json.decode(await request.body(), type=kind)
+        except (ValueError, RecursionError) as error:
+            raise HTTPException(422, f"the body is not the JSON that this takes: {error}") from None
+
+    return decoded
 
 
 def _of_type(media_type: str) -> dict[int | str, dict[str, object]]:

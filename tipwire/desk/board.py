@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.posts import account
+from tipwire.desk import Names
 from tipwire.desk.index import Index, Page, Query
 from tipwire.desk.mutes import Mute, Mutes
 from tipwire.desk.store import Store, Story
-from tipwire.ingest.sources.handles import APPVIEW, PUBLIC_FEED, Handles, is_handle
 
 BATCH = 500
 CURRENT_SECONDS = 24 * 3600  # a desk whose latest event is older shows the past
@@ -29,29 +29,38 @@ class Totals(Struct):
 class Board:
     """Safe to share between threads. Every answer takes in what the store holds by then."""
 
-    def __init__(self, store: Store, handles: Handles | None = None) -> None:
-        self._handles, self._public_handles = handles, Handles(APPVIEW)
-        self.store, self.choices = store, Mutes(store)
+    def __init__(self, store: Store, names: Names | None = None) -> None:
+        self.store = store
+        self.mutes = Mutes(store)
+        self._names = names
         self._lock = RLock()
-        self._index, self._epoch, self._change = Index(), "", 0
+        self._index = Index(names)
+        self._epoch = ""
+        self._change = 0
 
     @property
     def now(self) -> datetime:
         """The latest event time. A live feed that has gone quiet, or an empty board, goes by the clock."""
         with self._lock:
             self.refresh()
-            latest, clock = self._index.latest, time.time()
-        return datetime.fromtimestamp(clock if isinf(latest) or 0 < clock - latest < CURRENT_SECONDS else latest, UTC)
+            latest = self._index.latest
+        clock = time.time()
+        is_current = isinf(latest) or 0 < clock - latest < CURRENT_SECONDS
+        return datetime.fromtimestamp(clock if is_current else latest, UTC)
 
-    @property
-    def handles(self) -> Handles | None:
-        """With none from a source, it asks Bluesky for them if some stories came from Bluesky's own hosts."""
-        return self._handles or (self._public_handles if PUBLIC_FEED in self.totals().feeds else None)
+    def names(self) -> Names | None:
+        """What to call the authors of the stories that it now has."""
+        if self._names:
+            self._names.use_feeds(self.totals().feeds)
+        return self._names
 
     def refresh(self) -> None:
         with self._lock:
-            if (epoch := self.store.epoch()) != self._epoch:
-                self._index, self._epoch, self._change = Index(), epoch, 0
+            epoch = self.store.epoch()
+            if epoch != self._epoch:
+                self._index = Index(self._names)
+                self._epoch = epoch
+                self._change = 0
             while changed := self.store.changes(self._change, BATCH):
                 for story in changed:
                     self._index.add(story)
@@ -60,11 +69,13 @@ class Board:
                     break
 
     def find(self, query: Query | None = None) -> Page:
-        query, chosen = query or Query(), self.choices.current()
+        query = query or Query()
+        hidden = self.mutes.current()
         with self._lock:
             self.refresh()
             query = query.model_copy(update={"q": " ".join(map(self._as_stored, query.q.split()))})
-            (story_ids, total), change = self._index.find(query, chosen), self._change
+            story_ids, total = self._index.find(query, hidden)
+            change = self._change
         stories = [self.shown(story) for story in self.store.many(story_ids) if story.event.type != "merged"]
         return Page(stories, total, query.offset, query.limit, change)
 
@@ -79,26 +90,28 @@ class Board:
         return None
 
     def shown(self, story: Story) -> Story:
-        return replace(story, event=self.choices.shown(story.event))
+        return replace(story, event=self.mutes.shown(story.event))
 
     def mute(self, mute: Mute) -> Mute:
-        """A Bluesky handle is muted by its DID. One whose DID is unknown would hide nothing, so it is refused."""
-        if mute.kind == "account":
-            with self._lock:
-                self.refresh()
-                mute = Mute("account", name := self._as_stored(account(mute.value.strip())))
-                if self._index.has_dids and (is_handle(name) or "…" in name) and not self._index.quotes(name):
-                    raise TipwireError(
-                        f"no account is known as {name}: mute it from its story's page, "
-                        "or give the whole DID from the address of one of its posts"
-                    )
-        return self.choices.mute(mute)
+        """A display name is muted by its id. One whose id is unknown would hide nothing, so it is refused."""
+        if mute.kind == "term":
+            return self.mutes.mute(mute)
+        with self._lock:
+            self.refresh()
+            user = self._as_stored(account(mute.value.strip()))
+            needs_id = self._is_name(user) or "…" in user  # the page shortens ids
+            if needs_id and self._index.has_ids and not self._index.quotes(user):
+                raise TipwireError(
+                    f"no account is known as {user}: mute it from its story's page, "
+                    "or give its whole id from the address of one of its posts"
+                )
+        return self.mutes.mute(Mute("account", user))
 
     def unmute(self, mute: Mute) -> None:
-        self.choices.unmute(mute)
+        self.mutes.unmute(mute)
         if mute.kind == "account":
             with self._lock:
-                self.choices.unmute(Mute("account", self._as_stored(mute.value.strip())))
+                self.mutes.unmute(Mute("account", self._as_stored(mute.value.strip())))
 
     def totals(self) -> Totals:
         """Hidden stories count too."""
@@ -106,10 +119,12 @@ class Board:
             self.refresh()
             return Totals(*self._index.counts(), self._index.labels("feed"), self._index.labels("country"))
 
-    def _as_stored(self, name: str) -> str:
-        """The DID, if this is the handle that the page shows for one."""
-        if not is_handle(handle := account(name)):
-            return name
-        if self._index.quotes(did := f"did:web:{handle}"):
-            return did
-        return (self._handles or self._public_handles).owner(handle) or name
+    def _is_name(self, text: str) -> bool:
+        return bool(self._names and self._names.is_name(text))
+
+    def _as_stored(self, text: str) -> str:
+        """The id, if this is the display name that the page shows for one."""
+        name = account(text)
+        if self._names and self._names.is_name(name):
+            return self._names.owner(name, self._index.quotes) or text
+        return text

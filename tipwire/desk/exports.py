@@ -16,10 +16,6 @@ from tipwire.language.tokens import is_web_address
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def _original(post: Excerpt | None) -> str | None:
-    return post.url if post and is_web_address(post.url) else None
-
-
 def as_csv(stories: list[Story]) -> str:
     file = io.StringIO()
     display.write_rows(file, [display.COLUMNS, *(_values(story.event).values() for story in stories)])
@@ -44,6 +40,10 @@ def as_atom(stories: list[Story], desk_url: str, own_url: str, now: datetime) ->
     return written
 
 
+def _original(post: Excerpt | None) -> str | None:
+    return post.url if post and is_web_address(post.url) else None
+
+
 def _values(event: StoryEvent) -> dict[str, object]:
     values = dict(zip(display.COLUMNS, display.row(event), strict=True))
     return values | {"url": _original(event.headline)}
@@ -55,7 +55,8 @@ def _feature(event: StoryEvent) -> dict[str, Any]:
 
 
 def _fill(entry: Element, story: Story, desk_url: str) -> None:
-    event, name = story.event, quote(story.event.story_id, safe="")
+    event = story.event
+    name = quote(event.story_id, safe="")
     headline = event.headline
     _add(entry, "id", f"urn:tipwire:story:{name}")
     _add(entry, "title", display.plain(headline.text) if headline else "(its posts were deleted)", type="text")

@@ -1,118 +1,43 @@
-"""Enough of every story to filter, search and sort by: a row of numbers, and its words."""
+"""Queries of the stories, and the index that answers them: for each story, a row of numbers and its words."""
 
-import sys
 from array import array
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import cache, partial
 from math import inf, log2
 from typing import Any, Literal, get_args
 
 import numpy as np
-import Stemmer
 from msgspec import Struct
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from tipwire.core.events import Category, Severity, StoryEvent, Verdict
-from tipwire.core.messages import lane_feed
+from tipwire.core.messages import lane_feed, lane_language
 from tipwire.core.posts import account
-from tipwire.desk.mutes import Hidden, marks, words_asked, words_in
+from tipwire.desk import Names, is_id
+from tipwire.desk.mutes import Hidden, card_texts, sole_author, with_mentions
 from tipwire.desk.store import Story
 from tipwire.desk.store.base import excerpts
-from tipwire.ingest.sources.handles import is_did, is_handle
 from tipwire.language.gazetteer import gazetteer
-
-# An inverted index: for each word, the rows that have it.
-
-
-HEAD = 3  # words that begin alike are filed together, which finds their endings and inflections
-SHORTEST_PREFIX = 4  # "war" should not find "warning"
-
-
-class Postings:
-    def __init__(self) -> None:
-        self._rows: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
-        self._words: dict[int, tuple[str, ...]] = {}
-        self._by_head: defaultdict[str, set[str]] = defaultdict(set)
-        self.stemmer = Stemmer.Stemmer("en", 0)
-
-    def set(self, row: int, words: set[str]) -> None:
-        before = self._words.get(row, ())
-        for word in before:
-            if word not in words:
-                self._remove(row, word)
-        for word in words.difference(before):
-            if not (rows := self._rows[word]):
-                self._by_head[word[:HEAD]].add(word)
-            if rows and rows[-1] > row:
-                insort(rows, row)
-            else:
-                rows.append(row)
-        self._words[row] = tuple(words)
-
-    def with_any(self, words: Iterable[str], size: int) -> NDArray[np.bool_]:
-        found = np.zeros(size, np.bool_)
-        found[np.frombuffer(b"".join(self._rows[word] for word in words if word in self._rows), np.intc)] = True
-        return found
-
-    def with_all(self, words: Iterable[str]) -> NDArray[np.intc]:
-        rarest, *others = sorted((np.array(self._rows.get(word, ()), np.intc) for word in words), key=len)
-        for rows in others:
-            rarest = rarest[np.isin(rarest, rows)]
-        return rarest
-
-    def like(self, word: str) -> list[str]:
-        """The known words that have its English stem, or that begin with it."""
-        stem = self.stemmer.stemWord(word)
-        prefix = word if len(word) >= SHORTEST_PREFIX and not word.isdigit() else " "
-        return [
-            known
-            for known in self._by_head.get(word[:HEAD], ())
-            if known.startswith(prefix) or (known.startswith(stem[:-1]) and self.stemmer.stemWord(known) == stem)
-        ]
-
-    def _remove(self, row: int, word: str) -> None:
-        rows = self._rows[word]
-        del rows[bisect_left(rows, row)]
-        if not rows:
-            del self._rows[word]
-            self._by_head[word[:HEAD]].remove(word)
-
-
-# What a search of the desk or of a report looks through.
-
-
-def searched(event: StoryEvent) -> list[str]:
-    """A DID has no words: it is among the `whole_names`."""
-    texts = [excerpt.text for excerpt in (event.headline, *event.alternatives) if excerpt]
-    authors = [user for user in _authors(event) if not is_did(user)]
-    place = event.place
-    where = (place.name, place.region or "", _countries().get(place.country, "")) if place else ()
-    return [*texts, *authors, *(entity.name for entity in event.entities), *where]
-
-
-def whole_names(event: StoryEvent) -> set[str]:
-    """The authors that are named as Bluesky names them."""
-    return {name for name in map(account, _authors(event)) if is_did(name) or is_handle(name)}
-
-
-def _authors(event: StoryEvent) -> list[str]:
-    return [excerpt.user for excerpt in (event.headline, *event.alternatives) if excerpt and excerpt.user]
-
-
-@cache
-def _countries() -> dict[str, str]:
-    return {code: gazetteer().sites[number].name for code, number in gazetteer().countries.items()}
-
-
-# What a reader can ask of the board.
-
+from tipwire.language.matching import Vocabulary, spellings, words_in
 
 MAX_LIMIT = 1000
 MAX_WORDS = 32
+
+HALF_LIFE_SECONDS = 6 * 3600
+LEAST_RANK = 0.01
+
+_SEVERITIES = get_args(Severity)
+_STATES = {"live": 1, "opened": 1, "updated": 1, "closed": 2, "merged": 0}
+_SORTS = ("rank", "newest", "updated", "posts")
+_LABELS = ("category", "verdict", "country", "feed")
+_COLUMNS = (*_SORTS, *_LABELS, "severity", "state")
+
+Rows = NDArray[np.intc]
+Mask = NDArray[np.bool_]
 
 
 class Query(BaseModel):
@@ -141,7 +66,7 @@ class Query(BaseModel):
     @field_validator("q")
     @classmethod
     def _few_words(cls, q: str) -> str:
-        if len(words_asked(q)) > MAX_WORDS:
+        if any(len(set(words)) > MAX_WORDS for words in spellings(with_mentions(q))):
             raise ValueError(f"search for at most {MAX_WORDS} words")
         return q
 
@@ -164,14 +89,168 @@ class Page(Struct):
     change: int  # the event stream carries on from here
 
 
-HALF_LIFE_SECONDS = 6 * 3600
-LEAST_RANK = 0.01
+class Index:
+    """Not safe to share between threads."""
 
-_SEVERITIES = get_args(Severity)
-_STATES = {"opened": 1, "updated": 1, "closed": 2, "merged": 0}
-_SORTS = ("rank", "newest", "updated", "posts")
-_LABELS = ("category", "verdict", "country", "feed")
-_COLUMNS = (*_SORTS, *_LABELS, "severity", "state")
+    def __init__(self, names: Names | None) -> None:
+        self._names = names
+        self._ids: list[str] = []
+        self._rows: dict[str, int] = {}
+        self._table = np.zeros((len(_COLUMNS), 1024))
+        self._codes: dict[str | None, int] = {}
+        self._searched: dict[str, Postings] = {}  # by language
+        self._on_cards: dict[str, Postings] = {}
+        self._quoted = Postings(None)  # the authors that are given by an id or a display name
+        self._sole_authors = Postings(None)
+        self.latest = -inf  # event time
+        self.has_ids = False
+
+    def add(self, story: Story) -> None:
+        row = self._row(story.event.story_id)
+        self._table[:, row] = self._numbers(story)
+        self._add_words(row, story.event)
+        self._add_authors(row, story.event)
+        self.latest = max(self.latest, story.event.at.timestamp())
+
+    def find(self, query: Query, hidden: Hidden) -> tuple[list[str], int]:
+        """The ids on the page, and the number that match."""
+        rows = np.flatnonzero(self._filtered(query) & self._found(query.q) & (self._hidden(hidden) == query.hidden))
+        total = len(rows)
+        end = query.offset + query.limit
+        keys = -self._column(query.sort)[rows]
+        if end < total:
+            leading = keys <= np.partition(keys, end)[end]
+            rows, keys = rows[leading], keys[leading]
+        page = rows[np.argsort(keys, kind="stable")[query.offset : end]]
+        return [self._ids[row] for row in page], total
+
+    def quotes(self, user: str) -> bool:
+        """Whether a story quotes the author with this id or display name."""
+        return bool(self._quoted.with_any([user]).size)
+
+    def counts(self) -> tuple[int, int]:
+        """Of all the stories, and of the live ones."""
+        states = self._column("state")
+        return int(np.count_nonzero(states)), int(np.count_nonzero(states == _STATES["live"]))
+
+    def labels(self, name: str) -> list[str]:
+        used = set(np.unique(self._column(name)[self._column("state") > 0]).tolist())
+        return sorted(label for label, code in self._codes.items() if label and code in used)
+
+    def _numbers(self, story: Story) -> list[float]:
+        """In the order of the columns."""
+        event = story.event
+        active = active_at(story).timestamp()
+        # The logarithm of a rank that halves with age. Its order is the same whatever the time is now.
+        faded = log2(max(LEAST_RANK, event.rank)) + active / HALF_LIFE_SECONDS
+        sorts = [faded, story.opened_at.timestamp(), active, event.posts]
+        country = event.place.country if event.place else None
+        labels = [event.category, event.credibility.verdict, country, lane_feed(event.lane)]
+        codes = [self._codes.setdefault(label, len(self._codes)) for label in labels]
+        return [*sorts, *codes, _SEVERITIES.index(event.severity), _STATES[event.type]]
+
+    def _add_words(self, row: int, event: StoryEvent) -> None:
+        lang = lane_language(event.lane)
+        if lang not in self._searched:
+            self._searched[lang] = Postings(lang)
+            self._on_cards[lang] = Postings(lang)
+        self._searched[lang].put(row, searched_words(event))
+        self._on_cards[lang].put(row, words_in(card_texts(event)))
+
+    def _add_authors(self, row: int, event: StoryEvent) -> None:
+        authors = set(map(account, _authors(event)))
+        ids = set(filter(is_id, authors))
+        self._quoted.put(row, ids.union(filter(self._names.is_name, authors)) if self._names else ids)
+        self.has_ids = self.has_ids or bool(ids)
+        author = sole_author(event)
+        self._sole_authors.put(row, {author} if author else set())
+
+    def _filtered(self, query: Query) -> Mask:
+        states = self._column("state")
+        passed = states > 0 if query.state == "all" else states == _STATES[query.state]
+        for name in _LABELS:
+            if label := getattr(query, name):
+                passed &= self._column(name) == self._codes.get(label, -1)
+        if query.severity:
+            passed &= self._column("severity") >= _SEVERITIES.index(query.severity)
+        if query.since:
+            passed &= self._column("updated") >= query.since.timestamp()
+        return passed
+
+    def _found(self, q: str) -> Mask:
+        """What has no word, such as an emoji, finds nothing."""
+        found = np.ones(len(self._ids), np.bool_)
+        for user in filter(is_id, map(account, q.split())):
+            found &= self._mask([self._quoted.with_any([user])])
+        term = with_mentions(" ".join(chunk for chunk in q.split() if not is_id(account(chunk))))
+        if term:
+            found &= self._mask(rows for it in self._searched.values() for rows in it.with_term(term, as_prefix=True))
+        return found
+
+    def _hidden(self, hidden: Hidden) -> Mask:
+        dismissed = [self._rows[story_id] for story_id in hidden.dismissed if story_id in self._rows]
+        by_term = (rows for it in self._on_cards.values() for term in hidden.terms for rows in it.with_term(term))
+        return self._mask([dismissed, self._sole_authors.with_any(hidden.accounts), *by_term])
+
+    def _mask(self, parts: Iterable[Rows | list[int]]) -> Mask:
+        mask = np.zeros(len(self._ids), np.bool_)
+        for rows in parts:
+            mask[rows] = True
+        return mask
+
+    def _column(self, name: str) -> NDArray[np.float64]:
+        return self._table[_COLUMNS.index(name), : len(self._ids)]
+
+    def _row(self, story_id: str) -> int:
+        row = self._rows.setdefault(story_id, len(self._ids))
+        if row == len(self._ids):
+            self._ids.append(story_id)
+            if row == self._table.shape[1]:
+                self._table = np.hstack([self._table, np.zeros_like(self._table)])
+        return row
+
+
+class Postings:
+    """An inverted index of one language: for each word, the rows that have it."""
+
+    def __init__(self, lang: str | None) -> None:
+        self._rows: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
+        self._words: dict[int, tuple[str, ...]] = {}
+        self._vocabulary = Vocabulary(lang)
+
+    def put(self, row: int, words: set[str]) -> None:
+        before = self._words.get(row, ())
+        for word in before:
+            if word not in words:
+                self._remove(row, word)
+        for word in words.difference(before):
+            rows = self._rows[word]
+            if not rows:
+                self._vocabulary.add(word)
+            if rows and rows[-1] > row:
+                insort(rows, row)
+            else:
+                rows.append(row)
+        self._words[row] = tuple(words)
+
+    def with_any(self, words: Iterable[str]) -> Rows:
+        return np.frombuffer(b"".join(self._rows[word] for word in words if word in self._rows), np.intc)
+
+    def with_term(self, term: str, *, as_prefix: bool = False) -> Iterator[Rows]:
+        """For each spelling of the term, the rows with all its words."""
+        for spelling in spellings(term):
+            alternatives = (self._vocabulary.found_by(word, as_prefix=as_prefix) for word in spelling)
+            rarest, *others = sorted(map(self.with_any, alternatives), key=len)
+            for rows in others:
+                rarest = rarest[np.isin(rarest, rows)]
+            yield rarest
+
+    def _remove(self, row: int, word: str) -> None:
+        rows = self._rows[word]
+        del rows[bisect_left(rows, row)]
+        if not rows:
+            del self._rows[word]
+            self._vocabulary.remove(word)
 
 
 def active_at(story: Story) -> datetime:
@@ -183,98 +262,20 @@ def active_at(story: Story) -> datetime:
     return min(event.at, max(story.opened_at, *grew, *(it.created_at for it in excerpts(event)), event.first_seen))
 
 
-class Index:
-    """Not safe to share between threads."""
-
-    def __init__(self) -> None:
-        self._ids: list[str] = []
-        self._rows: dict[str, int] = {}
-        self._table = np.zeros((len(_COLUMNS), 1024))
-        self._codes: dict[str | None, int] = {}
-        self._postings = Postings()
-        self.latest = -inf  # event time
-        self.has_dids = False
-
-    def add(self, story: Story) -> None:
-        event, row = story.event, self._row(story.event.story_id)
-        active = active_at(story).timestamp()
-        # The logarithm of a rank that halves with age. Its order is the same whatever the time is now.
-        faded = log2(max(LEAST_RANK, event.rank)) + active / HALF_LIFE_SECONDS
-        labels = (
-            event.category,
-            event.credibility.verdict,
-            event.place.country if event.place else None,
-            lane_feed(event.lane),
-        )
-        self._table[:, row] = (
-            *(faded, story.opened_at.timestamp(), active, event.posts),
-            *(self._codes.setdefault(label, len(self._codes)) for label in labels),
-            *(_SEVERITIES.index(event.severity), _STATES[event.type]),
-        )
-        names = whole_names(event)
-        self._postings.set(row, words_in(searched(event)).union(map(sys.intern, marks(event)), map(_by, names)))
-        self.has_dids = self.has_dids or any(map(is_did, names))
-        self.latest = max(self.latest, event.at.timestamp())
-
-    def find(self, query: Query, chosen: Hidden) -> tuple[list[str], int]:
-        """The ids on the page, and the number that match."""
-        rows = np.flatnonzero(self._matching(query) & (self._hidden(chosen) == query.hidden))
-        total, end = len(rows), query.offset + query.limit
-        keys = -self._column(query.sort)[rows]
-        if end < total:
-            leading = keys <= np.partition(keys, end)[end]
-            rows, keys = rows[leading], keys[leading]
-        return [self._ids[row] for row in rows[np.argsort(keys, kind="stable")[query.offset : end]]], total
-
-    def quotes(self, name: str) -> bool:
-        """Whether a story has this among its `whole_names`."""
-        return bool(self._postings.with_all([_by(name)]).size)
-
-    def counts(self) -> tuple[int, int]:
-        """Of all the stories, and of the live ones."""
-        states = self._column("state")
-        return int(np.count_nonzero(states)), int(np.count_nonzero(states == _STATES["opened"]))
-
-    def labels(self, name: str) -> list[str]:
-        used = set(np.unique(self._column(name)[self._column("state") > 0]).tolist())
-        return sorted(label for label, code in self._codes.items() if label and code in used)
-
-    def _matching(self, query: Query) -> NDArray[np.bool_]:
-        states = self._column("state")
-        found = (
-            states > 0 if query.state == "all" else states == _STATES["opened" if query.state == "live" else "closed"]
-        )
-        for name in _LABELS:
-            if label := getattr(query, name):
-                found &= self._column(name) == self._codes.get(label, -1)
-        if query.severity:
-            found &= self._column("severity") >= _SEVERITIES.index(query.severity)
-        if query.since:
-            found &= self._column("updated") >= query.since.timestamp()
-        for did in filter(is_did, map(account, query.q.split())):
-            found &= self._postings.with_any([_by(did)], len(found))
-        rest = [chunk for chunk in query.q.split() if not is_did(account(chunk))]
-        for word in words_asked(" ".join(rest)) or rest:  # what has no word, such as an emoji, finds nothing
-            found &= self._postings.with_any(self._postings.like(word), len(found))
-        return found
-
-    def _hidden(self, chosen: Hidden) -> NDArray[np.bool_]:
-        hidden = np.zeros(len(self._ids), np.bool_)
-        hidden[[self._rows[story_id] for story_id in chosen.dismissed if story_id in self._rows]] = True
-        for needed in chosen.mutes.values():
-            hidden[self._postings.with_all(needed)] = True
-        return hidden
-
-    def _column(self, name: str) -> NDArray[np.float64]:
-        return self._table[_COLUMNS.index(name), : len(self._ids)]
-
-    def _row(self, story_id: str) -> int:
-        if (row := self._rows.setdefault(story_id, len(self._ids))) == len(self._ids):
-            self._ids.append(story_id)
-            if row == self._table.shape[1]:
-                self._table = np.hstack([self._table, np.zeros_like(self._table)])
-        return row
+def searched_words(event: StoryEvent) -> set[str]:
+    """What a search of the desk or of a report looks through. An author's id has no words."""
+    texts = [excerpt.text for excerpt in (event.headline, *event.alternatives) if excerpt]
+    texts += [user for user in _authors(event) if not is_id(user)]
+    texts += [entity.name for entity in event.entities]
+    if event.place:
+        texts += [event.place.name, event.place.region or "", _countries().get(event.place.country, "")]
+    return words_in([with_mentions(" ".join(texts))])
 
 
-def _by(name: str) -> str:
-    return f"by {name}"  # no word has a space
+def _authors(event: StoryEvent) -> list[str]:
+    return [excerpt.user for excerpt in (event.headline, *event.alternatives) if excerpt and excerpt.user]
+
+
+@cache
+def _countries() -> dict[str, str]:
+    return {code: gazetteer().sites[number].name for code, number in gazetteer().countries.items()}

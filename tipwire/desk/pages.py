@@ -16,51 +16,17 @@ from tipwire.desk.board import Board
 from tipwire.desk.index import Query
 from tipwire.desk.rendering import render
 
-# The state of the source, as the page's top bar tells it.
+MAPPED = 200  # the map shows this many of the leading matches, and the page's own
+LATEST = 20  # the newest matches, among which the script looks for news
 
 
 class Signal(Struct):
+    """The state of the source, as the top bar shows it."""
+
     tone: str
     label: str
     detail: str = ""
     troubles: list[str] = []  # each deserves a banner
-
-
-def signal(status: object) -> Signal:
-    """A desk that reads no source itself counts no posts, and may have no status at all."""
-    state = found if isinstance(found := to_builtins(status), dict) else {}
-    heard = _of_source(state)
-    heard.troubles += [
-        f"Alerts of watchlist {target['watchlist']} are not reaching {target['target']}: {target['cause']}"
-        for target in state.get("alerts", ())
-        if target["cause"]
-    ]
-    return heard
-
-
-def _of_source(state: dict[str, Any]) -> Signal:
-    if "connected" not in state:
-        return Signal("good", "Connected")
-    source, cause = state.get("source") or "The source", state.get("cause")
-    detail = " · ".join([source, *_counts(state)])
-    if state["connected"]:
-        return Signal("good", "Live" if "posts" in state else "Connected", detail)
-    if not cause:
-        return Signal("medium", "Connecting", detail)
-    return Signal("doubtful", "Not receiving", detail, [f"Stories may be late or missing. {source}: {cause}"])
-
-
-def _counts(state: dict[str, int]) -> Iterator[str]:
-    if "posts" in state:
-        yield f"{counted(state['posts'], 'post')} read"
-    if gaps := state.get("gaps"):
-        yield counted(gaps, "gap")
-    if missed := state.get("missed"):
-        yield f"{missed:,} missed"
-
-
-MAPPED = 200  # the map shows this many of the leading matches, and the page's own
-LATEST = 20  # the newest matches, among which the script looks for news
 
 
 def router(board: Board, status: Callable[[], object] | None = None) -> APIRouter:
@@ -69,12 +35,12 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
     def page(request: Request, template: str, query: Query, code: int = 200, **values: object) -> Response:
         html = render(
             template,
-            board.handles,
+            board.names(),
             live=True,
             refreshing="X-Refresh" in request.headers,
             signal=signal(status() if status else None),
             now=board.now,
-            mutes=board.choices.mutes(),
+            mutes=board.mutes.current().mutes,
             latest=board.find(_with(query, sort="newest", offset=0, limit=LATEST, hidden=False)),
             most_latest=LATEST,
             href=_href,
@@ -93,11 +59,13 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
 
     @routes.get("/stories/{story_id}")
     def story(request: Request, story_id: str) -> Response:
-        if not (found := board.story(story_id)):
+        found = board.story(story_id)
+        if not found:
             return page(request, "not_found.html", Query(), 404)
         if found.event.story_id != story_id:
             return RedirectResponse(_href(found.event))
-        action, hidden = _action(board, found.event), board.choices.hides(found.event)
+        action = _action(board, found.event)
+        hidden = board.mutes.hides(found.event)
         return page(request, "one_story.html", Query(), story=found, action=action, hidden=hidden)
 
     return routes
@@ -108,8 +76,45 @@ def problem(code: int, cause: str) -> Response:
     return HTMLResponse(render("problem.html", live=True, refreshing=False, code=code, cause=cause), code)
 
 
+def signal(status: object) -> Signal:
+    """A desk that reads no source itself counts no posts, and may have no status at all."""
+    state = to_builtins(status)
+    if not isinstance(state, dict):
+        state = {}
+    shown = _of_source(state)
+    shown.troubles += [
+        f"Alerts of watchlist {target['watchlist']} are not reaching {target['target']}: {target['cause']}"
+        for target in state.get("alerts", ())
+        if target["cause"]
+    ]
+    return shown
+
+
+def _of_source(state: dict[str, Any]) -> Signal:
+    if "connected" not in state:
+        return Signal("good", "Connected")
+    source = state.get("source") or "The source"
+    cause = state.get("cause")
+    detail = " · ".join([source, *_counts(state)])
+    if state["connected"]:
+        return Signal("good", "Live" if "posts" in state else "Connected", detail)
+    if not cause:
+        return Signal("medium", "Connecting", detail)
+    return Signal("doubtful", "Not receiving", detail, [f"Stories may be late or missing. {source}: {cause}"])
+
+
+def _counts(state: dict[str, int]) -> Iterator[str]:
+    if "posts" in state:
+        yield f"{counted(state['posts'], 'post')} read"
+    if gaps := state.get("gaps"):
+        yield counted(gaps, "gap")
+    if missed := state.get("missed"):
+        yield f"{missed:,} missed"
+
+
 def _front(board: Board, query: Query) -> dict[str, object]:
-    found, leading = board.find(query), board.find(_with(query, offset=0, limit=MAPPED))
+    found = board.find(query)
+    leading = board.find(_with(query, offset=0, limit=MAPPED))
     return {
         "filters": query,
         "found": found,
@@ -121,7 +126,7 @@ def _front(board: Board, query: Query) -> dict[str, object]:
 
 
 def _action(board: Board, event: StoryEvent) -> str:
-    return "restore" if board.choices.is_dismissed(event.story_id) else "dismiss"
+    return "restore" if board.mutes.is_dismissed(event.story_id) else "dismiss"
 
 
 def _with(query: Query, **changes: object) -> Query:

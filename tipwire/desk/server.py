@@ -1,4 +1,4 @@
-"""Runs the desk: its page and its API, on a thread of their own."""
+"""Serves the desk's page and API on a thread of their own, to those who may ask."""
 
 import asyncio
 import hmac
@@ -22,20 +22,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.network import is_loopback
-from tipwire.desk import HOST, PORT, api, pages
-from tipwire.desk import api as schemas
+from tipwire.desk import HOST, PORT, Names, api, pages
 from tipwire.desk.board import Board
 from tipwire.desk.rendering import STATIC
 from tipwire.desk.store import Store, StoreError
 from tipwire.desk.stream import Hub
-from tipwire.ingest.sources.handles import Handles
-
-# What every request passes first: who may ask, from where, and how much.
-
 
 MAX_BODY_BYTES = 128 << 10
 MAX_URL_BYTES = 4096
 BODY_SECONDS = 10
+CLOSING_SECONDS = 1.0  # for answers under way
+SHORTEST_TOKEN = 16
 COOKIE, COOKIE_SECONDS = "tipwire", 30 * 24 * 3600
 
 _HEADERS = {
@@ -48,11 +45,41 @@ _HEADERS = {
 }
 
 
+@contextmanager
+def serving(
+    store: Store,
+    *,
+    host: str = HOST,
+    port: int = PORT,
+    token: str | None = None,
+    status: Callable[[], object] | None = None,
+    names: Names | None = None,
+) -> Iterator[str]:
+    """Gives the URL to open, which never holds the token. That is TIPWIRE_TOKEN unless given. Port 0 is any port."""
+    token = _checked(token or os.environ.get("TIPWIRE_TOKEN") or None, host)
+    with _listening(host, port) as listener:
+        board = Board(store, names)
+        hub = Hub(board)
+        server = _server(Guard(_app(board, hub, status or (lambda: None)), token))
+        thread = Thread(target=asyncio.run, args=(_run(server, listener, hub),), name="desk", daemon=True)
+        url = _url(listener, host)
+        thread.start()
+        try:
+            yield url
+        finally:
+            hub.closing = server.should_exit = True
+            thread.join()
+
+
 class Guard:
-    """With no token, only the name of a loopback address is answered, which a rebound DNS name is not."""
+    """What every request passes first: who may ask, from where, and how much.
+
+    With no token, only the name of a loopback address is answered, which a rebound DNS name is not.
+    """
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self._app, self._token = app, token
+        self._app = app
+        self._token = token
         self._cookie = hmac.new((token or "").encode(), b"cookie", "sha256").hexdigest()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -63,7 +90,8 @@ class Guard:
 
         answer: ASGIApp
         try:
-            answer = self._admit(request := Request(scope, receive)) or self._app
+            request = Request(scope, receive)
+            answer = self._admit(request) or self._app
             receive = _replaying(await _body(request), receive)
         except HTTPException as refusal:
             answer = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
@@ -80,12 +108,14 @@ class Guard:
             raise HTTPException(421, "ask for localhost or 127.0.0.1: any other name needs TIPWIRE_TOKEN to be set")
         if request.method not in ("GET", "HEAD") and _is_cross_site(request):
             raise HTTPException(403, "a page of another site may not change the desk")
-        if in_url := request.query_params.get("token", "").replace(" ", "+"):  # a bare "+" reads as a space
+        in_url = request.query_params.get("token", "").replace(" ", "+")  # a bare "+" reads as a space
+        if in_url:
             rest = [(name, value) for name, value in request.query_params.multi_items() if name != "token"]
             scope["query_string"] = urlencode(rest).encode()
-        if self._token:
-            self._authenticate(request, in_url, self._token)
-        return self._welcome(scope) if self._token and in_url and not scope["path"].startswith("/api/") else None
+        if not self._token:
+            return None
+        self._authenticate(request, in_url, self._token)
+        return self._with_cookie(scope) if in_url and not scope["path"].startswith("/api/") else None
 
     def _authenticate(self, request: Request, in_url: str | None, token: str) -> None:
         scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
@@ -95,9 +125,10 @@ class Guard:
             advice = "this desk needs its TIPWIRE_TOKEN: open /?token=... once, or send 'Authorization: Bearer ...'"
             raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
 
-    def _welcome(self, scope: Scope) -> Response:
+    def _with_cookie(self, scope: Scope) -> Response:
         """Swaps the token for a cookie, so that it leaves the address bar."""
-        path, query = "/" + quote(scope["path"].lstrip("/")), scope["query_string"].decode()
+        path = "/" + quote(scope["path"].lstrip("/"))
+        query = scope["query_string"].decode()
         response = RedirectResponse(f"{path}?{query}" if query else path, 303)
         response.set_cookie(COOKIE, self._cookie, COOKIE_SECONDS, httponly=True, secure=scope["scheme"] == "https")
         return response
@@ -142,36 +173,6 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
     return replay
 
 
-SHORTEST_TOKEN = 16
-CLOSING_SECONDS = 1.0  # for answers under way
-
-
-@contextmanager
-def serving(
-    store: Store,
-    *,
-    host: str = HOST,
-    port: int = PORT,
-    token: str | None = None,
-    status: Callable[[], object] | None = None,
-    handles: Handles | None = None,
-) -> Iterator[str]:
-    """Gives the URL to open, which never holds the token. That is TIPWIRE_TOKEN unless given. Port 0 is any port."""
-    token = _checked(token or os.environ.get("TIPWIRE_TOKEN") or None, host)
-    with _listening(host, port) as listener:
-        board = Board(store, handles)
-        hub = Hub(board)
-        server = _server(Guard(_app(board, hub, status or (lambda: None)), token))
-        thread = Thread(target=asyncio.run, args=(_run(server, listener, hub),), name="desk", daemon=True)
-        url = _url(listener, host)
-        thread.start()
-        try:
-            yield url
-        finally:
-            hub.closing = server.should_exit = True
-            thread.join()
-
-
 def _checked(token: str | None, host: str) -> str | None:
     advice = "make one with: python -c 'import secrets; print(secrets.token_urlsafe())'"
     if token is None and not is_loopback(host):
@@ -204,14 +205,14 @@ def _app(board: Board, hub: Hub, status: Callable[[], object]) -> FastAPI:
     app.add_exception_handler(TipwireError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)
     app.add_exception_handler(404, _explain)
-    schemas.describe(app)
+    api.describe(app)
     return app
 
 
 def _explain(request: Request, error: Exception) -> Response:
     code, cause = _diagnosis(error)
     if request.url.path.startswith(("/api/", "/static/")):
-        return schemas.Json(schemas.Problem(cause), code)
+        return api.Json(api.Problem(cause), code)
     return pages.problem(code, cause)
 
 
@@ -230,7 +231,8 @@ def _server(app: Guard) -> uvicorn.Server:
 
 
 async def _run(server: uvicorn.Server, listener: socket.socket, hub: Hub) -> None:
-    polling, answering = asyncio.create_task(hub.run()), asyncio.create_task(server.serve([listener]))
+    polling = asyncio.create_task(hub.run())
+    answering = asyncio.create_task(server.serve([listener]))
     while not (server.should_exit or answering.done()):
         await asyncio.wait([answering], timeout=0.1)
     await asyncio.wait([answering], timeout=CLOSING_SECONDS)

@@ -27,7 +27,7 @@ class Latest(NamedTuple):
     through: int
     frames: list[tuple[int, bytes]]
     epoch: str
-    choices: bytes | None
+    mutes: bytes | None  # their version
 
 
 class Hub:
@@ -35,11 +35,12 @@ class Hub:
 
     def __init__(self, board: Board) -> None:
         self._board = board
-        self.readers, self.closing = 0, False
+        self.readers = 0
+        self.closing = False
         self._latest: Latest | None = None  # None while the store fails
         with suppress(TipwireError):
             self._latest = self._poll(None)
-        self._turned = asyncio.Event()
+        self._changed = asyncio.Event()
         self._catching_up = asyncio.Semaphore(CATCHING_UP)
 
     async def run(self) -> None:
@@ -51,19 +52,20 @@ class Hub:
             except TipwireError:
                 self._latest = None
             if self._latest is not before or self.closing:
-                self._turned.set()
-                self._turned = asyncio.Event()
+                self._changed.set()
+                self._changed = asyncio.Event()
             await asyncio.sleep(0 if self._latest is not before and self._is_behind() else POLL_SECONDS)
 
     async def follow(self, after: int | None) -> AsyncIterator[bytes]:
         """Ends if the store fails, so that a page shows it and a client tries again."""
         with suppress(TipwireError):
-            seen, last = self._latest, await asyncio.to_thread(self._board.store.last_change)
+            seen = self._latest
+            last = await asyncio.to_thread(self._board.store.last_change)
             cursor = last if after is None else min(after, last)
             yield b"retry: 2000\nid: %d\n\n" % cursor + (_signal("reset") if (after or 0) > cursor else b"")
             while seen and not self.closing and (latest := self._latest):
-                turned = self._turned
-                if (latest.epoch, latest.choices) != (seen.epoch, seen.choices):
+                changed = self._changed
+                if (latest.epoch, latest.mutes) != (seen.epoch, seen.mutes):
                     yield _signal("reset" if latest.epoch != seen.epoch else "choices")
                     seen = latest
                 elif cursor < latest.through:
@@ -72,7 +74,7 @@ class Hub:
                     yield b"".join(frame for _, frame in frames)
                 else:
                     try:
-                        await asyncio.wait_for(turned.wait(), HEARTBEAT_SECONDS)
+                        await asyncio.wait_for(changed.wait(), HEARTBEAT_SECONDS)
                     except TimeoutError:
                         yield b": still here\n\n"
 
@@ -90,13 +92,13 @@ class Hub:
         now = self._present()
         if before and self.readers and (frames := self._frames(before.through)):
             return now._replace(after=before.through, through=frames[-1][0], frames=frames)
-        unchanged = before and (before.through, before.epoch, before.choices) == (now.through, now.epoch, now.choices)
+        unchanged = before and (before.through, before.epoch, before.mutes) == (now.through, now.epoch, now.mutes)
         return before if before and unchanged else now
 
     def _present(self) -> Latest:
         board = self._board
         last = board.store.last_change()
-        return Latest(last, last, [], board.store.epoch(), board.choices.current().version)
+        return Latest(last, last, [], board.store.epoch(), board.mutes.current().version)
 
     def _frames(self, after: int) -> list[tuple[int, bytes]]:
         stories = map(self._board.shown, self._board.store.changes(after, BATCH))

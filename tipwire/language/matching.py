@@ -1,39 +1,274 @@
-"""Finds a user's words and phrases in text, whatever their case, accents or endings."""
+"""The one word matcher, for --track, watchlists, mutes and search.
 
-import re
-from collections.abc import Iterable
-from functools import lru_cache
+A user's word finds itself and its inflections, whatever their case or accents, and no word that is only derived from
+the same root. In a script without spaces it is found anywhere. Text is never stemmed: the user's few words are
+inflected instead, which keeps a stream and an index quick.
+"""
 
-from tipwire.language.tokens import UNSPACED, stemmer, unaccented, words
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import chain
+from os.path import commonprefix
 
-_APOSTROPHE = re.compile("['’]")
+import regex
+
+from tipwire.language.tokens import _WORD, MEMO_LENGTH, UNSPACED, sanitise, stemmer, unaccented
+
+SHORTEST_ROOT = 3
+SHORTEST_PREFIX = 4  # a search for "war" should not find "warning"
+MEMO_SIZE = 1 << 18
+
+# Between commas are the endings that one word may take, where "-" is none. In other languages words match as written.
+ENDINGS = {
+    "ar": "- ة ات ان ين ون ا ه ها هم",
+    "bn": "- র ের ে য় তে কে রা দের টি টা গুলো",
+    "ca": "- s os, a es, ca ques, ga gues, ó ons, ar a en at ats ada ades ant",
+    "cs": "- a u e em y ů ům ech, a y e u ou ám ách ami, í ím ích ími",
+    "da": "- en et er erne ene s ens ets, e en et er erne ede",
+    "de": "- e en er ern es s, e en n em er es, en t te ten, l ln, r rn, in innen",
+    "el": "ος ου ο οι ων ους, ός ού ό οί ών ούς, α ας ες η ης ων, ά άς ές ή ής ών, μα ματος ματα",
+    "en": "- s es ed ing ings, e es ed ing ings, ee ees eed eeing, y ies ied ying, ie ies ied ying, "
+    + ", ".join(f"{last} {last}s {last}{last}ed {last}{last}ing {last}{last}ings" for last in "bdglmnprt"),
+    "eo": "o oj on ojn, a aj an ajn, i as is os",
+    "es": "- s es, z ces, ar a an ó aron ando ado ada ados adas, er ir e en ió ieron iendo ido ida idos idas",
+    "et": "- d t s st sse l le lt ks ga de te, - i it is ist il ile id, - u ut us ust ul ule ud",
+    "eu": "- a ak ek ari aren en an ean ko eko ra tik etan etako, a ak ek en etan etako",
+    "fa": "- ها های ی ان ات",
+    "fi": "- n t a ta ssa sta lla lta lle ksi an en in issa ista, s ksen kset sta ksessa ksesta, nen sen set sta",
+    "fr": "- s x, al aux ale ales, er e es ent é ée ées ait aient ant, ir it issent i ie is ies",
+    "ga": "- a e í anna acha",
+    "hi": "- ों ें, ा े ी ों, ा ाएं ाएँ ाओं, ी ियां ियाँ ियों",
+    "hu": "- k ok ek ak t ot et at ban ben ba be ból ből on en n ra re ról ről nak nek tól től hoz hez",
+    "hy": "- ը ն ի ից ով ում եր երը երի ներ ները ների",
+    "id": "- nya lah kah pun",
+    "it": "o i, e i, a e, io i, co chi, go ghi, ca che, ga ghe, are a ano ando ato ata ati ate",
+    "ko": "- 이 가 은 는 을 를 의 에 에서 으로 로 과 와 도 들",
+    "lt": "as o ui ą u e ai ų ams us ais uose, a os ai oje ų oms as omis ose, is ys io iui į iai ių",
+    "ne": "- को का की मा ले लाई बाट हरू हरु",
+    "nl": "- s en e, en t de den te ten d, f ven, s zen",
+    "no": "- en et a er ene s ens ets, e en et a er ene",
+    "pl": "- a u owi em ie y i ów om ami ach, a y i ie ę ą om ami ach, e o a u em ami ach",
+    "pt": "- s es, ão ões ães, m ns, al ais, el eis, ar a am ou aram ando ado ada ados adas, er ir e em eu iu ido",
+    "ro": "- ul ului i ii ilor e ele elor uri urile urilor, a e ei ele elor, ie ia iei ii iile iilor",
+    "ru": "- а у ом е ы и ов ам ами ах, а ы и е у ой ам ами ах, е я ю ем и й ей ям ями ях, о а у ом е, "
+    "ь я ю ем е и ей ью ям ями ях, ый ий ой ая ое ые ие ого ому ым им ом ую ых их ыми ими, ть л ла ло ли ет ют",
+    "sr": "- a u om e i ima ovi ova, a e i u om ama, - а у ом е и има ови ова, а е и у ом ама",
+    "sv": "- en et n ar er arna erna s ens ets, a an or orna ar ade at",
+    "ta": "- கள் களை களில் களின், ம் ங்கள் த்தை த்தில் த்தின் த்தால், ் ை ில் ின் ால் ுக்கு, ு ை ில் ின் ால்",
+    "tr": "- i ı u e a de da te ta den dan ten tan in ın un ler lar leri ları lerde larda lerin ların, "
+    "- yi yı yu ye ya nin nın nun si sı su",
+    "uk": "- а у ом і и ів ам ами ах, а и і у ою ам ами ах, я ю ям і ї ь ей ею ями ях, ий а е і ого ому им ої их",
+    "yi": "- ן ען ס ער ע",
+}
+ENDINGS |= {"nb": ENDINGS["no"], "hr": ENDINGS["sr"], "bs": ENDINGS["sr"]}
+IRREGULAR_ENGLISH = "bus buses, gas gases, crisis crises, child children, man men, woman women, gunman gunmen"
+
+# What parts words or clings to one: an apostrophe, with its "s", and the Arabic article.
+_CLITIC = regex.compile(r"['’](?:[sS](?!\p{L}))?|(?<!\p{L})(?:[وبفك]?ال|لل)(?=\p{L}{3})")
+_RUN = regex.compile(rf"((?:{UNSPACED.pattern}|[\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}ー])+)")  # text with no spaces
+
+Spelling = tuple[str, ...]
 
 
-def mentions(texts: Iterable[str], phrases: Iterable[str], stem_as: str | None = None) -> bool:
-    """Whether a text has the words of a phrase in a row, or run together as in a hashtag."""
-    passage = "\n".join(form for text in texts for form in _readings(text, stem_as))
-    return any(form in passage for phrase in phrases for form in _spellings(phrase, stem_as))
+class Matcher:
+    """Finds terms in texts of one language. With no language, words match without inflection.
+
+    A term's words may stand anywhere, or with `in_a_row` must follow each other in one text.
+    """
+
+    def __init__(self, terms: Iterable[str], lang: str | None, *, in_a_row: bool = False) -> None:
+        self._in_a_row = in_a_row
+        self._forms: dict[str, frozenset[str]] = {}
+        self._by_first_form: dict[str, list[tuple[str, Spelling]]] = {}
+        for term in terms:
+            for spelling in spellings(term, split_hashtags=in_a_row):
+                self._forms |= {word: forms(word, lang) for word in spelling}
+                for form in self._forms[spelling[0]]:
+                    self._by_first_form.setdefault(form, []).append((term, spelling))
+        self._runs = set(filter(_is_run, self._forms))
+
+    def found_in(self, texts: Sequence[str]) -> set[str]:
+        """The terms that the texts have."""
+        words = words_in(texts)
+        if self._runs:
+            passage = " ".join(words)
+            words.update(run for run in self._runs if run in passage)
+        return {
+            term
+            for form in self._by_first_form.keys() & words
+            for term, spelling in self._by_first_form[form]
+            if all(self._forms[word] & words for word in spelling)
+            and (not self._in_a_row or self._has_phrase(texts, spelling))
+        }
+
+    def _has_phrase(self, texts: Sequence[str], phrase: Spelling) -> bool:
+        readings = (read(text) for text in texts for read in (_parted, _whole))
+        rows = (words[start : start + len(phrase)] for words in readings for start in range(len(words)))
+        return any(len(row) == len(phrase) and all(map(self._finds, phrase, row)) for row in rows)
+
+    def _finds(self, asked: str, word: str) -> bool:
+        return asked in word if asked in self._runs else word in self._forms[asked]
+
+
+class Vocabulary:
+    """The words of an index in one language, filed so that those which a user's word finds are quick to list."""
+
+    def __init__(self, lang: str | None) -> None:
+        self._lang = lang
+        self._filed: defaultdict[str, set[str]] = defaultdict(set)
+
+    def add(self, word: str) -> None:
+        for key in self._keys(word):
+            self._filed[key].add(word)
+
+    def remove(self, word: str) -> None:
+        for key in self._keys(word):
+            self._filed[key].discard(word)
+            if not self._filed[key]:
+                del self._filed[key]
+
+    def found_by(self, asked: str, *, as_prefix: bool = False) -> set[str]:
+        """Its inflections may be among these without being known. `as_prefix` adds the words that begin with it."""
+        alike = min((self._filed.get(key, ()) for key in self._keys(asked)), key=len)
+        if _is_run(asked):
+            return {word for word in alike if asked in word}
+        if as_prefix and len(asked) >= SHORTEST_PREFIX and not asked.isdigit():
+            return {word for word in alike if word.startswith(asked)} | forms(asked, self._lang)
+        return set(forms(asked, self._lang))
+
+    @staticmethod
+    def _keys(word: str) -> Iterable[str]:
+        return set(word) if _is_run(word) else [word[:SHORTEST_ROOT]]
 
 
 @lru_cache(1 << 10)
-def _readings(text: str, lang: str | None) -> frozenset[str]:
-    """With its hashtags split, and whole."""
-    return frozenset(_line(_words(form), lang) for form in (text, text.lower()))
+def matcher(terms: tuple[str, ...], lang: str | None, *, in_a_row: bool = False) -> Matcher:
+    """A matcher that is made once."""
+    return Matcher(terms, lang, in_a_row=in_a_row)
+
+
+def words_in(texts: Iterable[str]) -> set[str]:
+    """In lower case and without accents, links or mentions. "#StormSurge" and "O'Brien" count parted and whole."""
+    return set(chain.from_iterable(map(_chunk_words, " ".join(texts).split())))
+
+
+@lru_cache(1 << 12)
+def spellings(term: str, *, split_hashtags: bool = False) -> tuple[Spelling, ...]:
+    """A term's words, and the same run together as in a hashtag. There are none if it has no words."""
+    words = _parted(term if split_hashtags else term.lower())
+    if len(words) > 1:
+        return words, ("".join(words),)
+    return (words,) if words else ()
 
 
 @lru_cache(1 << 14)
-def _spellings(phrase: str, lang: str | None) -> frozenset[str]:
-    found = _words(phrase)
-    lines = {_line(found, lang), _line(["".join(found)], lang)}
-    return frozenset(line.strip() if UNSPACED.search(line) else line for line in lines)
+def forms(word: str, lang: str | None) -> frozenset[str]:
+    """The word and its inflections, of which many are no real words. Each of them has this word among its own."""
+    if lang != "en":
+        return frozenset(_inflected(word, ENDINGS.get(lang or "", ""), SHORTEST_ROOT))
+    stem = stemmer("en")  # it knows that "news" is not "new", nor "hoping" "hop"
+    regular = {form for form in _inflected(word, ENDINGS["en"], 1) if stem(form) == stem(word)}
+    return frozenset(regular | _swaps(IRREGULAR_ENGLISH).get(word, set()))
 
 
-def _words(text: str) -> list[str]:
-    """An apostrophe parts words, and "U.N." is "UN"."""
-    found = map(unaccented, words(_APOSTROPHE.sub(" ", text)))
-    return [word.replace(".", "") if word.endswith(".") else word for word in found]
+def for_browser(vocabularies: dict[str, set[str]]) -> dict[str, object]:
+    """What a script needs to search these words, by language, as a `Vocabulary` would.
+
+    Words are grouped by how they inflect: without its last `cut` letters, each takes any of the group's `endings`.
+    """
+    groups = defaultdict(list)
+    for lang, words in sorted(vocabularies.items()):
+        for word in sorted(words):
+            inflections = sorted(forms(word, lang))
+            root = len(commonprefix(inflections))  # noqa: RUF071
+            groups[lang, len(word) - root, tuple(form[root:] for form in inflections)].append(word)
+    return {
+        "patterns": {"clitic": _javascript(_CLITIC), "word": _javascript(_WORD), "run": _javascript(_RUN)},
+        "shortestPrefix": SHORTEST_PREFIX,
+        "groups": [
+            {"lang": lang, "cut": cut, "endings": endings, "words": " ".join(words)}
+            for (lang, cut, endings), words in groups.items()
+        ],
+    }
 
 
-def _line(found: list[str], lang: str | None) -> str:
-    """Each word between spaces, so that only whole ones match."""
-    return f" {' '.join(map(stemmer(lang), found) if lang else found)} "
+class _ChunkWords(dict[str, tuple[str, ...]]):
+    """The words of what stands between two spaces, remembered until there are too many."""
+
+    __slots__ = ()
+
+    def __missing__(self, chunk: str) -> tuple[str, ...]:
+        if chunk.startswith(("http://", "https://")) or (chunk[0] == "@" and chunk[1:].isidentifier()):
+            return ()  # links and mentions seldom come again
+        if _is_plain(chunk):
+            words: tuple[str, ...] = (sys.intern(chunk.lower()),)
+        else:
+            words = tuple(map(sys.intern, {*_parted(chunk), *_whole(chunk)}))
+        if len(self) >= MEMO_SIZE:
+            self.clear()
+        if len(chunk) <= MEMO_LENGTH:
+            self[chunk] = words
+        return words
+
+
+_chunk_words = _ChunkWords().__getitem__
+
+
+def _parted(text: str) -> Spelling:
+    """Its words in order, with hashtags split and clitics taken off."""
+    return _words(_CLITIC.sub(" ", _sanitised(text)))
+
+
+def _whole(text: str) -> Spelling:
+    return _words(_sanitised(text.lower()))
+
+
+def _sanitised(text: str) -> str:
+    return " ".join(chunk if _is_plain(chunk) else sanitise(chunk) for chunk in text.split())
+
+
+def _words(text: str) -> Spelling:
+    found = _WORD.findall(text.lower())
+    if not text.isascii():
+        found = [part for word in found for part in _RUN.split(word) if part]
+    return tuple(map(_folded, found))
+
+
+def _folded(word: str) -> str:
+    if _is_run(word):
+        return word
+    if word.endswith("."):  # "U.N."
+        word = word.replace(".", "")
+    return unaccented(word.replace("'", "").replace("’", ""))
+
+
+def _is_plain(chunk: str) -> bool:
+    return chunk.isascii() and chunk.isalnum()
+
+
+def _is_run(word: str) -> bool:
+    return not word.isascii() and bool(_RUN.match(word))
+
+
+def _inflected(word: str, endings: str, shortest_root: int) -> set[str]:
+    swaps = _swaps(endings)
+    roots = ((word.removesuffix(ending), ending) for ending in swaps if word.endswith(ending))
+    return {word, *(root + other for root, ending in roots if len(root) >= shortest_root for other in swaps[ending])}
+
+
+@cache
+def _swaps(endings: str) -> dict[str, set[str]]:
+    """For each ending, those that may take its place."""
+    swaps: dict[str, set[str]] = {}
+    for listed in endings.split(","):
+        group = {unaccented(ending).strip("-") for ending in listed.split()}
+        for ending in group:
+            swaps.setdefault(ending, set()).update(group)
+    return swaps
+
+
+def _javascript(pattern: regex.Pattern[str]) -> str:
+    """JavaScript wants scripts to be named as such, and its digits are ASCII."""
+    return regex.sub(r"\\p\{(?=\w{3})", r"\\p{Script=", pattern.pattern).replace(r"\d", r"\p{Nd}")

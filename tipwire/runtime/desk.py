@@ -3,20 +3,17 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import msgspec
 
 from tipwire.alerts import Deliveries, Watchlist, delivering
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
-from tipwire.desk import HOST, PORT
+from tipwire.desk import HOST, PORT, Names
 from tipwire.desk.store import Store
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.language.tokens import is_web_address
-
-if TYPE_CHECKING:
-    from tipwire.ingest.sources.handles import Handles
 
 
 class Desk:
@@ -45,17 +42,18 @@ class Desk:
             if self.deliveries:
                 self.deliveries.drain(0)
 
-    def serve(self, host: str = HOST, port: int = PORT, handles: "Handles | None" = None) -> str:
+    def serve(self, host: str = HOST, port: int = PORT, handles: Names | None = None) -> str:
         """Start the page and the API, and return their URL."""
         from tipwire.desk.server import serving
 
-        server = serving(self._store, host=host, port=port, status=self._status, handles=handles)
+        names = handles or _own_names(by_feed=True)
+        server = serving(self._store, host=host, port=port, status=self._status, names=names)
         self.url = self._running.enter_context(server)
         return self.url
 
-    def alert(self, watchlists: Iterable[Watchlist], handles: "Handles | None" = None) -> Deliveries:
+    def alert(self, watchlists: Iterable[Watchlist], handles: Names | None = None) -> Deliveries:
         """Start to send notices of the stories that change from now on."""
-        sending = delivering(self._store, watchlists, desk_url=self._public_url or self.url, handles=handles)
+        sending = delivering(self._store, watchlists, desk_url=self._public_url or self.url, names=handles)
         self.deliveries = self._running.enter_context(sending)
         return self.deliveries
 
@@ -64,14 +62,22 @@ class Desk:
         from tipwire.desk.board import Board
         from tipwire.desk.rendering import render_report
 
-        return render_report(Board(self._store), title=title)
+        return render_report(Board(self._store, _own_names(by_feed=False)), title=title)
 
     def _status(self) -> Mapping[str, object]:
         return {**msgspec.to_builtins(self._source()), "alerts": self.deliveries.status() if self.deliveries else []}
 
 
+def _own_names(*, by_feed: bool) -> Names:
+    """For a desk whose source gave it none."""
+    from tipwire.ingest.sources.handles import Handles  # slow to import
+
+    return Handles(None, by_feed=by_feed)
+
+
 def _public_url() -> str | None:
     """Where those who get its alerts reach the desk."""
-    if (url := os.environ.get("TIPWIRE_DESK_URL")) and not is_web_address(url):
+    url = os.environ.get("TIPWIRE_DESK_URL")
+    if url and not is_web_address(url):
         raise TipwireError("TIPWIRE_DESK_URL must be the desk's whole address, such as https://desk.example.org")
     return url

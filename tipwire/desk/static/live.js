@@ -2,7 +2,7 @@
 "use strict";
 
 const PAUSE_MS = 700; // between refreshes, however busy the stream
-const POLL_MS = 5000; // for ages, the source's state and other editors' choices
+const POLL_MS = 5000; // for ages, the source's state and other editors' mutes
 const PATIENCE_MS = 10_000;
 const TYPING_MS = 200;
 const READING_PIXELS = 240; // scrolled further than this, the cards keep their places

@@ -2,27 +2,69 @@
 "use strict";
 
 const PAGE_SIZE = 50;
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+// Python's matcher wrote the lexicon: its patterns, and how each of the stories' words inflects.
+const lexicon = JSON.parse(one("#lexicon").textContent);
+const CLITIC = new RegExp(lexicon.patterns.clitic, "gu");
+const WORD = new RegExp(lexicon.patterns.word, "gu");
+const RUN = new RegExp(lexicon.patterns.run, "u");
+for (const group of lexicon.groups) group.words = group.words.split(" ");
 
 const report = {
   title: document.title,
-  cards: all(".card").map((card) => ({ card, ...card.dataset, words: folded(card.dataset.words) })),
+  cards: all(".card").map((card) => ({ card, ...card.dataset, words: card.dataset.words.split(" ") })),
   shown: PAGE_SIZE,
   scrolled: 0,
 };
 
-function passes(story, { q = "", category, severity, verdict, country }) {
+function folded(word) {
+  if (RUN.test(word)) return word;
+  const bare = word.endsWith(".") ? word.replaceAll(".", "") : word;
+  return bare.normalize("NFD").replace(/(?<=\p{Script=Latin})\p{Mn}+/gu, "");
+}
+
+// The words that were typed, and the same run together as in a hashtag.
+function spellings(q) {
+  const typed = q.normalize("NFKC").toLowerCase().replace(CLITIC, " ").match(WORD) ?? [];
+  const words = typed.flatMap((word) => word.split(RUN)).filter(Boolean).map(folded);
+  if (words.length > 1) return [words, [words.join("")]];
+  return words.length ? [words] : [];
+}
+
+// The stories' words that one typed word finds, by language.
+function foundBy(asked) {
+  const isRun = RUN.test(asked);
+  const isPrefix = [...asked].length >= lexicon.shortestPrefix && /\P{Nd}/u.test(asked);
+  const found = {};
+  for (const { lang, cut, endings, words } of lexicon.groups) {
+    found[lang] ??= new Set();
+    for (const word of words) {
+      const root = word.slice(0, word.length - cut);
+      const isForm = asked.startsWith(root) && endings.includes(asked.slice(root.length));
+      if (isRun ? word.includes(asked) : isForm || (isPrefix && word.startsWith(asked))) found[lang].add(word);
+    }
+  }
+  return found;
+}
+
+function search(q) {
+  if (!q) return report.cards;
+  const wanted = spellings(q).map((words) => words.map(foundBy));
+  const has = (story, found) => story.words.some((word) => found[story.lang]?.has(word));
+  return report.cards.filter((story) => wanted.some((words) => words.every((found) => has(story, found))));
+}
+
+function passes(story, { category, severity, verdict, country }) {
   const equal = [[category, story.category], [verdict, story.verdict], [country, story.where]];
   return (
     equal.every(([wanted, value]) => !wanted || wanted === value) &&
-    SEVERITIES.indexOf(story.severity) >= SEVERITIES.indexOf(severity) &&
-    folded(q).split(/\s+/).every((word) => story.words.includes(word))
+    SEVERITIES.indexOf(story.severity) >= SEVERITIES.indexOf(severity)
   );
 }
 
 function list() {
-  const { sort = "posts", ...filters } = Object.fromEntries(chosenFilters());
-  const found = report.cards.filter((story) => passes(story, filters)).sort((a, b) => b[sort] - a[sort]);
+  const { q, sort = "posts", ...filters } = Object.fromEntries(chosenFilters());
+  const found = search(q).filter((story) => passes(story, filters)).sort((a, b) => b[sort] - a[sort]);
   const ids = new Set(found.map(({ story }) => story));
   one("#cards").replaceChildren(...found.slice(0, report.shown).map(({ card }) => card));
   for (const pin of all("#pins li")) pin.hidden = !ids.has(pin.dataset.story);

@@ -1,4 +1,4 @@
-"""What both stores do. They only keep things: searching and ranking are the desk's."""
+"""What a store of stories does, and what is built on any store. Searching and ranking are the desk's."""
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +12,12 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 
 FORMAT = 1
+
+NOTE_SECONDS = 10  # between two notes of one feed
+SILENT_SECONDS = 300  # several ticks
+RETIRED_SECONDS = 24 * 3600  # a feed that fell silent so long before another's last sign was stopped on purpose
+
+_HEARTBEATS = "pulse"
 
 
 class StoreError(TipwireError):
@@ -68,34 +74,21 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
-def check_format(found: int, where: str) -> None:
-    if found > FORMAT:
-        raise TipwireError(f"{where} has format {found}, and this tipwire reads {FORMAT}: upgrade tipwire")
-
-
-# When each live feed last gave a sign of life, for the desks that do not read its source themselves.
-
-
-NOTE_SECONDS = 10  # between two notes of one feed
-SILENT_SECONDS = 300  # several ticks
-RETIRED_SECONDS = 24 * 3600  # a feed that fell silent so long before another's last sign was stopped on purpose
-
-_SHELF = "pulse"
-
-
 class Heartbeat:
+    """When each live feed last gave a sign of life, for the desks that do not read its source themselves."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._noted: dict[str, float] = {}
 
     def beat(self, feed: str, at: float) -> None:
         if at - self._noted.get(feed, 0) >= NOTE_SECONDS:
-            self._store.write_notes({_SHELF: {feed: b"%d" % at}})
+            self._store.write_notes({_HEARTBEATS: {feed: b"%d" % at}})
             self._noted[feed] = at
 
     def silence(self) -> str | None:
         """Names the feeds that have fallen silent, if there are any."""
-        heard = {feed: int(at) for feed, at in self._store.notes(_SHELF).items()}
+        heard = {feed: int(at) for feed, at in self._store.notes(_HEARTBEATS).items()}
         silent = [
             f"feed {feed} has been silent since {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
             for feed, at in sorted(heard.items())
@@ -104,17 +97,19 @@ class Heartbeat:
         return f"{', '.join(silent)}: check its `tipwire watch` or `tipwire produce`" if silent else None
 
 
-# What becomes of a lane's stories when it begins again.
-
-
 def retire(store: Store, lane: str, *, live: bool) -> None:
-    """A replay replaces its stories. A live feed keeps them, but they are over."""
+    """A lane begins again. A replay replaces its stories, and a live feed keeps them but closes them."""
     events = (story.event for story in _everything(store) if story.event.lane == lane)
     if live:
         ongoing = [event for event in events if event.type in ("opened", "updated")]
         store.put(replace(event, type="closed", revision=event.revision + 1) for event in ongoing)
     else:
         store.forget([event.story_id for event in events])
+
+
+def check_format(found: int, where: str) -> None:
+    if found > FORMAT:
+        raise TipwireError(f"{where} has format {found}, and this tipwire reads {FORMAT}: upgrade tipwire")
 
 
 def _everything(store: Store) -> Iterator[Story]:

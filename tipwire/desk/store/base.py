@@ -1,5 +1,10 @@
-"""The rules for writing stories, which both stores follow. A store adds only how to read and write."""
+"""The rules for writing stories, which both stores follow. A store adds only how to read and write.
 
+So that a deletion finds the stories that quote it, each quoted post and account has a key: a hash, which keeps the
+index small and names nobody.
+"""
+
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
@@ -14,13 +19,108 @@ from tipwire.core.messages import lane_feed
 from tipwire.core.posts import Deletion, Purge, account
 from tipwire.desk.store import StoreError, Story
 
-# How a stored story follows its events.
-
-
 GROWTH_POINTS = 48
+KEY_BYTES = 8
+
+REDACTED = "redacted"  # the shelf of the posts that have been taken out, so that no later event brings them back
+
+# A post's id that is a URI, but not the web's, begins with its author's id, which outlasts a display name.
+_OWNER = re.compile(r"(?!https?:)[a-z]+://([^/]*)")
+_decoder = msgspec.json.Decoder(Story)
 
 
-def advanced(story: Story | None, event: StoryEvent) -> Story:
+@dataclass
+class Plan:
+    """One write, to be made whole or not at all."""
+
+    before: dict[str, Story]
+    after: dict[str, Story | None] = field(default_factory=dict)  # None drops a story
+    notes: dict[str, Mapping[str, bytes | None]] = field(default_factory=dict)
+    news: list[StoryEvent] = field(default_factory=list)
+
+    def key_changes(self, story_id: str) -> tuple[set[bytes], set[bytes]]:
+        """The keys that a story loses, and those that it gains."""
+        old = _keys(self.before.get(story_id))
+        new = _keys(self.after[story_id])
+        return old - new, new - old
+
+
+class BaseStore(ABC):
+    def put(self, events: Iterable[StoryEvent]) -> list[StoryEvent]:
+        batch = list(events)
+        return self._write(lambda: self._advancing(batch)).news if batch else []
+
+    def redact(self, records: Iterable[object], feed: str | None = None) -> int:
+        keys = _withdrawn(records)
+        if not (keys and self._quoting(keys)):  # nearly always, and it takes no lock
+            return 0
+        return len(self._write(lambda: self._redacting(keys, feed)).after)
+
+    def forget(self, story_ids: Iterable[str]) -> None:
+        if after := dict.fromkeys(story_ids):
+            self._write(lambda: Plan(self._by_id(after), after))
+
+    def get(self, story_id: str) -> Story | None:
+        return next(iter(self.many([story_id])), None)
+
+    @abstractmethod
+    def many(self, story_ids: Iterable[str]) -> list[Story]: ...
+
+    @abstractmethod
+    def notes(self, shelf: str, keys: Iterable[str] | None = None) -> dict[str, bytes]: ...
+
+    @abstractmethod
+    def _quoting(self, keys: set[bytes]) -> set[str]:
+        """The ids of the stories that quote any of these."""
+
+    @abstractmethod
+    def _write(self, planning: Callable[[], Plan]) -> Plan:
+        """Make a plan and carry it out, with no other write in between."""
+
+    def _by_id(self, story_ids: Iterable[str]) -> dict[str, Story]:
+        return {story.event.story_id: story for story in self.many(story_ids)}
+
+    def _advancing(self, events: list[StoryEvent]) -> Plan:
+        plan = Plan(self._by_id({event.story_id for event in events}))
+        marks = [{_mark(event, key): key for key in _post_keys(event)} for event in events]
+        redacted = self.notes(REDACTED, set().union(*marks))
+        for event, keys in zip(events, marks, strict=True):
+            story = plan.after.get(event.story_id) or plan.before.get(event.story_id)
+            if story is None or event.revision > story.event.revision:
+                gone = {key for mark, key in keys.items() if mark in redacted}
+                plan.news.append(_without(event, gone) if gone else event)
+                plan.after[event.story_id] = _advanced(story, plan.news[-1])
+        return plan
+
+    def _redacting(self, keys: set[bytes], feed: str | None) -> Plan:
+        plan = Plan(self._by_id(sorted(self._quoting(keys))))
+        marks: dict[str, bytes] = {}
+        for story_id, story in plan.before.items():
+            if feed in (None, lane_feed(story.event.lane)):
+                rest = _without(story.event, keys)
+                plan.after[story_id] = replace(story, event=rest)
+                marks |= {_mark(rest, key): b"" for key in _post_keys(story.event) - _post_keys(rest)}
+        plan.notes[REDACTED] = marks
+        return plan
+
+
+def excerpts(event: StoryEvent) -> list[Excerpt]:
+    quoted = (event.headline, *event.alternatives, event.first_post, *(step.post for step in event.developments))
+    return [excerpt for excerpt in quoted if excerpt]
+
+
+def encoded(story: Story, change: int) -> bytes:
+    return msgspec.json.encode(replace(story, change=change))
+
+
+def decoded(body: bytes) -> Story:
+    try:
+        return _decoder.decode(body)
+    except ValueError as error:
+        raise StoreError(f"a stored story is damaged ({error}): restore the store from a copy") from None
+
+
+def _advanced(story: Story | None, event: StoryEvent) -> Story:
     """The story after a newer event of its own. The store gives it its change number."""
     growth = story.growth if story else [(min(event.first_seen, event.at), 1)]
     if event.type == "merged":
@@ -53,28 +153,17 @@ def _without_text(event: StoryEvent) -> StoryEvent:
     )
 
 
-# Which posts and accounts a story quotes, and the story without some of them.
-#
-# Each is known by a key, a hash that keeps the index small and names nobody.
+def _keys(story: Story | None) -> set[bytes]:
+    """Of the posts and accounts that it quotes."""
+    quoted = excerpts(story.event) if story else []
+    return set(map(_key, {name for excerpt in quoted for name in _names(excerpt)}))
 
 
-KEY_BYTES = 8
-
-
-def excerpts(event: StoryEvent) -> list[Excerpt]:
-    quoted = (event.headline, *event.alternatives, event.first_post, *(step.post for step in event.developments))
-    return [excerpt for excerpt in quoted if excerpt]
-
-
-def cited(event: StoryEvent) -> set[bytes]:
-    return set(map(_key, {name for excerpt in excerpts(event) for name in _names(excerpt)}))
-
-
-def cited_posts(event: StoryEvent) -> set[bytes]:
+def _post_keys(event: StoryEvent) -> set[bytes]:
     return {_key(f"post {excerpt.post_id}") for excerpt in excerpts(event)}
 
 
-def withdrawn(records: Iterable[object]) -> set[bytes]:
+def _withdrawn(records: Iterable[object]) -> set[bytes]:
     """The keys of what the deletions and purges among these name."""
     return {
         _key(f"post {record.post_id}" if isinstance(record, Deletion) else f"account {account(record.user)}")
@@ -83,7 +172,7 @@ def withdrawn(records: Iterable[object]) -> set[bytes]:
     }
 
 
-def without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:
+def _without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:
     """The next best post takes a lost headline's place. The counts are the pipeline's to correct."""
     gone = {excerpt.post_id for excerpt in excerpts(event) if not keys.isdisjoint(map(_key, _names(excerpt)))}
     best = [excerpt for excerpt in (event.headline, *event.alternatives) if excerpt and excerpt.post_id not in gone]
@@ -108,101 +197,12 @@ def _names(excerpt: Excerpt) -> Iterator[str]:
     yield f"post {excerpt.post_id}"
     if excerpt.user:
         yield f"account {account(excerpt.user)}"
-    if excerpt.post_id.startswith("at://"):  # a Bluesky id holds its author's DID, which outlasts a handle
-        yield f"account {account(excerpt.post_id.split('/')[2])}"
+    if owner := _OWNER.match(excerpt.post_id):
+        yield f"account {account(owner[1])}"
 
 
 def _key(name: str) -> bytes:
     return blake2b(name.encode(errors="replace"), digest_size=KEY_BYTES).digest()
-
-
-REDACTED = "redacted"  # the shelf of the posts that have been taken out, so that no later event brings them back
-
-_decoder = msgspec.json.Decoder(Story)
-
-
-@dataclass
-class Plan:
-    """One write, to be made whole or not at all."""
-
-    before: dict[str, Story]
-    after: dict[str, Story | None] = field(default_factory=dict)  # None drops a story
-    notes: dict[str, Mapping[str, bytes | None]] = field(default_factory=dict)
-    news: list[StoryEvent] = field(default_factory=list)
-
-    def citations(self, story_id: str) -> tuple[set[bytes], set[bytes]]:
-        """The keys that a story loses, and those that it gains."""
-        old, new = (cited(it.event) if it else set() for it in (self.before.get(story_id), self.after[story_id]))
-        return old - new, new - old
-
-
-class BaseStore(ABC):
-    def put(self, events: Iterable[StoryEvent]) -> list[StoryEvent]:
-        batch = list(events)
-        return self._write(lambda: self._advancing(batch)).news if batch else []
-
-    def redact(self, records: Iterable[object], feed: str | None = None) -> int:
-        keys = withdrawn(records)
-        if not (keys and self._citing(keys)):  # nearly always, and it takes no lock
-            return 0
-        return len(self._write(lambda: self._redacting(keys, feed)).after)
-
-    def forget(self, story_ids: Iterable[str]) -> None:
-        if after := dict.fromkeys(story_ids):
-            self._write(lambda: Plan(self._by_id(after), after))
-
-    def get(self, story_id: str) -> Story | None:
-        return next(iter(self.many([story_id])), None)
-
-    @abstractmethod
-    def many(self, story_ids: Iterable[str]) -> list[Story]: ...
-
-    @abstractmethod
-    def notes(self, shelf: str, keys: Iterable[str] | None = None) -> dict[str, bytes]: ...
-
-    @abstractmethod
-    def _citing(self, keys: set[bytes]) -> set[str]:
-        """The ids of the stories that cite any of these."""
-
-    @abstractmethod
-    def _write(self, planning: Callable[[], Plan]) -> Plan:
-        """Make a plan and carry it out, with no other write in between."""
-
-    def _by_id(self, story_ids: Iterable[str]) -> dict[str, Story]:
-        return {story.event.story_id: story for story in self.many(story_ids)}
-
-    def _advancing(self, events: list[StoryEvent]) -> Plan:
-        plan = Plan(self._by_id({event.story_id for event in events}))
-        marks = [{_mark(event, key): key for key in cited_posts(event)} for event in events]
-        redacted = self.notes(REDACTED, set().union(*marks))
-        for event, keys in zip(events, marks, strict=True):
-            story = plan.after.get(event.story_id) or plan.before.get(event.story_id)
-            if story is None or event.revision > story.event.revision:
-                gone = {key for mark, key in keys.items() if mark in redacted}
-                plan.news.append(without(event, gone) if gone else event)
-                plan.after[event.story_id] = advanced(story, plan.news[-1])
-        return plan
-
-    def _redacting(self, keys: set[bytes], feed: str | None) -> Plan:
-        plan, marks = Plan(self._by_id(sorted(self._citing(keys)))), dict[str, bytes]()
-        for story_id, story in plan.before.items():
-            if feed in (None, lane_feed(story.event.lane)):
-                rest = without(story.event, keys)
-                plan.after[story_id] = replace(story, event=rest)
-                marks |= {_mark(rest, key): b"" for key in cited_posts(story.event) - cited_posts(rest)}
-        plan.notes[REDACTED] = marks
-        return plan
-
-
-def encoded(story: Story, change: int) -> bytes:
-    return msgspec.json.encode(replace(story, change=change))
-
-
-def decoded(body: bytes) -> Story:
-    try:
-        return _decoder.decode(body)
-    except ValueError as error:
-        raise StoreError(f"a stored story is damaged ({error}): restore the store from a copy") from None
 
 
 def _mark(event: StoryEvent, key: bytes) -> str:

@@ -11,20 +11,20 @@ import redis
 from tipwire.desk.store import FORMAT, StoreError, Story, check_format
 from tipwire.desk.store.base import KEY_BYTES, BaseStore, Plan, decoded, encoded
 
-SHARD_BYTES = 2  # citations are spread over many small sorted sets, which Redis packs tightly
+SHARD_BYTES = 2  # the keys of what stories quote are spread over many small sorted sets, which Redis packs tightly
 
 _CHANGES = """
 local ids = redis.call('ZRANGEBYSCORE', KEYS[1], '(' .. ARGV[1], '+inf', 'LIMIT', 0, ARGV[2])
 for place, id in ipairs(ids) do ids[place] = redis.call('HGET', KEYS[2], id) end
 return ids
 """
-_CITE = f"""
+_UPDATE_KEYS = f"""
 for place = 3, #ARGV do
     local shard = ARGV[1] .. string.sub(ARGV[place], 1, {SHARD_BYTES})
     if ARGV[2] == 'add' then redis.call('ZADD', shard, 0, ARGV[place]) else redis.call('ZREM', shard, ARGV[place]) end
 end
 """
-_CITING = f"""
+_QUOTING = f"""
 local found = {{}}
 for place = 2, #ARGV do
     local key = ARGV[place]
@@ -50,19 +50,22 @@ class RedisStore(BaseStore):
     """A `Store` whose keys begin with `prefix`. It does not touch Redis until it is used."""
 
     def __init__(self, client: redis.Redis, prefix: str = "tipwire-desk") -> None:
-        self._client, self._prefix = client, prefix
-        self._counters, self._stories, self._changes = (f"{prefix}:{it}" for it in ("counters", "stories", "changes"))
+        self._client = client
+        self._prefix = prefix
+        self._counters = f"{prefix}:counters"
+        self._stories = f"{prefix}:stories"
+        self._changes = f"{prefix}:changes"
         self._shards = f"{prefix}:citations:"
-        self._highest, self._has_written = 0, False
+        self._highest = 0  # the highest change that it has seen
+        self._has_written = False
 
     def many(self, story_ids: Iterable[str]) -> list[Story]:
         return list(map(decoded, self._fields(self._stories, story_ids).values()))
 
     def changes(self, after: int, limit: int = 500) -> list[Story]:
         with self._redis() as client:
-            return [
-                decoded(body) for body in client.eval(_CHANGES, 2, self._changes, self._stories, after, limit) if body
-            ]
+            bodies = client.eval(_CHANGES, 2, self._changes, self._stories, after, limit)
+        return [decoded(body) for body in bodies if body]
 
     def last_change(self) -> int:
         last = int(self._counted().get("change", 0))
@@ -71,10 +74,10 @@ class RedisStore(BaseStore):
 
     def epoch(self) -> str:
         while not (epoch := self._counted().get("epoch")):
-            with self._redis() as client:
-                client.pipeline().hsetnx(self._counters, "epoch", token_hex(8)).hsetnx(
-                    self._counters, "format", FORMAT
-                ).execute()
+            with self._redis() as client, client.pipeline() as pipeline:
+                pipeline.hsetnx(self._counters, "epoch", token_hex(8))
+                pipeline.hsetnx(self._counters, "format", FORMAT)
+                pipeline.execute()
         return epoch.decode()
 
     def notes(self, shelf: str, keys: Iterable[str] | None = None) -> dict[str, bytes]:
@@ -95,15 +98,16 @@ class RedisStore(BaseStore):
     def close(self) -> None:
         self._client.close()
 
-    def _citing(self, keys: set[bytes]) -> set[str]:
+    def _quoting(self, keys: set[bytes]) -> set[str]:
         with self._redis() as client:
-            return {entry[KEY_BYTES:].decode() for entry in client.eval(_CITING, 0, self._shards, *keys)}
+            return {entry[KEY_BYTES:].decode() for entry in client.eval(_QUOTING, 0, self._shards, *keys)}
 
     def _write(self, planning: Callable[[], Plan]) -> Plan:
         """Every write of a story changes the counters, so one that came between makes this one start again."""
 
         def attempt(pipeline: Any) -> Plan:
-            last, plan = self._numbered_from(), planning()
+            last = self._numbered_from()
+            plan = planning()
             pipeline.multi()
             self._queue_stories(pipeline, plan, last)
             self._queue_notes(pipeline, plan.notes)
@@ -128,9 +132,9 @@ class RedisStore(BaseStore):
             else:
                 pipeline.hdel(self._stories, story_id).zrem(self._changes, story_id).hdel(self._counters, "epoch")
                 pipeline.hincrby(self._counters, "change", 1)
-            for verb, keys in zip(("remove", "add"), plan.citations(story_id), strict=True):
+            for verb, keys in zip(("remove", "add"), plan.key_changes(story_id), strict=True):
                 if keys:
-                    pipeline.eval(_CITE, 0, self._shards, verb, *(key + story_id.encode() for key in keys))
+                    pipeline.eval(_UPDATE_KEYS, 0, self._shards, verb, *(key + story_id.encode() for key in keys))
 
     def _queue_notes(self, pipeline: Any, shelves: Mapping[str, Mapping[str, bytes | None]]) -> None:
         for shelf, notes in shelves.items():

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from threading import RLock, get_ident
@@ -13,9 +13,6 @@ import msgspec
 from tipwire.core.errors import TipwireError
 from tipwire.desk.store import FORMAT, StoreError, Story, check_format
 from tipwire.desk.store.base import BaseStore, Plan, decoded, encoded
-
-# A tipwire database file: opening it, its transactions, and what its errors mean.
-
 
 APPLICATION_ID = int.from_bytes(b"tipw")
 BUSY_SECONDS = 10.0
@@ -34,98 +31,6 @@ _CAUSES = {
     sqlite3.SQLITE_IOERR: "cannot be read or written: check its disk, which may be full",
 }
 
-
-class Database:
-    """One connection writes and another reads, so that readers never wait for a long transaction."""
-
-    def __init__(self, path: Path | None, schema: Sequence[str]) -> None:
-        self._name = str(path or "the store in memory")
-        self._writing, self._owner = RLock(), 0
-        self._reading = RLock() if path else self._writing
-        with self._explained():
-            self._writer = self._reader = _connect(path)
-            try:
-                self._prepare(schema)
-                self._reader = _connect(path) if path else self._writer
-            except BaseException:
-                self._writer.close()
-                raise
-
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """Re-entrant: the outermost one commits, or rolls back if it is left by an exception."""
-        with self._writing, self._explained():
-            if self._owner:
-                yield self._writer
-                return
-            self._writer.execute("BEGIN IMMEDIATE")
-            self._owner = get_ident()
-            try:
-                with self._writer:
-                    yield self._writer
-            finally:
-                self._owner = 0
-
-    def rows(self, sql: str, *values: object) -> list[Any]:
-        """Within a transaction, this sees what it has written."""
-        lock, connection = (
-            (self._writing, self._writer) if self._owner == get_ident() else (self._reading, self._reader)
-        )
-        with lock, self._explained():
-            return connection.execute(sql, values).fetchall()
-
-    def scrub(self) -> bool:
-        """Empties the write-ahead log, which holds old pages. False if another program's read keeps it from that."""
-        with self._writing, self._reading, self._explained():
-            self._writer.execute("PRAGMA busy_timeout = 250")
-            try:
-                return not self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-            finally:
-                self._writer.execute(f"PRAGMA busy_timeout = {1000 * BUSY_SECONDS:.0f}")
-
-    def close(self) -> None:
-        with self._writing, self._reading:
-            with suppress(StoreError, sqlite3.ProgrammingError):  # the disk is full, or it is closed already
-                self.scrub()
-            self._reader.close()
-            self._writer.close()
-
-    def _prepare(self, schema: Sequence[str]) -> None:
-        """Another program's database is left untouched."""
-        new = self._is_new()
-        self._writer.execute(f"PRAGMA page_size = {PAGE_BYTES}")
-        self._writer.execute("PRAGMA journal_mode = WAL")
-        self._writer.execute("PRAGMA secure_delete = ON")
-        if new:
-            with self.transaction() as connection:
-                stamps = (f"PRAGMA application_id = {APPLICATION_ID}", f"PRAGMA user_version = {FORMAT}")
-                for statement in (*schema, *stamps) if self._is_new() else ():  # another process may have been quicker
-                    connection.execute(statement)
-
-    def _is_new(self) -> bool:
-        application, version, tables = self._writer.execute(
-            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if application != APPLICATION_ID and (application or tables):
-            raise TipwireError(f"{self._name} {_CAUSES[sqlite3.SQLITE_NOTADB]}")
-        check_format(version, self._name)
-        return not tables
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            if cause := _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
-                raise StoreError(f"{self._name} {cause}") from None
-            raise
-
-
-def _connect(path: Path | None) -> sqlite3.Connection:
-    target = path.absolute() if path else ":memory:"
-    return sqlite3.connect(target, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-
-
 _SCHEMA = (
     "CREATE TABLE counters (change INTEGER NOT NULL, epoch TEXT NOT NULL)",
     "INSERT INTO counters VALUES (0, hex(randomblob(8)))",
@@ -133,6 +38,8 @@ _SCHEMA = (
     "CREATE TABLE citations (key INTEGER, story TEXT, PRIMARY KEY (key, story)) WITHOUT ROWID",
     "CREATE TABLE notes (shelf TEXT, key TEXT, value BLOB NOT NULL, PRIMARY KEY (shelf, key))",
     "CREATE TABLE leases (name TEXT PRIMARY KEY, holder TEXT NOT NULL, until REAL NOT NULL)",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT}",
 )
 _ANY_OF = "IN (SELECT value FROM json_each(?))"
 
@@ -141,7 +48,7 @@ class SqliteStore(BaseStore):
     """A `Store`. With no path, it lives in memory."""
 
     def __init__(self, path: Path | str | None) -> None:
-        self._database = Database(None if path is None else Path(path), _SCHEMA)
+        self._database = _Database(None if path is None else Path(path))
 
     def transaction(self) -> AbstractContextManager[sqlite3.Connection]:
         """Commits a caller's own tables together with what it writes here. It is re-entrant."""
@@ -190,13 +97,14 @@ class SqliteStore(BaseStore):
     def close(self) -> None:
         self._database.close()
 
-    def _citing(self, keys: set[bytes]) -> set[str]:
+    def _quoting(self, keys: set[bytes]) -> set[str]:
         rows = self._database.rows(f"SELECT story FROM citations WHERE key {_ANY_OF}", _listed(map(_number, keys)))
         return {story_id for (story_id,) in rows}
 
     def _write(self, planning: Callable[[], Plan]) -> Plan:
         with self.transaction() as connection:
-            plan, change = planning(), self.last_change()
+            plan = planning()
+            change = self.last_change()
             for story_id, story in plan.after.items():
                 connection.execute("DELETE FROM stories WHERE id = ?", (story_id,))
                 if story:
@@ -205,7 +113,7 @@ class SqliteStore(BaseStore):
                         "INSERT INTO stories (change, id, body) VALUES (?, ?, ?)",
                         (change, story_id, encoded(story, change)),
                     )
-                lost, gained = ([(_number(key), story_id) for key in keys] for keys in plan.citations(story_id))
+                lost, gained = ([(_number(key), story_id) for key in keys] for keys in plan.key_changes(story_id))
                 connection.executemany("DELETE FROM citations WHERE key = ? AND story = ?", lost)
                 connection.executemany("INSERT INTO citations VALUES (?, ?)", gained)
             connection.execute("UPDATE counters SET change = ?", (change,))
@@ -213,6 +121,98 @@ class SqliteStore(BaseStore):
                 connection.execute("UPDATE counters SET epoch = hex(randomblob(8))")
             self.write_notes(plan.notes)
         return plan
+
+
+class _Database:
+    """The file. One connection writes and another reads, so that readers never wait for a long transaction."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._name = str(path or "the store in memory")
+        self._owner = 0  # the thread that is in a transaction
+        self._writing = RLock()
+        self._reading = RLock() if path else self._writing
+        with self._explained():
+            self._writer = self._reader = _connect(path)
+            try:
+                self._prepare()
+                self._reader = _connect(path) if path else self._writer
+            except BaseException:
+                self._writer.close()
+                raise
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Re-entrant: the outermost one commits, or rolls back if it is left by an exception."""
+        with self._writing, self._explained():
+            if self._owner:
+                yield self._writer
+                return
+            self._writer.execute("BEGIN IMMEDIATE")
+            self._owner = get_ident()
+            try:
+                with self._writer:
+                    yield self._writer
+            finally:
+                self._owner = 0
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        """Within a transaction, this sees what it has written."""
+        in_transaction = self._owner == get_ident()
+        lock = self._writing if in_transaction else self._reading
+        connection = self._writer if in_transaction else self._reader
+        with lock, self._explained():
+            return connection.execute(sql, values).fetchall()
+
+    def scrub(self) -> bool:
+        """Empties the write-ahead log, which holds old pages. False if another program's read keeps it from that."""
+        with self._writing, self._reading, self._explained():
+            self._writer.execute("PRAGMA busy_timeout = 250")
+            try:
+                return not self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                self._writer.execute(f"PRAGMA busy_timeout = {1000 * BUSY_SECONDS:.0f}")
+
+    def close(self) -> None:
+        with self._writing, self._reading:
+            with suppress(StoreError, sqlite3.ProgrammingError):  # the disk is full, or it is closed already
+                self.scrub()
+            self._reader.close()
+            self._writer.close()
+
+    def _prepare(self) -> None:
+        """Another program's database is left untouched."""
+        new = self._is_new()
+        self._writer.execute(f"PRAGMA page_size = {PAGE_BYTES}")
+        self._writer.execute("PRAGMA journal_mode = WAL")
+        self._writer.execute("PRAGMA secure_delete = ON")
+        if new:
+            with self.transaction() as connection:
+                if self._is_new():  # another process may have been quicker
+                    for statement in _SCHEMA:
+                        connection.execute(statement)
+
+    def _is_new(self) -> bool:
+        application, version, tables = self._writer.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if application != APPLICATION_ID and (application or tables):
+            raise TipwireError(f"{self._name} {_CAUSES[sqlite3.SQLITE_NOTADB]}")
+        check_format(version, self._name)
+        return not tables
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            if cause := _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
+                raise StoreError(f"{self._name} {cause}") from None
+            raise
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    target = path.absolute() if path else ":memory:"
+    return sqlite3.connect(target, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
 
 
 def _listed(values: Iterable[str | int]) -> str:

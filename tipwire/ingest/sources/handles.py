@@ -4,6 +4,7 @@ import logging
 import re
 import time
 from collections import OrderedDict
+from collections.abc import Callable, Collection
 from itertools import islice
 from threading import Lock, Thread
 from urllib.parse import urlsplit
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 APPVIEW = "https://public.api.bsky.app"
 PUBLIC_FEED = "bluesky"  # the name of a feed from Bluesky's own hosts
+WEB_DID = "did:web:"  # a domain follows
 REMEMBERED = 50_000
 MAX_WANTED = 1000
 PER_REQUEST = 25  # the AppView's limit
@@ -39,19 +41,16 @@ class _Profiles(Struct):
     profiles: list[_Profile]
 
 
-def is_did(user: str) -> bool:
-    return bool(_DID.fullmatch(user))
-
-
-def is_handle(user: str) -> bool:
-    return bool(_HANDLE.fullmatch(user))
-
-
 class Handles:
-    """Safe to share between threads. With no AppView, it knows only what it is told."""
+    """The desk's `Names` for Bluesky. Safe to share between threads.
 
-    def __init__(self, appview: str | None) -> None:
+    With no AppView, it knows only what it is told. `by_feed` is for a desk that reads no source itself: it asks
+    Bluesky's AppView only while some stories came from Bluesky's own hosts.
+    """
+
+    def __init__(self, appview: str | None, *, by_feed: bool = False) -> None:
         self._appview = appview
+        self._by_feed = by_feed
         self._lock = Lock()
         self._known: OrderedDict[str, tuple[str | None, float]] = OrderedDict()  # with when to ask again
         self._wanted: dict[str, None] = {}  # a thread is at work while there are any
@@ -60,17 +59,27 @@ class Handles:
         """The handle if it is known, or else `user` itself. It never waits: a DID is looked up for the next time."""
         with self._lock:
             handle, stale_at = self._known.get(user, (None, 0.0))
-            if self._appview and stale_at <= time.monotonic() and is_did(user):
+            if self._appview and stale_at <= time.monotonic() and _DID.fullmatch(user):
                 self._want(user, self._appview)
-        return handle or user
+        return handle or user.removeprefix(WEB_DID)
 
-    def owner(self, handle: str) -> str | None:
-        """The DID that was last known to have it."""
+    def is_name(self, text: str) -> bool:
+        return bool(_HANDLE.fullmatch(text))
+
+    def owner(self, name: str, is_quoted: Callable[[str], bool]) -> str | None:
+        """The DID that is this domain, or else the one that was last known to have the handle."""
+        if is_quoted(WEB_DID + name):
+            return WEB_DID + name
         with self._lock:
-            return next((did for did, (known, _) in reversed(self._known.items()) if known == handle), None)
+            return next((did for did, (handle, _) in reversed(self._known.items()) if handle == name), None)
+
+    def use_feeds(self, feeds: Collection[str]) -> None:
+        if self._by_feed:
+            with self._lock:
+                self._appview = APPVIEW if PUBLIC_FEED in feeds else None
 
     def learn(self, did: str, handle: str | None) -> None:
-        valid = handle.lower() if handle and is_handle(handle.lower()) else None
+        valid = handle.lower() if handle and self.is_name(handle.lower()) else None
         with self._lock:
             self._known[did] = valid, time.monotonic() + FRESH_SECONDS
             self._known.move_to_end(did)
