@@ -35,7 +35,7 @@ READERS, REQUESTS, CHANGES_A_SECOND, MUTES = 50, 2000, 50, 20
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
-class Newsroom:
+class StoryGenerator:
     """Invents stories from 200,000 words, which are as unevenly common as a language's."""
 
     def __init__(self):
@@ -81,13 +81,14 @@ class Newsroom:
 
 def run_desk(opening, stories, pipe):
     """The desk's own process. It writes too, as `watch` and `serve` do."""
-    newsroom, began = Newsroom(), time.perf_counter()
+    generator = StoryGenerator()
+    began = time.perf_counter()
     with closing(opening()) as store, serving(store, port=0) as url:
         pipe.send((url, time.perf_counter() - began))
         for revision in count(2):
             if pipe.poll(1 / CHANGES_A_SECOND):
                 break
-            store.put([newsroom.story(newsroom.pick.randrange(stories), revision)])
+            store.put([generator.story(generator.pick.randrange(stories), revision)])
     pipe.send(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
 
 
@@ -111,24 +112,27 @@ def timed(client, queries):
     return " / ".join(f"{it:.0f}" for it in np.percentile(times, [50, 95, 99]))
 
 
-def fill(store, newsroom, stories):
+def fill(store, generator, stories):
     for first in range(0, stories, 1000):
-        store.put(newsroom.story(number) for number in range(first, min(first + 1000, stories)))
-    for word in newsroom.vocabulary[1000 : 1000 + MUTES]:
+        store.put(generator.story(number) for number in range(first, min(first + 1000, stories)))
+    for word in generator.vocabulary[1000 : 1000 + MUTES]:
         Mutes(store).mute(Mute("term", word))
 
 
 def measure(name, opening, stories, megabytes):
-    newsroom, context = Newsroom(), multiprocessing.get_context("spawn")
+    generator = StoryGenerator()
+    context = multiprocessing.get_context("spawn")
     with closing(opening()) as store:
-        fill(store, newsroom, stories)
+        fill(store, generator, stories)
     pipe, its_pipe = context.Pipe()
     context.Process(target=run_desk, args=(opening, stories, its_pipe), daemon=True).start()
     its_pipe.close()
-    (url, start_up), stop, received = pipe.recv(), Event(), [0] * READERS
+    url, start_up = pipe.recv()
+    stop = Event()
+    received = [0] * READERS
     Thread(target=listen, args=(url, stop, received), daemon=True).start()
     with Client(url) as client:
-        times = [timed(client, [ask() for _ in range(REQUESTS)]) for ask in (newsroom.listing, newsroom.search)]
+        times = [timed(client, [ask() for _ in range(REQUESTS)]) for ask in (generator.listing, generator.search)]
         assert client.get("/api/status").json()["readers"] == READERS
     stop.set()
     pipe.send("stop")

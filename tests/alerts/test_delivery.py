@@ -1,8 +1,10 @@
 """The delivery log, on both stores."""
 
+import socket
 import subprocess
 import sys
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 
@@ -118,9 +120,9 @@ def test_what_is_deleted_dismissed_or_muted_while_it_waits_is_not_sent(store, ho
 
 
 def test_a_target_that_hangs_or_is_gone_holds_up_no_other(store, load, receiver):
-    with Receiver() as gone:
-        pass
-    with Receiver() as stuck:
+    with socket.socket() as deaf, Receiver() as stuck:
+        deaf.bind(("127.0.0.1", 0))  # it refuses connections, and no other test can take its port
+        gone = SimpleNamespace(url=f"http://127.0.0.1:{deaf.getsockname()[1]}")
         released = Event()
         stuck.answer = lambda request: released.wait(20) and 200
         with delivering(store, load(f"webhooks = [{hook(stuck)}, {hook(gone)}, {hook(receiver)}]")) as deliveries:

@@ -128,15 +128,15 @@ def reasons(watchlists, *events):
     return [next((notice.why for notice in preview.notices(one)), None) for one in events]
 
 
-def test_only_a_severity_above_any_told_is_an_escalation(load):
+def test_only_a_severity_above_any_announced_is_an_escalation(load):
     events = [event(severity=level) for level in ["low", "medium", "medium", "high", "low", "high", "critical"]]
     assert reasons(load('severity = "medium"'), *events) == [None, "new", None, "escalated", None, None, "escalated"]
 
 
 def test_a_verdict_that_flaps_falls_silent_until_there_is_another(load):
     verdicts = ["not enough evidence", "disputed"] * 4 + ["not scored", "likely false"]
-    told = reasons(load(), *(event(verdict=verdict) for verdict in verdicts))
-    assert told == ["new", *["verdict"] * 3, *[None] * 5, "verdict"]
+    given = reasons(load(), *(event(verdict=verdict) for verdict in verdicts))
+    assert given == ["new", *["verdict"] * 3, *[None] * 5, "verdict"]
 
 
 def test_a_correction_is_sent_though_the_story_no_longer_matches(load):
@@ -144,10 +144,10 @@ def test_a_correction_is_sent_though_the_story_no_longer_matches(load):
     assert reasons(load("max_fake_probability = 0.3"), *events) == ["new", "verdict", None]
 
 
-def test_what_was_told_passes_down_a_chain_of_merges(load):
+def test_what_was_announced_passes_down_a_chain_of_merges(load):
     events = event(severity="high"), event("b"), merged("a", "b"), merged("b", "c"), event("c", severity="high")
-    told = reasons(load(), *events, event("c", severity="critical"))
-    assert told == ["new", "new", None, None, None, "escalated"]
+    given = reasons(load(), *events, event("c", severity="critical"))
+    assert given == ["new", "new", None, None, None, "escalated"]
 
 
 def test_each_story_of_the_demo_is_announced_once(load):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 
@@ -25,6 +26,8 @@ from tipwire.desk.server import serving
 from tipwire.desk.store.sqlite import SqliteStore
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
+# The page pauses for 700 ms between refreshes, which would be most of a test's time.
+SHORT_PAUSES = "{ const wait = setTimeout; window.setTimeout = (job, ms) => wait(job, ms === 700 ? 50 : ms) }"
 MARKUP = """"'></script></template><!-- end --><img src=x onerror="window.ran=1"><script>window.ran=1</script>{{7*7}}"""
 
 ZANZIBAR = Place("Zanzibar", "city", None, "TZ", -6.16, 39.2)
@@ -124,14 +127,26 @@ class Desk:
         self.port = int(self.url.rpartition(":")[2])
 
 
+@pytest.fixture(scope="module")
+def in_background():
+    """Runs a job while the next test does, and fails at the module's end if the job did."""
+    jobs = []
+    with ThreadPoolExecutor() as pool:
+        yield lambda job: jobs.append(pool.submit(job))
+    for job in jobs:
+        job.result()
+
+
 @pytest.fixture
-def desk(monkeypatch):
+def desk(monkeypatch, in_background):
+    """Stopping a server is mostly waiting, so no test waits for it."""
     monkeypatch.delenv("TIPWIRE_TOKEN", raising=False)
-    with closing(SqliteStore(None)) as store, ExitStack() as stack:
-        desk = Desk(store)
-        stack.callback(desk.stop)
-        desk.start()
-        yield desk
+    stack = ExitStack()
+    desk = Desk(stack.enter_context(closing(SqliteStore(None))))
+    stack.callback(desk.stop)
+    desk.start()
+    yield desk
+    in_background(stack.close)
 
 
 @pytest.fixture(scope="module")
@@ -162,6 +177,7 @@ def checked_page(chromium):
         context.on("request", check)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        context.add_init_script(SHORT_PAUSES)
         context.set_default_timeout(10_000)
         yield context.new_page()
     assert faults == []

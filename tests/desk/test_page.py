@@ -10,7 +10,7 @@ from tests.desk.browser import MARKUP, assert_inert, ferry, marked_up, newsday, 
 from tipwire import Deletion
 from tipwire.core.events import Place
 
-chromium, desk, page = browser.chromium, browser.desk, browser.page
+chromium, desk, in_background, page = browser.chromium, browser.desk, browser.in_background, browser.page
 
 FERRY, RATES, PORT, PRIZE = "Ferry capsizes", "Norway raises", "Fire closes", "Win the lottery"
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.desk import browser
 from tests.desk.browser import ferry, newsday, story
 
-chromium, desk, page = browser.chromium, browser.desk, browser.page
+chromium, desk, in_background, page = browser.chromium, browser.desk, browser.in_background, browser.page
 
 
 @pytest.fixture(autouse=True)

@@ -21,7 +21,7 @@ def desk(store):
         yield client
 
 
-def told(frames, number):
+def received(frames, number):
     return [frame["data"]["event"]["story_id"] for frame in islice(frames, number)]
 
 
@@ -39,7 +39,7 @@ def test_every_reader_gets_what_changes_after_it_connects(store, desk):
     store.put([event("before")])
     with desk.events() as first, desk.events() as second:
         store.put([event("a"), merger("before", into="a")])
-        assert told(first, 2) == told(second, 2) == ["a", "before"]
+        assert received(first, 2) == received(second, 2) == ["a", "before"]
     wait_for(lambda: readers(desk) == 0)
 
 
@@ -50,7 +50,7 @@ def test_it_resumes_with_nothing_missed_or_repeated(store, desk):
     store.put(event(str(number)) for number in range(450))
     with desk.events(headers={"Last-Event-ID": last}, params={"after": 0}) as frames:
         store.put([event("new")])
-        assert told(frames, 451) == [*map(str, range(450)), "new"]
+        assert received(frames, 451) == [*map(str, range(450)), "new"]
 
 
 def test_readers_are_told_when_to_list_again(store, desk):
@@ -73,7 +73,7 @@ def test_a_stalled_reader_holds_up_nobody_and_loses_its_place(store, desk, monke
     monkeypatch.setattr(stream, "STUCK_SECONDS", 1.5)
     with desk.stalled_reader():
         with desk.events() as frames:
-            assert flood(store) == told(frames, 600)
+            assert flood(store) == received(frames, 600)
         wait_for(lambda: readers(desk) == 0)
 
 

@@ -152,7 +152,7 @@ class Index:
     def _add_words(self, row: int, event: StoryEvent) -> None:
         lang = lane_language(event.lane)
         if lang not in self._searched:
-            self._searched[lang] = Postings(lang)
+            self._searched[lang] = Postings(lang, prefixes=True)
             self._on_cards[lang] = Postings(lang)
         self._searched[lang].put(row, searched_words(event))
         self._on_cards[lang].put(row, words_in(card_texts(event)))
@@ -184,7 +184,7 @@ class Index:
             found &= self._mask([self._quoted.with_any([user])])
         term = with_mentions(" ".join(chunk for chunk in q.split() if not is_id(account(chunk))))
         if term:
-            found &= self._mask(rows for it in self._searched.values() for rows in it.with_term(term, as_prefix=True))
+            found &= self._mask(rows for it in self._searched.values() for rows in it.with_term(term))
         return found
 
     def _hidden(self, hidden: Hidden) -> Mask:
@@ -213,13 +213,13 @@ class Index:
 class Postings:
     """An inverted index of one language: for each word, the rows that have it."""
 
-    def __init__(self, lang: str | None) -> None:
+    def __init__(self, lang: str | None, *, prefixes: bool = False) -> None:
         self._rows: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
         self._words: dict[int, tuple[str, ...]] = {}
-        self._vocabulary = Vocabulary(lang)
+        self._vocabulary = Vocabulary(lang, prefixes=prefixes)
 
     def put(self, row: int, words: set[str]) -> None:
-        before = self._words.get(row, ())
+        before = self._words.pop(row, ())
         for word in before:
             if word not in words:
                 self._remove(row, word)
@@ -231,15 +231,16 @@ class Postings:
                 insort(rows, row)
             else:
                 rows.append(row)
-        self._words[row] = tuple(words)
+        if words:
+            self._words[row] = tuple(words)
 
     def with_any(self, words: Iterable[str]) -> Rows:
         return np.frombuffer(b"".join(self._rows[word] for word in words if word in self._rows), np.intc)
 
-    def with_term(self, term: str, *, as_prefix: bool = False) -> Iterator[Rows]:
+    def with_term(self, term: str) -> Iterator[Rows]:
         """For each spelling of the term, the rows with all its words."""
         for spelling in spellings(term):
-            alternatives = (self._vocabulary.found_by(word, as_prefix=as_prefix) for word in spelling)
+            alternatives = map(self._vocabulary.found_by, spelling)
             rarest, *others = sorted(map(self.with_any, alternatives), key=len)
             for rows in others:
                 rarest = rarest[np.isin(rarest, rows)]

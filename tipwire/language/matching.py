@@ -113,10 +113,14 @@ class Matcher:
 
 
 class Vocabulary:
-    """The words of an index in one language, filed so that those which a user's word finds are quick to list."""
+    """The words of an index in one language, filed so that those which a user's word finds are quick to list.
 
-    def __init__(self, lang: str | None) -> None:
+    With `prefixes`, a word also finds those that begin with it.
+    """
+
+    def __init__(self, lang: str | None, *, prefixes: bool = False) -> None:
         self._lang = lang
+        self._prefixes = prefixes
         self._filed: defaultdict[str, set[str]] = defaultdict(set)
 
     def add(self, word: str) -> None:
@@ -129,18 +133,18 @@ class Vocabulary:
             if not self._filed[key]:
                 del self._filed[key]
 
-    def found_by(self, asked: str, *, as_prefix: bool = False) -> set[str]:
-        """Its inflections may be among these without being known. `as_prefix` adds the words that begin with it."""
-        alike = min((self._filed.get(key, ()) for key in self._keys(asked)), key=len)
+    def found_by(self, asked: str) -> set[str]:
+        """These include all its inflections, known or not."""
+        alike = min((self._filed.get(key, ()) for key in self._keys(asked)), key=len, default=())
         if _is_run(asked):
             return {word for word in alike if asked in word}
-        if as_prefix and len(asked) >= SHORTEST_PREFIX and not asked.isdigit():
-            return {word for word in alike if word.startswith(asked)} | forms(asked, self._lang)
-        return set(forms(asked, self._lang))
+        longer = () if asked.isdigit() else (word for word in alike if word.startswith(asked))
+        return {*forms(asked, self._lang), *longer}
 
-    @staticmethod
-    def _keys(word: str) -> Iterable[str]:
-        return set(word) if _is_run(word) else [word[:SHORTEST_ROOT]]
+    def _keys(self, word: str) -> Iterable[str]:
+        if _is_run(word):
+            return set(word)
+        return (word[:SHORTEST_PREFIX],) if self._prefixes and len(word) >= SHORTEST_PREFIX else ()
 
 
 @lru_cache(1 << 10)
