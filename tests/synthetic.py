@@ -42,7 +42,11 @@ def write_day(folder, seed, events=48):
 def _reports(pick, kind):
     start, names = pick.uniform(0, 80_000), [_name(pick) for _ in range(8)]
     for _ in range(pick.randint(12, 45)):
-        words = [name for name, share in zip(names, (0.9, 0.6, 0.4, 0.3, 0.3, 0.2, 0.2, 0.2), strict=True) if pick.random() < share]
+        words = [
+            name
+            for name, share in zip(names, (0.9, 0.6, 0.4, 0.3, 0.3, 0.2, 0.2, 0.2), strict=True)
+            if pick.random() < share
+        ]
         words += [*pick.sample(kind, 3), *(_name(pick).lower() for _ in range(5))]
         yield post(_text(pick, NEWS.split(), 1, words), start + pick.expovariate(1 / 1800))
 

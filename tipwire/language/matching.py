@@ -14,7 +14,7 @@ from os.path import commonprefix
 
 import regex
 
-from tipwire.language.tokens import _WORD, MEMO_LENGTH, UNSPACED, sanitise, stemmer, unaccented
+from tipwire.language.tokens import MEMO_LENGTH, UNSPACED, WORD, sanitise, stemmer, unaccented
 
 SHORTEST_ROOT = 3
 SHORTEST_PREFIX = 4  # a search for "war" should not find "warning"
@@ -189,7 +189,7 @@ def for_browser(vocabularies: dict[str, set[str]]) -> dict[str, object]:
             root = len(commonprefix(inflections))  # noqa: RUF071
             groups[lang, len(word) - root, tuple(form[root:] for form in inflections)].append(word)
     return {
-        "patterns": {"clitic": _javascript(_CLITIC), "word": _javascript(_WORD), "run": _javascript(_RUN)},
+        "patterns": {"clitic": _javascript(_CLITIC), "word": _javascript(WORD), "run": _javascript(_RUN)},
         "shortestPrefix": SHORTEST_PREFIX,
         "groups": [
             {"lang": lang, "cut": cut, "endings": endings, "words": " ".join(words)}
@@ -234,7 +234,7 @@ def _sanitised(text: str) -> str:
 
 
 def _words(text: str) -> Spelling:
-    found = _WORD.findall(text.lower())
+    found = WORD.findall(text.lower())
     if not text.isascii():
         found = [part for word in found for part in _RUN.split(word) if part]
     return tuple(map(_folded, found))

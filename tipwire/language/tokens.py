@@ -24,7 +24,7 @@ _NOISE = regex.compile(rf"{URL}|@\w+(?:[.@]\w+)*|\bRT\b|#(\w+)", regex.IGNORECAS
 _LINK = regex.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)'…](?=[.,;:!?)'"]{0,2}(?:\s|$))""")
 _WEB_ADDRESS = regex.compile(r"https?://(?![/\\])[^\s\p{Cc}]+", regex.IGNORECASE)
 _WORD_BREAK = regex.compile(r"\p{Ll}\K(?=\p{Lu})|\p{Lu}\K(?=\p{Lu}\p{Ll})|\p{L}\K(?=\d)|\d\K(?=\p{L})|_")
-_WORD = regex.compile(r"(?:\p{L}\.){2,}|\d+(?:[.,:]\d+)+|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*")
+WORD = regex.compile(r"(?:\p{L}\.){2,}|\d+(?:[.,:]\d+)+|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*")
 _MARK = regex.compile(r"[!?#@\p{Extended_Pictographic}]")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
@@ -41,7 +41,7 @@ def sanitise(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The words of the sanitised text, in lower case and without apostrophes: "I'm" gives "im"."""
-    return [word.replace("'", "").replace("’", "") for word in _WORD.findall(sanitise(text).lower())]
+    return [word.replace("'", "").replace("’", "") for word in WORD.findall(sanitise(text).lower())]
 
 
 def word_set(text: str) -> set[str]:
@@ -123,7 +123,7 @@ class _Chunks(_Memo):
         if word.isalpha() and not word.endswith(_NOISE_ENDS) and unicodedata.is_normalized("NFKC", chunk):
             tokens += self._words[word]  # most chunks have nothing to sanitise
         else:
-            tokens += b"".join(map(self._words.__getitem__, _WORD.findall(sanitise(chunk).lower())))
+            tokens += b"".join(map(self._words.__getitem__, WORD.findall(sanitise(chunk).lower())))
         return self.keep(chunk, tokens)
 
 
