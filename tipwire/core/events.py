@@ -1,9 +1,9 @@
 """The story event: what tipwire publishes. Each one carries its story's whole current state."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from tipwire.core.posts import Post
 
@@ -122,3 +122,4 @@ class StoryEvent(Struct, kw_only=True):
     rank: float = 0.0
     severity: Severity = "low"
     credibility: Credibility
+    extra: dict[str, Any] | UnsetType = UNSET  # the fields that the user's steps added; left out of the JSON if unset

@@ -55,6 +55,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     entity_model: str = ""
     model_folder: str = ""
     text_model: str = ""
+    # the user's own code
+    steps: tuple[str, ...] = ()
 
 
 MODEL_SETTINGS = {"entity_model", "model_folder", "text_model"}  # these name files, which may move
@@ -181,7 +183,7 @@ def _checked(given: str, value: Any, origin: str) -> tuple[str, Any]:
     if name not in _TYPES:
         raise TipwireError(f"{origin}: there is no setting {given!r}; {_hint(name, value)}")
     if isinstance(value, str):
-        value = _words(value) if name == "ignore" else value.strip()
+        value = _words(value) if name in ("ignore", "steps") else value.strip()
     try:
         return name, msgspec.convert(value, _TYPES[name], strict=False)
     except msgspec.ValidationError as error:
