@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# More than the cores, as the tests of the daemons mostly wait.
+WORKERS ?= 4
 
 .PHONY: install demo stack test test-extras lint
 
@@ -16,8 +18,11 @@ demo: install
 stack: install
 	$(BIN)/python -m deploy.local.stack $(if $(KEEP),--keep)
 
+# Compiles first, or every process that the tests start would.
 test: install
-	$(BIN)/pytest
+	$(BIN)/python -m compileall -q tipwire
+	$(BIN)/tipwire demo >/dev/null 2>&1
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
 
 test-extras: .venv-extras/installed
 	TIPWIRE_TEST_EXTRAS=1 .venv-extras/bin/pytest tests/fakenews

@@ -15,7 +15,7 @@ from benchmarks.common import print_header, print_row, stream
 from benchmarks.servers import servers
 from tests.daemons.rig import by_lane
 from tipwire.runtime.kafka.reader import records
-from tipwire.runtime.kafka.topics import STEPS, STORIES, TWEETS
+from tipwire.runtime.pipeline import STAGES, STORIES, TWEETS
 
 EVENT_RATE = 20  # posts a second of event time, in the paced stream
 
@@ -54,7 +54,7 @@ def bare_loop(rig, topic):
 def drain(rig, stage, daemon):
     """Wakes a held daemon. Returns the CPU seconds that it takes to commit all its input."""
     with rig.broker.consumer(group_id=rig.deployment.group(stage)) as watcher:
-        ends = watcher.end_offsets(watcher.partitions(rig.deployment.named(STEPS[stage].reads)))
+        ends = watcher.end_offsets(watcher.partitions(rig.deployment.named(STAGES[stage].reads)))
         start = cpu_seconds(daemon)
         daemon.send_signal(signal.SIGCONT)
         for partition, end in ends.items():
@@ -65,17 +65,17 @@ def drain(rig, stage, daemon):
 
 def efficiency(rig):
     """Each daemon, warmed up by the demo, is held until its whole input is there, and then timed alone."""
-    daemons = {stage: rig.start("run", stage) for stage in STEPS}
+    daemons = {stage: rig.start("run", stage) for stage in STAGES}
     rig.command("produce", tipwire.DEMO, "--feed", "warm-up")
     rig.settle()
-    warm_up = {stage: len(rig.read(step.reads)) for stage, step in STEPS.items()}
+    warm_up = {stage: len(rig.read(spec.reads)) for stage, spec in STAGES.items()}
     for daemon in daemons.values():
         daemon.send_signal(signal.SIGSTOP)
     tipwire.produce(stream("mixed_en"), deployment=rig.deployment)
     print_header("Daemon", "Messages", "Messages per CPU second", "Bare loop", "Ratio")
     for stage, daemon in daemons.items():
         spent = drain(rig, stage, daemon)
-        count, bare_spent = bare_loop(rig, STEPS[stage].reads)
+        count, bare_spent = bare_loop(rig, STAGES[stage].reads)
         ours, bare = (count - warm_up[stage]) / spent, count / bare_spent
         print_row(stage, f"{count - warm_up[stage]:,}", f"{ours:,.0f}", f"{bare:,.0f}", f"{ours / bare:.2f}")
     assert rig.settle()["replay/en"] == by_lane(tipwire.replay(stream("mixed_en")))["replay/en"]
@@ -103,7 +103,7 @@ def listen(rig, arrivals, done):
 def hold_rate(rig, rate):
     path, arrivals, lags, done = rig.folder / "even.jsonl", [], [], Event()
     posts = write_even_stream(path)
-    for stage in STEPS:
+    for stage in STAGES:
         rig.start("run", stage)
     rig.command("produce", tipwire.DEMO, "--feed", "warm-up")
     rig.settle()

@@ -13,7 +13,7 @@ from benchmarks.servers import servers
 from tests.daemons import saboteur
 from tests.daemons.rig import by_lane, wait_for
 from tipwire.ingest.feed import Feed
-from tipwire.runtime.kafka.topics import STEPS
+from tipwire.runtime.pipeline import STAGES
 
 LANGUAGES = "en,es"  # the rig's two lanes
 PARTS = 120
@@ -26,7 +26,7 @@ class Run:
         self.rig = rig
         size = len(messages) // PARTS + 1
         self.parts = (messages[start : start + size] for start in range(0, len(messages), size))
-        self.daemons = {stage: self.start(stage) for stage in STEPS}
+        self.daemons = {stage: self.start(stage) for stage in STAGES}
 
     def start(self, stage, *sabotage):
         module = saboteur.__name__ if sabotage else "tipwire"
@@ -53,7 +53,7 @@ def nothing(run, kafka, redis):
 
 def twenty_kills_at_random_moments(run, kafka, redis):
     pick = random.Random()
-    for stage in pick.sample([*STEPS] * 5, 20):
+    for stage in pick.sample([*STAGES] * 5, 20):
         wait_for(run.daemons[stage].partitions)
         run.play(5)
         time.sleep(pick.uniform(0, 0.3))
@@ -61,7 +61,7 @@ def twenty_kills_at_random_moments(run, kafka, redis):
 
 
 def a_kill_at_each_step_of_each_stages_commit(run, kafka, redis):
-    for stage in STEPS:
+    for stage in STAGES:
         for step in saboteur.STEPS:
             if step != "checkpoint" or stage == "cluster":
                 run.play_until_sabotaged(run.replace(stage, step, "SIGKILL"))
@@ -102,7 +102,7 @@ def one_worker_to_two_and_back(run, kafka, redis):
     run.play(30)
     run.rig.settle()
     second = run.rig.start("run", "all")
-    while not all(len(second.partitions(stage)) == 6 for stage in STEPS):
+    while not all(len(second.partitions(stage)) == 6 for stage in STAGES):
         run.play(1)
         time.sleep(0.3)
     run.play(30)

@@ -5,6 +5,8 @@ from hypothesis import settings
 
 from tipwire import Settings
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side, and idle threads spin
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -12,7 +12,7 @@ import pytest
 from tests.streams import FERRY, post, posts
 from tipwire import DEMO, Replay, Settings, replay
 from tipwire.cli.player import preparing
-from tipwire.runtime import replay as pacing
+from tipwire.runtime.replay import LONGEST_PAUSE
 
 
 def tipwire(*arguments, stdin=None, code=0):
@@ -107,7 +107,7 @@ def test_help_loads_no_heavy_library():
 
 def test_speed_paces_a_replay_and_skips_long_gaps(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr(pacing.time, "monotonic", lambda: clock[0])
-    monkeypatch.setattr(pacing.time, "sleep", lambda wait: clock.append(clock.pop() + wait))
+    monkeypatch.setattr("time.monotonic", lambda: clock[0])
+    monkeypatch.setattr("time.sleep", lambda wait: clock.append(clock.pop() + wait))
     list(Replay([post("a", 0), post("b", 30), post("c", 80_000)], speed=10))
-    assert clock == [pytest.approx(6 + pacing.LONGEST_PAUSE)]
+    assert clock == [pytest.approx(6 + LONGEST_PAUSE)]

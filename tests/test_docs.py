@@ -109,6 +109,13 @@ def test_the_python_examples_run(page, capsys):
 
 
 @pytest.mark.usefixtures("_among_examples")
+@pytest.mark.parametrize("number", range(len(blocks("docs/extending.md", "python"))))
+def test_each_example_of_extending_stands_alone(number, capsys):
+    exec(blocks("docs/extending.md", "python")[number], {})
+    assert "Rotterdam" in capsys.readouterr().out
+
+
+@pytest.mark.usefixtures("_among_examples")
 @pytest.mark.parametrize("page", list(filter(offline_commands, PAGES)))
 def test_the_offline_commands_run(page, capsys):
     for words in offline_commands(page):

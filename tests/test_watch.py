@@ -18,9 +18,10 @@ from tests.stores.samples import event as story
 from tests.stores.samples import excerpt
 from tests.streams import FERRY, RATES, deletion, post, posts
 from tests.test_cli import tipwire as command
-from tipwire.desk import store as pulse
+from tipwire.cluster.snapshot import unpack
+from tipwire.desk.store import Heartbeat
 from tipwire.desk.store.sqlite import SqliteStore
-from tipwire.runtime import watch as durable
+from tipwire.runtime.watch import Journal
 
 
 @contextmanager
@@ -93,7 +94,7 @@ def test_clusters_outlast_a_stop_and_a_change_of_settings(tmp_path):
 
 
 def test_a_deleted_post_leaves_the_disk_by_the_next_checkpoint(tmp_path, monkeypatch):
-    monkeypatch.setattr(durable, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("tipwire.runtime.watch.CHECKPOINT_SECONDS", 0)
     ferry, stop = posts([f"{FERRY[0]} xyzzy", *FERRY[1:]]), Event()
 
     def on_disk():
@@ -158,7 +159,7 @@ def test_a_dropped_language_closes_its_stories_and_leaves_the_checkpoint(tmp_pat
         first_event(server, tmp_path / "w.db")
         assert first_event(server, tmp_path / "w.db", lang="fr").type == "closed"
     with closing(SqliteStore(tmp_path / "w.db")) as store:
-        assert b"Zanzibar" not in durable.Journal(store, "jetstream").checkpoint()[1]
+        assert "jetstream/en" not in unpack(Journal(store, "jetstream").checkpoint()[1])
 
 
 def test_it_leaves_signs_of_life_and_deletes_in_its_own_feed_only(tmp_path, monkeypatch):
@@ -169,9 +170,9 @@ def test_it_leaves_signs_of_life_and_deletes_in_its_own_feed_only(tmp_path, monk
         server.publish(posts(FERRY, start=2))
         first_event(server, tmp_path / "w.db")
         assert (store.get("jetstream").event.headline, store.get("other").event.headline) == (None, headline)
-        assert not pulse.Heartbeat(store).silence()
-        monkeypatch.setattr(pulse, "SILENT_SECONDS", 0)
-        assert "feed jetstream has been silent" in pulse.Heartbeat(store).silence()
+        assert not Heartbeat(store).silence()
+        monkeypatch.setattr("tipwire.desk.store.SILENT_SECONDS", 0)
+        assert "feed jetstream has been silent" in Heartbeat(store).silence()
 
 
 @pytest.mark.parametrize("option", ["--report", "--assignments"])

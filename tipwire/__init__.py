@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from tipwire.fakenews.checking import load_model as load_model
     from tipwire.fakenews.labelled import Labelled as Labelled
     from tipwire.ingest import read_posts as read_posts
+    from tipwire.ingest.sources.base import Sink as Sink
+    from tipwire.ingest.sources.base import Source as Source
     from tipwire.runtime.desk import Desk as Desk
     from tipwire.runtime.kafka.deployment import Deployment as Deployment
     from tipwire.runtime.kafka.produce import produce as produce
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from tipwire.runtime.replay import DEMO as DEMO
     from tipwire.runtime.replay import Replay as Replay
     from tipwire.runtime.replay import replay as replay
+    from tipwire.runtime.steps import DROP as DROP
     from tipwire.runtime.watch import Watch as Watch
     from tipwire.training import list_models as list_models
     from tipwire.training.evaluation import evaluate as evaluate
@@ -43,6 +46,7 @@ _EXPORTS = {
     "fakenews.checking": ["check", "load_model"],
     "fakenews.labelled": ["Labelled"],
     "ingest": ["read_posts"],
+    "ingest.sources.base": ["Sink", "Source"],
     "runtime.desk": ["Desk"],
     "runtime.kafka.deployment": ["Deployment"],
     "runtime.kafka.produce": ["produce"],
@@ -50,6 +54,7 @@ _EXPORTS = {
     "runtime.kafka.serve": ["serve"],
     "runtime.kafka.worker": ["run"],
     "runtime.replay": ["DEMO", "Replay", "replay"],
+    "runtime.steps": ["DROP"],
     "runtime.watch": ["Watch"],
     "training": ["list_models"],
     "training.evaluation": ["evaluate"],

@@ -1,15 +1,21 @@
 """A real Kafka broker and Redis server on loopback, without Docker, for `make stack`, the tests and the benchmarks."""
 
 import base64
+import os
 import shutil
 import socket
 import subprocess
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 PACKAGES = {"java": "openjdk-17-jre-headless", "mvn": "maven", "redis-server": "redis-server", "openssl": "openssl"}
 START_SECONDS = 90
+BRIEF_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+
+# Below the ports that outgoing connections take, and apart from those of tests that run beside this process.
+_ports = iter(range(20_000 + os.getpid() % 120 * 100, 32_700))
 
 
 def what_to_install():
@@ -19,8 +25,10 @@ def what_to_install():
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    for port in _ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise RuntimeError("no port is free")
 
 
 class Server:
@@ -80,11 +88,14 @@ class Redis(Server):
 
 
 class Kafka(Server):
-    """One node in KRaft mode. `listeners` adds ports by security protocol, and `properties` sets anything else."""
+    """One node in KRaft mode. `listeners` adds ports by security protocol, and `properties` sets anything else.
+
+    A `brief` one starts sooner and takes less CPU under a light load, but is slower under a heavy one.
+    """
 
     ready_line = "Kafka Server started"
 
-    def __init__(self, folder, listeners=None, properties=None):
+    def __init__(self, folder, listeners=None, properties=None, *, brief=False):
         super().__init__(folder)
         self.address = f"127.0.0.1:{self.port}"
         ports = {"PLAINTEXT": self.port, "CONTROLLER": free_port(), **(listeners or {})}
@@ -107,7 +118,7 @@ class Kafka(Server):
             **(properties or {}),
         }
         (self.folder / "server.properties").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
-        java = ["java", "-Xmx1g", "-cp", self._classpath()]
+        java = ["java", "-Xmx1g", *(BRIEF_JVM if brief else ()), "-cp", self._classpath()]
         cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         storage = [
             "kafka.tools.StorageTool",

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import tipwire
 from deploy.local.servers import Kafka, Redis, what_to_install
-from tipwire.runtime.kafka.topics import STEPS
+from tipwire.runtime.pipeline import STAGES
 
 TIPWIRE = [sys.executable, "-m", "tipwire"]
 
@@ -38,7 +38,7 @@ def play(folder, keep):
         variables = {"TIPWIRE_KAFKA": kafka.address, "TIPWIRE_REDIS": redis.url}
         environment = {name: value for name, value in os.environ.items() if not name.startswith("TIPWIRE_")} | variables
         print("Starting the daemons, and playing the fictional demo stream.", flush=True)
-        daemons = {stage: stack.enter_context(daemon(stage, environment, folder / f"{stage}.log")) for stage in STEPS}
+        daemons = {stage: stack.enter_context(daemon(stage, environment, folder / f"{stage}.log")) for stage in STAGES}
         subprocess.run([*TIPWIRE, "produce", tipwire.DEMO], env=environment, check=True)
         while not drained(tipwire.Deployment(kafka=kafka.address, redis=redis.url)):
             for stage, process in daemons.items():

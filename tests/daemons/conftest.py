@@ -41,7 +41,9 @@ def kafka(tools, certificate, tmp_path_factory):
         "listener.name.sasl_ssl.plain.sasl.jaas.config": "org.apache.kafka.common.security.plain.PlainLoginModule "
         'required user_desk="kafka-secret";',
     }
-    with Kafka(tmp_path_factory.mktemp("servers") / "kafka", {"SASL_SSL": port}, IMPATIENT_BROKER | security) as server:
+    with Kafka(
+        tmp_path_factory.mktemp("servers") / "kafka", {"SASL_SSL": port}, IMPATIENT_BROKER | security, brief=True
+    ) as server:
         server.secure_port = port
         yield server
 

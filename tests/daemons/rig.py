@@ -28,11 +28,11 @@ IMPATIENT_BROKER = {
 }
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=60, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
@@ -142,5 +142,5 @@ class Rig:
 
     def settle(self, seconds=60):
         """Wait until every stage has answered everything, and return what was published."""
-        wait_for(lambda: drained(self.deployment), seconds)
+        wait_for(lambda: drained(self.deployment), seconds, pause=0.3)  # each look costs two new clients
         return self.stories()

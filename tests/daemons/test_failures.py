@@ -14,10 +14,11 @@ from kafka.errors import KafkaError
 from deploy.local.servers import free_port
 from tests.daemons.rig import by_lane, http, wait_for
 from tests.daemons.saboteur import STEPS as COMMIT_STEPS
-from tipwire import DEMO, Deployment, models, replay
+from tipwire import DEMO, Deployment, Settings, models, replay
+from tipwire.cluster import Cluster
 from tipwire.runtime.kafka import broker
 from tipwire.runtime.kafka.checkpoints import Checkpoint, Header, connect
-from tipwire.runtime.kafka.topics import STEPS
+from tipwire.runtime.pipeline import STAGES
 
 SABOTEUR = "tests.daemons.saboteur"
 STATELESS = ("run", "filter", "summarize", "classify")
@@ -55,8 +56,8 @@ def refusal(rig, *options, stage="cluster"):
 
 def test_kills_at_random_moments(rig, play, expected):
     pick = random.Random(1)
-    daemons = {stage: rig.start("run", stage, worker="a") for stage in STEPS}
-    for stage in [*STEPS, *pick.choices(list(STEPS), k=4)]:
+    daemons = {stage: rig.start("run", stage, worker="a") for stage in STAGES}
+    for stage in [*STAGES, *pick.choices(list(STAGES), k=4)]:
         wait_for(daemons[stage].partitions)
         play(1)
         time.sleep(pick.uniform(0, 0.4))
@@ -68,7 +69,7 @@ def test_kills_at_random_moments(rig, play, expected):
 
 @pytest.mark.parametrize("stage", ["cluster", "classify"])
 def test_a_kill_at_each_step_of_the_commit(rig, play, expected, stage):
-    rig.start("run", *STEPS.keys() - {stage})
+    rig.start("run", *STAGES.keys() - {stage})
     for step in COMMIT_STEPS:
         if step != "checkpoint" or stage == "cluster":
             doomed = rig.start(step, "SIGKILL", "run", stage, module=SABOTEUR, worker="a")
@@ -99,11 +100,10 @@ def test_a_paused_worker_wakes_up_fenced(rig, play, expected, step):
 def test_a_fenced_worker_cannot_overwrite_a_newer_checkpoint(rig):
     with connect(rig.deployment) as redis:
         checkpoint = Checkpoint(redis, "topics", 0)
-        saves = [(10, b"new"), (9, b"stale"), (10, b"late")]
-        saved = [
-            checkpoint.save(Header(offset=offset, fingerprint={}, live_stories={}), state) for offset, state in saves
-        ]
-        assert (saved, checkpoint.load()[1]) == ([True, False, False], b"new")
+        new = Cluster(Settings()).snapshot()
+        saves = [(10, new), (9, b"stale"), (10, b"late")]
+        saved = [checkpoint.save(Header(offset=offset, live_stories={}), state) for offset, state in saves]
+        assert (saved, checkpoint.load()[1]) == ([True, False, False], new)
 
 
 def test_a_broker_restart(rig, kafka, play, expected):
@@ -153,7 +153,7 @@ def test_from_one_worker_to_two_and_back(rig, play, expected):
     rig.settle()
     second = rig.start("run", "all")
     play(1)
-    for stage in STEPS:  # the lanes are in partitions 2 and 3, and each worker gets one
+    for stage in STAGES:  # the lanes are in partitions 2 and 3, and each worker gets one
         wait_for(lambda stage=stage: sorted(worker.partitions(stage) for worker in (first, second)) == [[0, 2], [1, 3]])
     play(3)
     rig.settle()
@@ -233,7 +233,7 @@ def test_offsets_that_were_moved_back_are_refused(rig, play, stage):
     rig.settle()
     daemon.stop()
     with rig.broker.consumer(group_id=rig.deployment.group(stage)) as consumer:
-        consumer.commit({TopicPartition(rig.deployment.named(STEPS[stage].reads), 3): OffsetAndMetadata(0)})
+        consumer.commit({TopicPartition(rig.deployment.named(STAGES[stage].reads), 3): OffsetAndMetadata(0)})
     assert "moved by hand" in refusal(rig, stage=stage)
 
 

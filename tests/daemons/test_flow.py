@@ -76,15 +76,22 @@ def test_bad_messages_become_dead_letters_and_block_nothing(rig, two_lanes):
     rig.feed([message for part in parts[1:] for message in part])
     assert rig.settle() == expected
 
-    letters = rig.read("dead-letters")
-    assert sorted(letter["stage"] for letter in letters) == ["cluster"] * 2 + ["filter"] * 8 + ["summarize"]
-    jsonschema.validate(letters[0], json_schema("dead-letters"))
-    garbled = next(letter for letter in letters if letter["value"] == "\\xff{")
+    refused = rig.read("dead-letters")
+    assert sorted(entry["stage"] for entry in refused) == ["cluster"] * 2 + ["filter"] * 8 + ["summarize"]
+    jsonschema.validate(refused[0], json_schema("dead-letters"))
+    garbled = next(entry for entry in refused if entry["value"] == "\\xff{")
     origin = {(record.topic, record.partition, record.offset): record for record in records(rig.broker, "tweets")}
     assert origin[garbled["topic"], garbled["partition"], garbled["offset"]].value == b"\xff{"
     assert "produce kafka:TOPIC" in garbled["cause"]
-    assert rig.status().dead_letters == 11
+    assert (rig.status().dead_letters, rig.status().dead_letters_exact) == (11, True)
     assert 'tipwire_dead_letters_total{stage="filter"} 8.0' in http(port, "/metrics")[1]
+
+
+def test_status_estimates_many_dead_letters_from_the_newest(rig, monkeypatch):
+    monkeypatch.setattr("tipwire.runtime.kafka.reader.COUNTED_OFFSETS", 10)
+    rig.send("dead-letters", [b"{}"] * 1200)
+    assert (rig.status().dead_letters, rig.status().dead_letters_exact) == (1200, False)
+    assert "dead letters  about 1,200" in rig.command("status", code=1).stdout
 
 
 def test_metrics_health_and_status_follow_the_stream(rig, two_lanes):
@@ -116,7 +123,7 @@ def test_a_backlog_over_partitions_comes_in_order_of_time_and_once_across_a_cras
     relay.stop()
     expected = json.loads(encode(list(Feed(source.removeprefix("kafka:"), "en", 60).extend(stream))))
     assert rig.read("tweets")[: len(expected)] == expected
-    assert [(letter["stage"], letter["value"]) for letter in rig.read("dead-letters")] == [("produce", "not json")]
+    assert [(entry["stage"], entry["value"]) for entry in rig.read("dead-letters")] == [("produce", "not json")]
 
 
 def test_a_quiet_live_feed_closes_its_windows_and_a_replay_leaves_it_alone(rig):

@@ -17,11 +17,12 @@ from tests.stores.samples import event
 from tipwire import TipwireError
 from tipwire.core.messages import Message, Tick
 from tipwire.core.posts import Deletion, Purge
-from tipwire.desk import store as pulse
+from tipwire.desk.store import Heartbeat
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.runtime.kafka.broker import in_background
 from tipwire.runtime.kafka.serve import serve
-from tipwire.runtime.kafka.topics import STORIES, TWEETS, VALUES
+from tipwire.runtime.kafka.topics import VALUES
+from tipwire.runtime.pipeline import STORIES, TWEETS
 
 LIVE, REPLAY = 0, 3  # partitions
 
@@ -125,16 +126,16 @@ def test_a_new_watchlist_is_told_of_news_and_not_of_what_kafka_already_held(rig,
 
 def test_it_says_when_nothing_feeds_its_file(tmp_path):
     with closing(SqliteStore(tmp_path / "desk.db")) as store, served(db=tmp_path / "desk.db") as desk:
-        pulse.Heartbeat(store).beat("retired", time.time() - 3 * 86_400)
-        pulse.Heartbeat(store).beat("wire", time.time() - 600)
+        Heartbeat(store).beat("retired", time.time() - 3 * 86_400)
+        Heartbeat(store).beat("wire", time.time() - 600)
         assert desk.get("/api/status").json()["runner"]["cause"].startswith("feed wire has been silent")
         assert "feed wire has been silent" in desk.get("/").text
-        pulse.Heartbeat(store).beat("wire", time.time())
+        Heartbeat(store).beat("wire", time.time())
         assert desk.get("/api/status").json()["runner"]["connected"]
 
 
 def test_a_silent_live_feed_is_an_outage_and_a_finished_replay_is_not(rig, monkeypatch):
-    monkeypatch.setattr(pulse, "SILENT_SECONDS", 0)
+    monkeypatch.setattr("tipwire.desk.store.SILENT_SECONDS", 0)
     publish(rig, Message("replay/en", 1, 0, Tick()), topic=TWEETS)
     publish(rig, Message("wire/en", 1, 0, Tick()), topic=TWEETS, partition=LIVE)
     with served(deployment=rig.deployment) as desk:

@@ -3,14 +3,15 @@
 import time
 from threading import Event
 
-from tipwire.ingest.sources.feed import LiveFeed
+from tipwire.ingest.sources.feed import Bookmark, LiveFeed
 
 
 class Following:
     def __init__(self, source, bookmark=None, window=60, **options):
         self.live = LiveFeed(source, window=window, **options)
         self.messages, self.bookmark, self.stop = [], bookmark, Event()
-        self.batches = self.live.batches(bookmark, self.stop)
+        stored = bookmark and Bookmark.decode(bookmark, self.live.source.name, self.live.name)
+        self.batches = self.live.batches(stored, self.stop)
 
     def __enter__(self):
         return self
@@ -24,7 +25,7 @@ class Following:
     def step(self):
         if batch := next(self.batches, None):
             self.messages += batch.messages
-            self.bookmark = batch.bookmark
+            self.bookmark = batch.bookmark.encode()
         return batch
 
     def until(self, condition=lambda: True, **status):
@@ -51,7 +52,7 @@ class Scripted:
 
     @staticmethod
     def of(records, cursor=None):
-        return Scripted(lambda sink: (sink.connected(), sink.put(records, cursor)))
+        return Scripted(lambda sink: sink.put(records, cursor))
 
     def read(self, cursor, sink, stop):
         self._script(sink)

@@ -12,7 +12,6 @@ from tests.streams import FERRY, deletion, post, posts, varied
 from tipwire import Deletion, Post, TipwireError
 from tipwire.core.messages import Tick
 from tipwire.ingest import live
-from tipwire.ingest.sources import feed as buffer
 from tipwire.ingest.sources import is_live
 from tipwire.ingest.sources.base import DroppedError, stay_connected
 from tipwire.ingest.sources.feed import LiveFeed
@@ -39,7 +38,7 @@ def test_the_first_post_after_days_of_rest_moves_the_clock():
 
 
 def test_a_burst_overflows_into_one_counted_gap_and_spares_deletions(monkeypatch, caplog):
-    monkeypatch.setattr(buffer, "CAPACITY", 50_000)
+    monkeypatch.setattr("tipwire.ingest.sources.feed.CAPACITY", 50_000)
     stream = varied(1000)
     source = Scripted(lambda sink: [sink.put([record]) for record in (*stream, deletion(stream[0], 20))])
     with Following(source) as feed:
@@ -54,7 +53,9 @@ def test_a_burst_overflows_into_one_counted_gap_and_spares_deletions(monkeypatch
 @pytest.mark.parametrize("connected", [True, False])
 def test_time_runs_on_in_silence_unless_a_cursor_will_fill_it(monkeypatch, connected):
     monkeypatch.setattr(live, "QUIET_SECONDS", 0.1)
-    source = Scripted(lambda sink: (connected and sink.connected(), sink.put([post(FERRY[0], 59.9)], "cursor")))
+    source = Scripted(
+        lambda sink: (connected or sink.disconnected("down", 1), sink.put([post(FERRY[0], 59.9)], "cursor"))
+    )
     with Following(source) as feed:
         feed.until(posts=1)
         for _ in range(3):
@@ -83,7 +84,7 @@ def test_a_restart_carries_on_and_counts_a_gap_without_a_cursor():
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"source": "x"}, "of source x"), ({"format": 2}, "upgrade"), ({"seq": "?"}, "damaged")]
+    ("change", "cause"), [({"source": "x"}, "made from x"), ({"format": 99}, "upgrade"), ({"seq": "?"}, "damaged")]
 )
 def test_a_foreign_bookmark_is_refused(change, cause):
     bookmark = json.dumps({"source": "scripted", "feed": "scripted"} | change).encode()

@@ -10,8 +10,8 @@ from tipwire.ingest.sources.bluesky import Cursor
 STEP_US = 10_000
 
 
-def read(place, frames):
-    return [item.id for at, id_ in frames for item in place.advance(at, [post("text", id=id_)])]
+def read(cursor, frames):
+    return [item.id for at, id_ in frames for item in cursor.advance(at, [post("text", id=id_)])]
 
 
 @pytest.mark.parametrize("clock_error", [0, -3600, 3600])
@@ -20,13 +20,13 @@ def read(place, frames):
 def test_a_frame_from_the_future_loses_nothing(clock_error, lead, stop):
     start = int((time.time() - clock_error) * 1e6)
     frames = [(start + n * STEP_US + (n == 10) * lead * 10**6, str(n)) for n in range(200)]
-    taken = read(place := Cursor(None), frames[:stop])
-    assert start - 6e6 < place.resume_from < frames[stop][0]
-    assert set(taken + read(Cursor(str(place)), frames)) == {id_ for _, id_ in frames}
+    taken = read(cursor := Cursor(None), frames[:stop])
+    assert start - 6e6 < cursor.resume_from < frames[stop][0]
+    assert set(taken + read(Cursor(str(cursor)), frames)) == {id_ for _, id_ in frames}
 
 
 def test_a_sparse_stream_moves_the_cursor_and_repeats_nothing():
     frames = [(10**15 + n * 60 * 10**6, str(n)) for n in range(10)]
-    read(place := Cursor(None), frames[:8])
-    assert place.newest == frames[5][0]
-    assert read(Cursor(str(place)), frames[5:]) == ["8", "9"]
+    read(cursor := Cursor(None), frames[:8])
+    assert cursor.newest == frames[5][0]
+    assert read(Cursor(str(cursor)), frames[5:]) == ["8", "9"]

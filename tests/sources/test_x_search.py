@@ -7,7 +7,6 @@ import pytest
 from tests.sources import x_server
 from tests.sources.x_server import CUT, RULES, SEARCH, Reading, cursor_from, spent, tweet, until
 from tipwire.ingest.sources.x import api, search
-from tipwire.ingest.sources.x import search as poller
 
 x, hurried = x_server.x, x_server.hurried
 
@@ -113,8 +112,8 @@ def test_a_stop_in_mid_search_keeps_the_cursor(x, kind):
 
 
 def test_polling_gives_each_post_once(x, monkeypatch):
-    monkeypatch.setattr(poller, "INTERVAL", 0.05)
-    monkeypatch.setattr(poller, "SECONDS_A_QUERY", 0)
+    monkeypatch.setattr(search, "INTERVAL", 0.05)
+    monkeypatch.setattr(search, "SECONDS_A_QUERY", 0)
     x.archive += missed(130)
     with Reading("x-search", cursor=cursor_from(200)) as reading:
         until(lambda: reading.records)

@@ -1,4 +1,4 @@
-"""The command line."""
+"""The command line's entry point, and how a command ends. It imports next to nothing, to be in place at once."""
 
 import gc
 import os
@@ -10,13 +10,22 @@ from typing import NoReturn
 
 from tipwire.core.errors import TipwireError
 
-# How a command ends when it cannot finish. This imports next to nothing, so that it is in place from the start.
-
-
 CLOSED_PIPE = 141
 
 
-def end_cleanly(command: Callable[[], object]) -> None:
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
+    gc.set_threshold(50_000)  # posts make few cycles, so frequent collections would find nothing
+    _end_cleanly(_run)
+
+
+def _run() -> None:
+    from tipwire.cli import commands  # not sooner, as Ctrl-C may come during the imports
+
+    commands.run()
+
+
+def _end_cleanly(command: Callable[[], object]) -> None:
     """A signal, a closed pipe, a full disk and a lack of memory each give an exit status, and no traceback."""
     interruption = _Interruption()
     try:
@@ -77,15 +86,3 @@ def _explain(error: BaseException) -> NoReturn:
     if isinstance(error, MemoryError):
         fail("out of memory: give it more, or less input at a time")
     raise error
-
-
-def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
-    gc.set_threshold(50_000)  # posts make few cycles, so frequent collections would find nothing
-    end_cleanly(_run)
-
-
-def _run() -> None:
-    from tipwire.cli import commands  # not sooner, as Ctrl-C may come during the imports
-
-    commands.run()

@@ -24,7 +24,7 @@ def card(event: StoryEvent) -> RenderableType:
     facts.add_column(overflow="fold")
     for label, fact in _facts(event):
         if fact:
-            facts.add_row(label, Text(plain(fact)))
+            facts.add_row(Text(label), Text(plain(fact)))
     title = Text.assemble(
         ("BREAKING", "bold red") if event.type == "opened" else ("UPDATE", "bold yellow"),
         f"  {event.at:%Y-%m-%d %H:%M:%S} UTC  ",
@@ -80,6 +80,7 @@ def _facts(event: StoryEvent) -> list[tuple[str, str]]:
         ),
         ("trust", _trust(event.credibility)),
         *(("", reason.text) for reason in event.credibility.reasons[:REASONS]),
+        *((plain(name), _short(str(value))) for name, value in (event.extra or {}).items()),
     ]
 
 

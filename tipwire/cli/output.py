@@ -1,4 +1,4 @@
-"""The forms that results take on standard output and in files."""
+"""The forms that results take on standard output and in files, and the files that are never written over."""
 
 import shutil
 import sys
@@ -32,6 +32,39 @@ def write_scores(scores: Mapping[str, float | None], *, json: bool) -> None:
 
 def printer(*, json: bool, csv: bool = False, updates: bool) -> AbstractContextManager[Printer]:
     return _csv_printer() if csv else nullcontext(_json_printer() if json else _card_printer(updates=updates))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """What is written takes the place of `path` only once it is whole. A path that will not do is refused at once."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise TipwireError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}")
+    text = StringIO(newline="")
+    if _is_device(path):
+        yield text
+        with writing(path):
+            path.write_text(text.getvalue(), "utf-8", newline="")
+        return
+    with replacement(path.resolve()) as partial:
+        with writing(path):
+            partial.touch()
+            if path.exists():
+                shutil.copymode(path, partial)
+        yield text
+        with writing(path):
+            partial.write_text(text.getvalue(), "utf-8", newline="")
+
+
+def check_outputs(report: Path | None, assignments: Path | None, inputs: list[str | Path | None]) -> None:
+    if report and assignments and report.resolve() == assignments.resolve():
+        raise TipwireError("--report and --assignments name the same file")
+    for option, path in {"--assignments": assignments, "--report": report}.items():
+        if path and path.exists() and _is_among(path, inputs):
+            raise TipwireError(f"{option} would overwrite {path}, which is an input")
+    if (head := _head(report)) and not head.startswith((b"<!doctype html", b"<html")):
+        raise TipwireError(f"--report would overwrite {report}, which is not HTML: name another file")
+    if _head(assignments).startswith(b"sqlite format 3"):
+        raise TipwireError(f"--assignments would overwrite {assignments}, which is a database: name another file")
 
 
 def _json_printer() -> Printer:
@@ -74,45 +107,9 @@ def _card_printer(*, updates: bool) -> Printer:
     return show
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[TextIO]:
-    """What is written takes the place of `path` only once it is whole. A path that will not do is refused at once."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise TipwireError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder does not exist'}")
-    text = StringIO(newline="")
-    if _is_device(path):
-        yield text
-        with writing(path):
-            path.write_text(text.getvalue(), "utf-8", newline="")
-        return
-    with replacement(path.resolve()) as partial:
-        with writing(path):
-            partial.touch()
-            if path.exists():
-                shutil.copymode(path, partial)
-        yield text
-        with writing(path):
-            partial.write_text(text.getvalue(), "utf-8", newline="")
-
-
 def _is_device(path: Path) -> bool:
     """Or a pipe, or a name such as /dev/stdout for a file that is open already."""
     return (path.exists() and not path.is_file()) or (path.is_symlink() and path.parts[1:2] in [("dev",), ("proc",)])
-
-
-# The files that a replay refuses to write over.
-
-
-def check_outputs(report: Path | None, assignments: Path | None, inputs: list[str | Path | None]) -> None:
-    if report and assignments and report.resolve() == assignments.resolve():
-        raise TipwireError("--report and --assignments name the same file")
-    for option, path in {"--assignments": assignments, "--report": report}.items():
-        if path and path.exists() and _is_among(path, inputs):
-            raise TipwireError(f"{option} would overwrite {path}, which is an input")
-    if (head := _head(report)) and not head.startswith((b"<!doctype html", b"<html")):
-        raise TipwireError(f"--report would overwrite {report}, which is not HTML: name another file")
-    if _head(assignments).startswith(b"sqlite format 3"):
-        raise TipwireError(f"--assignments would overwrite {assignments}, which is a database: name another file")
 
 
 def _is_among(path: Path, inputs: list[str | Path | None]) -> bool:

@@ -1,10 +1,11 @@
-"""Plays a replay in the terminal: its progress, its stories and its closing summary."""
+"""Plays a replay: its progress, stories and summary in the terminal, and the desk, report and watchlists beside."""
 
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tipwire.alerts import Deliveries, Preview, load_watchlists
 from tipwire.cli import cards, output
@@ -17,10 +18,14 @@ from tipwire.core.display import counted
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.settings import Settings
-from tipwire.runtime.desk import Desk
 from tipwire.runtime.replay import Replay
 
+if TYPE_CHECKING:
+    from tipwire.runtime.desk import Desk
+
 RANKED = 10
+
+DELIVERY_SECONDS = 30
 
 
 def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) -> None:
@@ -56,6 +61,44 @@ def preparing(missing_models: Mapping[str, list[str]], settings: Settings) -> Ab
     return when_compiling(lambda: note(COMPILING))
 
 
+@contextmanager
+def desk_outputs(
+    options: DeskOptions, *, title: str, serve: bool, report: Path | None, send: bool
+) -> Iterator[output.Printer]:
+    """All that can be refused is refused before the replay begins. With `serve`, leaving waits for Ctrl-C."""
+    watchlists = load_watchlists(options.watchlist) if options.watchlist else []
+    preview = Preview(watchlists)
+    caught = Counter({watchlist.name: 0 for watchlist in watchlists})
+    verb = "sends" if send else "would send"
+
+    def tell(event: StoryEvent) -> None:
+        if desk:
+            desk.put([event])
+        for notice in preview.notices(event):
+            caught[notice.watchlist] += 1
+            note(f"Watchlist {notice.watchlist} {verb} ({notice.why}): {cards.headline(event)}")
+
+    with logging_to_stderr(as_json=False), _desk(wanted=serve or send or bool(report)) as desk:
+        with output.replacing(report) if report else nullcontext() as file:
+            if desk and serve:
+                note(f"The desk is at {desk_address(desk.serve(options.host, options.port))}")
+            if desk and send:
+                desk.alert(watchlists)
+            yield tell
+            if desk and file:
+                file.write(desk.report(title))
+        if report:
+            note(f"Wrote the report: {report.absolute()}")
+        for name, count in caught.items():
+            note(f"Watchlist {name}: {counted(count, 'notice')}{'' if send else ', not sent without --send'}.")
+        if desk and serve:
+            stop = stop_on_signals()
+            note(f"The replay is over. The desk stays at {desk.url} until Ctrl-C.")
+            stop.wait()
+        if desk and desk.deliveries:
+            _require_delivered(desk.deliveries)
+
+
 def _summarise(run: Replay) -> None:
     counts = run.counts
     summarise_reading(run.report)
@@ -63,62 +106,30 @@ def _summarise(run: Replay) -> None:
     reactions = counted(counts["reactions"], "reaction")
     note(f"Filter: {counts['news']:,} news, {reactions}, {counts['dropped']:,} dropped.")
     note(f"Stories: {counts['opened']:,} opened, {counts['merged']:,} of them later merged into others.")
-    if counts["news"] and not counts["opened"]:
+    if counts["held"]:
+        note(f"Your steps held back {counted(counts['held'], 'story event')}.")
+    elif counts["news"] and not counts["opened"]:
         note(
             f"To open, a story needs {run.settings.min_uniques} authors (MIN_UNIQUES), and posts that agree and read "
             "like news (MIN_STORY_NEWS). For a small dump, try --set MIN_UNIQUES=3."
         )
 
 
-# Where a replay's stories go besides standard output: the desk, a report and the watchlists.
+def _desk(*, wanted: bool) -> "AbstractContextManager[Desk | None]":
+    if not wanted:
+        return nullcontext()
+    from tipwire.runtime.desk import Desk
 
-
-DELIVERY_SECONDS = 30
-
-
-@contextmanager
-def desk_outputs(
-    options: DeskOptions, *, title: str, serve: bool, report: Path | None, send: bool
-) -> Iterator[output.Printer]:
-    """All that can be refused is refused before the replay begins. With `serve`, leaving waits for Ctrl-C."""
-    watchlists = load_watchlists(options.watchlist) if options.watchlist else []
-    preview, caught = Preview(watchlists), Counter({watchlist.name: 0 for watchlist in watchlists})
-    verb = "sends" if send else "would send"
-
-    def tell(event: StoryEvent) -> None:
-        if serve or report or send:
-            desk.put([event])
-        for notice in preview.notices(event):
-            caught[notice.watchlist] += 1
-            note(f"Watchlist {notice.watchlist} {verb} ({notice.why}): {cards.headline(event)}")
-
-    with logging_to_stderr(as_json=False), Desk() as desk:
-        with output.replacing(report) if report else nullcontext() as file:
-            if serve:
-                note(f"The desk is at {desk_address(desk.serve(options.host, options.port))}")
-            if send:
-                desk.alert(watchlists)
-            yield tell
-            if file:
-                file.write(desk.report(title))
-        if report:
-            note(f"Wrote the report: {report.absolute()}")
-        for name, count in caught.items():
-            note(f"Watchlist {name}: {counted(count, 'notice')}{'' if send else ', not sent without --send'}.")
-        if serve:
-            stop = stop_on_signals()
-            note(f"The replay is over. The desk stays at {desk.url} until Ctrl-C.")
-            stop.wait()
-        if desk.deliveries:
-            _require_delivered(desk.deliveries)
+    return Desk()
 
 
 def _require_delivered(deliveries: Deliveries) -> None:
     deliveries.drain(DELIVERY_SECONDS)
-    if undelivered := [
+    undelivered = [
         f"{counted(unsent, 'notice')} of watchlist {status.watchlist} did not reach {status.target}: "
         f"{status.cause or 'it is too slow'}"
         for status in deliveries.status()
         if (unsent := status.pending + status.failed)
-    ]:
+    ]
+    if undelivered:
         raise TipwireError("\n".join(undelivered))

@@ -1,4 +1,4 @@
-"""The commands that work with Kafka and Redis. TIPWIRE_KAFKA and TIPWIRE_REDIS say where they are."""
+"""The commands that follow live sources, serve the desk, or work with Kafka and Redis."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -19,11 +19,66 @@ from tipwire.cli.options import (
 from tipwire.cli.terminal import desk_address, logging_to_stderr, note, stop_on_signals, warn
 from tipwire.core.errors import TipwireError
 
+_LIVE_SOURCES = "bluesky, mastodon:HOST, x, x-search, python:MODULE:FUNCTION or an installed source"
+
+
+def watch(
+    source: Annotated[str, Parameter(help=f"{_LIVE_SOURCES}.")],
+    /,
+    *,
+    db: Path = Path("tipwire.db"),
+    json: bool = False,
+    record: Path | None = None,
+    daily_cap: int | None = None,
+    desk: DeskOptions = DEFAULT_DESK,
+    feed: FeedOptions = DEFAULT_FEED,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
+    """Follow a live source, and serve the desk, until Ctrl-C.
+
+    Args:
+        db: The SQLite file that keeps the stories, and lets the next run carry on.
+        json: Print every story event as a line of JSON.
+        record: Add what arrives to this file, which replay turns into the same stories.
+        daily_cap: The most that X may bill in a day, in reads of $0.005. The default is 1,000, which is $5.
+    """
+    import tipwire
+    from tipwire.cli import output, player, summary
+
+    stop = stop_on_signals()
+    options = {"db": db, "record": record, "daily_cap": daily_cap, **asdict(desk), **feed.keywords()}
+    with (
+        logging_to_stderr(as_json=False),
+        tipwire.Watch(source, settings=settings.load(), stop=stop, **options) as run,
+        output.printer(json=json, updates=False) as show,
+        player.preparing(run.missing_models, run.settings),
+    ):
+        note(f"Watching {run.live.name}. Stories appear here as they break, and at {desk_address(run.desk.url)}")
+        for event in run:
+            show(event)
+    summary.summarise_source(run.live.status())
+    summary.summarise_feed(run.live.feed)
+
+
+def serve(*, db: Path | None = None, desk: DeskOptions = DEFAULT_DESK) -> None:
+    """Serve the desk over Kafka and Redis, or over a SQLite file.
+
+    Args:
+        db: The file that `tipwire watch` keeps. Without it, the stories come from Kafka.
+    """
+    import tipwire
+
+    stop = stop_on_signals()
+    with logging_to_stderr(as_json=False):
+        tipwire.serve(
+            db=db, stop=stop, on_ready=lambda url: note(f"The desk is at {desk_address(url)}"), **asdict(desk)
+        )
+
 
 def produce(
     source: Annotated[
         list[str],
-        Parameter(help="Files, folders or - to replay. To follow: bluesky, mastodon:HOST, x, x-search or kafka:TOPIC."),
+        Parameter(help=f"Files, folders or - to replay. To follow: kafka:TOPIC, {_LIVE_SOURCES}."),
     ],
     /,
     *,
@@ -46,7 +101,8 @@ def produce(
     from tipwire.ingest.stats import ReadStats
     from tipwire.runtime.kafka.produce import followed_source
 
-    live, report = followed_source([*source]), ReadStats(on_problem=warn)
+    live = followed_source([*source])
+    report = ReadStats(on_problem=warn)
     stop = stop_on_signals(started=lambda: bool(live or report.posts))
     with logging_to_stderr(as_json=bool(live)):
         written = tipwire.produce(
@@ -119,7 +175,7 @@ def status(*, json: bool = False) -> None:
         for name, lane in found.lanes.items():
             age = lane.checkpoint_age_seconds
             print(f"{name:<13} partition {lane.partition}, {lane.live_stories:,} live stories as of {age} s ago")
-        print(f"dead letters  {found.dead_letters:,}")
+        print(f"dead letters  {'' if found.dead_letters_exact else 'about '}{found.dead_letters:,}")
     if found.problems:
         raise TipwireError("; ".join(found.problems))
 
@@ -135,59 +191,3 @@ def schema(topic: str = "breaking-stories", /) -> None:
     from tipwire.runtime.kafka.topics import json_schema
 
     print(msgspec.json.format(msgspec.json.encode(json_schema(topic))).decode())
-
-
-# The commands that keep a desk open.
-
-
-def watch(
-    source: Annotated[str, Parameter(help="bluesky, mastodon:HOST, x or x-search.")],
-    /,
-    *,
-    db: Path = Path("tipwire.db"),
-    json: bool = False,
-    record: Path | None = None,
-    daily_cap: int | None = None,
-    desk: DeskOptions = DEFAULT_DESK,
-    feed: FeedOptions = DEFAULT_FEED,
-    settings: SettingOptions = DEFAULT_SETTINGS,
-) -> None:
-    """Follow a live source, and serve the desk, until Ctrl-C.
-
-    Args:
-        db: The SQLite file that keeps the stories, and lets the next run carry on.
-        json: Print every story event as a line of JSON.
-        record: Add what arrives to this file, which replay turns into the same stories.
-        daily_cap: The most that X may bill in a day, in reads of $0.005. The default is 1,000, which is $5.
-    """
-    import tipwire
-    from tipwire.cli import output, player, summary
-
-    stop = stop_on_signals()
-    options = {"db": db, "record": record, "daily_cap": daily_cap, **asdict(desk), **feed.keywords()}
-    with (
-        logging_to_stderr(as_json=False),
-        tipwire.Watch(source, settings=settings.load(), stop=stop, **options) as run,
-        output.printer(json=json, updates=False) as show,
-        player.preparing(run.missing_models, run.settings),
-    ):
-        note(f"Watching {run.live.name}. Stories appear here as they break, and at {desk_address(run.desk.url)}")
-        for event in run:
-            show(event)
-    summary.summarise_source(run.live.status())
-    summary.summarise_feed(run.live.feed)
-
-
-def serve(*, db: Path | None = None, desk: DeskOptions = DEFAULT_DESK) -> None:
-    """Serve the desk over Kafka and Redis, or over a SQLite file.
-
-    Args:
-        db: The file that `tipwire watch` keeps. Without it, the stories come from Kafka.
-    """
-    import tipwire
-
-    stop = stop_on_signals()
-    with logging_to_stderr(as_json=False):
-        tipwire.serve(
-            db=db, stop=stop, on_ready=lambda url: note(f"The desk is at {desk_address(url)}"), **asdict(desk)
-        )

@@ -1,4 +1,4 @@
-"""Standard error: warnings, errors and progress. Standard output is kept for results."""
+"""Standard error and signals: warnings, errors, progress and logs. Standard output is kept for results."""
 
 import logging
 import os
@@ -56,9 +56,6 @@ def progress_bar(*, wanted: bool = True) -> Iterator["Progress"]:
     hidden = not (wanted and errors.is_terminal)
     with Progress(console=errors, transient=True, redirect_stdout=False, disable=hidden) as progress:
         yield progress
-
-
-# What the commands that keep running share: signals and logging.
 
 
 def stop_on_signals(started: Callable[[], bool] = lambda: True) -> Event:

@@ -1,12 +1,13 @@
-"""The stage's state as bytes.
+"""The stage's state as compressed bytes with a checksum, ready to be stored.
 
 A full lane is over 100 MB, so it is written in parts, each compressed before the next is made.
-Format 1 held each lane whole, and is still read.
+Formats 1, which held each lane whole, and 2 are still read. They had no checksum, and were stored inside a zstd frame
+that had one.
 """
 
 from collections.abc import Iterator
 from io import BytesIO
-from typing import Generic, TypeVar
+from zlib import crc32
 
 from msgspec import Raw, Struct
 from msgspec.msgpack import decode, encode
@@ -17,16 +18,21 @@ from tipwire.cluster.story import Story
 from tipwire.core import zstd
 from tipwire.core.errors import TipwireError
 
-FORMAT = 2
+FORMAT = 3
 STORIES_A_PART = 8
 LEVEL = 1  # the stage waits for this, and level 3 takes half as long again to save 5%
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
-State = TypeVar("State")
+
+class DamagedSnapshotError(TipwireError):
+    def __init__(self) -> None:
+        super().__init__("the snapshot is damaged")
 
 
-class _Snapshot(Struct, Generic[State]):
+class _Snapshot(Struct):
     format: int
-    lanes: dict[str, State]
+    lanes: Raw
+    checksum: int | None = None  # of the other two
 
 
 class _PackedLane(Struct):
@@ -35,16 +41,40 @@ class _PackedLane(Struct):
 
 
 def pack(states: dict[str, LaneState]) -> bytes:
-    return encode(_Snapshot(FORMAT, {name: _packed(state) for name, state in states.items()}))
+    lanes = Raw(encode({name: _packed(state) for name, state in states.items()}))
+    return encode(_Snapshot(FORMAT, lanes, _checksum(FORMAT, lanes)))
 
 
 def unpack(snapshot: bytes) -> dict[str, LaneState]:
-    saved = decode(snapshot, type=_Snapshot[Raw])
+    saved = _verified(snapshot)
     if saved.format == 1:
-        return {name: decode(whole, type=LaneState) for name, whole in saved.lanes.items()}
-    if saved.format != FORMAT:
+        return decode(saved.lanes, type=dict[str, LaneState])
+    return {name: _unpacked(lane) for name, lane in decode(saved.lanes, type=dict[str, _PackedLane]).items()}
+
+
+def is_intact(snapshot: bytes) -> bool:
+    try:
+        _verified(snapshot)
+    except DamagedSnapshotError:
+        return False
+    return True
+
+
+def _verified(snapshot: bytes) -> _Snapshot:
+    try:
+        saved = decode(zstd.decompress(snapshot) if snapshot.startswith(_ZSTD_MAGIC) else snapshot, type=_Snapshot)
+    except (ValueError, RecursionError, zstd.ZstdError):
+        raise DamagedSnapshotError from None
+    checked = saved.format == FORMAT or saved.checksum is not None
+    if checked and saved.checksum != _checksum(saved.format, saved.lanes):
+        raise DamagedSnapshotError
+    if not 1 <= saved.format <= FORMAT:
         raise TipwireError(f"the snapshot has format {saved.format}, and this tipwire reads up to {FORMAT}")
-    return {name: _unpacked(decode(lane, type=_PackedLane)) for name, lane in saved.lanes.items()}
+    return saved
+
+
+def _checksum(version: int, lanes: Raw) -> int:
+    return crc32(lanes, crc32(encode(version)))
 
 
 def _packed(state: LaneState) -> _PackedLane:

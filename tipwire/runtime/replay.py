@@ -19,51 +19,10 @@ from tipwire.ingest.recording import feed_for
 from tipwire.ingest.stats import ReadStats
 from tipwire.language import missing_models
 from tipwire.runtime.pipeline import Pipeline
-
-# Cuts a replay into batches, and holds each back until it is due.
-
+from tipwire.runtime.steps import Steps, StepsLike, load_steps
 
 LONGEST_PAUSE = 5.0  # seconds: a paced replay does not sit through a gap in its data
 SLICE = 0.1  # seconds: messages that are due this close together share a batch
-
-
-def batches(messages: Iterable[Message[Raw]], size: int, speed: float | None) -> Iterator[list[Message[Raw]]]:
-    """A speed of 1 is real time. None is as fast as can be."""
-    check(speed)
-    if speed is None:
-        remaining = iter(messages)
-        return iter(lambda: list(islice(remaining, size)), [])
-    return _paced(messages, size, speed)
-
-
-def check(speed: float | None) -> None:
-    if speed is not None and not speed > 0:
-        raise TipwireError(f"the speed must be above 0, not {speed}: 1 is real time, and 60 is a minute a second")
-
-
-def _paced(messages: Iterable[Message[Raw]], size: int, speed: float) -> Iterator[list[Message[Raw]]]:
-    batch: list[Message[Raw]] = []
-    due = cutoff = 0.0
-    for message in messages:
-        pause = min((message.at - batch[-1].at) / speed, LONGEST_PAUSE) if batch else 0.0
-        if not batch:
-            due = time.monotonic()
-        elif due + pause > cutoff or len(batch) == size:
-            _sleep_until(due)
-            yield batch
-            batch = []
-        due += pause
-        if not batch:
-            cutoff = max(due, time.monotonic()) + SLICE
-        batch.append(message)
-    if batch:
-        _sleep_until(due)
-        yield batch
-
-
-def _sleep_until(moment: float) -> None:
-    time.sleep(max(moment - time.monotonic(), 0))
-
 
 DEMO = Path(str(files("tipwire.replay_data") / "demo.jsonl"))
 BATCH = 2048  # messages: enough that each stage runs with its tables in the cache
@@ -81,6 +40,7 @@ class Replay:
         track: Listed = (),
         feed: str | None = None,
         speed: float | None = None,
+        steps: StepsLike = (),
         assignments: bool = False,
         report: ReadStats | None = None,
     ) -> None:
@@ -89,7 +49,7 @@ class Replay:
         self.missing_models = missing_models(self.feed.languages, self.settings)
         self.report = report or ReadStats()
         self._assignments = Assignments() if assignments else None
-        self._pipeline = Pipeline(self.settings, self._assignments)
+        self._pipeline = Pipeline(self.settings, self._assignments, Steps(load_steps(self.settings, steps)))
         self.counts = self._pipeline.counts
         self._events = self._run(batches(self.feed.messages(records), BATCH, speed))
         self.on_progress: Callable[[int], None] | None = None  # told how many posts have gone by
@@ -117,3 +77,41 @@ def replay(paths: Paths, *, columns: Mapping[str, str] | None = None, **options:
     """Replay files, folders or "-" for standard input. The options are those of `Replay`."""
     report = options.pop("report", None) or ReadStats()
     return Replay(read_stream(paths, columns, report), report=report, **options)
+
+
+def batches(messages: Iterable[Message[Raw]], size: int, speed: float | None) -> Iterator[list[Message[Raw]]]:
+    """Holds each batch back until it is due. A speed of 1 is real time, and None is as fast as can be."""
+    check_speed(speed)
+    if speed is None:
+        remaining = iter(messages)
+        return iter(lambda: list(islice(remaining, size)), [])
+    return _paced(messages, size, speed)
+
+
+def check_speed(speed: float | None) -> None:
+    if speed is not None and not speed > 0:
+        raise TipwireError(f"the speed must be above 0, not {speed}: 1 is real time, and 60 is a minute a second")
+
+
+def _paced(messages: Iterable[Message[Raw]], size: int, speed: float) -> Iterator[list[Message[Raw]]]:
+    batch: list[Message[Raw]] = []
+    due = cutoff = 0.0
+    for message in messages:
+        pause = min((message.at - batch[-1].at) / speed, LONGEST_PAUSE) if batch else 0.0
+        if not batch:
+            due = time.monotonic()
+        elif due + pause > cutoff or len(batch) == size:
+            _sleep_until(due)
+            yield batch
+            batch = []
+        due += pause
+        if not batch:
+            cutoff = max(due, time.monotonic()) + SLICE
+        batch.append(message)
+    if batch:
+        _sleep_until(due)
+        yield batch
+
+
+def _sleep_until(moment: float) -> None:
+    time.sleep(max(moment - time.monotonic(), 0))

@@ -1,8 +1,8 @@
-"""Follows a live source in one process, with the desk."""
+"""Follows a live source in one process, with the desk, and with all its state in one SQLite file."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing
+from collections.abc import Container, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from pathlib import Path
 from threading import Event
 from typing import Any, Self
@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from tipwire.alerts import load_watchlists
-from tipwire.core import zstd
+from tipwire.cluster.snapshot import is_intact
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message, Raw
@@ -20,151 +20,39 @@ from tipwire.core.settings import MODEL_SETTINGS, Settings, SettingsLike, as_set
 from tipwire.desk import HOST, PORT
 from tipwire.desk.store import Heartbeat
 from tipwire.desk.store.sqlite import PADDING, SqliteStore
-from tipwire.ingest.sources.feed import Batch, LiveFeed
+from tipwire.ingest.sources import OwnSource
+from tipwire.ingest.sources.feed import Batch, Bookmark, LiveFeed
 from tipwire.language import missing_models
 from tipwire.runtime.desk import Desk
 from tipwire.runtime.pipeline import Pipeline
-
-# What lets a live feed carry on after a crash: a checkpoint of its clusters, and the messages since.
-
+from tipwire.runtime.steps import Held, HeldChange, Step, Steps, StepsLike, load_steps
 
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS bookmarks (feed TEXT PRIMARY KEY, bookmark BLOB NOT NULL)",
     "CREATE TABLE IF NOT EXISTS checkpoints (feed TEXT PRIMARY KEY, settings BLOB NOT NULL, snapshot BLOB NOT NULL)",
     f"CREATE TABLE IF NOT EXISTS journal (number INTEGER PRIMARY KEY, feed TEXT, {PADDING}, messages BLOB NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS held (feed TEXT, story TEXT, lane TEXT, closed INTEGER, UNIQUE (feed, story))",
 )
 _MOVE_BOOKMARK = "INSERT INTO bookmarks VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bookmark = ?2 WHERE bookmark != ?2"
 _batches = msgspec.json.Decoder(list[Message[Raw]])
 
-
-class Journal:
-    """It shares the store's file, so that a batch commits together with its stories."""
-
-    def __init__(self, store: SqliteStore, feed: str) -> None:
-        self._store = store
-        self._feed = feed
-        with store.transaction() as connection:
-            for statement in _SCHEMA:
-                connection.execute(statement)
-
-    def bookmark(self) -> bytes | None:
-        """Where the source stood at the last batch."""
-        return next((bookmark for (bookmark,) in self._rows("SELECT bookmark FROM bookmarks WHERE feed = ?")), None)
-
-    def checkpoint(self) -> tuple[Settings, bytes] | None:
-        """The clusters' snapshot, and the settings under which the batches after it ran."""
-        for settings, snapshot in self._rows("SELECT settings, snapshot FROM checkpoints WHERE feed = ?"):
-            try:
-                return msgspec.json.decode(settings, type=Settings), zstd.decompress(snapshot)
-            except (msgspec.DecodeError, zstd.ZstdError):
-                raise TipwireError(f"the checkpoint of feed {self._feed} is damaged: name another --feed") from None
-        return None
-
-    def batches(self) -> Iterator[list[Message[Raw]]]:
-        for (messages,) in self._rows("SELECT messages FROM journal WHERE feed = ? ORDER BY number"):
-            yield _batches.decode(messages)
-
-    def append(self, batch: Sequence[Message[Raw]], bookmark: bytes) -> None:
-        with self._store.transaction() as connection:
-            connection.execute(_MOVE_BOOKMARK, (self._feed, bookmark))
-            if batch:
-                connection.execute(
-                    "INSERT INTO journal (feed, messages) VALUES (?, ?)", (self._feed, msgspec.json.encode(batch))
-                )
-
-    def start_from(self, settings: Settings, snapshot: bytes) -> None:
-        """Replace the checkpoint and empty the journal, which also takes deleted posts off the disk."""
-        row = (self._feed, msgspec.json.encode(settings), zstd.compress(snapshot))
-        with self._store.transaction() as connection:
-            connection.execute("REPLACE INTO checkpoints VALUES (?, ?, ?)", row)
-            connection.execute("DELETE FROM journal WHERE feed = ?", (self._feed,))
-        self._store.scrub()
-
-    def _rows(self, sql: str) -> list[Any]:
-        with self._store.transaction() as connection:
-            return connection.execute(sql, (self._feed,)).fetchall()
-
-
-# The pipeline with its state in SQLite.
-#
-# Each batch of messages commits together with its stories and the source's bookmark. So after a crash, the last
-# checkpoint and the batches since give the very state that was lost.
-
-
-CHECKPOINT_SECONDS, CHECKPOINT_MESSAGES = 300, 100_000  # whichever comes first
-
-
-class DurablePipeline:
-    def __init__(self, store: SqliteStore, feed: str, settings: Settings) -> None:
-        self._store, self._journal, self._settings = store, Journal(store, feed), settings
-        self._feed, self._pulse, self._pipeline = feed, Heartbeat(store), Pipeline(settings)
-        self._journalled, self._saved_at = 0, time.monotonic()
-        self._in_step = True  # the pipeline has taken exactly what the journal holds
-
-    def follow(self, live: LiveFeed, stop: Event) -> Generator[StoryEvent, None, None]:
-        """Yields each event once it is stored."""
-        yield from self._recover()
-        try:
-            with closing(live.batches(self._journal.bookmark(), stop)) as batches:
-                for batch in batches:
-                    if batch.messages or live.status().connected:
-                        self._pulse.beat(self._feed, time.time())
-                    yield from self._take(batch)
-                    if self._checkpoint_due():
-                        self._checkpoint()
-        finally:
-            if self._in_step and self._journalled:
-                self._checkpoint()
-
-    def _recover(self) -> list[StoryEvent]:
-        """The journal runs again under the settings that it had. Only other models could make it find news."""
-        found: list[StoryEvent] = []
-        if saved := self._journal.checkpoint():
-            settings, snapshot = saved
-            former = Pipeline(replace(settings, **{name: getattr(self._settings, name) for name in MODEL_SETTINGS}))
-            former.cluster.restore(snapshot)
-            for messages in self._journal.batches():
-                found += self._keep(messages, former.process(messages))
-            self._pipeline.cluster.restore(former.cluster.snapshot())
-        self._checkpoint()
-        return found
-
-    def _take(self, batch: Batch) -> list[StoryEvent]:
-        self._in_step = False
-        output = self._pipeline.process(batch.messages)
-        with self._store.transaction():
-            self._journal.append(batch.messages, batch.bookmark)
-            events = self._keep(batch.messages, output)
-        self._in_step = True
-        self._journalled += len(batch.messages)
-        return events
-
-    def _keep(self, taken: Sequence[Message[Raw]], output: Sequence[Message[StoryEvent]]) -> list[StoryEvent]:
-        events = self._store.put(message.body for message in output)
-        self._store.redact((message.body for message in taken), self._feed)  # another feed's ids may mean other posts
-        return events
-
-    def _checkpoint_due(self) -> bool:
-        stale = time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
-        return self._journalled >= (1 if stale else CHECKPOINT_MESSAGES)
-
-    def _checkpoint(self) -> None:
-        self._journal.start_from(self._settings, self._pipeline.cluster.snapshot())
-        self._journalled, self._saved_at = 0, time.monotonic()
+CHECKPOINT_SECONDS = 300
+CHECKPOINT_MESSAGES = 100_000  # or sooner, after this many
 
 
 class Watch:
-    """Enter it to open the desk, and iterate over it for the story events, until `stop` is set."""
+    """Enter it to open the desk, and iterate over it for the story events, until `stop` is set or the source ends."""
 
     def __init__(
         self,
-        source: str,
+        source: str | OwnSource,
         *,
         db: Path | str = "tipwire.db",
         watchlist: Path | str | None = None,
         host: str = HOST,
         port: int | None = PORT,
         settings: SettingsLike = None,
+        steps: StepsLike = (),
         stop: Event | None = None,
         **feed_options: Any,
     ) -> None:
@@ -172,7 +60,10 @@ class Watch:
         self.live = LiveFeed(source, window=self.settings.window_size_in_seconds, **feed_options)
         self.missing_models = missing_models(self.live.feed.languages, self.settings)
         self._watchlists = load_watchlists(Path(watchlist)) if watchlist else []
-        self._db, self._host, self._port = Path(db), host, port
+        self._steps = load_steps(self.settings, steps)
+        self._db = Path(db)
+        self._host = host
+        self._port = port
         self._stop = stop or Event()
         self._events: Iterator[StoryEvent] | None = None
 
@@ -184,7 +75,7 @@ class Watch:
             if self._port is not None:
                 self.desk.serve(self._host, self._port, self.live.handles)
             self.desk.alert(self._watchlists, self.live.handles)
-            pipeline = DurablePipeline(store, self.live.name, self.settings)
+            pipeline = _DurablePipeline(store, self.live.name, self.settings, self._steps)
             self._events = stack.enter_context(closing(pipeline.follow(self.live, self._stop)))
             self._running = stack.pop_all()
         return self
@@ -196,6 +87,168 @@ class Watch:
         if self._events is None:
             raise TipwireError("iterate over a watch inside its `with` block")
         return self._events
+
+
+class _DurablePipeline:
+    """The pipeline with its state in SQLite."""
+
+    def __init__(self, store: SqliteStore, feed: str, settings: Settings, steps: list[Step]) -> None:
+        self._store = store
+        self._feed = feed
+        self._settings = settings
+        self._journal = Journal(store, feed)
+        self._heartbeat = Heartbeat(store)
+        self._pipeline = Pipeline(settings)
+        self._held_changes: list[HeldChange] = []  # not yet stored
+        self._steps = Steps(steps, self._held_changes.append)
+        self._journalled = 0
+        self._saved_at = time.monotonic()
+        self._in_sync = True  # the pipeline has taken exactly what the journal holds
+
+    def follow(self, live: LiveFeed, stop: Event) -> Generator[StoryEvent, None, None]:
+        """Yields each event once it is stored."""
+        yield from self._recover()
+        try:
+            with closing(live.batches(self._journal.bookmark(live.source.name), stop)) as batches:
+                for batch in batches:
+                    if batch.messages or live.status().connected:
+                        self._heartbeat.beat(self._feed, time.time())
+                    yield from self._take(batch)
+                    if self._checkpoint_due():
+                        self._checkpoint()
+        finally:
+            if self._in_sync and self._journalled:
+                self._checkpoint()
+
+    def _recover(self) -> list[StoryEvent]:
+        """Restores the state, and leaves an empty journal after a checkpoint that has the present settings."""
+        self._steps.restore(self._journal.held())
+        saved = self._journal.checkpoint()
+        if saved is None:
+            self._checkpoint()
+            return []
+        settings, snapshot = saved
+        if self._journal.is_empty():
+            self._pipeline.cluster.restore(snapshot)
+            if settings != self._settings:
+                self._journal.start_from(self._settings, snapshot)
+            return []
+        events = self._catch_up(settings, snapshot)
+        self._checkpoint()
+        return events
+
+    def _catch_up(self, settings: Settings, snapshot: bytes) -> list[StoryEvent]:
+        """The journal runs again under the settings that it had. Only other models could make it find news."""
+        settings = replace(settings, **{name: getattr(self._settings, name) for name in MODEL_SETTINGS})
+        former = self._pipeline if settings == self._settings else Pipeline(settings)
+        former.cluster.restore(snapshot)
+        held = dict(self._journal.held())
+        events: list[StoryEvent] = []
+        for messages in self._journal.batches():
+            news = [message for message in former.process(messages) if self._is_news(message.body, held)]
+            events += self._keep(messages, self._steps.process(news))
+        if former is not self._pipeline:
+            self._pipeline.cluster.restore(former.cluster.snapshot())
+        return events
+
+    def _is_news(self, event: StoryEvent, held: Container[str]) -> bool:
+        """The steps are not asked again about what is stored or held, as they might now answer otherwise."""
+        stored = self._store.get(event.story_id)
+        return event.revision > stored.event.revision if stored else event.story_id not in held
+
+    def _take(self, batch: Batch) -> list[StoryEvent]:
+        self._in_sync = False
+        output = self._steps.process(self._pipeline.process(batch.messages))
+        with self._store.transaction():
+            self._journal.append(batch.messages, batch.bookmark)
+            events = self._keep(batch.messages, output)
+        self._in_sync = True
+        self._journalled += len(batch.messages)
+        return events
+
+    def _keep(self, taken: Sequence[Message[Raw]], output: Sequence[Message[StoryEvent]]) -> list[StoryEvent]:
+        with self._store.transaction():
+            self._journal.update_held(self._held_changes)
+            self._held_changes.clear()
+            events = self._store.put(message.body for message in output)
+        self._store.redact((message.body for message in taken), self._feed)  # another feed's ids may mean other posts
+        return events
+
+    def _checkpoint_due(self) -> bool:
+        stale = time.monotonic() - self._saved_at > CHECKPOINT_SECONDS
+        return self._journalled >= (1 if stale else CHECKPOINT_MESSAGES)
+
+    def _checkpoint(self) -> None:
+        self._journal.start_from(self._settings, self._pipeline.cluster.snapshot())
+        self._journalled = 0
+        self._saved_at = time.monotonic()
+
+
+class Journal:
+    """A checkpoint of a feed's clusters, and the batches since. After a crash they give the very state that was lost.
+
+    It shares the store's file, so that a batch commits together with its stories and the source's bookmark.
+    """
+
+    def __init__(self, store: SqliteStore, feed: str) -> None:
+        self._store = store
+        self._feed = feed
+        with store.transaction() as connection:
+            for statement in _SCHEMA:
+                connection.execute(statement)
+
+    def bookmark(self, source: str) -> Bookmark | None:
+        """Where the source stood at the last batch."""
+        rows = self._rows("SELECT bookmark FROM bookmarks WHERE feed = ?")
+        return Bookmark.decode(rows[0][0], source, self._feed) if rows else None
+
+    def checkpoint(self) -> tuple[Settings, bytes] | None:
+        """The clusters' snapshot, and the settings under which the batches after it ran."""
+        for settings, snapshot in self._rows("SELECT settings, snapshot FROM checkpoints WHERE feed = ?"):
+            with suppress(msgspec.DecodeError):
+                if is_intact(snapshot):
+                    return msgspec.json.decode(settings, type=Settings), snapshot
+            raise TipwireError(f"the checkpoint of feed {self._feed} is damaged: name another --feed")
+        return None
+
+    def is_empty(self) -> bool:
+        return not self._rows("SELECT 1 FROM journal WHERE feed = ? LIMIT 1")
+
+    def held(self) -> list[HeldChange]:
+        """The stories that the user's steps hold back."""
+        rows = self._rows("SELECT story, lane, closed FROM held WHERE feed = ? ORDER BY rowid")
+        return [(story_id, Held(lane, bool(closed))) for story_id, lane, closed in rows]
+
+    def update_held(self, changes: list[HeldChange]) -> None:
+        with self._store.transaction() as connection:
+            for story_id, held in changes:
+                connection.execute("DELETE FROM held WHERE feed = ? AND story = ?", (self._feed, story_id))
+                if held:
+                    connection.execute("INSERT INTO held VALUES (?, ?, ?, ?)", (self._feed, story_id, *held))
+
+    def batches(self) -> Iterator[list[Message[Raw]]]:
+        for (messages,) in self._rows("SELECT messages FROM journal WHERE feed = ? ORDER BY number"):
+            yield _batches.decode(messages)
+
+    def append(self, batch: Sequence[Message[Raw]], bookmark: Bookmark) -> None:
+        with self._store.transaction() as connection:
+            connection.execute(_MOVE_BOOKMARK, (self._feed, bookmark.encode()))
+            if batch:
+                connection.execute(
+                    "INSERT INTO journal (feed, messages) VALUES (?, ?)", (self._feed, msgspec.json.encode(batch))
+                )
+
+    def start_from(self, settings: Settings, snapshot: bytes) -> None:
+        """Replace the checkpoint and empty the journal, which also takes deleted posts off the disk."""
+        row = (self._feed, msgspec.json.encode(settings), snapshot)
+        with self._store.transaction() as connection:
+            connection.execute("REPLACE INTO checkpoints VALUES (?, ?, ?)", row)
+            connection.execute("DELETE FROM journal WHERE feed = ?", (self._feed,))
+        self._store.scrub()
+
+    def _rows(self, sql: str) -> list[Any]:
+        with self._store.transaction() as connection:
+            return connection.execute(sql, (self._feed,)).fetchall()
 
 
 def _sole_watcher(db: Path, feed: str) -> AbstractContextManager[object]:

@@ -1,37 +1,153 @@
-"""Live sources: X, Bluesky and Mastodon, each read in a thread of its own and made into a feed."""
+"""Live sources, by name or as the user's own objects. A network's client library is loaded only if it is asked for."""
 
-from typing import Literal
+import os
+import pkgutil
+import re
+import traceback
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
+from threading import Event
+from typing import Any, Literal
+
+import msgspec
 
 from tipwire.core.errors import TipwireError
+from tipwire.core.posts import Record
 from tipwire.ingest.feed import Listed, items, languages_of
-from tipwire.ingest.sources.base import Source
+from tipwire.ingest.recording import checked
+from tipwire.ingest.sources.base import Sink, Source
 
-NAMES = "bluesky, mastodon:HOST, x or x-search"
+ENTRY_POINTS = "tipwire.sources"
+MAX_CURSOR_BYTES = 1000  # it is stored with a Kafka offset, which has room for 4,096
+PAUSE_AT = 0.9  # the buffer's fullness at which an iterable is no longer read
+
+_decode_record: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
+
+OwnSource = Source | Iterable[Record] | Callable[[], Source | Iterable[Record]]
 
 
 def is_live(name: object) -> bool:
     """Whether this names a live source. A file of such a name is written ./bluesky."""
-    return isinstance(name, str) and (name in ("x", "x-search") or name.partition(":")[0] in ("bluesky", "mastodon"))
+    if not isinstance(name, str):
+        return False
+    kind, _, address = name.partition(":")
+    if name in ("x", "x-search") or kind in ("bluesky", "mastodon") or (kind == "python" and address):
+        return True
+    return kind in _installed().names
 
 
-# From a source's name to the source. Each network's client library is loaded only when it is asked for.
-
-
-def open_source(name: str, track: Listed, lang: Listed, feed: str | None, daily_cap: int | None) -> Source:
-    network, _, address = name.partition(":")
-    if not is_live(name):
-        raise TipwireError(f"there is no live source {network!r}: choose {NAMES}")
-    if network in ("x", "x-search"):
+def open_source(given: str | OwnSource, track: Listed, lang: Listed, feed: str | None, daily_cap: int | None) -> Source:
+    """Checks the options, and connects to nothing."""
+    if isinstance(given, str) and not is_live(given):
+        known = ["bluesky", "mastodon:HOST", "x", "x-search", *sorted(_installed().names)]
+        raise TipwireError(
+            f"there is no live source {given.partition(':')[0]!r}: choose {', '.join(known)} or python:MODULE:FUNCTION"
+        )
+    if isinstance(given, str) and given in ("x", "x-search"):
         from tipwire.ingest.sources.x import open_x
 
-        kind: Literal["x", "x-search"] = "x" if network == "x" else "x-search"
+        kind: Literal["x", "x-search"] = "x" if given == "x" else "x-search"
         return open_x(kind, items(track), languages_of(lang), feed or kind, daily_cap)
     if daily_cap is not None:
-        raise TipwireError(f"--daily-cap is for X, where reads cost money: leave it out for {network}")
-    if network == "bluesky":
+        raise TipwireError("--daily-cap is for X, where reads cost money: leave it out for other sources")
+    return _named(given) if isinstance(given, str) else _OwnSource(given)
+
+
+def source_name(own: object) -> str:
+    """The name of a source's object or function, made fit for a feed."""
+    name = getattr(own, "name", None) or getattr(own, "__name__", "")
+    return name if isinstance(name, str) and re.fullmatch(r"[\w.-]{1,100}", name, re.ASCII) else "custom"
+
+
+@cache
+def _installed() -> EntryPoints:
+    return entry_points(group=ENTRY_POINTS)
+
+
+def _named(name: str) -> Source:
+    kind, colon, address = name.partition(":")
+    if kind == "bluesky":
         from tipwire.ingest.sources.bluesky import Jetstream
 
-        return Jetstream([address] if name != network else None)
-    from tipwire.ingest.sources.mastodon import Mastodon
+        return Jetstream([address] if colon else None)
+    if kind == "mastodon":
+        from tipwire.ingest.sources.mastodon import Mastodon
 
-    return Mastodon(address)
+        return Mastodon(address)
+    try:
+        if kind == "python":
+            return _OwnSource(pkgutil.resolve_name(address))
+        make = _installed()[kind].load()
+        return _OwnSource(make(address) if address else make, kind)
+    except TipwireError:
+        raise
+    except Exception as error:
+        hint = "; install it, or put its folder in PYTHONPATH" if isinstance(error, ModuleNotFoundError) else ""
+        raise TipwireError(f"cannot load the source {kind}: {type(error).__name__}: {error}{hint}") from error
+
+
+class _OwnSource:
+    """A user's `Source` or iterable, or a function that returns either, with all that it gives checked."""
+
+    def __init__(self, given: Any, name: str | None = None) -> None:
+        is_factory = isinstance(given, type) or (callable(given) and not hasattr(given, "read"))
+        self._source = given() if is_factory else given
+        self._resumable = isinstance(self._source, Source)
+        if not self._resumable and (
+            not isinstance(self._source, Iterable) or isinstance(self._source, str | bytes | os.PathLike)
+        ):
+            raise TipwireError(
+                f"this {type(self._source).__name__} is not a source: give an iterable of posts, "
+                "or an object with a name and read(cursor, sink, stop)"
+            )
+        self.name = self._source.name if self._resumable else name or source_name(given)
+        self.tracks = getattr(self._source, "tracks", False)
+
+    def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
+        sink.connected()
+        try:
+            if self._resumable:
+                self._source.read(cursor, _CheckingSink(sink, self.name), stop)
+            else:
+                self._iterate(_CheckingSink(sink, self.name), stop)
+        except TipwireError:
+            raise
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{type(error).__name__} at {frame.filename}:{frame.lineno}: {error}"
+            raise TipwireError(f"the source {self.name} raised {cause}") from error
+
+    def _iterate(self, sink: "_CheckingSink", stop: Event) -> None:
+        """An iterable can wait, so none of its records is lost to a full buffer."""
+        for record in self._source:
+            sink.put([record])
+            while sink.fullness() > PAUSE_AT and not stop.is_set():
+                stop.wait(0.05)
+            if stop.is_set():
+                return
+
+
+class _CheckingSink:
+    """Passes records on as they would be read from a file, so that all that follows can store them."""
+
+    def __init__(self, sink: Sink, name: str) -> None:
+        self._sink = sink
+        self._name = name
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sink, name)
+
+    def put(self, records: Sequence[Record], cursor: str | None = None) -> None:
+        fits = isinstance(cursor, str) and len(msgspec.json.encode(cursor)) <= MAX_CURSOR_BYTES
+        if cursor is not None and not fits:
+            raise TipwireError(f"the cursor of source {self._name} must be a string of up to {MAX_CURSOR_BYTES} bytes")
+        self._sink.put([self._checked(record) for record in records], cursor)
+
+    def _checked(self, record: object) -> Record:
+        if not isinstance(record, Record):
+            raise TipwireError(f"the source {self._name} gave a {type(record).__name__}, not a Post, Deletion or Purge")
+        try:
+            return checked(_decode_record(msgspec.json.encode(record)))
+        except (TypeError, ValueError, OverflowError) as error:
+            raise TipwireError(f"the source {self._name} gave a bad {type(record).__name__}: {error}") from None

@@ -1,13 +1,19 @@
-"""What a live source is, and where it puts what it reads."""
+"""What a live source is, where it puts what it reads, and how it stays connected."""
 
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from threading import Event
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from tipwire.core.backoff import Backoff
 from tipwire.core.posts import Record
+
+STEADY_SECONDS = 60.0  # a connection that lasted this long wipes out the failures before it
+
+NETWORK = Backoff(0.0, 16.0, step=0.25)
+HTTP_ERROR = Backoff(5.0, 320.0)
+RATE_LIMITED = Backoff(60.0, 960.0)
 
 
 class Sink(Protocol):
@@ -33,22 +39,12 @@ class Sink(Protocol):
     def disconnected(self, cause: str, retry_in: float) -> None: ...
 
 
+@runtime_checkable
 class Source(Protocol):
     name: str  # names the feed by default, and holds no secret
 
     def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
-        """Reconnects until `stop` is set. Raises TipwireError, with the fix, for what no retry can mend."""
-
-
-# Keeps a source connected, with pauses that grow while it fails.
-
-
-STEADY_SECONDS = 60.0  # a connection that lasted this long wipes out the failures before it
-
-
-NETWORK = Backoff(0.0, 16.0, step=0.25)
-HTTP_ERROR = Backoff(5.0, 320.0)
-RATE_LIMITED = Backoff(60.0, 960.0)
+        """Reconnects until `stop` is set or there is no more. Raises TipwireError for what no retry can mend."""
 
 
 class DroppedError(Exception):

@@ -25,16 +25,37 @@ from tipwire.ingest.ordering import identity
 from tipwire.ingest.sources.base import DroppedError, Sink, stay_connected
 from tipwire.ingest.sources.handles import APPVIEW, PUBLIC_FEED, Handles
 
-# A Jetstream cursor. Resuming reads some seconds again, so it also tells which of those were read before.
-
-
 OVERLAP_US = 5_000_000
 WITNESSES = 3  # frames in a row that must agree on a leap, so that a wrong time cannot carry the cursor off
 LISTED = 96  # records: their checksums are what fits in a bookmark
 
+HOSTS = [f"jetstream{number}.us-{coast}.bsky.network" for number in (1, 2) for coast in ("east", "west")]
+V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
+SILENCE_SECONDS = 30.0
+MAX_FRAME_BYTES = 2 << 20
+HANG_UP_AT, RETURN_AT = 0.9, 0.5  # the buffer's fullness
+_POLL_SECONDS = 0.2
+
+
+class Jetstream:
+    """Without addresses it reads Bluesky's public hosts, and only then are handles looked up at Bluesky."""
+
+    def __init__(self, addresses: Sequence[str] | None = None) -> None:
+        self.urls = [parse_address(host, ("ws", "wss"), "bluesky:wss://HOST/subscribe") for host in addresses or HOSTS]
+        self.name = "jetstream" if addresses else PUBLIC_FEED
+        self.handles = Handles(None if addresses else APPVIEW)
+
+    def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
+        session = _Session(Cursor(cursor), self.handles, sink, stop, alone=len(self.urls) == 1)
+        urls = cycle(self.urls)
+        stay_connected(lambda: session.follow(next(urls)), sink, stop)
+
 
 class Cursor:
-    """Times are the server's, in microseconds. Unlike sequence numbers, they mean the same on every host."""
+    """Where to resume. That reads some seconds again, so it also tells which of those records were read before.
+
+    Times are the server's, in microseconds. Unlike sequence numbers, they mean the same on every host.
+    """
 
     def __init__(self, cursor: str | None) -> None:
         try:
@@ -82,31 +103,13 @@ class Cursor:
         return True
 
 
-HOSTS = [f"jetstream{number}.us-{coast}.bsky.network" for number in (1, 2) for coast in ("east", "west")]
-V2_PATH = "/xrpc/network.bsky.jetstream.subscribeEvents"
-SILENCE_SECONDS = 30.0
-MAX_FRAME_BYTES = 2 << 20
-HANG_UP_AT, RETURN_AT = 0.9, 0.5  # the buffer's fullness
-_POLL_SECONDS = 0.2
-
-
-class Jetstream:
-    """Without addresses it reads Bluesky's public hosts, and only then are handles looked up at Bluesky."""
-
-    def __init__(self, addresses: Sequence[str] | None = None) -> None:
-        self.urls = [parse_address(host, ("ws", "wss"), "bluesky:wss://HOST/subscribe") for host in addresses or HOSTS]
-        self.name = "jetstream" if addresses else PUBLIC_FEED
-        self.handles = Handles(None if addresses else APPVIEW)
-
-    def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
-        session = _Session(Cursor(cursor), self.handles, sink, stop, alone=len(self.urls) == 1)
-        urls = cycle(self.urls)
-        stay_connected(lambda: session.follow(next(urls)), sink, stop)
-
-
 class _Session:
-    def __init__(self, place: Cursor, handles: Handles, sink: Sink, stop: Event, *, alone: bool) -> None:
-        self._place, self._handles, self._sink, self._stop, self._alone = place, handles, sink, stop, alone
+    def __init__(self, cursor: Cursor, handles: Handles, sink: Sink, stop: Event, *, alone: bool) -> None:
+        self._cursor = cursor
+        self._handles = handles
+        self._sink = sink
+        self._stop = stop
+        self._alone = alone
         self._expected: int | None = None  # the newest time read, until this connection's first event confirms it
         self._skip_ahead = False
 
@@ -114,9 +117,10 @@ class _Session:
         while self._sink.fullness() > RETURN_AT:
             if self._stop.wait(_POLL_SECONDS):
                 return
-        cursor = None if self._skip_ahead else self._place.resume_from
+        cursor = None if self._skip_ahead else self._cursor.resume_from
         with self._connection(url, cursor) as socket:
-            self._expected, self._skip_ahead = self._place.newest if cursor else None, False
+            self._expected = self._cursor.newest if cursor else None
+            self._skip_ahead = False
             self._sink.connected()
             for data in self._frames(socket, url):
                 try:
@@ -172,7 +176,7 @@ class _Session:
             self._handles.learn(*event.identity)
         if event.time_us:
             self._expected = None
-            self._sink.put(self._place.advance(event.time_us, event.timely_records()), str(self._place))
+            self._sink.put(self._cursor.advance(event.time_us, event.timely_records()), str(self._cursor))
 
 
 def _subscription(url: SplitResult, cursor: int | None) -> str:

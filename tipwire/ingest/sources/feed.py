@@ -1,4 +1,4 @@
-"""A live source as a feed: read in one thread, and handed to another in numbered batches."""
+"""A live source as a feed: read into a buffer in one thread, and handed to another in bookmarked batches."""
 
 import logging
 import time
@@ -9,10 +9,11 @@ from math import inf
 from pathlib import Path
 from secrets import token_hex
 from threading import Event, Lock, Thread
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.messages import Message, Raw
@@ -21,55 +22,66 @@ from tipwire.ingest.feed import Feed, Listed
 from tipwire.ingest.live import Silence, received, unseen
 from tipwire.ingest.ordering import RECORD_SIZE, Recent
 from tipwire.ingest.recording import Header, Recorder
-from tipwire.ingest.sources import open_source
+from tipwire.ingest.sources import OwnSource, open_source
 from tipwire.ingest.sources.base import Source
 from tipwire.ingest.sources.handles import Handles
 
-# Where a live feed stands. Its user stores this with each batch, and hands it back after a restart.
-
-
-FORMAT = 1
-
-
-class _Versioned(Struct, kw_only=True):
-    format: int = FORMAT
-
-
-class Bookmark(_Versioned, kw_only=True):
-    source: str
-    feed: str
-    run: str = field(default_factory=lambda: token_hex(6))  # new with each start from nothing
-    seq: int = 0  # of the last message
-    clock: float | None = None
-    cursor: str | None = None
-    lanes: list[str] = []
-
-
-def open_bookmark(stored: bytes | None, source: str, feed: str) -> Bookmark:
-    if stored is None:
-        return Bookmark(source=source, feed=feed)
-    try:
-        if (version := msgspec.json.decode(stored, type=_Versioned).format) != FORMAT:
-            raise TipwireError(f"the stored bookmark has format {version}, and this tipwire reads {FORMAT}: upgrade it")
-        found = msgspec.json.decode(stored, type=Bookmark)
-    except ValueError:
-        raise TipwireError("the stored bookmark is damaged: start afresh with another --db or --feed") from None
-    if (found.source, found.feed) != (source, feed):
-        raise TipwireError(
-            f"the stored state is of source {found.source} as feed {found.feed}, not of {source} as feed {feed}: "
-            "name those, or choose another --db"
-        )
-    return found
-
-
-# Where a source's thread leaves what it reads, and says how it is doing.
-
-
 log = logging.getLogger(__name__)
+
+FORMAT = 2  # of a bookmark
 
 CAPACITY = 64 << 20  # about the bytes of records that may wait: 100,000 short posts
 DELETIONS_RESERVE = 1.25  # times the capacity: a lost deletion is worse than a lost post
 REPEAT_SECONDS = 30.0  # between two log lines about unreadable frames
+
+BATCH = 2000  # records
+GATHER_SECONDS = 0.2
+HANG_UP_SECONDS = 3.0  # a source that takes longer to stop is left behind
+
+
+class Bookmark(Struct, frozen=True, kw_only=True):
+    """Where a feed stands. It is stored with each batch, and the next run carries on from it."""
+
+    format: int = FORMAT
+    source: str  # what the feed is made from
+    feed: str
+    seq: int = 0  # of the last message
+    clock: float | None = None
+    lanes: tuple[str, ...] = ()  # all that a live feed has had, in order, as that decides their partitions on Kafka
+    # a live source's
+    run: str = ""  # new with each start from nothing
+    cursor: str | None = None
+    followed: tuple[str, ...] = ()  # the lanes of the last run
+    # a replay's
+    checksum: int = 0  # of its messages so far
+    ended: bool = False
+
+    @staticmethod
+    def decode(stored: bytes | str, source: str, feed: str) -> "Bookmark":
+        """Refuses one of another source or feed."""
+        try:
+            fields = msgspec.json.decode(stored, type=dict[str, Any])
+            found = msgspec.convert(_upgraded(fields, feed), Bookmark)
+        except (ValueError, TypeError):
+            raise TipwireError(f"the bookmark of feed {feed} is damaged: start afresh with another --feed") from None
+        if (found.source, found.feed) != (source, feed):
+            raise TipwireError(
+                f"feed {found.feed} is made from {found.source}, not from {source}: choose another name with --feed"
+            )
+        return found
+
+    def encode(self) -> bytes:
+        return msgspec.json.encode(self)
+
+    def with_lanes(self, lanes: list[str]) -> "Bookmark":
+        return replace(self, lanes=tuple(dict.fromkeys([*self.lanes, *lanes])))
+
+
+class Batch(NamedTuple):
+    """Store the two together, or neither."""
+
+    messages: list[Message[Raw]]
+    bookmark: Bookmark
 
 
 class Status(Struct, kw_only=True):
@@ -113,7 +125,8 @@ class Buffer:
             while self._waiting and len(taken) < most:
                 records, cursor = self._waiting.popleft()
                 taken += records
-                self.cursor = self.cursor if cursor is None else cursor
+                if cursor is not None:
+                    self.cursor = cursor
             self._size -= _size(taken)
             self._overflowing &= self.fullness() > 0.5
         return taken
@@ -153,28 +166,12 @@ class Buffer:
         return kept
 
 
-def _size(records: Sequence[Record]) -> int:
-    return sum(RECORD_SIZE + (len(record.text) if isinstance(record, Post) else 0) for record in records)
-
-
-BATCH = 2000  # records
-GATHER_SECONDS = 0.2
-HANG_UP_SECONDS = 3.0  # a source that takes longer to stop is left behind
-
-
-class Batch(NamedTuple):
-    """Store the two together, or neither."""
-
-    messages: list[Message[Raw]]
-    bookmark: bytes
-
-
 class LiveFeed:
     """Making one checks its options, and connects to nothing."""
 
     def __init__(
         self,
-        source: str | Source,
+        source: str | OwnSource,
         *,
         window: int,
         lang: Listed = "en",
@@ -183,38 +180,42 @@ class LiveFeed:
         record: Path | None = None,
         daily_cap: int | None = None,
     ) -> None:
-        self.source = open_source(source, track, lang, feed, daily_cap) if isinstance(source, str) else source
-        self.feed = Feed(feed or self.source.name, lang, window, () if getattr(self.source, "tracks", False) else track)
+        self.source = open_source(source, track, lang, feed, daily_cap)
+        tracked_by_source = getattr(self.source, "tracks", False)
+        self.feed = Feed(feed or self.source.name, lang, window, () if tracked_by_source else track)
         self.name = self.feed.name
         self.handles: Handles = getattr(self.source, "handles", None) or Handles(None)
         self._recorder = Recorder(Path(record)) if record else None
         self._status = Status(source=self.source.name)
 
     def status(self) -> Status:
-        return msgspec.structs.replace(self._status)
+        return replace(self._status)
 
-    def batches(self, bookmark: bytes | None, stop: Event) -> Generator[Batch, None, None]:
-        """Several a second, some empty. Once `stop` is set or the source fails, what was read still comes out."""
-        place = open_bookmark(bookmark, self.source.name, self.name)
-        self.feed.resume(place.seq, place.clock, witnesses=1)  # the receipt vouches for a jump
-        buffer = Buffer(self._status, place.cursor)
+    def batches(self, stored: Bookmark | None, stop: Event) -> Generator[Batch, None, None]:
+        """Several a second, some empty. Once `stop` is set or the source ends, what was read still comes out."""
+        start = stored or Bookmark(source=self.source.name, feed=self.name, run=token_hex(6))
+        bookmark = replace(start.with_lanes(self.feed.lanes), followed=tuple(self.feed.lanes))
+        self.feed.resume(start.seq, start.clock, witnesses=1)  # the receipt vouches for a jump
+        buffer = Buffer(self._status, start.cursor)
         with ExitStack() as stack:
-            header = Header(feed=self.name, languages=self.feed.languages, run=place.run, after=place.seq)
+            header = Header(feed=self.name, languages=self.feed.languages, run=start.run, after=start.seq)
             record = stack.enter_context(self._recorder.appending(header)) if self._recorder else None
-            if bookmark and not place.cursor:
+            if stored and not start.cursor:
                 buffer.gap("what was posted while tipwire was stopped cannot be fetched")
             reader = stack.enter_context(closing(_Reader(self.source, buffer)))
             stack.callback(setattr, self._status, "connected", False)
-            for messages in self._messages(place.lanes, reader, buffer, stop):
+            for messages in self._messages(list(start.followed), reader, buffer, stop):
                 if record:
                     record(messages)
-                yield Batch(messages, self._moved(place, buffer))
+                moved = replace(bookmark, seq=self.feed.seq, clock=self.feed.clock.reading, cursor=buffer.cursor)
+                yield Batch(messages, moved)
         if reader.error:
             self._status.cause = str(reader.error)
             raise reader.error
 
     def _messages(self, had: list[str], reader: "_Reader", buffer: Buffer, stop: Event) -> Iterator[list[Message[Raw]]]:
-        seen, silence = Recent(), Silence(self.feed)
+        seen = Recent()
+        silence = Silence(self.feed)
         yield self.feed.end_others(had)  # none in a new run, so that it has a bookmark before it has a message
         while reader.is_alive() and not stop.is_set():
             arrivals = buffer.take(BATCH)
@@ -228,25 +229,23 @@ class LiveFeed:
         yield []  # the cursor may have moved on alone
 
     def _admit(self, arrivals: list[Record], seen: Recent) -> list[Message[Raw]]:
-        fresh, status = unseen(arrivals, seen), self._status
+        fresh = unseen(arrivals, seen)
         for key in fresh:
             seen.add(key)
         posts = sum(isinstance(record, Post) for record in fresh.values())
-        status.posts += posts
-        status.deletions += len(fresh) - posts
-        status.repeats += len(arrivals) - len(fresh)
+        self._status.posts += posts
+        self._status.deletions += len(fresh) - posts
+        self._status.repeats += len(arrivals) - len(fresh)
         return list(self.feed.extend(fresh.values()))
-
-    def _moved(self, place: Bookmark, buffer: Buffer) -> bytes:
-        place.seq, place.clock, place.cursor = self.feed.seq, self.feed.clock.reading, buffer.cursor
-        place.lanes = self.feed.lanes
-        return msgspec.json.encode(place)
 
 
 class _Reader(Thread):
     def __init__(self, source: Source, buffer: Buffer) -> None:
         super().__init__(name=source.name, daemon=True)
-        self._source, self._buffer, self._cursor, self._halt = source, buffer, buffer.cursor, Event()
+        self._source = source
+        self._buffer = buffer
+        self._cursor = buffer.cursor
+        self._halt = Event()
         self.error: Exception | None = None
         self.start()
 
@@ -260,3 +259,19 @@ class _Reader(Thread):
         if not self._halt.is_set():
             self._halt.set()
             self.join(HANG_UP_SECONDS)
+
+
+def _upgraded(fields: dict[str, Any], feed: str) -> dict[str, Any]:
+    """In format 1, Kafka's bookmarks did not name their feed, and held a live source's own as JSON under "live"."""
+    version = fields.get("format", 1)
+    if version > FORMAT:
+        raise TipwireError(f"the stored bookmark has format {version}, and this tipwire reads {FORMAT}: upgrade it")
+    if version == FORMAT:
+        return fields
+    own = msgspec.json.decode(fields["live"], type=dict[str, Any]) if fields.get("live") else fields
+    lanes = {"lanes": fields.get("lanes", ()), "followed": own.get("lanes", ())}
+    return {"feed": feed, **own, **lanes, "format": FORMAT}
+
+
+def _size(records: Sequence[Record]) -> int:
+    return sum(RECORD_SIZE + (len(record.text) if isinstance(record, Post) else 0) for record in records)

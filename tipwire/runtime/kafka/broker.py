@@ -1,4 +1,4 @@
-"""Kafka clients, set up for transactions, and the creation of the topics."""
+"""The Kafka cluster: its clients, its topics and transactions on it."""
 
 import logging
 import re
@@ -23,13 +23,17 @@ from kafka.structs import ConsumerGroupMetadata
 from tipwire.core.errors import TipwireError
 from tipwire.runtime.kafka.clients import REQUEST_MS, Client, Consumer, DisplacedError, Producer, opened
 from tipwire.runtime.kafka.deployment import Deployment
-from tipwire.runtime.kafka.topics import DEAD_LETTERS, VALUES, Outgoing
+from tipwire.runtime.kafka.topics import DEAD_LETTERS, HELD, VALUES, Outgoing
 
-MAX_MESSAGE_BYTES = 8 << 20  # a report of 213 posts, each of X's greatest length
+MAX_MESSAGE_BYTES = 8 << 20  # a cluster of 213 posts, each of X's greatest length
 BATCH_BYTES = 128 << 10
 FRAMING_BYTES = 1024
 CONNECT_MS = 5000
 HOUR_MS = 3_600_000
+
+Result = TypeVar("Result")
+
+_FENCED = re.compile("ProducerFenced|InvalidProducerEpoch|FencedInstanceId")
 
 
 class Layout(NamedTuple):
@@ -83,11 +87,11 @@ class Broker:
             metrics_enabled=False,
         )
 
-    def prepare(self) -> Layout:
-        """Create the topics that are missing."""
+    def prepare(self, *more: str) -> Layout:
+        """Create the topics that are missing: those that every deployment has, and `more`."""
         with self.admin() as admin:
             existing = set(admin.list_topics())
-            for topic in VALUES:
+            for topic in (*VALUES, *more):
                 if self.deployment.named(topic) not in existing:
                     self._create(admin, topic)
             return self.layout(admin)
@@ -109,9 +113,10 @@ class Broker:
     def _create(self, admin: KafkaAdminClient, topic: str) -> None:
         retention = int(self.deployment.retention_hours * HOUR_MS)
         specification = {
-            "num_partitions": 1 if topic == DEAD_LETTERS else self.deployment.partitions,
+            "num_partitions": 1 if topic in (DEAD_LETTERS, HELD) else self.deployment.partitions,
             "replication_factor": self.deployment.replicas or min(len(admin.describe_cluster()["brokers"]), 3),
             "configs": {
+                "cleanup.policy": "compact" if topic == HELD else "delete",
                 "retention.ms": str(retention),
                 "segment.ms": str(min(retention, HOUR_MS)),  # Kafka deletes only whole, closed segments
                 "max.message.bytes": str(MAX_MESSAGE_BYTES),
@@ -128,7 +133,8 @@ class Broker:
 
     def _connect(self, client: type[Client], **options: Any) -> Client:
         """A client only logs why it cannot connect, and then times out. This puts the cause in the error."""
-        causes, logger = _Causes(logging.ERROR), logging.getLogger("kafka.net.connection")
+        causes = _Causes(logging.ERROR)
+        logger = logging.getLogger("kafka.net.connection")
         logger.addHandler(causes)
         try:
             return opened(client, self._options | options)
@@ -136,6 +142,53 @@ class Broker:
             raise KafkaConnectionError(f"cannot connect to {self.deployment.kafka}: {causes.last}") from None
         finally:
             logger.removeHandler(causes)
+
+
+class Transactions:
+    """Writes messages and the offsets that caused them, all or nothing.
+
+    Opening one fences any earlier writer of that name, and settles the transaction that it left open.
+    After an error it must be closed: whether the commit happened is then known only from the committed offsets.
+    """
+
+    def __init__(self, broker: Broker, name: str) -> None:
+        self._deployment = broker.deployment
+        self._producer = broker.producer(name)
+        try:
+            self._producer.init_transactions()
+        except BaseException:
+            self.close()
+            raise
+
+    def commit(
+        self,
+        messages: Iterable[Outgoing],
+        offsets: Mapping[TopicPartition, OffsetAndMetadata],
+        group: ConsumerGroupMetadata,
+    ) -> None:
+        producer = self._producer
+        began = time.time()
+        try:
+            producer.begin_transaction()
+            for topic, partition, key, value, timestamp_ms in messages:
+                producer.send(self._deployment.named(topic), value, key, partition=partition, timestamp_ms=timestamp_ms)
+            self._in_time(lambda: producer.send_offsets_to_transaction(offsets, group))
+            self._in_time(producer.commit_transaction)
+        except KafkaError as error:
+            # A transaction that times out is fenced too. The client may wrap the error, and keep only its name.
+            if _FENCED.search(str(error)) and time.time() - began < self._deployment.session_seconds:
+                raise DisplacedError("another process writes this feed, or has this TIPWIRE_WORKER") from error
+            raise
+
+    def close(self) -> None:
+        self._producer.abandon()
+
+    def _in_time(self, call: Callable[[], object]) -> None:
+        """The client would wait for ever. Past the transaction's own timeout, waiting is no use."""
+        try:
+            in_background(call).result(self._deployment.session_seconds)
+        except TimeoutError:
+            raise KafkaTimeoutError("the transaction got no answer") from None
 
 
 @contextmanager
@@ -158,12 +211,6 @@ class _Causes(logging.Handler):
             self.last = cause
 
 
-# Calls that may never return.
-
-
-Result = TypeVar("Result")
-
-
 def in_background(call: Callable[[], Result], name: str | None = None) -> Future[Result]:
     """Unlike an executor's, this thread does not keep the process from exiting."""
     outcome: Future[Result] = Future()
@@ -176,54 +223,3 @@ def in_background(call: Callable[[], Result], name: str | None = None) -> Future
 
     Thread(target=attempt, name=name, daemon=True).start()
     return outcome
-
-
-# Writes messages and the offsets that caused them, all or nothing.
-
-
-_FENCED = re.compile("ProducerFenced|InvalidProducerEpoch|FencedInstanceId")
-
-
-class Transactions:
-    """Opening one fences any earlier writer of that name, and settles the transaction that it left open.
-
-    After an error it must be closed: whether the commit happened is then known only from the committed offsets.
-    """
-
-    def __init__(self, broker: Broker, name: str) -> None:
-        self._deployment = broker.deployment
-        self._producer = broker.producer(name)
-        try:
-            self._producer.init_transactions()
-        except BaseException:
-            self.close()
-            raise
-
-    def commit(
-        self,
-        messages: Iterable[Outgoing],
-        offsets: Mapping[TopicPartition, OffsetAndMetadata],
-        group: ConsumerGroupMetadata,
-    ) -> None:
-        producer, named, began = self._producer, self._deployment.named, time.time()
-        try:
-            producer.begin_transaction()
-            for topic, partition, key, value, timestamp_ms in messages:
-                producer.send(named(topic), value, key, partition=partition, timestamp_ms=timestamp_ms)
-            self._in_time(lambda: producer.send_offsets_to_transaction(offsets, group))
-            self._in_time(producer.commit_transaction)
-        except KafkaError as error:
-            # A transaction that times out is fenced too. The client may wrap the error, and keep only its name.
-            if _FENCED.search(str(error)) and time.time() - began < self._deployment.session_seconds:
-                raise DisplacedError("another process writes this feed, or has this TIPWIRE_WORKER") from error
-            raise
-
-    def close(self) -> None:
-        self._producer.abandon()
-
-    def _in_time(self, call: Callable[[], object]) -> None:
-        """The client would wait for ever. Past the transaction's own timeout, waiting is no use."""
-        try:
-            in_background(call).result(self._deployment.session_seconds)
-        except TimeoutError:
-            raise KafkaTimeoutError("the transaction got no answer") from None

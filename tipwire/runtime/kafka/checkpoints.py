@@ -1,8 +1,7 @@
 """The cluster stage's checkpoints in Redis: one for each partition."""
 
 import time
-from contextlib import suppress
-from typing import Any, cast
+from typing import cast
 
 import msgspec
 import redis
@@ -10,11 +9,10 @@ from msgspec import Struct
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from tipwire.core import zstd
 from tipwire.core.errors import TipwireError
 from tipwire.runtime.kafka.deployment import Deployment
 
-FORMAT = 1
+FORMAT = 2  # format 1 compressed the snapshot again, and is still read
 TIMEOUT_SECONDS = 5
 
 # The state at an offset follows from the committed log, whoever computed it. So the higher offset always wins.
@@ -28,13 +26,12 @@ return 1
 class Header(Struct, kw_only=True):
     format: int = FORMAT
     offset: int  # the state is that after every message before this one
-    fingerprint: dict[str, Any]
     live_stories: dict[str, int]  # by lane
     saved_at: float = msgspec.field(default_factory=time.time)
 
 
 class Checkpoint:
-    """One partition's place in Redis."""
+    """One partition's key in Redis."""
 
     def __init__(self, client: redis.Redis, topics_identity: str, partition: int) -> None:
         self._redis = client
@@ -45,17 +42,19 @@ class Checkpoint:
 
     def load(self) -> tuple[Header, bytes] | None:
         """A damaged checkpoint is dropped, as if Redis had lost it."""
+        from tipwire.cluster.snapshot import is_intact  # `status` and `serve` do without the stage's libraries
+
         raw, state = cast(list[bytes | None], self._redis.hmget(self._key, ["header", "state"]))
-        with suppress(zstd.ZstdError):
-            if state and (header := _header(raw)):
-                return header, zstd.decompress(state)
+        header = _header(raw)
+        if header and state and is_intact(state):
+            return header, state
         if raw or state:
             self.delete()
         return None
 
     def save(self, header: Header, state: bytes) -> bool:
         """Returns False, and writes nothing, if the stored checkpoint is as new or newer."""
-        arguments = (str(header.offset), msgspec.json.encode(header), zstd.compress(state))
+        arguments = (str(header.offset), msgspec.json.encode(header), state)
         return bool(self._redis.eval(_SAVE_IF_NEWER, 1, self._key, *arguments))
 
     def delete(self) -> None:
@@ -85,6 +84,6 @@ def _header(raw: bytes | None) -> Header | None:
         header = msgspec.json.decode(raw or b"", type=Header)
     except msgspec.DecodeError:  # missing or damaged
         return None
-    if header.format != FORMAT:
-        raise TipwireError(f"a checkpoint in Redis has format {header.format}, and this tipwire reads {FORMAT}")
+    if header.format > FORMAT:
+        raise TipwireError(f"a checkpoint in Redis has format {header.format}, and this tipwire reads up to {FORMAT}")
     return header

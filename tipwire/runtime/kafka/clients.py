@@ -71,11 +71,11 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
                 "a transaction hangs there (see kafka-transactions.sh find-hanging)"
             ) from None
 
-    def read(self, wanted: list[TopicPartition]) -> Iterator[Any]:
-        """Reads on to the present end of these partitions."""
+    def read(self, wanted: list[TopicPartition], ends: Offsets | None = None) -> Iterator[Any]:
+        """Reads on to `ends`, or to the present end of these partitions."""
         if not self.assignment():
             self.assign(wanted)
-        ends = self.end_offsets(wanted)
+        ends = ends or self.end_offsets(wanted)
         while any(position < ends[partition] for partition, position in self.positions(wanted).items()):
             polled = self.poll(100)
             yield from chain.from_iterable(polled.values())

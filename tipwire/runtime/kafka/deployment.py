@@ -60,15 +60,7 @@ class Deployment(Struct, frozen=True, kw_only=True):
         return self.named(f"tipwire-{name}")
 
     def kafka_options(self) -> dict[str, Any]:
-        """Credentials or certificates switch TLS on, unless the protocol is named."""
-        secured = (
-            "SASL_SSL"
-            if self.kafka_username or self.kafka_password
-            else "SSL"
-            if self.kafka_ca_file or self.kafka_cert_file
-            else None
-        )
-        protocol = self.kafka_protocol or secured or "PLAINTEXT"
+        protocol = self.kafka_protocol or self._implied_protocol()
         if protocol.startswith("SASL") and not (self.kafka_username and self.kafka_password):
             raise TipwireError("SASL needs both TIPWIRE_KAFKA_USERNAME and TIPWIRE_KAFKA_PASSWORD")
         return {
@@ -81,6 +73,12 @@ class Deployment(Struct, frozen=True, kw_only=True):
             "ssl_certfile": self.kafka_cert_file,
             "ssl_keyfile": self.kafka_key_file,
         }
+
+    def _implied_protocol(self) -> str:
+        """Credentials or certificates switch TLS on."""
+        if self.kafka_username or self.kafka_password:
+            return "SASL_SSL"
+        return "SSL" if self.kafka_ca_file or self.kafka_cert_file else "PLAINTEXT"
 
 
 def _checked(field: msgspec.structs.FieldInfo, value: str) -> Any:

@@ -2,16 +2,14 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from math import inf
 from threading import Event
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-import msgspec
 from kafka import OffsetAndMetadata, TopicPartition
 from kafka.structs import ConsumerGroupMetadata
-from msgspec import Struct
 from msgspec.structs import replace
 
 from tipwire.core.errors import TipwireError
@@ -22,22 +20,18 @@ from tipwire.ingest.formats.json_record import parse_record
 from tipwire.ingest.formats.values import BadRecordError
 from tipwire.ingest.live import Silence, received, unseen
 from tipwire.ingest.ordering import Recent, position
-from tipwire.ingest.sources.feed import Batch, LiveFeed
+from tipwire.ingest.sources.feed import Batch, Bookmark, LiveFeed
 from tipwire.runtime.kafka import monitoring
 from tipwire.runtime.kafka.broker import Broker, Transactions
 from tipwire.runtime.kafka.clients import REQUEST_MS, Consumer
-from tipwire.runtime.kafka.topics import TWEETS, Outgoing, dead_letter, lane_partitions, outgoing
+from tipwire.runtime.kafka.topics import Outgoing, dead_letter, lane_partitions, outgoing
+from tipwire.runtime.pipeline import TWEETS
 
+IDLE_COMMIT_SECONDS = 5.0  # with no messages, a commit saves the cursor and finds out a dead broker
 
-class Bookmark(Struct, kw_only=True):
-    format: Literal[1] = 1
-    source: str  # what the feed is made from
-    seq: int = 0  # of the last message written
-    clock: float | None = None
-    lanes: list[str] = []  # all that a live feed has had, in order, as that decides their partitions
-    checksum: int = 0  # of a replay's messages so far
-    ended: bool = False
-    live: str | None = None  # a live source's own bookmark, in place of seq and clock
+POLL_MS = 200
+PROBE_SECONDS = 5.0
+READ_AHEAD = 10_000  # messages a partition
 
 
 class FeedWriter:
@@ -47,28 +41,22 @@ class FeedWriter:
         self.consumer = consumer
         self.layout = broker.prepare()
         self._group = ConsumerGroupMetadata(_group(broker, feed))
-        self._place = _place(broker)
+        self._bookmark_partition = _bookmark_partition(broker)
         self._transactions = transactions
         self._feed = feed
 
     def bookmark(self, source: str) -> Bookmark | None:
-        committed = self.consumer.settled_offset(self._place, REQUEST_MS)
-        try:
-            found = msgspec.json.decode(committed.metadata, type=Bookmark) if committed else None
-        except msgspec.DecodeError:
-            raise TipwireError(f"this tipwire cannot read the bookmark of feed {self._feed}") from None
-        if found and found.source != source:
-            raise TipwireError(f"feed {self._feed} is made from {found.source}: choose another name with --feed")
-        return found
+        committed = self.consumer.settled_offset(self._bookmark_partition, REQUEST_MS)
+        return Bookmark.decode(committed.metadata, source, self._feed) if committed else None
 
-    def encode(self, messages: list[Message[Raw]], lanes: list[str], *, live: bool) -> list[Outgoing]:
+    def encode(self, messages: list[Message[Raw]], lanes: Sequence[str], *, live: bool) -> list[Outgoing]:
         partitions = lane_partitions(lanes, self.layout.partitions, live=live)
         return [outgoing(TWEETS, partitions[message.lane], message) for message in messages]
 
     def commit(self, messages: list[Outgoing], bookmark: Bookmark, read: Mapping[TopicPartition, int] = {}) -> None:
         """`read` gives the offsets reached in a source topic."""
         offsets = {partition: OffsetAndMetadata(offset) for partition, offset in read.items()}
-        offsets[self._place] = OffsetAndMetadata(0, msgspec.json.encode(bookmark).decode())
+        offsets[self._bookmark_partition] = OffsetAndMetadata(0, bookmark.encode().decode())
         self._transactions.commit(messages, offsets, self._group)
 
 
@@ -84,41 +72,30 @@ def feed_writer(broker: Broker, feed: str, *, claiming: bool = False) -> Iterato
 def is_taken(broker: Broker, feed: str) -> bool:
     """Looks without fencing the feed's writer."""
     with broker.consumer(group_id=_group(broker, feed), isolation_level="read_uncommitted") as consumer:
-        return consumer.committed(_place(broker), timeout_ms=2 * REQUEST_MS) is not None
-
-
-def _group(broker: Broker, feed: str) -> str:
-    return broker.deployment.group(f"feed-{feed}")
-
-
-def _place(broker: Broker) -> TopicPartition:
-    return TopicPartition(broker.deployment.named(TWEETS), 0)
-
-
-# Produces a live source. The source stays connected through a Kafka outage, and its posts wait in the buffer.
-
-
-IDLE_COMMIT_SECONDS = 5.0  # with no messages, a commit saves the cursor and finds out a dead broker
+        return consumer.committed(_bookmark_partition(broker), timeout_ms=2 * REQUEST_MS) is not None
 
 
 class Follower:
-    """`run` may be called again after an error, with the same event."""
+    """Writes a live source, which stays connected through a Kafka outage while its posts wait in the buffer.
+
+    `run` may be called again after an error, with the same event.
+    """
 
     def __init__(self, broker: Broker, live: LiveFeed) -> None:
         self._broker = broker
         self._live = live
         self._batches: Generator[Batch, None, None] | None = None
         self._batch: Batch | None = None  # taken from the source, but not known to be committed
-        self._done = Bookmark(source=f"live:{live.source.name}")
+        self._done: Bookmark | None = None
         self._commit_due = 0.0
 
     def run(self, stop: Event, beat: Callable[[], None]) -> None:
         with feed_writer(self._broker, self._live.name) as writer:
-            stored = writer.bookmark(self._done.source) or self._done
+            stored = writer.bookmark(self._live.source.name)
             if self._batches is None:
                 self._done = stored
-                self._batches = self._live.batches(stored.live.encode() if stored.live else None, stop)
-            elif stored != self._done:
+                self._batches = self._live.batches(stored, stop)
+            elif stored and stored != self._done:
                 self._confirm(stored)
             while batch := self._batch or next(self._batches, None):
                 if batch.messages or stop.is_set() or time.monotonic() >= self._commit_due:
@@ -132,30 +109,23 @@ class Follower:
 
     def _confirm(self, stored: Bookmark) -> None:
         """The commit that seemed to fail did not, unless someone else made this one."""
-        if not self._batch or stored != self._after(self._batch):
+        if not self._batch or stored != self._batch.bookmark:
             raise TipwireError(f"another process writes feed {self._live.name}: stop it, or choose another --feed")
-        self._batch, self._done = None, stored
+        self._batch = None
+        self._done = stored
 
     def _commit(self, batch: Batch, writer: FeedWriter) -> None:
-        self._batch, bookmark = batch, self._after(batch)
-        writer.commit(writer.encode(batch.messages, bookmark.lanes, live=True), bookmark)
-        self._batch, self._done, self._commit_due = None, bookmark, time.monotonic() + IDLE_COMMIT_SECONDS
+        self._batch = batch
+        writer.commit(writer.encode(batch.messages, batch.bookmark.lanes, live=True), batch.bookmark)
+        self._batch = None
+        self._done = batch.bookmark
+        self._commit_due = time.monotonic() + IDLE_COMMIT_SECONDS
         monitoring.MESSAGES.labels("produce").inc(len(batch.messages))
-
-    def _after(self, batch: Batch) -> Bookmark:
-        lanes = list(dict.fromkeys([*self._done.lanes, *self._live.feed.lanes]))
-        return replace(self._done, lanes=lanes, live=batch.bookmark.decode())
-
-
-# Produces a live feed from a topic of raw posts, in any JSON format that tipwire reads from files.
-
-
-POLL_MS = 200
-PROBE_SECONDS = 5.0
-READ_AHEAD = 10_000  # messages a partition
 
 
 class Relay:
+    """Writes a live feed from a topic of raw posts, in any JSON format that tipwire reads from files."""
+
     def __init__(self, broker: Broker, feed: Feed, topic: str) -> None:
         self._broker = broker
         self._feed = feed
@@ -163,31 +133,40 @@ class Relay:
         self._seen = Recent()  # the ids of what has been committed
 
     def run(self, stop: Event, beat: Callable[[], None]) -> None:
-        source, feed = f"kafka:{self._topic}", self._feed
+        source = f"kafka:{self._topic}"
+        feed = self._feed
         while not stop.is_set():  # once more whenever the topic gains partitions
             with feed_writer(self._broker, feed.name) as writer:
-                bookmark = writer.bookmark(source) or Bookmark(source=source)
+                bookmark = writer.bookmark(source) or Bookmark(source=source, feed=feed.name)
                 feed.resume(bookmark.seq, bookmark.clock)
-                bookmark.lanes += [lane for lane in feed.lanes if lane not in bookmark.lanes]
-                self._relay(_Inbox(writer.consumer, self._topic), writer, bookmark, stop, beat)
+                bookmark = bookmark.with_lanes(feed.lanes)
+                self._relay(_MergedTopic(writer.consumer, self._topic), writer, bookmark, stop, beat)
 
     def _relay(
-        self, inbox: "_Inbox", writer: FeedWriter, bookmark: Bookmark, stop: Event, beat: Callable[[], None]
+        self, topic: "_MergedTopic", writer: FeedWriter, bookmark: Bookmark, stop: Event, beat: Callable[[], None]
     ) -> None:
-        feed, silence = self._feed, Silence(self._feed)
-        while not stop.is_set() and inbox.complete():
-            arrivals = inbox.take()
+        feed = self._feed
+        silence = Silence(feed)
+        while not stop.is_set() and topic.complete():
+            arrivals = topic.take()
             fresh = unseen((record for arrival in arrivals for record in arrival.records), self._seen)
-            messages = [*feed.extend(fresh.values()), *silence.ticks(broken=bool(arrivals) or inbox.behind)]
+            messages = [*feed.extend(fresh.values()), *silence.ticks(broken=bool(arrivals) or topic.behind)]
             if arrivals or messages:
                 answers = writer.encode(messages, bookmark.lanes, live=True)
                 answers += (arrival.refusal for arrival in arrivals if arrival.refusal)
-                bookmark.seq, bookmark.clock = feed.seq, feed.clock.reading
-                writer.commit(answers, bookmark, inbox.offsets())
+                writer.commit(answers, replace(bookmark, seq=feed.seq, clock=feed.clock.reading), topic.offsets())
                 for key in fresh:
                     self._seen.add(key)
                 monitoring.count("produce", [[arrival.raw for arrival in arrivals]], answers)
             beat()
+
+
+def _group(broker: Broker, feed: str) -> str:
+    return broker.deployment.group(f"feed-{feed}")
+
+
+def _bookmark_partition(broker: Broker) -> TopicPartition:
+    return TopicPartition(broker.deployment.named(TWEETS), 0)
 
 
 class _Arrival(NamedTuple):
@@ -200,7 +179,7 @@ class _Arrival(NamedTuple):
         return next((record.created_at.timestamp() for record in self.records if isinstance(record, Post)), -inf)
 
 
-class _Inbox:
+class _MergedTopic:
     """A topic's partitions as one stream. Each keeps its order, and between them the earlier post goes first."""
 
     def __init__(self, consumer: Consumer, topic: str) -> None:
@@ -214,7 +193,7 @@ class _Inbox:
             committed = consumer.committed(partition, timeout_ms=REQUEST_MS)
             consumer.seek(partition, max(committed or 0, start))
             if committed is not None:
-                monitoring.report_expiry("produce", partition.partition, start - committed)
+                monitoring.count_expired("produce", partition.partition, start - committed)
         self._positions = consumer.positions(self._queues)
         self._ends: dict[TopicPartition, int] = {}
         self._probe_due = 0.0

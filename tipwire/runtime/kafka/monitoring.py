@@ -1,4 +1,4 @@
-"""Prometheus metrics."""
+"""The daemons' Prometheus metrics, and their logs as JSON lines."""
 
 import logging
 import time
@@ -28,6 +28,10 @@ DELAY = Histogram(
     buckets=(0.1, 0.25, 0.5, 1, 2, 5, 15, 60, 300, 3600),
 )
 
+REPEAT_SECONDS = 30
+
+_STANDARD = {*vars(logging.makeLogRecord({})), "message"}
+
 
 def count(stage: str, batches: Iterable[list[Any]], answers: list[Outgoing]) -> None:
     DEAD.labels(stage).inc(sum(answer.topic == DEAD_LETTERS for answer in answers))
@@ -42,7 +46,7 @@ def watch_source(status: Callable[[], Status]) -> None:
         SOURCE.labels(status().source, name).set_function(partial(lambda field: getattr(status(), field), name))
 
 
-def report_expiry(stage: str, partition: int, offsets: int) -> None:
+def count_expired(stage: str, partition: int, offsets: int) -> None:
     if offsets > 0:
         EXPIRED.labels(stage).inc(offsets)
         logging.getLogger(__name__).error(
@@ -56,12 +60,12 @@ def forget(stage: str) -> None:
         gauge.remove_by_labels({"stage": stage})
 
 
-# Logs as JSON lines on standard error.
-
-
-REPEAT_SECONDS = 30
-
-_STANDARD = {*vars(logging.makeLogRecord({})), "message"}
+def log_as_json() -> None:
+    handler = logging.StreamHandler()
+    handler.addFilter(_Throttle())
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(handlers=[handler], level=logging.ERROR)
+    logging.getLogger("tipwire").setLevel(logging.INFO)
 
 
 class _JsonLines(logging.Formatter):
@@ -90,11 +94,3 @@ class _Throttle(logging.Filter):
             return False
         self._passed[kind] = record.created
         return True
-
-
-def log_as_json() -> None:
-    handler = logging.StreamHandler()
-    handler.addFilter(_Throttle())
-    handler.setFormatter(_JsonLines())
-    logging.basicConfig(handlers=[handler], level=logging.ERROR)
-    logging.getLogger("tipwire").setLevel(logging.INFO)

@@ -1,4 +1,4 @@
-"""`tipwire produce`: the ingest stage, writing to Kafka."""
+"""`tipwire produce`: the ingest stage, writing a replay, a live source or another topic to Kafka."""
 
 import os
 import re
@@ -7,106 +7,39 @@ from contextlib import closing, suppress
 from itertools import chain, count, islice, takewhile
 from pathlib import Path
 from threading import Event
+from typing import Any
 from zlib import crc32
+
+from msgspec.structs import replace
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.messages import End, Message, Raw
 from tipwire.core.posts import Record
 from tipwire.core.settings import SettingsLike, as_settings
-from tipwire.ingest import Paths, listed, read_stream
+from tipwire.ingest import Paths, read_stream
 from tipwire.ingest.feed import DEFAULT_NAME, Feed, Listed
 from tipwire.ingest.recording import feed_for
-from tipwire.ingest.sources import is_live
-from tipwire.ingest.sources.feed import LiveFeed
+from tipwire.ingest.sources import OwnSource, is_live, source_name
+from tipwire.ingest.sources.base import Source
+from tipwire.ingest.sources.feed import Bookmark, LiveFeed
 from tipwire.ingest.stats import ReadStats
-from tipwire.runtime import replay
 from tipwire.runtime.kafka import monitoring
 from tipwire.runtime.kafka.broker import Broker, without_waiting
 from tipwire.runtime.kafka.clients import DisplacedError
 from tipwire.runtime.kafka.deployment import Deployment
-from tipwire.runtime.kafka.feeds import Bookmark, FeedWriter, Follower, Relay, feed_writer, is_taken
+from tipwire.runtime.kafka.feeds import FeedWriter, Follower, Relay, feed_writer, is_taken
 from tipwire.runtime.kafka.supervisor import supervise
 from tipwire.runtime.kafka.topics import VALUES, Outgoing
+from tipwire.runtime.replay import batches, check_speed
 
-# Produces a replay of files. Its messages are the same every time, so one that was cut short can be resumed.
-
-
-SOURCE = "files"
+FILES = "files"  # a replay's source, in its bookmark
 BATCH = 5000
-
-
-def claim_name(broker: Broker) -> str:
-    """The first of replay, replay-2 and so on that is not in use."""
-    for name in (DEFAULT_NAME if number == 1 else f"{DEFAULT_NAME}-{number}" for number in count(1)):
-        if not is_taken(broker, name):
-            with suppress(DisplacedError), feed_writer(broker, name, claiming=True) as writer:
-                if writer.bookmark(SOURCE) is None:
-                    writer.commit([], Bookmark(source=SOURCE))
-                    break
-    return name
-
-
-class Upload:
-    """`run` may be called again after an error. A stop ends the feed early, which closes its stories."""
-
-    def __init__(self, broker: Broker, feed: Feed, records: Iterable[Record], speed: float | None, stop: Event) -> None:
-        self._broker = broker
-        self._feed = feed
-        self._messages = feed.messages(takewhile(lambda _: not stop.is_set(), records))
-        self._speed = speed
-        self._batches: Iterator[list[Message[Raw]]] | None = None
-        self._batch: list[Message[Raw]] = []  # taken from the files, but not known to be committed
-        self._done = Bookmark(source=SOURCE)
-
-    @property
-    def ended(self) -> bool:
-        return self._done.ended
-
-    def run(self, _: Event, beat: Callable[[], None]) -> None:
-        with feed_writer(self._broker, self._feed.name) as writer:
-            stored = writer.bookmark(SOURCE) or self._done
-            if self._batches is None:
-                self._skip_to(stored, writer)
-                self._batches = replay.batches(self._messages, BATCH, self._speed)
-            elif stored != self._done:  # the commit that seemed to fail did not
-                self._confirm(stored, self._after(self._batch, writer)[1])
-            while batch := self._batch or next(self._batches, []):
-                self._batch = batch
-                messages, bookmark = self._after(batch, writer)
-                writer.commit(messages, bookmark)
-                self._batch, self._done = [], bookmark
-                beat()
-
-    def _skip_to(self, stored: Bookmark, writer: FeedWriter) -> None:
-        if stored.ended:
-            raise TipwireError(f"feed {self._feed.name} has already been replayed: choose another name with --feed")
-        for batch in replay.batches(islice(self._messages, stored.seq), BATCH, None):
-            self._done = self._after(batch, writer)[1]
-        self._confirm(stored, self._done)
-
-    def _confirm(self, stored: Bookmark, expected: Bookmark) -> None:
-        if stored != expected:
-            raise TipwireError(
-                f"feed {self._feed.name} was begun with other posts or options, or has another writer: "
-                "choose another name with --feed"
-            )
-        self._batch, self._done = [], stored
-
-    def _after(self, batch: list[Message[Raw]], writer: FeedWriter) -> tuple[list[Outgoing], Bookmark]:
-        """The batch encoded, and the bookmark that follows it."""
-        messages, checksum = writer.encode(batch, self._feed.lanes, live=False), self._done.checksum
-        for message in messages:
-            checksum = crc32(message.value, checksum)
-        seq = self._done.seq + len(batch)
-        ended = bool(batch) and isinstance(batch[-1].body, End) and batch[-1].lane == self._feed.lanes[-1]
-        return messages, Bookmark(source=SOURCE, seq=seq, checksum=checksum, ended=ended)
-
 
 KAFKA = "kafka:"
 
 
 def produce(
-    source: Paths,
+    source: Paths | OwnSource,
     *,
     feed: str | None = None,
     lang: Listed = (),
@@ -121,14 +54,16 @@ def produce(
     deployment: Deployment | None = None,
 ) -> Feed:
     """Write files into the pipeline, or follow a live source or "kafka:TOPIC" until `stop` is set. Returns the feed."""
-    broker, stop = Broker(deployment or Deployment.from_environment()), stop or Event()
-    window, paths = as_settings(settings).window_size_in_seconds, listed(source)
+    broker = Broker(deployment or Deployment.from_environment())
+    stop = stop or Event()
+    window = as_settings(settings).window_size_in_seconds
+    paths, own = _paths_or_own(source)
     followed = followed_source(paths)
-    if followed and (speed or columns):
+    if (followed or own) and (speed or columns):
         raise TipwireError("--speed and --columns are for files, not for a Kafka topic or a live source")
-    if followed and is_live(followed):
-        live = LiveFeed(followed, window=window, lang=lang, track=track, feed=feed, record=record, daily_cap=daily_cap)
-        return _follow(broker, live, stop)
+    if live := own or (followed if is_live(followed) else None):
+        options: dict[str, Any] = {"lang": lang, "track": track, "feed": feed, "record": record, "daily_cap": daily_cap}
+        return _follow(broker, LiveFeed(live, window=window, **options), stop)
     if record or daily_cap is not None:
         raise TipwireError("--record and --daily-cap are for live sources, not for files or a Kafka topic")
     if followed:
@@ -136,15 +71,15 @@ def produce(
         return _relay(broker, Feed(feed or topic, lang, window, track), topic, stop)
 
     # Bad options and bad files are refused before a name is taken.
-    replay.check(speed)
+    check_speed(speed)
     stream = read_stream(paths, columns, report or ReadStats())
     feed_for(stream, feed, lang, window, track)
     records = iter(stream)
     records = chain([next(records)], records)
     with without_waiting():
         broker.prepare()
-        replayed = feed_for(stream, feed or claim_name(broker), lang, window, track)
-    upload = Upload(broker, replayed, records, speed, stop)
+        replayed = feed_for(stream, feed or _claim_name(broker), lang, window, track)
+    upload = _Upload(broker, replayed, records, speed, stop)
     supervise({"produce": upload.run}, stop, None)
     if not upload.ended:
         raise TipwireError(f"stopped before feed {replayed.name} was ended: resume it with --feed {replayed.name}")
@@ -162,6 +97,24 @@ def followed_source(paths: list[str | os.PathLike[str]]) -> str | None:
     return names[0] if names else None
 
 
+def _paths_or_own(source: Any) -> tuple[list[str | os.PathLike[str]], OwnSource | None]:
+    """An iterable is told from a list of paths by its first item."""
+    if isinstance(source, str | os.PathLike):
+        return [source], None
+    if isinstance(source, Source) or not isinstance(source, Iterable):
+        return [], source
+    rest = iter(source)
+    first = list(islice(rest, 1))
+    if not first or isinstance(first[0], str | os.PathLike):
+        return [*first, *rest], None
+
+    def records() -> Iterator[Record]:
+        return chain(first, rest)
+
+    records.__name__ = source_name(source)
+    return [], records
+
+
 def _follow(broker: Broker, live: LiveFeed, stop: Event) -> Feed:
     monitoring.watch_source(live.status)
     with closing(Follower(broker, live)) as follower:
@@ -174,3 +127,74 @@ def _relay(broker: Broker, feed: Feed, topic: str, stop: Event) -> Feed:
         raise TipwireError(f"{topic} is one of tipwire's own topics: set TIPWIRE_NAMESPACE to keep them apart")
     supervise({"produce": Relay(broker, feed, topic).run}, stop, broker.deployment.metrics)
     return feed
+
+
+def _claim_name(broker: Broker) -> str:
+    """The first of replay, replay-2 and so on that is not in use."""
+    for name in (DEFAULT_NAME if number == 1 else f"{DEFAULT_NAME}-{number}" for number in count(1)):
+        if not is_taken(broker, name):
+            with suppress(DisplacedError), feed_writer(broker, name, claiming=True) as writer:
+                if writer.bookmark(FILES) is None:
+                    writer.commit([], Bookmark(source=FILES, feed=name))
+                    break
+    return name
+
+
+class _Upload:
+    """Writes a replay of files. Its messages are the same every time, so one that was cut short can be resumed.
+
+    `run` may be called again after an error. A stop ends the feed early, which closes its stories.
+    """
+
+    def __init__(self, broker: Broker, feed: Feed, records: Iterable[Record], speed: float | None, stop: Event) -> None:
+        self._broker = broker
+        self._feed = feed
+        self._messages = feed.messages(takewhile(lambda _: not stop.is_set(), records))
+        self._speed = speed
+        self._batches: Iterator[list[Message[Raw]]] | None = None
+        self._batch: list[Message[Raw]] = []  # taken from the files, but not known to be committed
+        self._done = Bookmark(source=FILES, feed=feed.name)
+
+    @property
+    def ended(self) -> bool:
+        return self._done.ended
+
+    def run(self, _: Event, beat: Callable[[], None]) -> None:
+        with feed_writer(self._broker, self._feed.name) as writer:
+            stored = writer.bookmark(FILES) or self._done
+            if self._batches is None:
+                self._skip_to(stored, writer)
+                self._batches = batches(self._messages, BATCH, self._speed)
+            elif stored != self._done:  # the commit that seemed to fail did not
+                self._confirm(stored, self._after(self._batch, writer)[1])
+            while batch := self._batch or next(self._batches, []):
+                self._batch = batch
+                messages, bookmark = self._after(batch, writer)
+                writer.commit(messages, bookmark)
+                self._batch, self._done = [], bookmark
+                beat()
+
+    def _skip_to(self, stored: Bookmark, writer: FeedWriter) -> None:
+        if stored.ended:
+            raise TipwireError(f"feed {self._feed.name} has already been replayed: choose another name with --feed")
+        for batch in batches(islice(self._messages, stored.seq), BATCH, None):
+            self._done = self._after(batch, writer)[1]
+        self._confirm(stored, self._done)
+
+    def _confirm(self, stored: Bookmark, expected: Bookmark) -> None:
+        if stored != expected:
+            raise TipwireError(
+                f"feed {self._feed.name} was begun with other posts or options, or has another writer: "
+                "choose another name with --feed"
+            )
+        self._batch, self._done = [], stored
+
+    def _after(self, batch: list[Message[Raw]], writer: FeedWriter) -> tuple[list[Outgoing], Bookmark]:
+        """The batch encoded, and the bookmark that follows it."""
+        messages = writer.encode(batch, self._feed.lanes, live=False)
+        checksum = self._done.checksum
+        for message in messages:
+            checksum = crc32(message.value or b"", checksum)
+        seq = self._done.seq + len(batch)
+        ended = bool(batch) and isinstance(batch[-1].body, End) and batch[-1].lane == self._feed.lanes[-1]
+        return messages, replace(self._done, seq=seq, checksum=checksum, ended=ended)

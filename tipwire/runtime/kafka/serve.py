@@ -34,10 +34,7 @@ from tipwire.runtime.kafka.clients import Consumer
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.reader import story_event
 from tipwire.runtime.kafka.supervisor import supervise
-from tipwire.runtime.kafka.topics import STORIES, TWEETS
-
-# Keeps a store up with the published stories, and with the deletions that come too late for the pipeline.
-
+from tipwire.runtime.pipeline import STORIES, TWEETS
 
 log = logging.getLogger(__name__)
 
@@ -45,131 +42,11 @@ POLL_MS = 200
 BATCH = 500
 RECHECK_SECONDS = 5
 
-_PLACE, _ORIGINS = "kafka", "kafka.lanes"  # shelves: how far it has read, and from which topics each lane came
+_POSITION, _ORIGINS = (
+    "kafka",
+    "kafka.lanes",
+)  # in the store's notes: how far it has read, and from which topics each lane came
 _raw = msgspec.json.Decoder(Message[Raw])
-
-
-class MirrorPosition(Struct):
-    """The store has everything before these offsets. It is kept there, so it is lost if the stories are."""
-
-    identity: str  # of the topics
-    epoch: str  # of the store
-    offsets: dict[str, dict[int, int]] = {}  # by topic and partition
-
-
-class Mirror:
-    """A job for the supervisor. Several may share a store, as reading an event twice changes nothing."""
-
-    def __init__(self, broker: Broker, store: Store, caught_up: Callable[[], None]) -> None:
-        self._broker, self._store, self._caught_up = broker, store, caught_up
-        self._pulse, self._checked = Heartbeat(store), 0.0
-
-    def run(self, stop: Event, beat: Callable[[], None]) -> None:
-        self._store.epoch()  # so that Redis's outage is reported even during Kafka's
-        layout, options = self._broker.prepare(), {"auto_offset_reset": "earliest", "fetch_max_wait_ms": POLL_MS}
-        with (
-            self._broker.admin() as admin,
-            self._broker.consumer(**options) as stories,
-            self._broker.consumer(**options) as tweets,
-        ):
-            consumers = {STORIES: stories, TWEETS: tweets}
-            for topic, consumer in consumers.items():
-                consumer.assign(consumer.partitions(self._broker.deployment.named(topic)))
-            place = self._resume(consumers, layout)
-            while not stop.is_set():
-                arrived = list(chain.from_iterable(tweets.poll(POLL_MS).values()))
-                unread = stories.read(list(stories.assignment()))  # first, as the deletions may be of posts in these
-                while batch := list(islice(unread, BATCH)):
-                    self._check(admin, layout, within=0)
-                    self._put(batch, layout)
-                    beat()
-                    if stop.is_set():
-                        return
-                for feed, records in _withdrawals(arrived).items():
-                    self._store.redact(records, feed)
-                self._note_life(arrived, layout)
-                self._check(admin, layout, within=RECHECK_SECONDS)
-                place = self._advance(place, consumers) or self._resume(consumers, layout)
-                self._caught_up()
-                beat()
-
-    def _stored(self, identity: str) -> MirrorPosition:
-        start, note = MirrorPosition(identity, self._store.epoch()), self._store.notes(_PLACE).get("place")
-        place = msgspec.json.decode(note, type=MirrorPosition) if note else start
-        return place if (place.identity, place.epoch) == (start.identity, start.epoch) else start
-
-    def _resume(self, consumers: dict[str, Consumer], layout: Layout) -> MirrorPosition:
-        place = self._stored(layout.identity)
-        for topic, consumer in consumers.items():
-            for partition, first in consumer.beginning_offsets(list(consumer.assignment())).items():
-                consumer.seek(partition, max(first, place.offsets.get(topic, {}).get(partition.partition, 0)))
-        return place
-
-    def _advance(self, place: MirrorPosition, consumers: dict[str, Consumer]) -> MirrorPosition | None:
-        """None if the store is no longer where this left it: it has lost data, or another mirror is ahead."""
-        if self._stored(place.identity) != place:
-            return None
-        offsets = {
-            topic: {it.partition: offset for it, offset in consumer.positions(consumer.assignment()).items()}
-            for topic, consumer in consumers.items()
-        }
-        if (reached := replace(place, offsets=offsets)) != place:
-            self._store.write_notes({_PLACE: {"place": msgspec.json.encode(reached)}})
-        return reached
-
-    def _check(self, admin: KafkaAdminClient, layout: Layout, *, within: float) -> None:
-        if time.monotonic() - self._checked >= within:
-            if self._broker.layout(admin) != layout:
-                raise KafkaError("the topics have been made anew")
-            self._checked = time.monotonic()
-
-    def _note_life(self, records: list[Any], layout: Layout) -> None:
-        """Of live feeds only, as a replay is meant to end."""
-        last_of_lane = {(it.partition, it.key): it for it in records if _is_live(it.partition, layout)}
-        for record in last_of_lane.values():
-            with suppress(ValueError, RecursionError):
-                feed = lane_feed(_raw.decode(record.value or b"").lane)
-                self._pulse.beat(feed, min(record.timestamp / 1000, time.time()))
-
-    def _put(self, records: list[Any], layout: Layout) -> None:
-        events = [(record.partition, event) for record in records if (event := story_event(record)) and _sound(event)]
-        partitions, identity = {event.lane: partition for partition, event in events}, layout.identity.encode()
-        origins = self._store.notes(_ORIGINS, partitions)
-        for lane, partition in partitions.items():
-            if origins.get(lane, identity) != identity:
-                retire(self._store, lane, live=_is_live(partition, layout))
-            if origins.get(lane) != identity:
-                self._store.write_notes({_ORIGINS: {lane: identity}})
-        self._store.put(event for _, event in events)
-
-
-def _is_live(partition: int, layout: Layout) -> bool:
-    return partition < layout.partitions // 2
-
-
-def _sound(event: StoryEvent) -> bool:
-    """Any client may write to the topic, and a time with no zone cannot be compared with the rest."""
-    times = (event.at, event.first_seen, *(excerpt.created_at for excerpt in excerpts(event)))
-    if not (sound := all(at.tzinfo and 1 < at.year < 9999 for at in times) and 0 <= event.posts < 2**53):
-        log.warning("story %r is left out, as its times or counts are not usable", event.story_id)
-    return sound
-
-
-def _withdrawals(records: Iterable[Any]) -> dict[str, list[Raw]]:
-    """By feed. Most messages are posts, which are passed over undecoded."""
-    found = defaultdict(list)
-    for record in records:
-        if record.value and (b'"deletion"' in record.value or b'"purge"' in record.value):
-            with suppress(ValueError, RecursionError):  # the filter sends it to the dead letters
-                message = _raw.decode(record.value)
-                found[lane_feed(message.lane)].append(message.body)
-    return found
-
-
-class SourceStatus(Struct):
-    source: str
-    connected: bool = False
-    cause: str | None = "catching up"
 
 
 def serve(
@@ -184,7 +61,8 @@ def serve(
 ) -> None:
     """Serve until `stop` is set. `on_ready` gets the desk's URL. With no `db`, the stories come from Kafka."""
     watchlists = load_watchlists(watchlist) if watchlist else []
-    standing, stop = SourceStatus("sqlite" if db else "kafka"), stop or Event()
+    status = _SourceStatus("sqlite" if db else "kafka")
+    stop = stop or Event()
     broker = None if db else Broker(deployment or Deployment.from_environment())
     store = redis_store(broker.deployment) if broker else _file(Path(db or ""))
 
@@ -192,16 +70,16 @@ def serve(
         """Alerts begin only now, so that a new watchlist does not announce all that Kafka holds."""
         if not desk.deliveries:
             desk.alert(watchlists)
-        standing.connected, standing.cause = True, None
+        status.connected, status.cause = True, None
 
-    with Desk(store, partial(_heard, standing, Heartbeat(store))) as desk:
+    with Desk(store, partial(_with_silence, status, Heartbeat(store))) as desk:
         url = desk.serve(host, port)
         if not broker:
             caught_up()
         if on_ready:
             on_ready(url)
         if broker:
-            job = partial(_mirroring, Mirror(broker, store, caught_up), standing)
+            job = partial(_mirroring, _Mirror(broker, store, caught_up), status)
             supervise({"desk": job}, stop, broker.deployment.metrics)
         else:
             stop.wait()
@@ -211,10 +89,145 @@ def redis_store(deployment: Deployment) -> RedisStore:
     return RedisStore(connect(deployment), deployment.group("desk"))
 
 
-def _heard(standing: SourceStatus, pulse: Heartbeat) -> SourceStatus:
+class _SourceStatus(Struct):
+    source: str
+    connected: bool = False
+    cause: str | None = "catching up"
+
+
+class _Position(Struct):
+    """The store has everything before these offsets. It is kept there, so it is lost if the stories are."""
+
+    identity: str  # of the topics
+    epoch: str  # of the store
+    offsets: dict[str, dict[int, int]] = {}  # by topic and partition
+
+
+class _Mirror:
+    """Keeps a store up with the published stories, and with the deletions that come too late for the pipeline.
+
+    Several may share a store, as reading an event twice changes nothing.
+    """
+
+    def __init__(self, broker: Broker, store: Store, caught_up: Callable[[], None]) -> None:
+        self._broker = broker
+        self._store = store
+        self._caught_up = caught_up
+        self._heartbeat = Heartbeat(store)
+        self._checked = 0.0
+
+    def run(self, stop: Event, beat: Callable[[], None]) -> None:
+        self._store.epoch()  # so that Redis's outage is reported even during Kafka's
+        layout = self._broker.prepare()
+        options = {"auto_offset_reset": "earliest", "fetch_max_wait_ms": POLL_MS}
+        with (
+            self._broker.admin() as admin,
+            self._broker.consumer(**options) as stories,
+            self._broker.consumer(**options) as tweets,
+        ):
+            consumers = {STORIES: stories, TWEETS: tweets}
+            for topic, consumer in consumers.items():
+                consumer.assign(consumer.partitions(self._broker.deployment.named(topic)))
+            position = self._resume(consumers, layout)
+            while not stop.is_set():
+                arrived = list(chain.from_iterable(tweets.poll(POLL_MS).values()))
+                unread = stories.read(list(stories.assignment()))  # first, as the deletions may be of posts in these
+                while batch := list(islice(unread, BATCH)):
+                    self._check(admin, layout, within=0)
+                    self._put(batch, layout)
+                    beat()
+                    if stop.is_set():
+                        return
+                for feed, records in _deletions(arrived).items():
+                    self._store.redact(records, feed)
+                self._record_heartbeats(arrived, layout)
+                self._check(admin, layout, within=RECHECK_SECONDS)
+                position = self._advance(position, consumers) or self._resume(consumers, layout)
+                self._caught_up()
+                beat()
+
+    def _stored(self, identity: str) -> _Position:
+        start = _Position(identity, self._store.epoch())
+        note = self._store.notes(_POSITION).get("place")
+        position = msgspec.json.decode(note, type=_Position) if note else start
+        return position if (position.identity, position.epoch) == (start.identity, start.epoch) else start
+
+    def _resume(self, consumers: dict[str, Consumer], layout: Layout) -> _Position:
+        position = self._stored(layout.identity)
+        for topic, consumer in consumers.items():
+            for partition, first in consumer.beginning_offsets(list(consumer.assignment())).items():
+                consumer.seek(partition, max(first, position.offsets.get(topic, {}).get(partition.partition, 0)))
+        return position
+
+    def _advance(self, position: _Position, consumers: dict[str, Consumer]) -> _Position | None:
+        """None if the store is no longer where this left it: it has lost data, or another mirror is ahead."""
+        if self._stored(position.identity) != position:
+            return None
+        offsets = {
+            topic: {it.partition: offset for it, offset in consumer.positions(consumer.assignment()).items()}
+            for topic, consumer in consumers.items()
+        }
+        if (reached := replace(position, offsets=offsets)) != position:
+            self._store.write_notes({_POSITION: {"place": msgspec.json.encode(reached)}})
+        return reached
+
+    def _check(self, admin: KafkaAdminClient, layout: Layout, *, within: float) -> None:
+        if time.monotonic() - self._checked >= within:
+            if self._broker.layout(admin) != layout:
+                raise KafkaError("the topics have been made anew")
+            self._checked = time.monotonic()
+
+    def _record_heartbeats(self, records: list[Any], layout: Layout) -> None:
+        """Of live feeds only, as a replay is meant to end."""
+        last_of_lane = {(it.partition, it.key): it for it in records if _is_live(it.partition, layout)}
+        for record in last_of_lane.values():
+            with suppress(ValueError, RecursionError):
+                feed = lane_feed(_raw.decode(record.value or b"").lane)
+                self._heartbeat.beat(feed, min(record.timestamp / 1000, time.time()))
+
+    def _put(self, records: list[Any], layout: Layout) -> None:
+        events = [
+            (record.partition, event) for record in records if (event := story_event(record)) and _is_usable(event)
+        ]
+        partitions = {event.lane: partition for partition, event in events}
+        identity = layout.identity.encode()
+        origins = self._store.notes(_ORIGINS, partitions)
+        for lane, partition in partitions.items():
+            if origins.get(lane, identity) != identity:
+                retire(self._store, lane, live=_is_live(partition, layout))
+            if origins.get(lane) != identity:
+                self._store.write_notes({_ORIGINS: {lane: identity}})
+        self._store.put(event for _, event in events)
+
+
+def _is_live(partition: int, layout: Layout) -> bool:
+    return partition < layout.partitions // 2
+
+
+def _is_usable(event: StoryEvent) -> bool:
+    """Any client may write to the topic, and a time with no zone cannot be compared with the rest."""
+    times = (event.at, event.first_seen, *(excerpt.created_at for excerpt in excerpts(event)))
+    usable = all(at.tzinfo and 1 < at.year < 9999 for at in times) and 0 <= event.posts < 2**53
+    if not usable:
+        log.warning("story %r is left out, as its times or counts are not usable", event.story_id)
+    return usable
+
+
+def _deletions(records: Iterable[Any]) -> dict[str, list[Raw]]:
+    """By feed. Most messages are posts, which are passed over undecoded."""
+    found = defaultdict(list)
+    for record in records:
+        if record.value and (b'"deletion"' in record.value or b'"purge"' in record.value):
+            with suppress(ValueError, RecursionError):  # the filter sends it to the dead letters
+                message = _raw.decode(record.value)
+                found[lane_feed(message.lane)].append(message.body)
+    return found
+
+
+def _with_silence(status: _SourceStatus, heartbeat: Heartbeat) -> _SourceStatus:
     """To reach the store is not enough, if nothing feeds it."""
-    silence = standing.connected and pulse.silence()
-    return SourceStatus(standing.source, False, silence) if silence else standing
+    silence = status.connected and heartbeat.silence()
+    return _SourceStatus(status.source, False, silence) if silence else status
 
 
 def _file(path: Path) -> SqliteStore:
@@ -223,9 +236,9 @@ def _file(path: Path) -> SqliteStore:
     return SqliteStore(path)
 
 
-def _mirroring(mirror: Mirror, standing: SourceStatus, stop: Event, beat: Callable[[], None]) -> None:
+def _mirroring(mirror: _Mirror, status: _SourceStatus, stop: Event, beat: Callable[[], None]) -> None:
     try:
         mirror.run(stop, beat)
     except (KafkaError, RedisError) as error:
-        standing.connected, standing.cause = False, str(error)
+        status.connected, status.cause = False, str(error)
         raise

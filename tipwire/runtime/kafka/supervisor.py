@@ -1,4 +1,4 @@
-"""Keeps jobs running, each in a thread, until told to stop. It waits out outages, and says so."""
+"""Keeps jobs running, each in a thread, until told to stop. It waits out outages, and serves their health."""
 
 import logging
 import time
@@ -20,74 +20,9 @@ from tipwire.runtime.kafka import monitoring
 from tipwire.runtime.kafka.broker import in_background
 from tipwire.runtime.kafka.clients import DisplacedError
 
-# Whether each job is making progress, and the HTTP endpoint that says so beside the metrics.
-
+log = logging.getLogger(__name__)
 
 STALLED_SECONDS = 30
-
-
-class Health:
-    def __init__(self, jobs: Iterable[str]) -> None:
-        self._beats = dict.fromkeys(jobs, time.monotonic())
-        self._troubles: dict[str, str | None] = dict.fromkeys(self._beats, "starting")
-
-    def beat(self, job: str) -> None:
-        self._beats[job], self._troubles[job] = time.monotonic(), None
-
-    def fail(self, job: str, cause: str) -> None:
-        self._troubles[job] = cause
-
-    def stalled(self) -> dict[str, int]:
-        """The jobs that have made no progress of late, and for how many seconds."""
-        silences = {job: int(time.monotonic() - beat) for job, beat in self._beats.items()}
-        return {job: seconds for job, seconds in silences.items() if seconds >= STALLED_SECONDS}
-
-    def report(self) -> dict[str, str]:
-        stalled = self.stalled()
-        return {job: trouble or ("stalled" if job in stalled else "ok") for job, trouble in self._troubles.items()}
-
-
-@contextmanager
-def serving(address: str, health: Health) -> Iterator[None]:
-    """Serves /health and /metrics at HOST:PORT, or at PORT on loopback."""
-
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 10
-
-        def do_GET(self) -> None:
-            if self.path == "/metrics":
-                self._reply(200, CONTENT_TYPE_LATEST, generate_latest())
-            elif self.path == "/health":
-                report = health.report()
-                self._reply(
-                    200 if set(report.values()) == {"ok"} else 503, "application/json", msgspec.json.encode(report)
-                )
-            else:
-                self._reply(404, "text/plain", b"Try /health or /metrics\n")
-
-        def _reply(self, status: int, kind: str, body: bytes) -> None:
-            self.send_response(status)
-            self.send_header("Content-Type", kind)
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *_: object) -> None:
-            pass
-
-    host, _, port = address.rpartition(":")
-    try:
-        server = ThreadingHTTPServer((host or "127.0.0.1", int(port)), Handler)
-    except (OSError, OverflowError) as error:
-        raise TipwireError(f"TIPWIRE_METRICS: cannot listen on {address}: {error}") from None
-    Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
-    with server:
-        try:
-            yield
-        finally:
-            server.shutdown()
-
-
-log = logging.getLogger(__name__)
 
 # A job runs until it is done or the event is set. It calls the function whenever it has made progress.
 Job = Callable[[Event, Callable[[], None]], None]
@@ -99,8 +34,9 @@ DRAIN_SECONDS = 25  # a job that takes longer to stop is stuck in an outage, and
 
 def supervise(jobs: Mapping[str, Job], stop: Event, address: str | None) -> None:
     """An error that is not an outage stops every job, and is raised here."""
-    health, halt = Health(jobs), Event()
-    with serving(address, health) if address else nullcontext():
+    health = _Health(jobs)
+    halt = Event()
+    with _serving(address, health) if address else nullcontext():
         running = [in_background(partial(_persist, name, job, halt, health), name) for name, job in jobs.items()]
         try:
             _watch(running, stop, health)
@@ -113,7 +49,31 @@ def supervise(jobs: Mapping[str, Job], stop: Event, address: str | None) -> None
         log.warning("stopped without draining; the next start catches up")
 
 
-def _watch(running: list[Future[None]], stop: Event, health: Health) -> None:
+class _Health:
+    """Whether each job is making progress."""
+
+    def __init__(self, jobs: Iterable[str]) -> None:
+        self._beats = dict.fromkeys(jobs, time.monotonic())
+        self._failures: dict[str, str | None] = dict.fromkeys(self._beats, "starting")
+
+    def beat(self, job: str) -> None:
+        self._beats[job] = time.monotonic()
+        self._failures[job] = None
+
+    def fail(self, job: str, cause: str) -> None:
+        self._failures[job] = cause
+
+    def stalled(self) -> dict[str, int]:
+        """The jobs that have made no progress of late, and for how many seconds."""
+        silences = {job: int(time.monotonic() - beat) for job, beat in self._beats.items()}
+        return {job: seconds for job, seconds in silences.items() if seconds >= STALLED_SECONDS}
+
+    def states(self) -> dict[str, str]:
+        stalled = self.stalled()
+        return {job: failure or ("stalled" if job in stalled else "ok") for job, failure in self._failures.items()}
+
+
+def _watch(running: list[Future[None]], stop: Event, health: _Health) -> None:
     warned = time.monotonic()
     while not stop.is_set():
         finished, unfinished = wait(running, 0.1, FIRST_EXCEPTION)
@@ -125,7 +85,7 @@ def _watch(running: list[Future[None]], stop: Event, health: Health) -> None:
                 log.warning("no progress", extra={"stage": name, "seconds": seconds})
 
 
-def _persist(name: str, job: Job, stop: Event, health: Health) -> None:
+def _persist(name: str, job: Job, stop: Event, health: _Health) -> None:
     failures = displaced = 0
 
     def beat() -> None:
@@ -152,3 +112,43 @@ def _persist(name: str, job: Job, stop: Event, health: Health) -> None:
         else:
             log.info("stopped")
             return
+
+
+@contextmanager
+def _serving(address: str, health: _Health) -> Iterator[None]:
+    """Serves /health and /metrics at HOST:PORT, or at PORT on loopback."""
+
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            if self.path == "/metrics":
+                self._reply(200, CONTENT_TYPE_LATEST, generate_latest())
+            elif self.path == "/health":
+                states = health.states()
+                self._reply(
+                    200 if set(states.values()) == {"ok"} else 503, "application/json", msgspec.json.encode(states)
+                )
+            else:
+                self._reply(404, "text/plain", b"Try /health or /metrics\n")
+
+        def _reply(self, status: int, kind: str, body: bytes) -> None:
+            self.send_response(status)
+            self.send_header("Content-Type", kind)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_: object) -> None:
+            pass
+
+    host, _, port = address.rpartition(":")
+    try:
+        server = ThreadingHTTPServer((host or "127.0.0.1", int(port)), Handler)
+    except (OSError, OverflowError) as error:
+        raise TipwireError(f"TIPWIRE_METRICS: cannot listen on {address}: {error}") from None
+    Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
+    with server:
+        try:
+            yield
+        finally:
+            server.shutdown()

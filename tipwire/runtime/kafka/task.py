@@ -1,15 +1,18 @@
 """One stage at work on one partition."""
 
 import logging
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
-from kafka import OffsetAndMetadata
+from kafka import OffsetAndMetadata, TopicPartition
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.messages import Message, Stage
-from tipwire.runtime.kafka.broker import Layout
-from tipwire.runtime.kafka.topics import TWEETS, VALUES, Outgoing, Step, dead_letter, outgoing
+from tipwire.runtime.kafka.broker import Broker, Layout
+from tipwire.runtime.kafka.topics import HELD, Outgoing, dead_letter, outgoing
+from tipwire.runtime.pipeline import TWEETS, StageSpec
+from tipwire.runtime.steps import Held, HeldChange, Step, Steps
 
 log = logging.getLogger(__name__)
 
@@ -33,10 +36,10 @@ class PartitionState(NamedTuple):
 class CannotResumeError(TipwireError):
     """Carrying on might repeat or contradict what has been published."""
 
-    def __init__(self, standing: PartitionState, cause: str, fix: str = "") -> None:
+    def __init__(self, state: PartitionState, cause: str, fix: str = "") -> None:
         self.cause = cause
         super().__init__(
-            f"cannot resume partition {standing.partition} of {standing.topic}: {cause}. {fix}{fix and ' '}"
+            f"cannot resume partition {state.partition} of {state.topic}: {cause}. {fix}{fix and ' '}"
             "To go on regardless, from its committed offset or else its oldest message, run once with --start-over. "
             "Stories may then be published again, and those that were open never close."
         )
@@ -47,28 +50,28 @@ class Task:
 
     portion = 500  # messages go to the stage together, and again one by one if it fails
 
-    def __init__(self, step: Step, stage: Stage[Any, Any], standing: PartitionState) -> None:
-        self.step = step
+    def __init__(self, spec: StageSpec, stage: Stage[Any, Any], state: PartitionState) -> None:
+        self.spec = spec
         self.stage = stage
-        self.partition = standing.partition
-        self.position = self.answer_from = standing.next_offset
+        self.partition = state.partition
+        self.position = self.answer_from = state.next_offset
         self._committed: int | None = None
-        self._largest_value = standing.layout.largest_value
-        self._decode = msgspec.json.Decoder(VALUES[step.reads]).decode
+        self._largest_value = state.layout.largest_value
+        self._decode = msgspec.json.Decoder(spec.takes).decode
 
-    def resume(self, standing: PartitionState) -> None:
+    def resume(self, state: PartitionState) -> None:
         """Take up where the last worker left off, or raise CannotResumeError."""
-        if standing.orphaned:
-            raise CannotResumeError(standing, "it has been answered, but its committed offset is gone")
-        if standing.committed and not standing.committed.metadata:
-            raise CannotResumeError(standing, "its offset has been moved by hand")
+        if state.orphaned:
+            raise CannotResumeError(state, "it has been answered, but its committed offset is gone")
+        if state.committed and not state.committed.metadata:
+            raise CannotResumeError(state, "its offset has been moved by hand")
 
     def start_over(self) -> None:
         """In place of `resume`: go on as if nothing had come before."""
 
-    def is_current(self, standing: PartitionState) -> bool:
+    def is_current(self, state: PartitionState) -> bool:
         """Whether the last commit on its partition is its own."""
-        return standing.committed is not None and standing.committed[:2] == (self.position, self._note())
+        return state.committed is not None and state.committed[:2] == (self.position, self._metadata())
 
     def take(self, records: list[Any], position: int) -> list[Outgoing]:
         """The answers to these records. `position` is the next offset to read."""
@@ -83,7 +86,7 @@ class Task:
     def progress(self) -> OffsetAndMetadata | None:
         """What to commit with the answers, if there is anything."""
         due = self.position >= self.answer_from and self.position != self._committed
-        return OffsetAndMetadata(self.position, self._note()) if due else None
+        return OffsetAndMetadata(self.position, self._metadata()) if due else None
 
     def committed(self) -> None:
         """Everything taken so far has been committed."""
@@ -93,7 +96,7 @@ class Task:
     def release(self) -> None:
         """The partition is no longer this worker's."""
 
-    def _note(self) -> str:
+    def _metadata(self) -> str:
         """What the next worker needs to know, kept with the offset. An offset without it is not ours."""
         return '{"format":1}'
 
@@ -101,8 +104,8 @@ class Task:
         try:
             messages = [self._decode(record.value or b"") for record in records]
         except (ValueError, RecursionError) as error:
-            hint = "; raw tweets come in through `tipwire produce kafka:TOPIC`" if self.step.reads == TWEETS else ""
-            return self._refuse(records, f"not a {self.step.reads} message: {error}{hint}")
+            hint = "; raw tweets come in through `tipwire produce kafka:TOPIC`" if self.spec.reads == TWEETS else ""
+            return self._refuse(records, f"not a {self.spec.reads} message: {error}{hint}")
         try:
             results = self.stage.process(messages)
         except (TipwireError, MemoryError, OSError):  # the set-up is at fault, not the message
@@ -113,20 +116,69 @@ class Task:
                 log.exception("the stage failed on a message", extra=where)
             return self._refuse(records, f"the stage failed: {error!r}")
         causes = {(message.lane, message.seq): record for message, record in zip(messages, records, strict=True)}
-        return [self._outgoing(result, causes[result.lane, result.seq]) for result in results]
+        return [self._outgoing(result, causes[result.lane, result.seq]) for result in self._finished(results)]
+
+    def _finished(self, results: list[Message[Any]]) -> list[Message[Any]]:
+        """What is sent of the stage's results. It is called once for each."""
+        return results
 
     def _refuse(self, records: list[Any], cause: str) -> list[Outgoing]:
         """Only the message at fault becomes a dead letter."""
         if len(records) == 1:
-            return [dead_letter(self.step.name, records[0], cause)]
+            return [dead_letter(self.spec.name, records[0], cause)]
         return [answer for record in records for answer in self._answer([record])]
 
     def _outgoing(self, result: Message[Any], record: Any) -> Outgoing:
         sent_at = record.timestamp if record.timestamp > 0 else None  # kept, so that delay is measured end to end
-        answer = outgoing(self.step.writes, self.partition, result, sent_at)
-        return answer if len(answer.value) <= self._largest_value else self._too_large(record)
+        answer = outgoing(self.spec.writes, self.partition, result, sent_at)
+        if len(answer.value or b"") <= self._largest_value:
+            return answer
+        cause = f"its result is over the topics' limit of {self._largest_value} bytes"
+        return dead_letter(self.spec.name, record, cause)
 
-    def _too_large(self, record: Any) -> Outgoing:
-        return dead_letter(
-            self.step.name, record, f"its result is over the topics' limit of {self._largest_value} bytes"
+
+class PublishingTask(Task):
+    """The last stage, followed by the user's steps. Which stories they hold back is committed with the events."""
+
+    def __init__(
+        self, spec: StageSpec, stage: Stage[Any, Any], steps: list[Step], broker: Broker, state: PartitionState
+    ) -> None:
+        super().__init__(spec, stage, state)
+        self._key_prefix = f"{self.partition}/".encode()
+        self._changes: list[HeldChange] = []
+        self._steps = Steps(steps, self._changes.append)
+        self._steps.restore(self._stored_changes(broker))
+
+    def take(self, records: list[Any], position: int) -> list[Outgoing]:
+        answers = super().take(records, position)
+        for story_id, held in self._changes:
+            value = msgspec.json.encode(held) if held else None
+            answers.append(Outgoing(HELD, 0, self._key_prefix + story_id.encode(), value))
+        self._changes.clear()
+        return answers
+
+    def _finished(self, results: list[Message[Any]]) -> list[Message[Any]]:
+        return self._steps.process(results)
+
+    def _stored_changes(self, broker: Broker) -> Iterator[HeldChange]:
+        """Also for a worker with no steps, which must open what an earlier one held."""
+        partition = TopicPartition(broker.deployment.named(HELD), 0)
+        with broker.admin() as admin:
+            if partition.topic not in admin.list_topics():
+                return
+        with broker.consumer(isolation_level="read_uncommitted") as consumer:
+            ends = consumer.end_offsets([partition])  # past any commit whose marker is still on its way
+        with broker.consumer(auto_offset_reset="earliest", fetch_max_wait_ms=20) as consumer:
+            for record in consumer.read([partition], ends):
+                if record.key.startswith(self._key_prefix):
+                    yield record.key.removeprefix(self._key_prefix).decode(errors="replace"), _held(record)
+
+
+def _held(record: Any) -> Held | None:
+    try:
+        return None if record.value is None else msgspec.json.decode(record.value, type=Held)
+    except (ValueError, RecursionError):
+        log.warning(
+            "passed over a message that is not tipwire's", extra={"topic": record.topic, "offset": record.offset}
         )
+        return None

@@ -1,5 +1,6 @@
-"""The topics, what they carry, and which stage reads each."""
+"""The topics and what they carry."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
 
@@ -8,9 +9,11 @@ from msgspec import Struct
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
-from tipwire.core.messages import Filtered, Message, Raw, StoryCluster, StorySummary
+from tipwire.core.messages import Message
+from tipwire.runtime.pipeline import STAGES, STORIES
 
-TWEETS, STORIES, DEAD_LETTERS = "tweets", "breaking-stories", "dead-letters"
+DEAD_LETTERS = "dead-letters"
+HELD = "held-stories"  # compacted, and made only for a user's steps
 DEAD_LETTER_BYTES = 100_000
 
 
@@ -27,51 +30,27 @@ class DeadLetter(Struct, kw_only=True):
     truncated: bool
 
 
-VALUES: dict[str, Any] = {
-    TWEETS: Message[Raw],
-    "news-tweets": Message[Filtered],
-    "story-clusters": Message[StoryCluster],
-    "story-summaries": Message[StorySummary],
-    STORIES: StoryEvent,
-    DEAD_LETTERS: DeadLetter,
-}
-
-
-class Step(NamedTuple):
-    """A stage between its two topics."""
-
-    name: str
-    reads: str
-    writes: str
-
-
-STEPS = {
-    step.name: step
-    for step in (
-        Step("filter", TWEETS, "news-tweets"),
-        Step("cluster", "news-tweets", "story-clusters"),
-        Step("summarize", "story-clusters", "story-summaries"),
-        Step("classify", "story-summaries", STORIES),
-    )
-}
+VALUES: dict[str, Any] = {spec.reads: spec.takes for spec in STAGES.values()}
+VALUES |= {STORIES: StoryEvent, DEAD_LETTERS: DeadLetter}
 
 
 class Outgoing(NamedTuple):
     topic: str
     partition: int
     key: bytes
-    value: bytes
+    value: bytes | None  # None deletes the key from a compacted topic
     timestamp_ms: int | None = None
 
 
 def outgoing(topic: str, partition: int, message: Message[Any], timestamp_ms: int | None = None) -> Outgoing:
     """Stories are published bare and keyed by story id. Everything else keeps its envelope and is keyed by lane."""
-    key, value = (message.body.story_id, message.body) if topic == STORIES else (message.lane, message)
+    key = message.body.story_id if topic == STORIES else message.lane
+    value = message.body if topic == STORIES else message
     return Outgoing(topic, partition, key.encode(), msgspec.json.encode(value), timestamp_ms)
 
 
 def dead_letter(stage: str, record: Any, cause: str) -> Outgoing:
-    letter = DeadLetter(
+    refused = DeadLetter(
         stage=stage,
         cause=cause[:1000],
         topic=record.topic,
@@ -80,7 +59,7 @@ def dead_letter(stage: str, record: Any, cause: str) -> Outgoing:
         value=None if record.value is None else record.value[:DEAD_LETTER_BYTES].decode(errors="backslashreplace"),
         truncated=len(record.value or b"") > DEAD_LETTER_BYTES,
     )
-    return Outgoing(DEAD_LETTERS, 0, stage.encode(), msgspec.json.encode(letter))
+    return Outgoing(DEAD_LETTERS, 0, stage.encode(), msgspec.json.encode(refused))
 
 
 def is_valid(topic: str, value: bytes | None) -> bool:
@@ -91,7 +70,7 @@ def is_valid(topic: str, value: bytes | None) -> bool:
     return True
 
 
-def lane_partitions(lanes: list[str], partitions: int, *, live: bool) -> dict[str, int]:
+def lane_partitions(lanes: Sequence[str], partitions: int, *, live: bool) -> dict[str, int]:
     """A feed's lanes take partitions in turn, and keep them in every topic.
 
     Live feeds use the lower half and replays the upper, so that neither queues behind the other.

@@ -1,4 +1,4 @@
-"""A stage's consumer: polls, answers and commits, for whichever partitions its group gives it."""
+"""`tipwire run`: a Kafka consumer for each named stage."""
 
 import logging
 import socket
@@ -7,26 +7,23 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from functools import partial
 from threading import Event
-from typing import Any
 from uuid import uuid4
 
 from kafka import ConsumerRebalanceListener, TopicPartition
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from kafka.errors import KafkaError
 
-from tipwire.classify import Classify
 from tipwire.core.errors import TipwireError
-from tipwire.core.messages import Stage
 from tipwire.core.settings import Settings, SettingsLike, as_settings
-from tipwire.filter import Filter
 from tipwire.runtime.kafka import monitoring
 from tipwire.runtime.kafka.broker import Broker, Layout, Transactions
 from tipwire.runtime.kafka.clients import REQUEST_MS, Consumer
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.supervisor import supervise
-from tipwire.runtime.kafka.task import CannotResumeError, PartitionState, Task
-from tipwire.runtime.kafka.topics import STEPS, Outgoing, Step, is_valid
-from tipwire.summarize import Summarize
+from tipwire.runtime.kafka.task import CannotResumeError, PartitionState, PublishingTask, Task
+from tipwire.runtime.kafka.topics import HELD, Outgoing, is_valid
+from tipwire.runtime.pipeline import STAGES, STORIES, StageSpec
+from tipwire.runtime.steps import Step, StepsLike, load_steps
 
 log = logging.getLogger(__name__)
 
@@ -34,12 +31,39 @@ POLL_MS = 200
 PROBE_SECONDS = 2.0
 
 
-class Worker:
+def run(
+    stages: str | Sequence[str] = "all",
+    *,
+    settings: SettingsLike = None,
+    steps: StepsLike = (),
+    start_over: bool = False,
+    stop: Event | None = None,
+    deployment: Deployment | None = None,
+) -> None:
+    """Run stages as Kafka consumers until `stop` is set, then drain."""
+    names = [name.lower() for name in ([stages] if isinstance(stages, str) else stages)]
+    if unknown := [name for name in names if name not in (*STAGES, "all")]:
+        raise TipwireError(f"there is no stage {unknown[0]!r}: choose from {', '.join(STAGES)} and all")
+    specs = [spec for spec in STAGES.values() if spec.name in names or "all" in names]
+    if steps and not any(spec.writes == STORIES for spec in specs):
+        raise TipwireError("steps run after the classify stage: give them to the workers that run it")
+    broker = Broker(deployment or Deployment.from_environment())
+    name = broker.deployment.worker or f"{socket.gethostname()}-{uuid4().hex[:8]}"
+    chosen = as_settings(settings)
+    workers = {spec.name: _Worker(spec, chosen, steps, broker, name, start_over=start_over) for spec in specs}
+    supervise({stage: worker.run for stage, worker in workers.items()}, stop or Event(), broker.deployment.metrics)
+
+
+class _Worker:
+    """A stage's consumer: it polls, answers and commits, for whichever partitions its group gives it."""
+
     def __init__(
-        self, step: Step, new_task: Callable[[PartitionState], Task], broker: Broker, name: str, *, start_over: bool
+        self, spec: StageSpec, settings: Settings, steps: StepsLike, broker: Broker, name: str, *, start_over: bool
     ) -> None:
-        self._step = step
-        self._new_task = new_task
+        self._spec = spec
+        loaded = load_steps(settings, steps) if spec.writes == STORIES else []
+        self._more_topics = [HELD] if loaded else []
+        self._new_task = _task_factory(spec, settings, loaded, broker)
         self._broker = broker
         self._deployment = broker.deployment
         self._name = name
@@ -50,16 +74,16 @@ class Worker:
 
     def run(self, stop: Event, beat: Callable[[], None]) -> None:
         """One session. An error ends it and its state, and the next starts again from what was committed."""
-        group = self._deployment.group(self._step.name)
-        layout = self._broker.prepare()
+        group = self._deployment.group(self._spec.name)
+        layout = self._broker.prepare(*self._more_topics)
         self._tasks = {}
-        monitoring.forget(self._step.name)
+        monitoring.forget(self._spec.name)
         with (
             closing(Transactions(self._broker, f"{group}-{self._name}")) as transactions,
             self._broker.consumer(**self._group_options(group)) as consumer,
         ):
             rebalances = _Rebalances(consumer)
-            topic = self._deployment.named(self._step.reads)
+            topic = self._deployment.named(self._spec.reads)
             consumer.subscribe([topic], listener=rebalances)
             consumer.partitions(topic)  # or, as the group's leader, it might share out none
             while not stop.is_set():
@@ -75,9 +99,8 @@ class Worker:
             "group_instance_id": self._deployment.worker or None,
             "session_timeout_ms": session_ms,
             "heartbeat_interval_ms": min(1000, session_ms // 4),
-            "partition_assignment_strategy": [
-                RoundRobinPartitionAssignor
-            ],  # neighbouring lanes go to different workers
+            # Neighbouring lanes go to different workers.
+            "partition_assignment_strategy": [RoundRobinPartitionAssignor],
         }
 
     def _turn(self, consumer: Consumer, transactions: Transactions, rebalances: "_Rebalances", layout: Layout) -> bool:
@@ -93,11 +116,12 @@ class Worker:
         answers: list[Outgoing] = []
         for partition, position in consumer.positions(self._tasks).items():
             answers += self._tasks[partition].take(polled.get(partition, []), position)
-        if offsets := {partition: offset for partition, task in self._tasks.items() if (offset := task.progress())}:
+        offsets = {partition: offset for partition, task in self._tasks.items() if (offset := task.progress())}
+        if offsets:
             if not is_member:  # the broker would take this commit without checking it
                 raise KafkaError("this worker has been dropped from its group")
             transactions.commit(answers, offsets, membership)
-            monitoring.count(self._step.name, polled.values(), answers)
+            monitoring.count(self._spec.name, polled.values(), answers)
         for task in self._tasks.values():
             task.committed()
         self._probe(consumer)
@@ -108,15 +132,18 @@ class Worker:
         earlier, self._tasks = self._tasks, {}
         for partition in earlier.keys() - consumer.assignment():
             earlier.pop(partition).release()
-        monitoring.forget(self._step.name)
+        monitoring.forget(self._spec.name)
         for partition in sorted(consumer.assignment()):
-            standing, task = self._standing(consumer, partition, layout), earlier.pop(partition, None)
-            task = self._tasks[partition] = task if task and task.is_current(standing) else self._take_over(standing)
+            state = self._partition_state(consumer, partition, layout)
+            task = earlier.pop(partition, None)
+            if task is None or not task.is_current(state):
+                task = self._take_over(state)
+            self._tasks[partition] = task
             consumer.seek(partition, task.position)
             consumer.resume(partition)
         log.info("assigned", extra={"partitions": sorted(task.partition for task in self._tasks.values())})
 
-    def _standing(self, consumer: Consumer, partition: TopicPartition, layout: Layout) -> PartitionState:
+    def _partition_state(self, consumer: Consumer, partition: TopicPartition, layout: Layout) -> PartitionState:
         # Long enough for the last worker's open transaction to time out.
         patience_ms = 1000 * self._deployment.session_seconds + 2 * REQUEST_MS
         committed = consumer.settled_offset(partition, patience_ms)
@@ -126,35 +153,33 @@ class Worker:
 
     def _has_answers(self, consumer: Consumer, partition: int) -> bool:
         """Whether this stage has written to the partition. A stranger's bad messages do not count."""
-        output = [TopicPartition(self._deployment.named(self._step.writes), partition)]
+        output = [TopicPartition(self._deployment.named(self._spec.writes), partition)]
         if consumer.beginning_offsets(output) == consumer.end_offsets(output):
             return False
         with self._broker.consumer(auto_offset_reset="earliest") as reader:
-            return any(is_valid(self._step.writes, record.value) for record in reader.read(output))
+            return any(is_valid(self._spec.writes, record.value) for record in reader.read(output))
 
-    def _take_over(self, standing: PartitionState) -> Task:
-        if standing.committed:
-            monitoring.report_expiry(
-                self._step.name, standing.partition, standing.log_start - standing.committed.offset
-            )
-        task = self._new_task(standing)
+    def _take_over(self, state: PartitionState) -> Task:
+        if state.committed:
+            monitoring.count_expired(self._spec.name, state.partition, state.log_start - state.committed.offset)
+        task = self._new_task(state)
         try:
-            task.resume(standing)
+            task.resume(state)
         except CannotResumeError as error:
-            if not self._start_over or standing.partition in self._resumed:
+            if not self._start_over or state.partition in self._resumed:
                 raise
-            log.warning("starting over", extra={"partition": standing.partition, "cause": error.cause})
+            log.warning("starting over", extra={"partition": state.partition, "cause": error.cause})
             task.start_over()
-        self._resumed.add(standing.partition)
+        self._resumed.add(state.partition)
         return task
 
     def _probe(self, consumer: Consumer) -> None:
         """Measure the lag. That also finds out a dead broker, which `poll` takes for a quiet one."""
         if time.monotonic() >= self._probe_due:
             self._probe_due = time.monotonic() + PROBE_SECONDS
-            ends = consumer.end_offsets([*self._tasks] or [TopicPartition(self._deployment.named(self._step.reads), 0)])
+            ends = consumer.end_offsets([*self._tasks] or [TopicPartition(self._deployment.named(self._spec.reads), 0)])
             for partition, task in self._tasks.items():
-                monitoring.LAG.labels(self._step.name, task.partition).set(max(ends[partition] - task.position, 0))
+                monitoring.LAG.labels(self._spec.name, task.partition).set(max(ends[partition] - task.position, 0))
 
 
 class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -178,41 +203,13 @@ class _Rebalances(ConsumerRebalanceListener):  # type: ignore[misc]
             self._consumer.seek(partition, 0)
 
 
-# `tipwire run`: a worker for each named stage.
-
-
-_STATELESS: dict[str, Callable[[Settings], Stage[Any, Any]]] = {
-    "filter": Filter,
-    "summarize": Summarize,
-    "classify": Classify,
-}
-
-
-def run(
-    stages: str | Sequence[str] = "all",
-    *,
-    settings: SettingsLike = None,
-    start_over: bool = False,
-    stop: Event | None = None,
-    deployment: Deployment | None = None,
-) -> None:
-    """Run stages as Kafka consumers until `stop` is set, then drain."""
-    names = [name.lower() for name in ([stages] if isinstance(stages, str) else stages)]
-    if unknown := [name for name in names if name not in (*STEPS, "all")]:
-        raise TipwireError(f"there is no stage {unknown[0]!r}: choose from {', '.join(STEPS)} and all")
-    deployment, chosen = deployment or Deployment.from_environment(), as_settings(settings)
-    broker, worker = Broker(deployment), deployment.worker or f"{socket.gethostname()}-{uuid4().hex[:8]}"
-    jobs = {
-        name: Worker(step, _tasks(name, chosen, deployment), broker, worker, start_over=start_over).run
-        for name, step in STEPS.items()
-        if name in names or "all" in names
-    }
-    supervise(jobs, stop or Event(), deployment.metrics)
-
-
-def _tasks(name: str, settings: Settings, deployment: Deployment) -> Callable[[PartitionState], Task]:
-    if name == "cluster":
+def _task_factory(
+    spec: StageSpec, settings: Settings, steps: list[Step], broker: Broker
+) -> Callable[[PartitionState], Task]:
+    if spec.stateful:
         from tipwire.runtime.kafka.recovery import cluster_tasks  # only this stage needs numba
 
-        return cluster_tasks(settings, deployment)
-    return partial(Task, STEPS[name], _STATELESS[name](settings))
+        return cluster_tasks(spec, settings, broker.deployment)
+    if spec.writes == STORIES:
+        return partial(PublishingTask, spec, spec.build(settings), steps, broker)
+    return partial(Task, spec, spec.build(settings))

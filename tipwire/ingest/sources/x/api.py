@@ -1,4 +1,4 @@
-"""Where X is, the token, and the HTTP session that tweepy is given in place of its own."""
+"""X's API: the token, the HTTP session that tweepy is given in place of its own, and what X's answers mean."""
 
 import hashlib
 import json
@@ -24,9 +24,6 @@ from tipwire.ingest.formats.times import time_if_readable
 from tipwire.ingest.formats.values import MAX_RECORD_BYTES, BadRecordError
 from tipwire.ingest.sources.base import HTTP_ERROR, RATE_LIMITED, DroppedError, Sink
 
-# What X's error statuses and messages mean.
-
-
 ENDED = Backoff(0.0, 320.0, step=5.0)  # for streams that X closes; it allows 50 connects in 15 minutes
 
 _FIXES = {
@@ -36,52 +33,6 @@ _FIXES = {
     403: "X denied access{}: TIPWIRE_X_TOKEN must be the bearer token of an app whose plan includes this endpoint",
 }
 
-
-class Problem(msgspec.Struct, kw_only=True):
-    """An error, or any message that may hold some."""
-
-    title: str = ""
-    detail: str = ""
-    message: str = ""
-    details: list[str] = []
-    connection_issue: str = ""
-    errors: "list[Problem]" = []
-
-    def __str__(self) -> str:
-        """One short line with no control characters."""
-        parts = [self.title, self.connection_issue, self.detail, self.message, *self.details, *map(str, self.errors)]
-        return "".join(char if char.isprintable() else " " for char in "; ".join(filter(None, parts))[:300])
-
-
-def refusal(response: requests.Response, now: float, token: str) -> TipwireError | DroppedError:
-    status, said = response.status_code, ""
-    with suppress(msgspec.DecodeError, RecursionError):
-        said = str(msgspec.json.decode(response.text.replace(token, "[token]"), type=Problem))
-    reason = f" (HTTP {status}: {said})" if said else f" (HTTP {status})"
-    if status in _FIXES:
-        return TipwireError(_FIXES[status].format(reason))
-    if status == 429:
-        return DroppedError(f"X is limiting this app{reason}", _rate_backoff(response, now))
-    return DroppedError(f"X answered with an error{reason}", HTTP_ERROR)
-
-
-def disconnection(notice: Problem) -> DroppedError | None:
-    """The error to raise, if a stream's message of errors alone says that the connection is over."""
-    said = str(notice)
-    if "TooManyConnections" in said:
-        return DroppedError(f"X is limiting this app ({said})", RATE_LIMITED)
-    if any(word in said.lower() for word in ("disconnect", "connection")):
-        return DroppedError(f"X ended the stream ({said})", ENDED)
-    return None
-
-
-def _rate_backoff(response: requests.Response, now: float) -> Backoff:
-    """The reset time comes with every answer, but matters only when no request is left."""
-    reset, left = (response.headers.get(f"x-rate-limit-{name}", "0") for name in ("reset", "remaining"))
-    wait = float(reset) + 1 - now if left == "0" and reset.isdecimal() else 0
-    return RATE_LIMITED._replace(first=max(wait, RATE_LIMITED.first))
-
-
 DEFAULT_URL = "https://api.x.com"
 SILENCE = 30.0  # seconds; a stream sends a heartbeat at least every 20
 MAX_LINE_BYTES = 1 << 20
@@ -89,10 +40,23 @@ MAX_LINE_BYTES = 1 << 20
 _TWEEPY_URL = "https://api.twitter.com"
 _OLD_SPELLING = re.compile(r"tweet\.fields|referenced_tweets|note_tweet")
 
+FIELDS = {
+    "tweet_fields": "created_at,author_id,lang,entities,geo,referenced_tweets,note_tweet",
+    "user_fields": "created_at,location,public_metrics,verified",
+    "expansions": "author_id,referenced_tweets.id",
+}
+POST_READS, USER_READS = 1, 2  # $0.005 and $0.010
+DEAREST_POST = 3 * POST_READS + USER_READS  # with its author, the post that it answers and the post that it quotes
+
+_REMOVALS = ("delete", "drop", "withheld")  # the compliance notices after which a post may not be shown
+
+Item = dict[str, Any]
+
 
 class Api:
     def __init__(self, token: str, url: str) -> None:
-        self.token, self.url = token, url
+        self.token = token
+        self.url = url
         self.account = hashlib.sha256(token.encode()).hexdigest()[:32]
         self.skew = 0.0  # how far X's clock is ahead of ours
         self.respelled: set[str] = set()  # the endpoints that want "post" for "tweet"
@@ -113,11 +77,11 @@ class Api:
     def client(self, kind: type[Any]) -> Any:
         """A tweepy client. It is not told the token, which it would write to the debug log."""
         client = kind("withheld", return_type=requests.Response)
-        client.session = Session(self)
+        client.session = _Session(self)
         return client
 
 
-class Session(requests.Session):
+class _Session(requests.Session):
     """Adds the host, the token, a timeout and size limits, and raises DroppedError or TipwireError for any failure."""
 
     def __init__(self, api: Api) -> None:
@@ -136,7 +100,7 @@ class Session(requests.Session):
             return response
         with response:
             if response.status_code != 400 or respell or not _OLD_SPELLING.search(response.text):
-                raise refusal(response, self._api.now(), self._api.token)
+                raise _refusal(response, self._api.now(), self._api.token)
         self._api.respelled.add(url)
         return self.request(method, url, **options)
 
@@ -163,54 +127,20 @@ class Session(requests.Session):
         return request
 
 
-def _pieces(body: urllib3.BaseHTTPResponse, *, endless: bool) -> Iterator[bytes]:
-    """A body as it arrives. The limit is on each line of a stream, and on the whole of anything else."""
-    size, limit = 0, MAX_LINE_BYTES if endless else MAX_RECORD_BYTES
-    try:
-        while piece := body.read1(1 << 16, decode_content=True):
-            size = len(piece.rpartition(b"\n")[2]) if endless and b"\n" in piece else size + len(piece)
-            if size > limit:
-                raise DroppedError(f"X sent a message larger than the limit of {limit >> 20} MB", HTTP_ERROR)
-            yield piece
-    except (urllib3.exceptions.HTTPError, OSError) as error:
-        raise _network_failure(error) from None
+class Problem(msgspec.Struct, kw_only=True):
+    """An error, or any message that may hold some."""
 
+    title: str = ""
+    detail: str = ""
+    message: str = ""
+    details: list[str] = []
+    connection_issue: str = ""
+    errors: "list[Problem]" = []
 
-def _network_failure(error: BaseException) -> DroppedError:
-    if isinstance(error, requests.ReadTimeout | urllib3.exceptions.ReadTimeoutError):
-        return DroppedError(f"X was silent for {SILENCE:g} s")
-    while error.__context__:
-        error = error.__context__
-    cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-    return DroppedError(f"the connection to X failed: {cause}")
-
-
-def _respelled(text: str) -> str:
-    return text.replace("tweet", "post")
-
-
-def _safe_url(given: str) -> str:
-    with suppress(TipwireError):
-        url = parse_address(given, ("http", "https"), DEFAULT_URL)
-        if (url.scheme == "https" or is_loopback(url.hostname)) and not url.query:
-            return url.geturl().rstrip("/")
-    raise TipwireError(f"TIPWIRE_X_URL must be like {DEFAULT_URL}; http is allowed for this machine only")
-
-
-# A line of the stream or a page of search: its posts, and what X bills for it.
-
-
-FIELDS = {
-    "tweet_fields": "created_at,author_id,lang,entities,geo,referenced_tweets,note_tweet",
-    "user_fields": "created_at,location,public_metrics,verified",
-    "expansions": "author_id,referenced_tweets.id",
-}
-POST_READS, USER_READS = 1, 2  # $0.005 and $0.010
-DEAREST_POST = 3 * POST_READS + USER_READS  # with its author, the post that it answers and the post that it quotes
-
-_REMOVALS = ("delete", "drop", "withheld")  # the compliance notices after which a post may not be shown
-
-Item = dict[str, Any]
+    def __str__(self) -> str:
+        """One short line with no control characters."""
+        parts = [self.title, self.connection_issue, self.detail, self.message, *self.details, *map(str, self.errors)]
+        return "".join(char if char.isprintable() else " " for char in "; ".join(filter(None, parts))[:300])
 
 
 class _Meta(msgspec.Struct):
@@ -234,6 +164,8 @@ class _Deleted(msgspec.Struct):
 
 
 class Payload(Problem):
+    """A line of the stream or a page of search."""
+
     data: Item | list[Item] | None = None
     includes: _Includes = msgspec.field(default_factory=_Includes)
     matching_rules: tuple[_Match, ...] = ()
@@ -270,6 +202,69 @@ def decode(data: bytes) -> Payload:
         return msgspec.convert(json.loads(data, strict=False), Payload)  # msgspec would refuse half an emoji
     except (ValueError, RecursionError) as error:
         raise BadRecordError(f"X sent a message that cannot be read: {error}") from None
+
+
+def disconnection(notice: Problem) -> DroppedError | None:
+    """The error to raise, if a stream's message of errors alone says that the connection is over."""
+    said = str(notice)
+    if "TooManyConnections" in said:
+        return DroppedError(f"X is limiting this app ({said})", RATE_LIMITED)
+    if any(word in said.lower() for word in ("disconnect", "connection")):
+        return DroppedError(f"X ended the stream ({said})", ENDED)
+    return None
+
+
+def _refusal(response: requests.Response, now: float, token: str) -> TipwireError | DroppedError:
+    status, said = response.status_code, ""
+    with suppress(msgspec.DecodeError, RecursionError):
+        said = str(msgspec.json.decode(response.text.replace(token, "[token]"), type=Problem))
+    reason = f" (HTTP {status}: {said})" if said else f" (HTTP {status})"
+    if status in _FIXES:
+        return TipwireError(_FIXES[status].format(reason))
+    if status == 429:
+        return DroppedError(f"X is limiting this app{reason}", _rate_backoff(response, now))
+    return DroppedError(f"X answered with an error{reason}", HTTP_ERROR)
+
+
+def _rate_backoff(response: requests.Response, now: float) -> Backoff:
+    """The reset time comes with every answer, but matters only when no request is left."""
+    reset, left = (response.headers.get(f"x-rate-limit-{name}", "0") for name in ("reset", "remaining"))
+    wait = float(reset) + 1 - now if left == "0" and reset.isdecimal() else 0
+    return RATE_LIMITED._replace(first=max(wait, RATE_LIMITED.first))
+
+
+def _pieces(body: urllib3.BaseHTTPResponse, *, endless: bool) -> Iterator[bytes]:
+    """A body as it arrives. The limit is on each line of a stream, and on the whole of anything else."""
+    size, limit = 0, MAX_LINE_BYTES if endless else MAX_RECORD_BYTES
+    try:
+        while piece := body.read1(1 << 16, decode_content=True):
+            size = len(piece.rpartition(b"\n")[2]) if endless and b"\n" in piece else size + len(piece)
+            if size > limit:
+                raise DroppedError(f"X sent a message larger than the limit of {limit >> 20} MB", HTTP_ERROR)
+            yield piece
+    except (urllib3.exceptions.HTTPError, OSError) as error:
+        raise _network_failure(error) from None
+
+
+def _network_failure(error: BaseException) -> DroppedError:
+    if isinstance(error, requests.ReadTimeout | urllib3.exceptions.ReadTimeoutError):
+        return DroppedError(f"X was silent for {SILENCE:g} s")
+    while error.__context__:
+        error = error.__context__
+    cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+    return DroppedError(f"the connection to X failed: {cause}")
+
+
+def _respelled(text: str) -> str:
+    return text.replace("tweet", "post")
+
+
+def _safe_url(given: str) -> str:
+    with suppress(TipwireError):
+        url = parse_address(given, ("http", "https"), DEFAULT_URL)
+        if (url.scheme == "https" or is_loopback(url.hostname)) and not url.query:
+            return url.geturl().rstrip("/")
+    raise TipwireError(f"TIPWIRE_X_URL must be like {DEFAULT_URL}; http is allowed for this machine only")
 
 
 def _records(item: Item, includes: Item) -> list[Record]:

@@ -1,4 +1,4 @@
-"""What a token has spent each UTC day, in one SQLite file that all of a user's processes share.
+"""Reading X within a daily cap: what has been spent, how far X has been read, and the loop that both sources share.
 
 The unit is a read, which is the price of one post. X bills a post or a user once a day, however often it is sent.
 """
@@ -30,9 +30,16 @@ _TABLES = (
     f"PRAGMA user_version = {VERSION}",
 )
 
+_CURSOR = re.compile(r"(?:x1:(\d{1,14}))?")  # Unix milliseconds; empty when there is nothing to catch up on
+
+CHECK_CAP_EVERY = 1.0
+
 
 class Ledger:
-    """Any thread may use it. A failure to keep count is a TipwireError, so that nothing is read uncounted."""
+    """What a token has spent each UTC day, in one SQLite file that all of a user's threads and processes share.
+
+    A failure to keep count is a TipwireError, so that nothing is read uncounted.
+    """
 
     def __init__(self, account: str, cap: int) -> None:
         self.cap = cap
@@ -100,20 +107,6 @@ class Ledger:
             db.execute(statement)
 
 
-def today() -> int:
-    return int(time.time() // DAY)
-
-
-def _add(db: sqlite3.Connection, day: int, reads: int) -> None:
-    db.execute("INSERT INTO spent VALUES (?1, ?2) ON CONFLICT (day) DO UPDATE SET reads = reads + ?2", (day, reads))
-
-
-# How far X has been read, and the cursor that says so.
-
-
-_CURSOR = re.compile(r"(?:x1:(\d{1,14}))?")  # Unix milliseconds; empty when there is nothing to catch up on
-
-
 class Progress:
     """The cursor stays at the start of the oldest hole, so that a restart finds any hole that was not filled."""
 
@@ -154,20 +147,18 @@ class Progress:
         self._sink.put(records, f"x1:{round(resume * 1000)}" if resume and self.reached else "")
 
 
-# What X's two sources share: retrying, pausing at the daily cap, and stopping at once.
-
-
-CHECK_CAP_EVERY = 1.0
-
 Job = Callable[[Progress, Sink, Event], None]
 
 
 class Metered(ABC):
+    """A source that retries, pauses at the daily cap, and stops at once."""
+
     tracks = True  # X has matched the phrases, by rules of its own, and billed for each match
     least_reads: int  # the most that the smallest step can cost
 
     def __init__(self, api: Api, ledger: Ledger) -> None:
-        self._api, self._ledger = api, ledger
+        self._api = api
+        self._ledger = ledger
         self._hang_up: Callable[[], None] = lambda: None  # ends a step that would otherwise go on
 
     @abstractmethod
@@ -199,12 +190,12 @@ class Metered(ABC):
     def _keep_reading(self, progress: Progress, sink: Sink, stop: Event) -> None:
         def read_within_cap() -> None:
             while not stop.is_set():
-                step = self._step if self._ledger.room() >= self.least_reads else self._sit_out_the_day
+                step = self._step if self._ledger.room() >= self.least_reads else self._wait_for_tomorrow
                 step(progress, sink, stop)
 
         stay_connected(read_within_cap, sink, stop)
 
-    def _sit_out_the_day(self, progress: Progress, sink: Sink, stop: Event) -> None:
+    def _wait_for_tomorrow(self, progress: Progress, sink: Sink, stop: Event) -> None:
         cap = self._ledger.cap
         cause = f"the daily cap of {cap:,} reads (${cap * DOLLARS_A_READ:,.2f}) is spent"
         progress.advance(None)  # so that tomorrow's reads are not spent on today's posts
@@ -212,6 +203,14 @@ class Metered(ABC):
         sink.disconnected(f"{cause}: waiting for 00:00 UTC, unless you raise --daily-cap", DAY - time.time() % DAY)
         while self._ledger.room() < self.least_reads and not stop.wait(CHECK_CAP_EVERY):
             pass
+
+
+def today() -> int:
+    return int(time.time() // DAY)
+
+
+def _add(db: sqlite3.Connection, day: int, reads: int) -> None:
+    db.execute("INSERT INTO spent VALUES (?1, ?2) ON CONFLICT (day) DO UPDATE SET reads = reads + ?2", (day, reads))
 
 
 def _raise_first(failures: SimpleQueue[Exception], stop: Event) -> None:

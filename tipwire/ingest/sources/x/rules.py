@@ -1,4 +1,4 @@
-"""The stream's rules. X keeps them for the app, which may have other users, so tipwire deletes only those it tagged."""
+"""Tracked phrases in X's query language, which search and the stream share, and the stream's rules."""
 
 import logging
 import re
@@ -16,9 +16,35 @@ from tipwire.ingest.sources.base import HTTP_ERROR, DroppedError
 from tipwire.ingest.sources.x.api import Api, Payload, Problem
 from tipwire.language.tokens import sanitise, words
 
+log = logging.getLogger(__name__)
+
 _OUR_TAG = re.compile(r"tipwire:[\w.-]+")
 
-log = logging.getLogger(__name__)
+MAX_QUERIES = 100
+
+_SEPARATORS = re.compile(r'[\s"\\\x00-\x1f\x7f“”„‟]+')  # with all that could end a quotation
+_X_CODES = {"id": "in", "he": "iw"}
+
+
+def queries(track: Sequence[str], languages: Sequence[str], max_length: int) -> list[str]:
+    """A few queries that together match the posts with all the words of any phrase, in any of the languages."""
+    phrases = {_all_words(phrase): phrase for phrase in items(track)}
+    if not phrases:
+        raise TipwireError(
+            "X bills for each post and must be told which to send: add, say, --track 'flood,storm surge'"
+        )
+    spoken = _any_of([_in_language(lang) for lang in languages or ["en"]])
+    room = max_length - len(spoken) - 1
+    groups: list[list[str]] = []
+    for clause, phrase in sorted(phrases.items()):
+        if len(clause) > room:
+            raise TipwireError(f"{shown(phrase)} is too long for X's limit of {max_length} characters: shorten --track")
+        if not groups or len(_any_of([*groups[-1], clause])) > room:
+            groups.append([])
+        groups[-1].append(clause)
+    if len(groups) > MAX_QUERIES:
+        raise TipwireError(f"--track needs more than {MAX_QUERIES} of X's queries: give fewer phrases")
+    return [f"{_any_of(group)} {spoken}" for group in groups]
 
 
 class _Rule(msgspec.Struct):
@@ -32,10 +58,14 @@ class _Answer(Problem):
 
 
 class Rules:
+    """X keeps them for the app, which may have other users, so tipwire deletes only those that it tagged."""
+
     MAX_LENGTH = 1024
 
     def __init__(self, api: Api, values: Sequence[str], feed: str) -> None:
-        self._api, self._values, self._tag = api, values, f"tipwire:{feed}"
+        self._api = api
+        self._values = values
+        self._tag = f"tipwire:{feed}"
         self._wanted: set[str] = set()  # ids
         self._left_behind: list[_Rule] = []
         self._strays: Counter[str] = Counter()
@@ -99,36 +129,6 @@ class Rules:
                 return msgspec.json.decode(request(client).content, type=_Answer)
             except (msgspec.DecodeError, RecursionError):
                 raise DroppedError("X's answer about its rules cannot be read", HTTP_ERROR) from None
-
-
-# Tracked phrases in X's query language, which stream rules and search share.
-
-
-MAX_QUERIES = 100
-
-_SEPARATORS = re.compile(r'[\s"\\\x00-\x1f\x7f“”„‟]+')  # with all that could end a quotation
-_X_CODES = {"id": "in", "he": "iw"}
-
-
-def queries(track: Sequence[str], languages: Sequence[str], max_length: int) -> list[str]:
-    """A few queries that together match the posts with all the words of any phrase, in any of the languages."""
-    phrases = {_all_words(phrase): phrase for phrase in items(track)}
-    if not phrases:
-        raise TipwireError(
-            "X bills for each post and must be told which to send: add, say, --track 'flood,storm surge'"
-        )
-    spoken = _any_of([_in_language(lang) for lang in languages or ["en"]])
-    room = max_length - len(spoken) - 1
-    groups: list[list[str]] = []
-    for clause, phrase in sorted(phrases.items()):
-        if len(clause) > room:
-            raise TipwireError(f"{shown(phrase)} is too long for X's limit of {max_length} characters: shorten --track")
-        if not groups or len(_any_of([*groups[-1], clause])) > room:
-            groups.append([])
-        groups[-1].append(clause)
-    if len(groups) > MAX_QUERIES:
-        raise TipwireError(f"--track needs more than {MAX_QUERIES} of X's queries: give fewer phrases")
-    return [f"{_any_of(group)} {spoken}" for group in groups]
 
 
 def _all_words(phrase: str) -> str:

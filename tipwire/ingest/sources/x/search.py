@@ -1,4 +1,4 @@
-"""Recent search over a span of time, page by page and within the budget."""
+"""X's recent search, page by page and within the budget: as a source, and to fill the stream's holes."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -20,12 +20,21 @@ REACH = 7 * DAY - 3600  # X refuses to search further back than a week
 SMALLEST_PAGE, LARGEST_PAGE = 10, 100
 MAX_POSTS = 10_000  # in one sweep, as they are held until the oldest is known
 
+OVERLAP = 30.0  # seconds; the stream delivers late and out of order, and a repeat is free
+_CHECK_EVERY = 0.1
+
+INTERVAL = 15.0
+SECONDS_A_QUERY = 4.0  # half of X's rate limit, which leaves the rest for further pages
+CATCHING_UP = 900.0  # a longer span than this is old news, and gets only half of the budget
+
 
 class Search:
     MAX_LENGTH = 512
 
     def __init__(self, api: Api, ledger: Ledger, queries: Sequence[str]) -> None:
-        self.api, self.ledger, self.queries = api, ledger, queries
+        self.api = api
+        self.ledger = ledger
+        self.queries = queries
 
     def page(self, size: int, leaving: int, **params: object) -> Payload | None:
         """None if the most that it could cost would not leave `leaving` reads."""
@@ -46,14 +55,16 @@ class Search:
         return payload
 
 
-class Sweep:
+class _Sweep:
     """The posts of one span. X gives the newest first, so a short budget loses the oldest.
 
     A `sparing` sweep leaves half of the day's remaining reads for posts that are yet to come.
     """
 
     def __init__(self, search: Search, since: float, until: float, *, sparing: bool) -> None:
-        self._search, self._since, self.until = search, int(since), int(until)  # X takes whole seconds
+        self._search = search
+        self._since = int(since)  # X takes whole seconds
+        self.until = int(until)
         self._leaving = max(search.ledger.room(), 0) // 2 if sparing else 0
         self._pages: deque[tuple[str, str | None]] = deque((query, None) for query in search.queries)
         self._posts: dict[str, Post] = {}
@@ -101,24 +112,51 @@ class Sweep:
         return max(SMALLEST_PAGE, min(affordable, LARGEST_PAGE))
 
 
-# Fills the holes that drops and restarts leave in the stream, by search and in a thread of its own.
+class Poller(Metered):
+    """The source `x-search`: recent search alone, polled."""
+
+    name = "x-search"
+    least_reads = SMALLEST_PAGE * DEAREST_POST
+
+    def __init__(self, api: Api, ledger: Ledger, search: Search) -> None:
+        super().__init__(api, ledger)
+        self._search = search
+        self._sweep: _Sweep | None = None  # kept across failures
+
+    def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
+        self._sweep = None
+        self._work(cursor, sink, stop)
+
+    def _step(self, progress: Progress, sink: Sink, stop: Event) -> None:
+        until = self._api.now() - INDEX_DELAY
+        since = progress.reached
+        if since is None:
+            since = until - INTERVAL
+            progress.advance(since)
+            self._sweep = None
+        sweep = self._sweep = self._sweep or _Sweep(self._search, since, until, sparing=until - since > CATCHING_UP)
+        sweep.run(sink, stop)
+        if stop.is_set():
+            return
+        self._sweep = None
+        sink.connected()
+        progress.advance(sweep.until, sweep.finish(sink))
+        if self._ledger.room() >= self.least_reads:
+            stop.wait(max(INTERVAL, SECONDS_A_QUERY * len(self._search.queries)))
 
 
-OVERLAP = 30.0  # seconds; the stream delivers late and out of order, and a repeat is free
-_CHECK_EVERY = 0.1
-
-
-def fill_holes(searcher: Search, progress: Progress, sink: Sink, stop: Event) -> None:
+def fill_holes(search: Search, progress: Progress, sink: Sink, stop: Event) -> None:
+    """Searches the spans that drops and restarts leave in the stream. It runs in a thread of its own."""
     while not stop.wait(_CHECK_EVERY):
         hole = progress.oldest_hole()
-        if hole and searcher.api.now() >= hole[1] + INDEX_DELAY:
-            sweep = Sweep(searcher, hole[0] - OVERLAP, hole[1], sparing=True)
+        if hole and search.api.now() >= hole[1] + INDEX_DELAY:
+            sweep = _Sweep(search, hole[0] - OVERLAP, hole[1], sparing=True)
             _complete(sweep, sink, stop)
             if not stop.is_set():
                 progress.fill_oldest_hole(sweep.finish(sink))
 
 
-def _complete(sweep: Sweep, sink: Sink, stop: Event) -> None:
+def _complete(sweep: _Sweep, sink: Sink, stop: Event) -> None:
     for failures in count():
         try:
             sweep.run(sink, stop)
@@ -128,40 +166,3 @@ def _complete(sweep: Sweep, sink: Sink, stop: Event) -> None:
         except TipwireError as error:  # an app may be allowed the stream, but not search
             sink.gap(f"search could not fill a gap: {error}")
             return
-
-
-# The source `x-search`: recent search alone, polled.
-
-
-INTERVAL = 15.0
-SECONDS_A_QUERY = 4.0  # half of X's rate limit, which leaves the rest for further pages
-CATCHING_UP = 900.0  # a longer span than this is old news, and gets only half of the budget
-
-
-class Poller(Metered):
-    name = "x-search"
-    least_reads = SMALLEST_PAGE * DEAREST_POST
-
-    def __init__(self, api: Api, ledger: Ledger, searcher: Search) -> None:
-        super().__init__(api, ledger)
-        self._search = searcher
-        self._sweep: Sweep | None = None  # kept across failures
-
-    def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
-        self._sweep = None
-        self._work(cursor, sink, stop)
-
-    def _step(self, progress: Progress, sink: Sink, stop: Event) -> None:
-        until = self._api.now() - INDEX_DELAY
-        if (since := progress.reached) is None:
-            progress.advance(since := until - INTERVAL)
-            self._sweep = None
-        sweep = self._sweep = self._sweep or Sweep(self._search, since, until, sparing=until - since > CATCHING_UP)
-        sweep.run(sink, stop)
-        if stop.is_set():
-            return
-        self._sweep = None
-        sink.connected()
-        progress.advance(sweep.until, sweep.finish(sink))
-        if self._ledger.room() >= self.least_reads:
-            stop.wait(max(INTERVAL, SECONDS_A_QUERY * len(self._search.queries)))

@@ -17,25 +17,50 @@ from tipwire.ingest.sources.x.budget import Ledger, Metered, Progress
 from tipwire.ingest.sources.x.rules import Rules
 from tipwire.ingest.sources.x.search import Search, fill_holes
 
-# One connection to the filtered stream.
-
-
 HEARTBEAT = 20.0
+
+
+class Stream(Metered):
+    name = "x"
+    least_reads = DEAREST_POST
+
+    def __init__(self, api: Api, ledger: Ledger, search: Search, rules: Rules) -> None:
+        super().__init__(api, ledger)
+        self._search = search
+        self._rules = rules
+
+    def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
+        with self._ledger.sole_stream():
+            self._work(cursor, sink, stop, partial(fill_holes, self._search))
+
+    def _step(self, progress: Progress, sink: Sink, stop: Event) -> None:
+        self._rules.install()
+        connection = _Connection(self._api, self._ledger, self._rules, progress, sink, stop)
+        self._hang_up = connection.hang_up
+        connection.read()
 
 
 class _OverError(Exception):
     """The source was stopped, or the cap is reached."""
 
 
-class Connection:
+class _Connection:
     """Every way out of tweepy's loop raises, as its retries cannot be stopped and do not pause after a clean end."""
 
     def __init__(self, api: Api, ledger: Ledger, rules: Rules, progress: Progress, sink: Sink, stop: Event) -> None:
-        self._api, self._ledger, self._rules = api, ledger, rules
-        self._progress, self._sink, self._stop = progress, sink, stop
+        self._api = api
+        self._ledger = ledger
+        self._rules = rules
+        self._progress = progress
+        self._sink = sink
+        self._stop = stop
         self._client = client = api.client(tweepy.StreamingClient)
-        client.on_connect, client.on_data, client.on_keep_alive = self._on_connect, self._on_line, self._on_heartbeat
-        client.on_closed, client.on_request_error, client.on_exception = _on_closed, _on_other_status, _raise
+        client.on_connect = self._on_connect
+        client.on_data = self._on_line
+        client.on_keep_alive = self._on_heartbeat
+        client.on_closed = _on_closed
+        client.on_request_error = _on_other_status
+        client.on_exception = _raise
 
     def read(self) -> None:
         """Until the stop or the cap. Any other end is a DroppedError or a TipwireError. The socket is then closed."""
@@ -102,22 +127,3 @@ def _on_other_status(status: int) -> NoReturn:
 
 def _raise(error: Exception) -> NoReturn:
     raise error
-
-
-class Stream(Metered):
-    name = "x"
-    least_reads = DEAREST_POST
-
-    def __init__(self, api: Api, ledger: Ledger, search: Search, rules: Rules) -> None:
-        super().__init__(api, ledger)
-        self._search, self._rules = search, rules
-
-    def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
-        with self._ledger.sole_stream():
-            self._work(cursor, sink, stop, partial(fill_holes, self._search))
-
-    def _step(self, progress: Progress, sink: Sink, stop: Event) -> None:
-        self._rules.install()
-        connection = Connection(self._api, self._ledger, self._rules, progress, sink, stop)
-        self._hang_up = connection.hang_up
-        connection.read()
