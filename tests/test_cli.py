@@ -9,18 +9,11 @@ import sys
 import msgspec
 import pytest
 
+from tests.processes import command
 from tests.streams import FERRY, post, posts
 from tipwire import DEMO, Replay, Settings, replay
 from tipwire.cli.player import preparing
 from tipwire.runtime.replay import LONGEST_PAUSE
-
-
-def tipwire(*arguments, stdin=None, code=0):
-    command = [sys.executable, "-m", "tipwire", *map(str, arguments)]
-    result = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", check=False)
-    assert result.returncode == code, result.stderr
-    assert "Traceback" not in result.stderr
-    return result
 
 
 def lines(records):
@@ -30,13 +23,13 @@ def lines(records):
 def test_json_is_what_the_python_api_gives_even_from_shuffled_overlapping_input():
     shuffled = DEMO.read_text(encoding="utf-8").splitlines() * 2
     random.Random(0).shuffle(shuffled)
-    assert tipwire("replay", "-", "--json", stdin="\n".join(shuffled)).stdout == lines(replay(DEMO))
+    assert command("replay", "-", "--json", stdin="\n".join(shuffled)).stdout == lines(replay(DEMO))
 
 
 def test_cards_and_summary_say_what_happened_and_keep_posts_as_text():
     hostile = [f"{text} \x1b[2J[bold]" for text in FERRY]
     stream = [*posts(hostile, user=None), post("bonjour", lang="fr")]
-    result = tipwire("replay", "-", stdin=lines(stream) + "{broken\n")
+    result = command("replay", "-", stdin=lines(stream) + "{broken\n")
     assert "BREAKING" in result.stdout
     assert "[bold]" in result.stdout
     assert "\x1b" not in result.stdout + result.stderr
@@ -45,7 +38,7 @@ def test_cards_and_summary_say_what_happened_and_keep_posts_as_text():
 
 
 def test_a_language_without_models_says_so():
-    assert re.search("filter, idf, .*credibility", tipwire("replay", DEMO, "--lang", "fr").stderr)
+    assert re.search("filter, idf, .*credibility", command("replay", DEMO, "--lang", "fr").stderr)
 
 
 def test_a_text_model_stands_in_for_the_credibility_model(capsys):
@@ -55,7 +48,7 @@ def test_a_text_model_stands_in_for_the_credibility_model(capsys):
 
 def test_csv_has_a_row_a_story_and_no_formulas(tmp_path):
     stream = [*posts([f"={text}" for text in FERRY]), post("lol", 20)]
-    result = tipwire(
+    result = command(
         "replay", "--set", "min_uniques=3", "-", "--csv", "--assignments", tmp_path / "a", stdin=lines(stream)
     )
     (row,) = csv.DictReader(result.stdout.splitlines())
@@ -65,7 +58,7 @@ def test_csv_has_a_row_a_story_and_no_formulas(tmp_path):
 
 
 def test_posts_maps_columns():
-    result = tipwire(
+    result = command(
         "posts", "-", "--columns", "text=said,user=who", stdin="id,date,said,who\n7,2026-05-04,hello,ann\n"
     )
     read = json.loads(result.stdout)
@@ -73,22 +66,22 @@ def test_posts_maps_columns():
 
 
 def test_evaluate_prints_scores():
-    scores = json.loads(tipwire("evaluate", DEMO, "--labels", DEMO.with_name("demo.labels.csv"), "--json").stdout)
+    scores = json.loads(command("evaluate", DEMO, "--labels", DEMO.with_name("demo.labels.csv"), "--json").stdout)
     assert (scores["alerts"], scores["precision"]) == (6, 1)
 
 
 def test_a_cut_off_archive_gives_its_posts_and_fails(tmp_path):
     (path := tmp_path / "cut.gz").write_bytes(gzip.compress(DEMO.read_bytes())[:9000])
-    result = tipwire("posts", path, code=1)
+    result = command("posts", path, code=1)
     assert result.stdout.count("\n") > 50
     assert "cut off" in result.stderr
 
 
 def test_a_failed_replay_leaves_an_existing_output_alone(tmp_path):
     (kept := tmp_path / "kept.csv").write_text("precious")
-    assert "no such file" in tipwire("replay", tmp_path / "absent", "--assignments", kept, code=1).stderr
-    assert "is an input" in tipwire("replay", kept, "--assignments", kept, code=1).stderr
-    assert "is an input" in tipwire("replay", tmp_path, "--assignments", kept, code=1).stderr
+    assert "no such file" in command("replay", tmp_path / "absent", "--assignments", kept, code=1).stderr
+    assert "is an input" in command("replay", kept, "--assignments", kept, code=1).stderr
+    assert "is an input" in command("replay", tmp_path, "--assignments", kept, code=1).stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
 
 
@@ -102,7 +95,7 @@ def test_a_closed_pipe_ends_quietly():
 def test_help_loads_no_heavy_library():
     code = "import sys, tipwire.cli.commands; print({'numpy', 'spacy', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
-    assert "replay" in tipwire("--help").stdout
+    assert "replay" in command("--help").stdout
 
 
 def test_speed_paces_a_replay_and_skips_long_gaps(monkeypatch):

@@ -54,10 +54,10 @@ def test_a_closed_pipe_under_the_cards(tmp_path):
 def test_a_signal_in_a_replay_leaves_no_file(tmp_path, number):
     outputs = ["--assignments", tmp_path / "a.csv", "--report", tmp_path / "report.html"]
     command = [*TIPWIRE, "replay", DEMO, "--json", "--speed", "600", *outputs]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline()
         process.send_signal(number)
-        assert "Traceback" not in process.communicate()[1]
+        assert b"Traceback" not in process.communicate()[1]
     assert (process.returncode, list(tmp_path.iterdir())) == (128 + number, [])
 
 

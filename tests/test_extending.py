@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 import tipwire
 from tests import extensions
 from tests.extensions import Archive, drop_all, ferry
+from tests.processes import command
 from tests.stores.samples import event as story
 from tests.streams import FERRY, RATES, deletion, post, posts, varied
-from tests.test_cli import tipwire as command
 from tipwire import DEMO, DROP, Post, Replay, TipwireError, replay
 from tipwire.cluster import registry
 from tipwire.core.messages import Message
@@ -82,7 +82,7 @@ def test_the_command_line_finds_sources_and_steps_by_entry_point(tmp_path, monke
         "[tipwire.sources]\nwire = tests.extensions:ferry\n[tipwire.steps]\ndesk = newsroom:desk\n"
     )
     (tmp_path / "newsroom.py").write_text("def desk(event): return {'desk': 'africa'}")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    monkeypatch.syspath_prepend(tmp_path)
     options = ("--db", tmp_path / "w.db", "--port", 0, "--json", "--set", "STEPS=desk")
     event = json.loads(command("watch", "wire:Mombasa", *options).stdout)
     assert (event["lane"], event["extra"]) == ("wire/en", {"desk": "africa"})

@@ -13,11 +13,11 @@ import requests
 
 import tipwire
 from tests.alerts.kit import SECRET, Receiver, hook
+from tests.processes import command
 from tests.sources.jetstream import Jetstream, did, microseconds
 from tests.stores.samples import event as story
 from tests.stores.samples import excerpt
 from tests.streams import FERRY, RATES, deletion, post, posts
-from tests.test_cli import tipwire as command
 from tipwire.cluster.snapshot import unpack
 from tipwire.desk.store import Heartbeat
 from tipwire.desk.store.sqlite import SqliteStore

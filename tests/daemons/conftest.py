@@ -5,11 +5,13 @@ import subprocess
 
 import msgspec
 import pytest
+from kafka import TopicPartition
 
 from deploy.local.servers import Kafka, Redis, free_port, what_to_install
 from tests.daemons.rig import IMPATIENT_BROKER, Rig, by_lane
-from tipwire import DEMO, Post, Replay, read_posts
+from tipwire import DEMO, Deployment, Post, Replay, read_posts
 from tipwire.ingest.feed import Feed
+from tipwire.runtime.kafka.broker import Broker
 
 
 @pytest.fixture(scope="session")
@@ -45,6 +47,8 @@ def kafka(tools, certificate, tmp_path_factory):
         tmp_path_factory.mktemp("servers") / "kafka", {"SASL_SSL": port}, IMPATIENT_BROKER | security, brief=True
     ) as server:
         server.secure_port = port
+        with Broker(Deployment(kafka=server.address)).consumer(group_id="first") as consumer:
+            consumer.committed(TopicPartition("none", 0), timeout_ms=60_000)  # waits for the group coordinator
         yield server
 
 

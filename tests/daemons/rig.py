@@ -3,8 +3,6 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 import time
 import urllib.error
 import urllib.request
@@ -17,6 +15,7 @@ from kafka import KafkaProducer
 
 import tipwire
 from deploy.local.stack import drained
+from tests.processes import Forked, command
 from tipwire.runtime.kafka.broker import Broker
 from tipwire.runtime.kafka.reader import records
 from tipwire.runtime.kafka.topics import lane_partitions, outgoing
@@ -55,11 +54,10 @@ def http(port, path):
         return None, ""
 
 
-class Process(subprocess.Popen):
-    def __init__(self, command, environment, log):
+class Process(Forked):
+    def __init__(self, module, arguments, environment, log):
+        super().__init__(module, arguments, environment, {2: log})
         self.log = log
-        with log.open("w") as file:
-            super().__init__(command, env=environment, stderr=file, cwd=Path(__file__).parents[2])
 
     def logged(self, message):
         lines = self.log.read_text().splitlines(keepends=True)
@@ -70,12 +68,8 @@ class Process(subprocess.Popen):
         return [[], *(entry["partitions"] for entry in self.logged("assigned") if stage in (None, entry["stage"]))][-1]
 
     def stop(self):
-        self.terminate()
+        self.send_signal(signal.SIGTERM)
         assert self.wait(40) == 0, self.log.read_text()
-
-    def crash(self):
-        self.send_signal(signal.SIGKILL)
-        self.wait()
 
 
 class Rig:
@@ -106,16 +100,13 @@ class Rig:
         return inherited | {f"TIPWIRE_{name.upper()}": str(value) for name, value in (self.fields | fields).items()}
 
     def start(self, *arguments, module="tipwire", **fields):
-        command = [sys.executable, "-m", module, *map(str, arguments)]
-        self.processes.append(Process(command, self.environment(**fields), self.folder / f"{uuid4().hex}.log"))
+        self.processes.append(
+            Process(module, arguments, self.environment(**fields), self.folder / f"{uuid4().hex}.log")
+        )
         return self.processes[-1]
 
     def command(self, *arguments, code=0, **fields):
-        command = [sys.executable, "-m", "tipwire", *map(str, arguments)]
-        result = subprocess.run(command, env=self.environment(**fields), capture_output=True, text=True, timeout=120)
-        assert result.returncode == code, result.stderr
-        assert "Traceback" not in result.stderr
-        return result
+        return command(*arguments, environment=self.environment(**fields), code=code)
 
     def send(self, topic, values, partition=0):
         """As any other client would."""
