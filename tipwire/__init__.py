@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from tipwire.training.evaluation import evaluate as evaluate
     from tipwire.training.text_models import evaluate_model as evaluate_model
     from tipwire.training.text_models import train_model as train_model
+    from tipwire.training.tuning import tune as tune
 
 _EXPORTS = {
     "alerts": ["load_watchlists"],
@@ -59,6 +60,7 @@ _EXPORTS = {
     "training": ["list_models"],
     "training.evaluation": ["evaluate"],
     "training.text_models": ["evaluate_model", "train_model"],
+    "training.tuning": ["tune"],
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]
 
