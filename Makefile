@@ -3,7 +3,7 @@ BIN := .venv/bin
 # More than the cores, as the tests of the daemons mostly wait.
 WORKERS ?= 4
 
-.PHONY: install demo stack test test-extras lint
+.PHONY: install demo stack test test-extras lint peer
 
 install: .venv/installed
 
@@ -31,6 +31,11 @@ test-extras: .venv-extras/installed
 	$(PYTHON) -m venv .venv-extras
 	.venv-extras/bin/pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev,boosting,graphs,neural]'
 	touch $@
+
+peer:  # twembeddings declares TensorFlow, which its TF-IDF detector does not use
+	$(PYTHON) -m venv .venv-peer
+	.venv-peer/bin/pip install --quiet --disable-pip-version-check pandas pyyaml scikit-learn tqdm unidecode
+	.venv-peer/bin/pip install --quiet --disable-pip-version-check --no-deps twembeddings==0.4.0
 
 lint: install
 	$(BIN)/ruff check

@@ -150,6 +150,7 @@ def _without_text(event: StoryEvent) -> StoryEvent:
         entities=[],
         post_ids=[],
         credibility=Credibility(),
+        extra=msgspec.UNSET,
     )
 
 
