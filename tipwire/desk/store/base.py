@@ -186,6 +186,7 @@ def _without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:
         developments=[step for step in event.developments if step.post.post_id not in gone],
         post_ids=_less(event.post_ids, gone),
         credibility=replace(event.credibility, reasons=reasons),
+        extra=msgspec.UNSET,  # a step may have quoted them
     )
     return rest if excerpts(rest) else replace(rest, links=[], entities=[])
 
