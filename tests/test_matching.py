@@ -26,6 +26,7 @@ ALL, NONE = {"track", "watchlist", "mute", "search", "report"}, set()
 ANY_ORDER = ALL - {"watchlist"}  # which wants a phrase's words in a row
 PREFIX = {"search", "report"}
 MENTION = {"mute", "search", "report"}
+LOWER_CASE = {"mute"}  # which is stored without its capitals
 
 CASES = [
     # inflections
@@ -54,7 +55,30 @@ CASES = [
     ("en", "war", "Storm warning", NONE),
     ("en", "flood", "Floodlights fail", PREFIX),
     ("en", "2026", "Flight 20261", NONE),
+    # names and exact words
+    ("en", "Manning", "A man died", LOWER_CASE),
+    ("en", "AIDS", "Foreign aid aided them", LOWER_CASE),
+    ("en", "Reading", "Read this", LOWER_CASE),
+    ("en", "Hamas", "Attack in Hama", LOWER_CASE),
+    ("en", "Boeing", "BoE raises rates", LOWER_CASE),
+    ("en", "Mars", "Vote of 3 Mar is marred", LOWER_CASE),
+    ("en", "Boeing", "Two Boeings are grounded", ALL),
+    ("en", "Hamas", "Talks with hamas", ALL),
+    ("en", "floods", "A flood", ALL),
+    ("en", "Flood", "More flooding", ALL),
+    ("en", "Ferry", "Two ferries collide", ALL),
+    ("en", "Lyon floods", "Lyon flood worsens", ALL),
+    ("en", '"aids"', "Foreign aid aided them", NONE),
+    ("en", '"aids"', "World AIDS Day", ALL),
+    ("en", "“flood”", "More flooding", NONE),
+    ("en", '"Hamas" attack', "Hamas attacks", ALL),
+    ("fr", '"Paris"', "Un pari", NONE),
     # case, accents and punctuation
+    ("en", "won", "He won't go", NONE),
+    ("en", "Don", "I DON’T know", NONE),
+    ("en", "can", "We can't go", NONE),
+    ("en", "can’t", "We can't go", ALL),
+    ("en", "can't", "We can go", NONE),
     ("en", "Lyon", "Lyon's metro is shut", ALL),
     ("en", "Lyon’s", "Fire in LYON.", ALL),
     ("en", "sao paulo", "São Paulo’s metro is shut", ALL),
@@ -80,6 +104,10 @@ CASES = [
     ("en", "#StormSurge", "A storm surge is coming", {"watchlist"}),
     ("en", "#MeToo", "Too much for me", NONE),
     ("en", "covid-19", "New #COVID19 cases", ALL),
+    ("en", "H5N1", "New #H5N1 cases", ALL),
+    ("en", "#H5N1", "New H5N1 cases", ALL),
+    ("en", "H5N1 cases", "New #flu#h5n1 cases", ALL),
+    ("en", "flood", "See (https://example.org/#flood)", NONE),
     # each language has its own endings, and never those of English
     ("fr", "inondation", "Après l'inondation", ALL),
     ("fr", "hôpital", "Les hopitaux débordent", ALL),

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 from os.path import commonprefix
+from typing import NamedTuple
 
 import regex
 
@@ -19,6 +20,7 @@ from tipwire.language.tokens import MEMO_LENGTH, UNSPACED, WORD, sanitise, stemm
 SHORTEST_ROOT = 3
 SHORTEST_PREFIX = 4  # a search for "war" should not find "warning"
 MEMO_SIZE = 1 << 18
+NAME_ENDINGS = ("s", "ed", "ing")  # an English word with a capital keeps these: "Hamas" is not "Hama"
 
 # Between commas are the endings that one word may take, where "-" is none. In other languages words match as written.
 ENDINGS = {
@@ -65,11 +67,31 @@ ENDINGS = {
 ENDINGS |= {"nb": ENDINGS["no"], "hr": ENDINGS["sr"], "bs": ENDINGS["sr"]}
 IRREGULAR_ENGLISH = "bus buses, gas gases, crisis crises, child children, man men, woman women, gunman gunmen"
 
-# What parts words or clings to one: an apostrophe, with its "s", and the Arabic article.
-_CLITIC = regex.compile(r"['’](?:[sS](?!\p{L}))?|(?<!\p{L})(?:[وبفك]?ال|لل)(?=\p{L}{3})")
+# What parts words or clings to one: an apostrophe, with its "s" but not in "n't", and the Arabic article.
+_CLITIC = regex.compile(r"['’](?!(?<=[nN].)[tT](?!\p{L}))(?:[sS](?!\p{L}))?|(?<!\p{L})(?:[وبفك]?ال|لل)(?=\p{L}{3})")
+_QUOTE = regex.compile(r'["“”„]')
+_HASH = regex.compile(r"(?<!&)[#＃]")  # but not that of an HTML entity
 _RUN = regex.compile(rf"((?:{UNSPACED.pattern}|[\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}ー])+)")  # text with no spaces
 
-Spelling = tuple[str, ...]
+
+class Word(NamedTuple):
+    """A word of a user's term."""
+
+    text: str  # in lower case and without accents
+    capital: bool  # it was typed with one
+    exact: bool  # it was typed in quotes
+
+    def forms(self, lang: str | None) -> frozenset[str]:
+        """The words that it finds."""
+        if self.exact:
+            return frozenset([self.text])
+        inflections = forms(self.text, lang)
+        if lang == "en" and self.capital and self.text.endswith(NAME_ENDINGS):
+            return frozenset(form for form in inflections if form.startswith(self.text))
+        return inflections
+
+
+Spelling = tuple[Word, ...]
 
 
 class Matcher:
@@ -80,14 +102,14 @@ class Matcher:
 
     def __init__(self, terms: Iterable[str], lang: str | None, *, in_a_row: bool = False) -> None:
         self._in_a_row = in_a_row
-        self._forms: dict[str, frozenset[str]] = {}
+        self._forms: dict[Word, frozenset[str]] = {}
         self._by_first_form: dict[str, list[tuple[str, Spelling]]] = {}
         for term in terms:
             for spelling in spellings(term, split_hashtags=in_a_row):
-                self._forms |= {word: forms(word, lang) for word in spelling}
+                self._forms |= {word: word.forms(lang) for word in spelling}
                 for form in self._forms[spelling[0]]:
                     self._by_first_form.setdefault(form, []).append((term, spelling))
-        self._runs = set(filter(_is_run, self._forms))
+        self._runs = {word.text for word in self._forms if _is_run(word.text)}
 
     def found_in(self, texts: Sequence[str]) -> set[str]:
         """The terms that the texts have."""
@@ -108,8 +130,8 @@ class Matcher:
         rows = (words[start : start + len(phrase)] for words in readings for start in range(len(words)))
         return any(len(row) == len(phrase) and all(map(self._finds, phrase, row)) for row in rows)
 
-    def _finds(self, asked: str, word: str) -> bool:
-        return asked in word if asked in self._runs else word in self._forms[asked]
+    def _finds(self, asked: Word, word: str) -> bool:
+        return asked.text in word if asked.text in self._runs else word in self._forms[asked]
 
 
 class Vocabulary:
@@ -133,13 +155,14 @@ class Vocabulary:
             if not self._filed[key]:
                 del self._filed[key]
 
-    def found_by(self, asked: str) -> set[str]:
+    def found_by(self, asked: Word) -> set[str]:
         """These include all its inflections, known or not."""
-        alike = min((self._filed.get(key, ()) for key in self._keys(asked)), key=len, default=())
-        if _is_run(asked):
-            return {word for word in alike if asked in word}
-        longer = () if asked.isdigit() else (word for word in alike if word.startswith(asked))
-        return {*forms(asked, self._lang), *longer}
+        text = asked.text
+        alike = min((self._filed.get(key, ()) for key in self._keys(text)), key=len, default=())
+        if _is_run(text):
+            return {word for word in alike if text in word}
+        longer = () if asked.exact or text.isdigit() else (word for word in alike if word.startswith(text))
+        return {*asked.forms(self._lang), *longer}
 
     def _keys(self, word: str) -> Iterable[str]:
         if _is_run(word):
@@ -161,9 +184,15 @@ def words_in(texts: Iterable[str]) -> set[str]:
 @lru_cache(1 << 12)
 def spellings(term: str, *, split_hashtags: bool = False) -> tuple[Spelling, ...]:
     """A term's words, and the same run together as in a hashtag. There are none if it has no words."""
-    words = _parted(term if split_hashtags else term.lower())
+    words = tuple(
+        Word(text, capital=chunk != chunk.lower(), exact=quotes_before % 2 == 1)
+        for quotes_before, part in enumerate(_QUOTE.split(term))
+        for chunk in part.split()
+        for text in _parted(chunk if split_hashtags else chunk.lower())
+    )
     if len(words) > 1:
-        return words, ("".join(words),)
+        joined = words[-1]._replace(text="".join(word.text for word in words))
+        return words, (joined,)
     return (words,) if words else ()
 
 
@@ -188,8 +217,10 @@ def for_browser(vocabularies: dict[str, set[str]]) -> dict[str, object]:
             inflections = sorted(forms(word, lang))
             root = len(commonprefix(inflections))  # noqa: RUF071
             groups[lang, len(word) - root, tuple(form[root:] for form in inflections)].append(word)
+    patterns = {"clitic": _CLITIC, "quote": _QUOTE, "word": WORD, "run": _RUN}
     return {
-        "patterns": {"clitic": _javascript(_CLITIC), "word": _javascript(WORD), "run": _javascript(_RUN)},
+        "patterns": {name: _javascript(pattern) for name, pattern in patterns.items()},
+        "nameEndings": NAME_ENDINGS,
         "shortestPrefix": SHORTEST_PREFIX,
         "groups": [
             {"lang": lang, "cut": cut, "endings": endings, "words": " ".join(words)}
@@ -220,20 +251,21 @@ class _ChunkWords(dict[str, tuple[str, ...]]):
 _chunk_words = _ChunkWords().__getitem__
 
 
-def _parted(text: str) -> Spelling:
+def _parted(text: str) -> tuple[str, ...]:
     """Its words in order, with hashtags split and clitics taken off."""
     return _words(_CLITIC.sub(" ", _sanitised(text)))
 
 
-def _whole(text: str) -> Spelling:
-    return _words(_sanitised(text.lower()))
+def _whole(text: str) -> tuple[str, ...]:
+    """Its words in order, with hashtags and clitics left whole. A space for "#" would cut a link in two."""
+    return _words(_sanitised(_HASH.sub("-", text.lower())))
 
 
 def _sanitised(text: str) -> str:
     return " ".join(chunk if _is_plain(chunk) else sanitise(chunk) for chunk in text.split())
 
 
-def _words(text: str) -> Spelling:
+def _words(text: str) -> tuple[str, ...]:
     found = WORD.findall(text.lower())
     if not text.isascii():
         found = [part for word in found for part in _RUN.split(word) if part]

@@ -6,6 +6,7 @@ const PAGE_SIZE = 50;
 // Python's matcher wrote the lexicon: its patterns, and how each of the stories' words inflects.
 const lexicon = JSON.parse(one("#lexicon").textContent);
 const CLITIC = new RegExp(lexicon.patterns.clitic, "gu");
+const QUOTE = new RegExp(lexicon.patterns.quote, "u");
 const WORD = new RegExp(lexicon.patterns.word, "gu");
 const RUN = new RegExp(lexicon.patterns.run, "u");
 for (const group of lexicon.groups) group.words = group.words.split(" ");
@@ -20,29 +21,46 @@ const report = {
 function folded(word) {
   if (RUN.test(word)) return word;
   const bare = word.endsWith(".") ? word.replaceAll(".", "") : word;
-  return bare.normalize("NFD").replace(/(?<=\p{Script=Latin})\p{Mn}+/gu, "");
+  return bare.replace(/['’]/g, "").normalize("NFD").replace(/(?<=\p{Script=Latin})\p{Mn}+/gu, "");
+}
+
+function parted(chunk) {
+  const words = chunk.normalize("NFKC").toLowerCase().replace(CLITIC, " ").match(WORD) ?? [];
+  return words.flatMap((word) => word.split(RUN)).filter(Boolean).map(folded);
 }
 
 // The words that were typed, and the same run together as in a hashtag.
 function spellings(q) {
-  const typed = q.normalize("NFKC").toLowerCase().replace(CLITIC, " ").match(WORD) ?? [];
-  const words = typed.flatMap((word) => word.split(RUN)).filter(Boolean).map(folded);
-  if (words.length > 1) return [words, [words.join("")]];
+  const words = [];
+  for (const [quotesBefore, part] of q.split(QUOTE).entries()) {
+    for (const chunk of part.split(/\s+/)) {
+      const typed = { capital: chunk !== chunk.toLowerCase(), exact: quotesBefore % 2 === 1 };
+      words.push(...parted(chunk).map((text) => ({ ...typed, text })));
+    }
+  }
+  if (words.length > 1) return [words, [{ ...words.at(-1), text: words.map(({ text }) => text).join("") }]];
   return words.length ? [words] : [];
 }
 
 // The stories' words that one typed word finds, by language.
-function foundBy(asked) {
-  const isRun = RUN.test(asked);
-  const isPrefix = [...asked].length >= lexicon.shortestPrefix && /\P{Nd}/u.test(asked);
+function foundBy({ text, capital, exact }) {
+  const isRun = RUN.test(text);
+  const isPrefix = [...text].length >= lexicon.shortestPrefix && /\P{Nd}/u.test(text);
+  const isName = capital && lexicon.nameEndings.some((ending) => text.endsWith(ending));
+
+  function finds(word, { lang, cut, endings }) {
+    if (isRun) return word.includes(text);
+    if (exact) return word === text;
+    const root = word.slice(0, word.length - cut);
+    const isForm = text.startsWith(root) && endings.includes(text.slice(root.length));
+    if (word.startsWith(text)) return isForm || isPrefix;
+    return isForm && !(isName && lang === "en");
+  }
+
   const found = {};
-  for (const { lang, cut, endings, words } of lexicon.groups) {
-    found[lang] ??= new Set();
-    for (const word of words) {
-      const root = word.slice(0, word.length - cut);
-      const isForm = asked.startsWith(root) && endings.includes(asked.slice(root.length));
-      if (isRun ? word.includes(asked) : isForm || (isPrefix && word.startsWith(asked))) found[lang].add(word);
-    }
+  for (const group of lexicon.groups) {
+    found[group.lang] ??= new Set();
+    for (const word of group.words) if (finds(word, group)) found[group.lang].add(word);
   }
   return found;
 }
