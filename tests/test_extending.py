@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from contextlib import closing
 from datetime import datetime
+from threading import Event
 
 import msgspec
 import pytest
@@ -20,6 +21,8 @@ from tipwire import DEMO, DROP, Post, Replay, TipwireError, replay
 from tipwire.cluster import registry
 from tipwire.core.messages import Message
 from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.ingest.sources import open_source
+from tipwire.ingest.sources.feed import Buffer, Status
 from tipwire.runtime import steps
 from tipwire.runtime.steps import Steps
 from tipwire.runtime.watch import Journal
@@ -50,11 +53,32 @@ def test_a_source_resumes_from_its_cursor(tmp_path):
     assert (run.live.status().posts, run.live.status().gaps) == (5, 0)
 
 
-def test_an_iterable_waits_for_room(tmp_path, monkeypatch):
+@pytest.mark.parametrize("make", [iter, Archive])
+def test_a_source_waits_for_room(tmp_path, monkeypatch, make):
     monkeypatch.setattr("tipwire.ingest.sources.feed.CAPACITY", 50_000)
-    with tipwire.Watch(varied(400), db=tmp_path / "w.db", port=None) as run:
+    with tipwire.Watch(make(list(varied(400))), db=tmp_path / "w.db", port=None) as run:
         list(run)
     assert (run.live.status().posts, run.live.status().missed) == (400, 0)
+
+
+def test_after_stop_a_source_does_not_wait_and_its_cursor_skips_nothing(monkeypatch):
+    monkeypatch.setattr("tipwire.ingest.sources.feed.CAPACITY", 1)
+    buffer = Buffer(Status(source="late"), None)
+    taken = []
+
+    class Late:
+        name = "late"
+
+        def read(self, cursor, sink, stop):
+            stop.set()
+            sink.put([post("fits")], "1")
+            sink.put([post("does not fit")], "2")
+            taken.extend(buffer.take(10))
+            sink.put([post("would fit again")], "3")
+
+    open_source(Late, (), "en", None, None).read(None, buffer, Event())
+    taken.extend(buffer.take(10))
+    assert ([record.text for record in taken], buffer.cursor) == (["fits"], "1")
 
 
 @pytest.mark.parametrize(
@@ -64,6 +88,7 @@ def test_an_iterable_waits_for_room(tmp_path, monkeypatch):
         ([{"text": "hello"}], "gave a dict, not a Post"),
         ([Post("1", datetime.fromisoformat("2026-05-04"), "ann", "hello")], "bad Post.*timezone"),
         ([post("hello", id=1)], "bad Post.*id"),
+        (lambda: 1 / 0, r"source custom raised ZeroDivisionError at .*test_extending\.py:\d+"),
         (map(int, "a"), r"raised ValueError at .*\.py:\d+"),
         (type("Long", (), {"name": "long", "read": lambda *given: given[2].put([], "x" * 1001)}), "up to 1000 bytes"),
         ("python:absent_module:posts", "No module named 'absent_module'.*PYTHONPATH"),
@@ -167,6 +192,13 @@ def test_catching_up_after_a_crash_does_not_ask_the_steps_again(tmp_path, monkey
         patch.setattr(Journal, "start_from", lambda *_: None)  # as if it were killed before its checkpoint
         watched(Archive(stream[:10]), tmp_path, steps=before)
     assert [(event.type, event.posts) for event in watched(Archive(stream), tmp_path, steps=after)] == [(expected, 20)]
+
+
+def test_a_held_story_that_merged_is_still_held_after_a_crash():
+    changes = []
+    life = [story("a", type="opened"), story("a", type="merged", merged_into="b")]
+    assert not through(Steps([drop_all], changes.append), *life)
+    assert dict(changes) == {"a": steps.Held(life[0].lane, closed=True)}
 
 
 def test_watch_takes_a_batch_again_after_a_step_has_raised(tmp_path):

@@ -5,7 +5,6 @@ to its end. So the only state is which stories are held, and each runtime stores
 """
 
 import pkgutil
-import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
@@ -16,7 +15,7 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from tipwire.core.errors import TipwireError
+from tipwire.core.errors import TipwireError, loading, running
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message
 from tipwire.core.settings import Settings
@@ -40,7 +39,7 @@ class Held(NamedTuple):
     """A story that has not been published."""
 
     lane: str
-    closed: bool = False
+    closed: bool = False  # or merged
 
 
 HeldChange = tuple[str, Held | None]  # by story id; None once the story is published or forgotten
@@ -71,10 +70,7 @@ class Steps:
 
     def _opening(self, event: StoryEvent) -> StoryEvent | None:
         """The event of an unpublished story as its opening, if it is live and no step drops it."""
-        if event.type == "merged":
-            self._change(event.story_id, None)
-            return None
-        if event.type == "closed":
+        if event.type in ("closed", "merged"):  # still held, as its events may come again after a crash
             self._change(event.story_id, Held(event.lane, closed=True))
             if len(self._closed[event.lane]) > MAX_HELD_CLOSED:
                 self._change(next(iter(self._closed[event.lane])), None)
@@ -125,22 +121,15 @@ def _imported(name: str) -> Any:
     if ":" not in name and name not in installed.names:
         known = ", ".join(sorted(installed.names)) or "none"
         raise TipwireError(f"there is no step {name!r}: write MODULE:FUNCTION, or name an installed one ({known})")
-    try:
+    with loading(f"the step {name}"):
         return pkgutil.resolve_name(name) if ":" in name else installed[name].load()
-    except Exception as error:
-        hint = "; install it, or put its folder in PYTHONPATH" if isinstance(error, ModuleNotFoundError) else ""
-        raise TipwireError(f"cannot load the step {name}: {type(error).__name__}: {error}{hint}") from error
 
 
 def _call(step: Step, event: StoryEvent) -> dict[str, Any] | Drop | None:
     """The step gets a copy, so it cannot spoil the event. Its fields come back as a reader of the JSON gets them."""
     subject = f"the step {getattr(step, '__name__', type(step).__name__)}, given {event.type} story {event.story_id},"
-    try:
+    with running(subject):
         result = step(msgspec.json.decode(msgspec.json.encode(event), type=StoryEvent))
-    except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__} at {frame.filename}:{frame.lineno}: {error}"
-        raise TipwireError(f"{subject} raised {cause}") from error
     if result is None or result is DROP:
         return result
     if not isinstance(result, Mapping):

@@ -3,16 +3,15 @@
 import os
 import pkgutil
 import re
-import traceback
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import EntryPoints, entry_points
-from threading import Event
+from threading import Event, Lock
 from typing import Any, Literal
 
 import msgspec
 
-from tipwire.core.errors import TipwireError
+from tipwire.core.errors import TipwireError, loading, running
 from tipwire.core.posts import Record
 from tipwire.ingest.feed import Listed, items, languages_of
 from tipwire.ingest.recording import checked
@@ -20,7 +19,7 @@ from tipwire.ingest.sources.base import Sink, Source
 
 ENTRY_POINTS = "tipwire.sources"
 MAX_CURSOR_BYTES = 1000  # it is stored with a Kafka offset, which has room for 4,096
-PAUSE_AT = 0.9  # the buffer's fullness at which an iterable is no longer read
+PAUSE_AT = 0.9  # the buffer's fullness at which a user's source waits
 
 _decode_record: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
 
@@ -75,16 +74,11 @@ def _named(name: str) -> Source:
         from tipwire.ingest.sources.mastodon import Mastodon
 
         return Mastodon(address)
-    try:
-        if kind == "python":
-            return _OwnSource(pkgutil.resolve_name(address))
-        make = _installed()[kind].load()
-        return _OwnSource(make(address) if address else make, kind)
-    except TipwireError:
-        raise
-    except Exception as error:
-        hint = "; install it, or put its folder in PYTHONPATH" if isinstance(error, ModuleNotFoundError) else ""
-        raise TipwireError(f"cannot load the source {kind}: {type(error).__name__}: {error}{hint}") from error
+    with loading(f"the source {kind}"):
+        given = pkgutil.resolve_name(address) if kind == "python" else _installed()[kind].load()
+    if kind == "python":
+        return _OwnSource(given)
+    return _OwnSource(partial(given, address) if address else given, kind)
 
 
 class _OwnSource:
@@ -92,7 +86,9 @@ class _OwnSource:
 
     def __init__(self, given: Any, name: str | None = None) -> None:
         is_factory = isinstance(given, type) or (callable(given) and not hasattr(given, "read"))
-        self._source = given() if is_factory else given
+        name = name or source_name(given)
+        with running(f"the source {name}"):
+            self._source = given() if is_factory else given
         self._resumable = isinstance(self._source, Source)
         if not self._resumable and (
             not isinstance(self._source, Iterable) or isinstance(self._source, str | bytes | os.PathLike)
@@ -101,39 +97,31 @@ class _OwnSource:
                 f"this {type(self._source).__name__} is not a source: give an iterable of posts, "
                 "or an object with a name and read(cursor, sink, stop)"
             )
-        self.name = self._source.name if self._resumable else name or source_name(given)
+        self.name = self._source.name if self._resumable else name
         self.tracks = getattr(self._source, "tracks", False)
 
     def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
         sink.connected()
-        try:
+        own_sink = _OwnSink(sink, self.name, stop)
+        with running(f"the source {self.name}"):
             if self._resumable:
-                self._source.read(cursor, _CheckingSink(sink, self.name), stop)
-            else:
-                self._iterate(_CheckingSink(sink, self.name), stop)
-        except TipwireError:
-            raise
-        except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            cause = f"{type(error).__name__} at {frame.filename}:{frame.lineno}: {error}"
-            raise TipwireError(f"the source {self.name} raised {cause}") from error
-
-    def _iterate(self, sink: "_CheckingSink", stop: Event) -> None:
-        """An iterable can wait, so none of its records is lost to a full buffer."""
-        for record in self._source:
-            sink.put([record])
-            while sink.fullness() > PAUSE_AT and not stop.is_set():
-                stop.wait(0.05)
-            if stop.is_set():
+                self._source.read(cursor, own_sink, stop)
                 return
+            for record in self._source:
+                own_sink.put([record])
+                if stop.is_set():
+                    return
 
 
-class _CheckingSink:
-    """Passes records on as they would be read from a file, so that all that follows can store them."""
+class _OwnSink:
+    """Checks records as if they were read from a file, and waits for room so that none is lost to a full buffer."""
 
-    def __init__(self, sink: Sink, name: str) -> None:
+    def __init__(self, sink: Sink, name: str, stop: Event) -> None:
         self._sink = sink
         self._name = name
+        self._stop = stop
+        self._lock = Lock()  # a source may put from several threads
+        self._closed = False
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._sink, name)
@@ -142,7 +130,15 @@ class _CheckingSink:
         fits = isinstance(cursor, str) and len(msgspec.json.encode(cursor)) <= MAX_CURSOR_BYTES
         if cursor is not None and not fits:
             raise TipwireError(f"the cursor of source {self._name} must be a string of up to {MAX_CURSOR_BYTES} bytes")
-        self._sink.put([self._checked(record) for record in records], cursor)
+        records = [self._checked(record) for record in records]
+        with self._lock:
+            # It is only full here after `stop`. No later cursor may be stored, or the next run would skip these.
+            self._closed |= self._sink.fullness() >= 1
+            if self._closed:
+                return
+            self._sink.put(records, cursor)
+            while self._sink.fullness() > PAUSE_AT and not self._stop.is_set():
+                self._stop.wait(0.05)
 
     def _checked(self, record: object) -> Record:
         if not isinstance(record, Record):

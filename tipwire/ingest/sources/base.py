@@ -17,7 +17,7 @@ RATE_LIMITED = Backoff(60.0, 960.0)
 
 
 class Sink(Protocol):
-    """No call here blocks, so reading never waits on processing."""
+    """For a network's source no call blocks. For a user's own, `put` waits while the buffer is full."""
 
     def put(self, records: Sequence[Record], cursor: str | None = None) -> None:
         """`cursor` is short, and resumes the source after these records. With no records, it is a sign of life.
