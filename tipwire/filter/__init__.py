@@ -9,52 +9,15 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from tipwire.core.messages import MAX_TERMS, TERMS, TOKENS, Filtered, Message, NewsPost, Raw, lane_language
+from tipwire.core.messages import MAX_TERMS, TERMS, TOKENS, Filtered, Message, NewsPost, Raw, Role, lane_language
 from tipwire.core.posts import Deletion, Location, Post
 from tipwire.core.settings import Settings
 from tipwire.language import Language, language
 from tipwire.language.tokens import word_set, words
+from tipwire.models.linear import Weights
+from tipwire.models.outlets import links_to_outlet
 
-# The tokens of many posts in one array, so that no Python code runs for each token.
-
-
-class TokenBatch:
-    """Each post's distinct tokens, in order of appearance. `rows` says which post each one is from."""
-
-    def __init__(self, packed: list[bytes]) -> None:
-        self._posts = len(packed)
-        tokens = np.frombuffer(b"".join(packed), np.int32)
-        rows = np.arange(self._posts).repeat(np.fromiter(map(len, packed), np.intp) // tokens.itemsize)
-        first = _is_first(tokens, rows)
-        self.tokens, self.rows = tokens[first], rows[first]
-
-    def terms(self) -> list[tuple[int, ...]]:
-        return self._by_post(self.tokens < TERMS, MAX_TERMS)
-
-    def style(self) -> list[tuple[int, ...]]:
-        return self._by_post(self.tokens >= TERMS, TOKENS)
-
-    def _by_post(self, chosen: NDArray[np.bool_], most: int) -> list[tuple[int, ...]]:
-        tokens = tuple(self.tokens.compress(chosen).tolist())
-        counts = np.bincount(self.rows.compress(chosen), minlength=self._posts)
-        starts = counts.cumsum() - counts
-        ends = starts + np.minimum(counts, most)
-        return [tokens[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-
-
-def _is_first(tokens: NDArray[np.int32], rows: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Whether each token is new to its post. Sorted by token and then by place, a repeat follows what it repeats."""
-    keys = np.sort(tokens.astype(np.int64) << 32 | np.arange(len(tokens)))
-    places = keys & 0xFFFFFFFF
-    repeated = (np.diff(keys >> 32) == 0) & (np.diff(rows[places]) == 0)
-    first = np.ones(len(tokens), np.bool_)
-    first[places[1:][repeated]] = False
-    return first
-
-
-# Decides which posts go on, and in what role.
-
-
+OUTLET_ODDS = 3  # how far a link to a known outlet multiplies the odds that a post is news
 PORTION = 1 << 18  # the characters that are read at once, which bounds the arrays
 
 
@@ -84,6 +47,7 @@ class _Judge:
 
     def __init__(self, language: Language, settings: Settings) -> None:
         self._model = language.weights("filter")
+        self._gravity = language.weights("gravity")
         self._tokenise = language.tokenise
         self._ignored = frozenset(words(" ".join(settings.ignore).lower()))
         self._settings = settings
@@ -91,15 +55,18 @@ class _Judge:
     def verdicts(self, posts: list[Post]) -> Iterator[NewsPost | Deletion | None]:
         """One for each post. An edit that is dropped takes the post that it replaces with it."""
         batch, settings = TokenBatch(self._tokenise.packed([post.text for post in posts])), self._settings
-        scores = self._model.probabilities(batch.tokens, batch.rows, len(posts)) if self._model else repeat(None)
-        for post, terms, style, news in zip(posts, batch.terms(), batch.style(), scores, strict=False):
+        scores = batch.scores(self._model), batch.scores(self._gravity)
+        for post, terms, style, news, gravity in zip(posts, batch.terms(), batch.style(), *scores, strict=False):
+            if news is not None and post.links and links_to_outlet(post):
+                news = OUTLET_ODDS * news / (OUTLET_ODDS * news + 1 - news)
             weak = len(terms) < settings.min_tokens or (news is not None and news < settings.min_news_to_join)
             if (weak and not post.parent) or (self._ignored and not self._ignored.isdisjoint(word_set(post.text))):
                 yield Deletion(post.edit_of, post.created_at) if post.edit_of else None
             else:
                 is_news = news is None or news >= settings.min_news_to_start
                 kept = _blurred(post, post.location) if post.location else post
-                yield NewsPost(kept, terms, style, news, "follower" if weak else "news" if is_news else "reaction")
+                role: Role = "news" if is_news else "reaction"
+                yield NewsPost(kept, terms, style, news, "follower" if weak else role, gravity)
 
 
 def _portions(posts: list[Post]) -> list[list[Post]]:
@@ -114,3 +81,40 @@ def _blurred(post: Post, point: Location) -> Post:
     if point.lat is None or point.lon is None:
         return post
     return replace(post, location=replace(point, lat=round(point.lat, 1), lon=round(point.lon, 1)))
+
+
+class TokenBatch:
+    """Many posts' distinct tokens in one array, so that no Python code runs for each. `rows` gives each one's post."""
+
+    def __init__(self, packed: list[bytes]) -> None:
+        self._posts = len(packed)
+        tokens = np.frombuffer(b"".join(packed), np.int32)
+        rows = np.arange(self._posts).repeat(np.fromiter(map(len, packed), np.intp) // tokens.itemsize)
+        first = _is_first(tokens, rows)
+        self.tokens, self.rows = tokens[first], rows[first]
+
+    def terms(self) -> list[tuple[int, ...]]:
+        return self._by_post(self.tokens < TERMS, MAX_TERMS)
+
+    def style(self) -> list[tuple[int, ...]]:
+        return self._by_post(self.tokens >= TERMS, TOKENS)
+
+    def scores(self, model: Weights | None) -> Iterable[float | None]:
+        return model.probabilities(self.tokens, self.rows, self._posts) if model else repeat(None)
+
+    def _by_post(self, chosen: NDArray[np.bool_], most: int) -> list[tuple[int, ...]]:
+        tokens = tuple(self.tokens.compress(chosen).tolist())
+        counts = np.bincount(self.rows.compress(chosen), minlength=self._posts)
+        starts = counts.cumsum() - counts
+        ends = starts + np.minimum(counts, most)
+        return [tokens[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+def _is_first(tokens: NDArray[np.int32], rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Whether each token is new to its post. Sorted by token and then by place, a repeat follows what it repeats."""
+    keys = np.sort(tokens.astype(np.int64) << 32 | np.arange(len(tokens)))
+    places = keys & 0xFFFFFFFF
+    repeated = (np.diff(keys >> 32) == 0) & (np.diff(rows[places]) == 0)
+    first = np.ones(len(tokens), np.bool_)
+    first[places[1:][repeated]] = False
+    return first

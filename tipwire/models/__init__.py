@@ -7,6 +7,7 @@ from tipwire.core.errors import TipwireError
 SHIPPED = Path(__file__).parent
 FILES = {
     "filter": "filter.npz",
+    "gravity": "gravity.npz",
     "idf": "idf.npz",
     "countries": "countries.npz",
     "entities": "entities",
@@ -14,7 +15,10 @@ FILES = {
     "sentiment": "sentiment.npz",
     "category": "category.npz",
 }
-GAZETTEER = "places.msgpack.gz"  # the shipped one, beside the English models, serves every language
+# The shipped ones of these lie beside the English models, and serve every language.
+GAZETTEER = "places.msgpack.gz"
+OUTLETS = "outlets.npz"
+COMMON_FILES = {"places": GAZETTEER, "outlets": OUTLETS}
 
 
 def find(name: str, lang: str, own_folder: str) -> Path | None:

@@ -1,4 +1,4 @@
-"""Weights by token, and their file format."""
+"""Linear models of tokens, and the one way to open a model's file: named arrays, with a version and no pickle."""
 
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -16,41 +16,43 @@ from numpy.typing import NDArray
 from tipwire.core.errors import TipwireError
 from tipwire.core.messages import TOKENS
 
-# Opens a model's file: named arrays, with a version and no pickle.
+FORMAT, PAIRED_FORMAT = 1, 2
+PAIRS = 1 << 20
 
 
 @contextmanager
-def opened(path: Path, version: int) -> Iterator[Mapping[str, Any]]:
+def opened(path: Path, *versions: int) -> Iterator[Mapping[str, Any]]:
     """Whatever goes wrong with the arrays within this context is reported as a fault of the file."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
-            if saved["format"] != version:
-                raise TipwireError(f"{path} has format {saved['format']}, and this tipwire reads {version}")
+            if saved["format"] not in versions:
+                raise TipwireError(f"{path} has format {saved['format']}, and this tipwire reads {max(versions)}")
             yield saved
     except (OSError, EOFError, ValueError, TypeError, LookupError, BadZipFile, MemoryError, zlib.error) as error:
         raise TipwireError(f"{path} is not a tipwire model ({type(error).__name__})") from None
 
 
-FORMAT = 1
-
-
 @dataclass(frozen=True)
 class Weights:
-    """A number for each token, and one for the whole: the form of every model but the entity recogniser."""
+    """A number for each token, one for the whole, and perhaps one for each pair of tokens that follow each other."""
 
     tokens: NDArray[np.float32]
     constant: float
-
-    def log_odds(self, tokens: list[int]) -> float:
-        """A linear model's score. Words are far from independent, so their sum is divided by its length's root."""
-        return self.constant + sum(map(self._weight, tokens)) / sqrt(len(tokens) or 1)
+    pairs: NDArray[np.float32] | None = None
 
     def probability(self, tokens: list[int]) -> float:
-        return _logistic(self.log_odds(tokens))
+        """Words are far from independent, so their sum is divided by the root of their number."""
+        total = sum(map(self._weight, tokens))
+        if self.pairs is not None:
+            total += float(self.pairs[pairs_of(np.array(tokens, np.int32), np.zeros(len(tokens), np.intp))].sum())
+        return _logistic(self.constant + total / sqrt(len(tokens) or 1))
 
     def probabilities(self, tokens: NDArray[np.int32], rows: NDArray[np.intp], count: int) -> list[float]:
         """The `probability` of `count` texts at once. `rows` says which text each token is from."""
-        sums, lengths = np.bincount(rows, self.tokens[tokens], count), np.bincount(rows, minlength=count)
+        weights = self.tokens[tokens]
+        if self.pairs is not None:
+            weights += self.pairs[pairs_of(tokens, rows)]
+        sums, lengths = np.bincount(rows, weights, count), np.bincount(rows, minlength=count)
         return list(map(_logistic, (self.constant + sums / np.sqrt(np.maximum(lengths, 1))).tolist()))
 
     @cached_property
@@ -59,21 +61,29 @@ class Weights:
 
     def save(self, path: Path) -> None:
         known = np.flatnonzero(self.tokens).astype(np.int32)
-        np.savez_compressed(path, format=FORMAT, tokens=known, values=self.tokens[known], constant=self.constant)
+        arrays: dict[str, Any] = {"tokens": known, "values": self.tokens[known], "constant": self.constant}
+        if self.pairs is not None:
+            arrays["pairs"] = self.pairs.astype(np.float16)
+        np.savez_compressed(path, format=FORMAT if self.pairs is None else PAIRED_FORMAT, **arrays)
 
     @staticmethod
     def load(path: Path) -> "Weights":
-        with opened(path, FORMAT) as saved:
+        with opened(path, FORMAT, PAIRED_FORMAT) as saved:
             tokens = np.zeros(TOKENS, np.float32)
             tokens[saved["tokens"]] = saved["values"]
-            return Weights(tokens, float(saved["constant"]))
+            pairs = saved["pairs"].astype(np.float32).reshape(PAIRS) if saved["format"] == PAIRED_FORMAT else None
+            return Weights(tokens, float(saved["constant"]), pairs)
+
+
+def pairs_of(tokens: NDArray[np.int32], rows: NDArray[np.intp]) -> NDArray[np.int64]:
+    """The hash of each token with the one before it in its text, or with the text's start."""
+    before = np.full(len(tokens), -1, np.int64)
+    before[1:] = np.where(rows[1:] == rows[:-1], tokens[:-1], -1)
+    return (before * 1_000_003 + tokens) & (PAIRS - 1)
 
 
 def _logistic(log_odds: float) -> float:
     return 0.5 + 0.5 * tanh(log_odds / 2)
-
-
-# A linear model of several classes, and its file format.
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,8 +32,10 @@ class ShippedModel(NamedTuple):
 
 SHIPPED_MODELS = {
     "filter": ShippedModel("Naive Bayes: how much a post reads like news", "news:train_filter", "news:evaluate_filter"),
+    "gravity": ShippedModel("How grave its news is", "news:train_gravity", "news:evaluate_gravity"),
     "idf": ShippedModel("How common each term is", "news:train_idf"),
-    "countries": ShippedModel("The terms that point to one country", "countries:train"),
+    "countries": ShippedModel("The terms that point to one country, region or city", "countries:train"),
+    "outlets": ShippedModel("The hosts of known news outlets", "outlets:train"),
     "entities": ShippedModel(
         "spaCy recogniser of people, places and organisations", "entities:train", "entities:evaluate"
     ),
@@ -73,7 +75,7 @@ def train(name: str, folder: str | os.PathLike[str], data: str | os.PathLike[str
     if model.checks:
         path = Path(folder, model.checks, "fakenews.npz")
     else:
-        path = Path(folder, "en", models.GAZETTEER if name == "places" else models.FILES[name])
+        path = Path(folder, "en", (models.FILES | models.COMMON_FILES)[name])
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:  # so that an interruption leaves no half a model
         made = Path(scratch, path.name)

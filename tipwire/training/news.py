@@ -1,83 +1,138 @@
-"""Train the Naive Bayes filter, and count terms for idf."""
+"""Trains the filter and the gravity model on the teacher's genres, and counts terms for idf."""
 
 from collections.abc import Iterator
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import balanced_accuracy_score, roc_auc_score
-from sklearn.model_selection import StratifiedGroupKFold
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array, hstack
+from scipy.special import logit
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
 
 from tipwire.core.messages import TERMS, TOKENS
+from tipwire.core.settings import Settings
 from tipwire.language import language
-from tipwire.language.tokens import terms_of
-from tipwire.models.linear import Weights
+from tipwire.models.linear import PAIRS, Weights, pairs_of
+from tipwire.training import genres
 from tipwire.training.corpora import Corpora, token_matrix
 
-CUE_WEIGHT = 300  # each cue counts as if this many posts had used it
-CRISIS_LABELS = {"Related and informative": True, "on-topic": True, "Not related": False, "off-topic": False}
+# The score that a post of each genre should get. Talk about the news scores enough to join it.
+NEWS = dict(zip(genres.GENRES, (0.98, 0.98, 0.9, 0.3, 0.2, 0.15, 0.02, 0.02), strict=True))
+GRAVITY = dict(zip(genres.GENRES, (0.97, 0.5, 0.05, 0.1, 0.05, 0.02, 0.01, 0.01), strict=True))
+STREAM_WEIGHT = 8  # posts from a real stream are few, and are what the models will meet
+CUE_WEIGHT = 30  # each cue counts as this many posts
+LEAST_USES = 3
+PAIR_SCALE = 0.7  # so that the penalty holds pairs back more than words
+RIDGE_PENALTY = 3.0
 
-
-class Example(NamedTuple):
-    tokens: list[int]
-    is_news: bool
-    group: str  # an account, an event or a corpus: never on both sides of a split
+Floats = NDArray[np.float64]
 
 
 def train_filter(corpora: Corpora, path: Path) -> None:
-    _fit([*_examples(corpora), *_cues()]).save(path)
+    _student(corpora, NEWS, paired=True).save(path)
+
+
+def train_gravity(corpora: Corpora, path: Path) -> None:
+    _student(corpora, GRAVITY, paired=False).save(path)
 
 
 def evaluate_filter(corpora: Corpora) -> dict[str, float]:
-    """Five-fold cross-validation, by account and event."""
-    examples = list(_examples(corpora))
-    _, labels, groups = zip(*examples, strict=True)
-    scores = np.empty(len(examples))
-    for train, test in StratifiedGroupKFold(5).split(scores, labels, groups):
-        model = _fit([*(examples[row] for row in train), *_cues()])
-        scores[test] = [model.probability(examples[row].tokens) for row in test]
-    return {"balanced_accuracy": balanced_accuracy_score(labels, scores > 0.5), "auc": roc_auc_score(labels, scores)}
+    """The shipped model, on the labelled posts of held-out groups and on the English posts of the test set."""
+    texts, labels = _held_out(corpora)
+    tested = [row for row in corpora.rows("languages/news_test") if row["lang"] == "en"]
+    kinds = np.array([row["label"] for row in tested])
+    scores = _scores("filter", [row["text"] for row in tested])
+    may_start = scores >= Settings().min_news_to_start
+    return {
+        "auc": roc_auc_score(labels <= genres.GENRES.index("soft report"), _scores("filter", texts)),
+        "test_auc": roc_auc_score(kinds == "news", scores),
+        "test_news_may_start": may_start[kinds == "news"].mean(),
+        "test_other_may_start": may_start[kinds == "other"].mean(),
+    }
+
+
+def evaluate_gravity(corpora: Corpora) -> dict[str, float]:
+    texts, labels = _held_out(corpora)
+    scores = _scores("gravity", texts)
+    return {
+        "grave_auc": roc_auc_score(labels == genres.GENRES.index("grave report"), scores),
+        "hard_auc": roc_auc_score(labels <= genres.GENRES.index("hard report"), scores),
+    }
 
 
 def train_idf(corpora: Corpora, path: Path) -> None:
-    posts = token_matrix([example.tokens for example in _examples(corpora)])
+    posts = token_matrix([language("en").tokenise(example.text) for example in genres.examples(corpora)])
     counts = posts.sum(axis=0)
     counts[TERMS:] = counts[counts < 2] = 0
     Weights(counts, posts.shape[0]).save(path)
 
 
-def _fit(examples: list[Example]) -> Weights:
-    posts = token_matrix([example.tokens for example in examples])
-    known = np.flatnonzero(posts.sum(axis=0) >= 3)
-    labels = np.array([example.is_news for example in examples])
-    sizes = np.bincount(labels, posts.sum(axis=1))
-    # Classes of equal weight, so that smoothing draws a rare word towards neither.
-    bayes = MultinomialNB().fit(posts[:, known], labels, sample_weight=(sizes.min() / sizes)[labels.astype(int)])
-    log_odds = np.zeros(TOKENS, np.float32)
-    log_odds[known] = bayes.feature_log_prob_[1] - bayes.feature_log_prob_[0]
-    return Weights(log_odds, 0)
+def _student(corpora: Corpora, score_of: dict[str, float], *, paired: bool) -> Weights:
+    examples = genres.examples(corpora)
+    targets = genres.taught(examples) @ np.array(list(score_of.values()))
+    rows = [
+        (language("en").tokenise(example.text), target, STREAM_WEIGHT if example.corpus == "stream" else 1)
+        for example, target in zip(examples, targets, strict=True)
+        if not example.held_out
+    ]
+    rows += [(language("en").tokenise(cue), score_of[genre], CUE_WEIGHT) for cue, genre in _cues()]
+    tokens, scores, weights = zip(*rows, strict=True)
+    return _fit(list(tokens), np.array(scores), np.array(weights), paired=paired)
 
 
-def _cues() -> list[Example]:
-    lines = (files("tipwire.training") / "not_news.txt").read_text(encoding="utf-8").splitlines()
-    cues = language("en").tokenise(" ".join(line for line in lines if not line.startswith("#")))
-    return [Example(terms_of(cues), False, "cues")] * CUE_WEIGHT
+def _fit(posts: list[list[int]], scores: Floats, weights: Floats, *, paired: bool) -> Weights:
+    """Naive Bayes, scaled to the scores' log-odds. Ridge regression corrects it where words are not independent."""
+    words = token_matrix(posts)
+    features = hstack([words, PAIR_SCALE * _pair_matrix(posts)], format="csr") if paired else words
+    known = np.flatnonzero(weights @ features >= LEAST_USES)
+    scaled = (diags_array(1 / np.sqrt(np.maximum(words.sum(axis=1), 1))) @ features)[:, known]
+    log_odds = np.zeros(features.shape[1], np.float32)
+    log_odds[known[known < TOKENS]] = _bayes(words[:, known[known < TOKENS]], scores, weights)
+    log_odds *= LinearRegression().fit((scaled @ log_odds[known])[:, None], logit(scores), weights).coef_[0]
+    errors = logit(scores) - scaled @ log_odds[known]
+    correction = Ridge(RIDGE_PENALTY, solver="sparse_cg").fit(scaled, errors, weights)
+    log_odds[known] += correction.coef_
+    pairs = log_odds[TOKENS:] * np.float32(PAIR_SCALE) if paired else None
+    return Weights(log_odds[:TOKENS], float(correction.intercept_), pairs)
 
 
-def _examples(corpora: Corpora) -> Iterator[Example]:
-    tokenise = language("en").tokenise
-    for row in corpora.rows("news_filter/account_timelines"):
-        yield Example(tokenise(row["text"]), row["group"].startswith("news"), row["user"])
-    for row in corpora.rows("news_filter/humour_accounts"):
-        yield Example(tokenise(row["text"]), False, "humour")
-    for corpus in ("crisislex_t6", "crisislex_t26"):
-        for row in corpora.rows(f"news_filter/{corpus}"):
-            if row["label"] in CRISIS_LABELS:
-                yield Example(tokenise(row["text"]), CRISIS_LABELS[row["label"]], row["event"].lower())
-    # SemEval gathered its tweets by topics in the news, so they show how the public writes about events.
-    # Its positive ones are largely fans' talk.
-    for row in corpora.rows("sentiment/semeval2017"):
-        if row["split"] == "train" and row["label"] != "positive":
-            yield Example(tokenise(row["text"]), True, "semeval")
+def _pair_matrix(posts: list[list[int]]) -> csr_array:
+    rows = np.arange(len(posts)).repeat(list(map(len, posts)))
+    pairs = pairs_of(np.fromiter(chain.from_iterable(posts), np.int32), rows)
+    return csr_array((np.ones(len(rows), np.float32), (rows, pairs)), shape=(len(posts), PAIRS))
+
+
+def _bayes(posts: csr_array, scores: Floats, weights: Floats) -> Floats:
+    """Each token's log-odds. A post counts for both classes by its score, and the classes weigh the same."""
+    counts = np.array([weights * (1 - scores) @ posts, weights * scores @ posts])
+    sizes = counts.sum(axis=1)
+    model = MultinomialNB().fit(counts, [False, True], sample_weight=sizes.min() / sizes)
+    log_odds: Floats = model.feature_log_prob_[1] - model.feature_log_prob_[0]
+    return log_odds
+
+
+def _cues() -> Iterator[tuple[str, str]]:
+    """Each word or phrase, with its genre."""
+    genre = ""
+    for line in (files("tipwire.training") / "cues.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            genre = line.strip("[]")
+        elif not line.startswith("#"):
+            yield from ((cue.replace("-", " "), genre) for cue in line.split())
+
+
+def _held_out(corpora: Corpora) -> tuple[list[str], NDArray[np.int64]]:
+    labels = genres.labels()
+    held = [example for example in genres.examples(corpora) if example.held_out and example.digest in labels]
+    return [example.text for example in held], np.array([labels[example.digest] for example in held])
+
+
+def _scores(model: str, texts: list[str]) -> Floats:
+    english = language("en")
+    weights = english.weights(model)
+    assert weights
+    return np.array([weights.probability(english.tokenise(text)) for text in texts])
