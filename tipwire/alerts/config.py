@@ -174,6 +174,12 @@ def _text(given: Any) -> str:
     return given.strip()
 
 
+def _flag(given: Any) -> bool:
+    if not isinstance(given, bool):
+        raise TipwireError(f"expected true or false without quotes, not {given!r}")
+    return given
+
+
 def _number(given: Any, least: float, most: float) -> float:
     try:
         value = float(str(given))
@@ -212,6 +218,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "min_fake_probability": lambda given: _number(given, 0, 1),
     "max_fake_probability": lambda given: _number(given, 0, 1),
     "verdicts": _each(lambda given: _one_of(given, VERDICTS)),
+    "first_of_topic": _flag,
     "webhooks": _each(_webhook),
     "notify": _each(_service),
 }

@@ -16,6 +16,7 @@ from tipwire.alerts.outbox import Outbox, QueuedNotice
 from tipwire.alerts.targets import SendError, Target
 from tipwire.alerts.watchlist import Watchlist
 from tipwire.core.backoff import Backoff
+from tipwire.core.display import FirstStory
 from tipwire.core.errors import TipwireError
 from tipwire.desk import Names
 from tipwire.desk.store import Store
@@ -128,7 +129,9 @@ class DeliveryWorker:
             return None  # the dispatcher is about to hand it over
         if story and story.event.headline and not dispatcher.mutes.hides(story.event):
             event = dispatcher.mutes.shown(story.event)
-            return Notice(dispatcher.watchlist.name, queued.why, event, [self._outbox.target.label])
+            first = dispatcher.mutes.followed_by(event)
+            follows = FirstStory.of(first) if first else None
+            return Notice(dispatcher.watchlist.name, queued.why, event, [self._outbox.target.label], follows)
         dispatcher.write(self._outbox.withdrawn(queued))
         return None
 

@@ -8,7 +8,7 @@ from threading import RLock
 from uuid import uuid4
 
 from msgspec import Struct, json
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from tipwire.alerts.outbox import Notes, Outbox
 from tipwire.alerts.targets import digest
@@ -71,6 +71,9 @@ class Dispatcher:
                 unwanted = {story.event.story_id for story in stories if cursor.is_history(story)}
                 cursor = replace(cursor, change=stories[-1].change)
                 notes = cursor.noted(self.watchlist)
+                if self.watchlist.first_of_topic:  # a story that will not be sent must not stand for its topic
+                    unwanted.update(story.event.story_id for story in stories if self.mutes.hides(story.event))
+                    stories.sort(key=lambda story: story.opened_at)
                 stories.sort(key=lambda story: not story.event.merged_into)  # a successor must know what was announced
                 for outbox in self.outboxes:
                     for shelf, changed in outbox.take(stories, unwanted).items():
@@ -123,7 +126,9 @@ def _read_cursor(store: Store, watchlist: Watchlist) -> Cursor | None:
 def _settle_cursor(store: Store, watchlist: Watchlist) -> None:
     """A watchlist that is new to the store starts at its end."""
     cursor = _read_cursor(store, watchlist) or Cursor(store.last_change())
-    definition = digest(json.encode(replace(watchlist, targets=())), *(target.key for target in watchlist.targets))
+    conditions = asdict(replace(watchlist, targets=()))
+    del conditions["first_of_topic"]  # it has no bearing on which stories match
+    definition = digest(json.encode(conditions), *(target.key for target in watchlist.targets))
     if cursor.definition != definition:
         events = sorted((story.event for story in _last_before(store, cursor.change)), key=lambda event: event.at)
         times = {event.lane: event.at for event in events}

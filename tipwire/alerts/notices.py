@@ -1,4 +1,7 @@
-"""When a story is worth a notice: once, and again when it escalates or its verdict changes."""
+"""When a story is worth a notice: once, and again when it escalates or its verdict changes.
+
+A watchlist may also ask for one story of a topic, and then only for graver ones.
+"""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -8,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tipwire.alerts.watchlist import SEVERITIES, UNSCORED, Watchlist
+from tipwire.core.display import FirstStories, FirstStory, topic_of
 from tipwire.core.events import Severity, StoryEvent
 
 MOST_PER_VERDICT = 2  # notices, so that a story on the edge between two falls silent
@@ -20,6 +24,7 @@ class Notice(Struct):
     why: Why
     event: StoryEvent
     targets: list[str]  # their labels
+    follows: FirstStory | None = None
 
 
 class Announced(Struct, frozen=True):
@@ -29,22 +34,65 @@ class Announced(Struct, frozen=True):
     verdicts: tuple[str, ...]  # that of each notice, in order
 
 
+class Memory(Struct):
+    """What a target has heard. The last two are kept only for a watchlist with `first_of_topic`."""
+
+    announced: dict[str, Announced] = {}  # by story id
+    topic_stories: dict[str, tuple[str, ...]] = {}  # by topic id: those of its stories that were announced
+    topic_ids: dict[str, str] = {}  # of the live follow-ups, as a change of one is the only sign that topics merged
+
+    def note_topic(self, event: StoryEvent) -> None:
+        """Keeps the event's topic up with what was announced in it, through merges of topics and of stories."""
+        story_id = event.story_id
+        topic_id = topic_of(event)
+        earlier_id = self.topic_ids.pop(story_id, story_id)
+        if topic_id != story_id and event.type in ("opened", "updated"):
+            self.topic_ids[story_id] = topic_id
+        stories = {*self.topic_stories.get(topic_id, ()), *self.topic_stories.get(earlier_id, ())}
+        stories.update(name for name in (story_id, earlier_id, topic_id) if name in self.announced)
+        if event.merged_into and story_id in stories:
+            stories.add(event.merged_into)
+        if stories:
+            self.topic_stories[topic_id] = tuple(sorted(stories))
+
+    def covers(self, event: StoryEvent) -> bool:
+        """Whether a story of its topic was announced that was at least as grave."""
+        stories = self.topic_stories.get(topic_of(event), ())
+        severities = [self.announced[story_id].severity for story_id in stories if story_id in self.announced]
+        return any(_graver(severity, event.severity) == severity for severity in severities)
+
+
 class Preview:
     """What the watchlists would send, given each event in turn. It sends nothing."""
 
     def __init__(self, watchlists: Iterable[Watchlist]) -> None:
-        self._memories: list[tuple[Watchlist, dict[str, Announced]]] = [(watchlist, {}) for watchlist in watchlists]
+        self._memories = [(watchlist, Memory()) for watchlist in watchlists]
+        self._first_stories = FirstStories()
 
     def notices(self, event: StoryEvent) -> list[Notice]:
+        self._first_stories.note(event)
+        follows = self._first_stories.followed_by(event)
         return [
-            Notice(watchlist.name, why, event, [target.label for target in watchlist.targets])
+            Notice(watchlist.name, why, event, [target.label for target in watchlist.targets], follows)
             for watchlist, memory in self._memories
             if (why := consider(watchlist, event, memory))
         ]
 
 
-def consider(watchlist: Watchlist, event: StoryEvent, memory: dict[str, Announced]) -> Why | None:
-    """Why to send this event, if at all. `memory` is by story id, and takes the notice as sent."""
+def consider(watchlist: Watchlist, event: StoryEvent, memory: Memory) -> Why | None:
+    """Why to send this event, if at all. `memory` takes the notice as sent."""
+    if not watchlist.first_of_topic:
+        return _consider_story(watchlist, event, memory.announced)
+    memory.note_topic(event)
+    if event.story_id not in memory.announced and memory.covers(event):
+        return None
+    why = _consider_story(watchlist, event, memory.announced)
+    if why:
+        memory.note_topic(event)
+    return why
+
+
+def _consider_story(watchlist: Watchlist, event: StoryEvent, memory: dict[str, Announced]) -> Why | None:
     announced = memory.get(event.story_id)
     if event.merged_into:
         if announced:

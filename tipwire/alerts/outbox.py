@@ -2,19 +2,22 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from itertools import chain, islice
+from typing import TypeVar
 
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from tipwire.alerts.notices import Announced, Why, consider
+from tipwire.alerts.notices import Announced, Memory, Why, consider
 from tipwire.alerts.targets import Target, digest
 from tipwire.alerts.watchlist import Watchlist
+from tipwire.core.display import topic_of
 from tipwire.desk.store import Store, Story
 
 MOST_WAITING = 10_000
 
 Notes = dict[str, dict[str, bytes | None]]
+Value = TypeVar("Value")
 
 
 class QueuedNotice(Struct, frozen=True):
@@ -40,6 +43,8 @@ class Outbox:
         self.target = target
         self._key = digest(watchlist.name.casefold(), target.key)
         self._announced_shelf = f"alerts.told.{self._key}"
+        self._topic_stories_shelf = f"alerts.topic-stories.{self._key}"
+        self._topic_ids_shelf = f"alerts.topic-ids.{self._key}"
         self._waiting_shelf = f"alerts.waiting.{self._key}"
         self.waiting: dict[str, QueuedNotice] = {}  # the oldest first
         self.tally = Tally()
@@ -52,22 +57,28 @@ class Outbox:
 
     def take(self, stories: list[Story], unwanted: set[str]) -> Notes:
         """Queue the notices that these changes call for. An unwanted story is only ever followed up."""
-        known = self._recall(name for story in stories for name in (story.event.story_id, story.event.merged_into))
-        memory = dict(known)
+        known = self._recall(stories)
+        memory = Memory(dict(known.announced), dict(known.topic_stories), dict(known.topic_ids))
+        announced = memory.announced
         before = dict(self.waiting)
+        if self._watchlist.first_of_topic:
+            for story in stories:  # any of them may show that two topics are now one
+                memory.note_topic(story.event)
         for story in stories:
             event = story.event
             if event.merged_into:
-                self._merge(event.story_id, event.merged_into, memory)
-            elif event.story_id in unwanted and event.story_id not in memory:
+                self._merge(event.story_id, event.merged_into, announced)
+            elif event.story_id in unwanted and event.story_id not in announced:
                 continue
             if why := consider(self._watchlist, event, memory):
-                name = "msg_" + digest(self._key, event.story_id, len(memory[event.story_id].verdicts))
+                name = "msg_" + digest(self._key, event.story_id, len(announced[event.story_id].verdicts))
                 self.waiting[name] = QueuedNotice(name, event.story_id, why, story.change, time.time())
         overflow = list(islice(self.waiting.values(), max(len(self.waiting) - MOST_WAITING, 0)))
         notes = self.failed(f"more than {MOST_WAITING:,} notices were waiting", overflow) if overflow else {}
         return notes | {
-            self._announced_shelf: _changed(known, memory),
+            self._announced_shelf: _changed(known.announced, announced),
+            self._topic_stories_shelf: _changed(known.topic_stories, memory.topic_stories),
+            self._topic_ids_shelf: _changed(known.topic_ids, memory.topic_ids),
             self._waiting_shelf: _changed(before, self.waiting),
         }
 
@@ -83,9 +94,21 @@ class Outbox:
             return self._removed([queued])
         return self._removed(self._about(queued.story_id)) | {self._announced_shelf: {queued.story_id: None}}
 
-    def _recall(self, story_ids: Iterable[str | None]) -> dict[str, Announced]:
-        notes = self._store.notes(self._announced_shelf, set(filter(None, story_ids)))
-        return {story_id: json.decode(note, type=Announced) for story_id, note in notes.items()}
+    def _recall(self, stories: list[Story]) -> Memory:
+        """The part of the log that bears on these stories."""
+        events = [story.event for story in stories]
+        ids = {name for event in events for name in (event.story_id, event.merged_into) if name}
+        memory = Memory()
+        if self._watchlist.first_of_topic:
+            memory.topic_ids = self._read(self._topic_ids_shelf, ids, str)
+            ids.update(memory.topic_ids.values(), map(topic_of, events))
+            memory.topic_stories = self._read(self._topic_stories_shelf, ids, tuple[str, ...])
+            ids.update(chain.from_iterable(memory.topic_stories.values()))
+        memory.announced = self._read(self._announced_shelf, ids, Announced)
+        return memory
+
+    def _read(self, shelf: str, keys: Iterable[str], kind: type[Value]) -> dict[str, Value]:
+        return {key: json.decode(note, type=kind) for key, note in self._store.notes(shelf, keys).items()}
 
     def _merge(self, absorbed: str, successor: str, memory: dict[str, Announced]) -> None:
         """The two are now one story, which needs one announcement: a second that still waits is taken back."""
@@ -111,6 +134,6 @@ class Outbox:
         return {self._waiting_shelf: {queued.id: None for queued in notices}}
 
 
-def _changed(before: Mapping[str, Struct], after: Mapping[str, Struct]) -> dict[str, bytes | None]:
-    written = {key: json.encode(value) for key, value in after.items() if before.get(key) is not value}
+def _changed(before: Mapping[str, object], after: Mapping[str, object]) -> dict[str, bytes | None]:
+    written = {key: json.encode(value) for key, value in after.items() if before.get(key) != value}
     return {**dict.fromkeys(before.keys() - after.keys()), **written}

@@ -23,7 +23,6 @@ from tipwire.alerts.outbox import QueuedNotice
 from tipwire.alerts.targets import SendError, Target, expanded
 from tipwire.core.display import plain
 from tipwire.core.errors import TipwireError
-from tipwire.core.events import StoryEvent
 from tipwire.desk import Names, is_id
 from tipwire.language.tokens import is_web_address
 
@@ -80,13 +79,13 @@ class Sender(ABC):
             return f"no answer in {self.seconds:g} s"
         return error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
 
-    def _page(self, notice: Notice) -> str | None:
+    def _page(self, story_id: str) -> str | None:
         """The story's page on the desk, without any token that the desk's URL carries."""
         if not self._desk_url:
             return None
         desk = urlsplit(self._desk_url)
         host = desk.netloc.rpartition("@")[2]
-        story = quote(notice.event.story_id, safe="")
+        story = quote(story_id, safe="")
         return f"{desk.scheme}://{host}{desk.path.rstrip('/')}/stories/{story}"
 
 
@@ -112,7 +111,14 @@ class Webhook(Sender):
                 raise SendError(f"HTTP {answer.status_code}{note}", _asked_wait(answer))
 
     def _payload(self, queued: QueuedNotice, notice: Notice) -> bytes:
-        data = {"watchlist": notice.watchlist, "why": notice.why, "url": self._page(notice), "story": notice.event}
+        first = notice.follows
+        data = {
+            "watchlist": notice.watchlist,
+            "why": notice.why,
+            "url": self._page(notice.event.story_id),
+            "story": notice.event,
+            "follows": {**first._asdict(), "url": self._page(first.story_id)} if first else None,
+        }
         queued_at = datetime.fromtimestamp(int(queued.queued_at), UTC)
         return json.encode({"schema": SCHEMA, "type": f"story.{notice.why}", "timestamp": queued_at, "data": data})
 
@@ -152,7 +158,7 @@ class Chat(Sender):
             )
 
     def _deliver(self, queued: QueuedNotice, notice: Notice) -> None:
-        body = "\n".join(filter(None, [*_lines(notice.event, self._names), self._page(notice)]))
+        body = "\n".join(filter(None, [*_lines(notice, self._names), self._page(notice.event.story_id)]))
         if not self._apprise.notify(body, _title(notice), body_format=NotifyFormat.TEXT):
             status = _STATUS.search("\n".join(_library_log.get() or ()))
             raise SendError(f"HTTP {status[1]}" if status else "the service refused it, or could not be reached")
@@ -186,8 +192,10 @@ def _title(notice: Notice) -> str:
     return _inert(f"{notice.watchlist}: {news[notice.why]}" + (f" ({event.place.name})" if event.place else ""))
 
 
-def _lines(event: StoryEvent, names: Names | None) -> list[str]:
+def _lines(notice: Notice, names: Names | None) -> list[str]:
     """The post is in quotes, so it cannot begin a bot's command."""
+    event = notice.event
+    first = notice.follows
     assert event.headline
     user = event.headline.user or ""
     author = names.shown(user) if names else user
@@ -195,6 +203,7 @@ def _lines(event: StoryEvent, names: Names | None) -> list[str]:
     fake = event.credibility.fake_probability
     return [
         f"“{_inert(event.headline.text)}”{by}",
+        f"Follows: “{_inert(first.headline.text)}”{first.warning}" if first else "",
         f"Severity: {event.severity}. Posts: {event.posts:,}. Sources: {event.sources:,}.",
         f"Credibility: {event.credibility.verdict}"
         + ("." if fake is None else f" ({fake:.0%} chance that it is false)."),

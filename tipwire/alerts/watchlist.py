@@ -56,6 +56,7 @@ class Watchlist(Struct, frozen=True):
     max_fake_probability: float = 1
     verdicts: tuple[str, ...] = ()
     targets: tuple[Target, ...] = ()
+    first_of_topic: bool = False  # of the stories that match, a later one is sent only if it is graver
 
     def matches(self, event: StoryEvent) -> bool:
         return (

@@ -1,14 +1,16 @@
 """Stories as people read them in a terminal."""
 
+from datetime import datetime
+
 from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from tipwire.core.display import counted, place_name, plain
+from tipwire.core.display import FirstStory, counted, place_name, plain
 from tipwire.core.events import Credibility, Development, Reach, Sentiment, StoryEvent
 
-TEXT_LENGTH = 400
+TEXT_LENGTH, FOLLOWED_LENGTH = 400, 140
 REASONS, COUNTRIES = 2, 5
 NOTABLE_VOTERS, NOTABLE_SHIFT = 20, 0.25
 
@@ -18,11 +20,11 @@ def turning_points(event: StoryEvent) -> tuple[str, str]:
     return event.severity, event.credibility.verdict
 
 
-def card(event: StoryEvent) -> RenderableType:
+def card(event: StoryEvent, follows: FirstStory | None = None) -> RenderableType:
     facts = Table.grid(padding=(0, 2))
     facts.add_column(style="dim")
     facts.add_column(overflow="fold")
-    for label, fact in _facts(event):
+    for label, fact in _facts(event, follows):
         if fact:
             facts.add_row(Text(label), Text(plain(fact)))
     title = Text.assemble(
@@ -40,13 +42,15 @@ def line(event: StoryEvent) -> RenderableType:
     return Text(text, "dim", no_wrap=True, overflow="ellipsis")
 
 
-def ranking(events: list[StoryEvent]) -> RenderableType:
-    table = Table(box=None, header_style="dim", title="Largest stories", title_justify="left", title_style="bold")
-    for heading in ("posts", "authors", "sources"):
+def ranking(stories: list[tuple[float, StoryEvent]]) -> RenderableType:
+    """Each story comes with its highest rank."""
+    table = Table(box=None, header_style="dim", title="Top stories", title_justify="left", title_style="bold")
+    for heading in ("rank", "posts", "authors", "sources"):
         table.add_column(heading, justify="right")
     table.add_column("headline")
-    for event in events:
-        table.add_row(f"{event.posts:,}", f"{event.authors:,}", f"{event.sources:,}", Text(headline(event)))
+    for rank, event in stories:
+        counts = [f"{count:,}" for count in (event.posts, event.authors, event.sources)]
+        table.add_row(f"{rank:.1f}", *counts, Text(headline(event)))
     return table
 
 
@@ -54,21 +58,26 @@ def headline(event: StoryEvent) -> str:
     return _short(event.headline.text) if event.headline else "(deleted)"
 
 
-def _short(text: str) -> str:
+def followed(first: FirstStory) -> str:
+    return _short(first.headline.text, FOLLOWED_LENGTH) + first.warning
+
+
+def _short(text: str, length: int = TEXT_LENGTH) -> str:
     text = plain(text)
-    return text if len(text) <= TEXT_LENGTH else text[:TEXT_LENGTH] + "…"
+    return text if len(text) <= length else text[:length] + "…"
 
 
-def _facts(event: StoryEvent) -> list[tuple[str, str]]:
+def _facts(event: StoryEvent, follows: FirstStory | None) -> list[tuple[str, str]]:
     """Labelled lines. Those that are empty are left out."""
     best = event.headline
-    since = "%H:%M" if event.first_seen.date() == event.at.date() else "%d %b %H:%M"
     size = f"{counted(event.posts, 'post')}, {counted(event.authors, 'author')}, "
     return [
         ("by", " ".join(filter(None, (best.user, best.url))) if best else ""),
+        ("follows", followed(follows) if follows else ""),
         ("beat", ", ".join(filter(None, (event.category, f"{event.severity} severity", f"rank {event.rank:g}")))),
         ("where", place_name(event.place) if event.place else ""),
-        ("size", f"{size}{counted(event.sources, 'independent source')} since {event.first_seen:{since}}"),
+        ("size", f"{size}{counted(event.sources, 'independent source')} since {_time(event.first_seen, event)}"),
+        ("last post", _time(event.last_post_at, event) if event.last_post_at else ""),
         ("crowd", _reach(event.reach) if event.reach else ""),
         ("mood", _mood(event.sentiment) if event.sentiment else ""),
         ("names", ", ".join(entity.name for entity in event.entities)),
@@ -82,6 +91,10 @@ def _facts(event: StoryEvent) -> list[tuple[str, str]]:
         *(("", reason.text) for reason in event.credibility.reasons[:REASONS]),
         *((plain(name), _short(str(value))) for name, value in (event.extra or {}).items()),
     ]
+
+
+def _time(time: datetime, event: StoryEvent) -> str:
+    return f"{time:%H:%M}" if time.date() == event.at.date() else f"{time:%d %b %H:%M}"
 
 
 def _reach(reach: Reach) -> str:

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import msgspec
 
 from tipwire.cli import cards, terminal
-from tipwire.core.display import COLUMNS, row, write_rows
+from tipwire.core.display import COLUMNS, FirstStories, row, write_rows
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.files import replacement, writing
@@ -94,13 +94,15 @@ def _card_printer(*, updates: bool) -> Printer:
     console = terminal.errors if shared_screen else terminal.Console()  # the console with the bar prints above it
 
     shown: dict[str, object] = {}  # by the id of each live story
+    first_stories = FirstStories()
 
     def show(event: StoryEvent) -> None:
+        first_stories.note(event)
         before, now = shown.pop(event.story_id, None), cards.turning_points(event)
         if live := event.type in ("opened", "updated"):
             shown[event.story_id] = now
         if live and now != before:
-            console.print(cards.card(event), soft_wrap=False)
+            console.print(cards.card(event, first_stories.followed_by(event)), soft_wrap=False)
         elif updates or event.type == "merged":
             console.print(cards.line(event), soft_wrap=False, no_wrap=True, overflow="ellipsis")
 

@@ -29,7 +29,7 @@ DELIVERY_SECONDS = 30
 
 
 def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) -> None:
-    largest: list[StoryEvent] = []
+    top = TopStories()
     with preparing(run.missing_models, run.settings), progress_bar(wanted=bar) as progress:
         task = progress.add_task("Reading", total=None)
         run.report.on_progress = lambda done, total: progress.update(task, completed=done, total=total)
@@ -39,15 +39,31 @@ def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) 
         for event in run:
             for show in printers:
                 show(event)
-            if ranking and event.type == "closed":
-                largest = heapq.nlargest(
-                    RANKED,
-                    [*(story for story in largest if story.story_id != event.story_id), event],
-                    key=lambda story: story.posts,
-                )
-    if largest:
-        errors.print("", cards.ranking(largest), "", soft_wrap=False)
+            if ranking:
+                top.note(event)
+    if top.stories:
+        errors.print("", cards.ranking(top.stories), "", soft_wrap=False)
     _summarise(run)
+
+
+class TopStories:
+    """The closed stories that reached the highest ranks. By its close a story has no pace, and so a low rank."""
+
+    def __init__(self) -> None:
+        self.stories: list[tuple[float, StoryEvent]] = []  # each with its highest rank, the best first
+        self._highest: dict[str, float] = {}  # of the live stories
+
+    def note(self, event: StoryEvent) -> None:
+        rank = max(event.rank, self._highest.pop(event.story_id, 0))
+        if event.type != "closed":
+            story_id = event.merged_into or event.story_id
+            self._highest[story_id] = max(rank, self._highest.get(story_id, 0))
+            return
+        by_id = {story.story_id: (highest, story) for highest, story in self.stories}
+        if event.story_id in by_id:  # a deletion has revised it
+            rank = max(rank, by_id[event.story_id][0])
+        by_id[event.story_id] = (rank, event)
+        self.stories = heapq.nlargest(RANKED, by_id.values(), key=lambda ranked: ranked[0])
 
 
 def preparing(missing_models: Mapping[str, list[str]], settings: Settings) -> AbstractContextManager[object]:
@@ -77,6 +93,8 @@ def desk_outputs(
         for notice in preview.notices(event):
             caught[notice.watchlist] += 1
             note(f"Watchlist {notice.watchlist} {verb} ({notice.why}): {cards.headline(event)}")
+            if notice.follows:
+                note(f"  It follows: {cards.followed(notice.follows)}")
 
     with logging_to_stderr(as_json=False), _desk(wanted=serve or send or bool(report)) as desk:
         with output.replacing(report) if report else nullcontext() as file:

@@ -2,11 +2,16 @@
 
 import csv
 import re
+from collections import OrderedDict
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 if TYPE_CHECKING:
-    from tipwire.core.events import Place, StoryEvent
+    from tipwire.core.events import Excerpt, Place, StoryEvent
+
+DOUBTING_VERDICTS = ("likely false", "disputed", "suspicious spread")
+
+MOST_REMEMBERED = 20_000  # live and merged stories
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@](?!\d+$)")
@@ -31,7 +36,56 @@ COLUMNS: dict[str, Callable[["StoryEvent"], object]] = {
     "fake_probability": lambda event: event.credibility.fake_probability,
     "rumour_probability": lambda event: event.credibility.rumour_probability,
     "verdict": lambda event: event.credibility.verdict,
+    "topic_id": lambda event: topic_of(event),
+    "last_post_at": lambda event: event.last_post_at and event.last_post_at.isoformat(),
 }
+
+
+class FirstStory(NamedTuple):
+    """The story that a follow-up follows."""
+
+    story_id: str
+    headline: "Excerpt"
+    verdict: str
+
+    @staticmethod
+    def of(event: "StoryEvent") -> "FirstStory | None":
+        return FirstStory(event.story_id, event.headline, event.credibility.verdict) if event.headline else None
+
+    @property
+    def warning(self) -> str:
+        """To go after its headline, if the verdict speaks against it."""
+        return f" ({self.verdict})" if self.verdict in DOUBTING_VERDICTS else ""
+
+
+class FirstStories:
+    """Finds what a story follows, for a reader that has the events but no store.
+
+    A closed story is forgotten, since no event may come to say that its headline has been deleted.
+    """
+
+    def __init__(self) -> None:
+        self._known: OrderedDict[str, FirstStory | str | None] = OrderedDict()  # a merged story has its successor's id
+
+    def note(self, event: "StoryEvent") -> None:
+        self._known.pop(event.story_id, None)
+        if event.type != "closed":
+            self._known[event.story_id] = event.merged_into or FirstStory.of(event)
+        if len(self._known) > MOST_REMEMBERED:
+            self._known.popitem(last=False)
+
+    def followed_by(self, event: "StoryEvent") -> FirstStory | None:
+        found: FirstStory | str | None = topic_of(event)
+        passed = {event.story_id}
+        while isinstance(found, str) and found not in passed:
+            passed.add(found)
+            found = self._known.get(found)
+        return None if isinstance(found, str) else found
+
+
+def topic_of(event: "StoryEvent") -> str:
+    """A story from before there were topics is a topic of its own."""
+    return event.topic_id or event.story_id
 
 
 def plain(text: str) -> str:

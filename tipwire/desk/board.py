@@ -13,7 +13,7 @@ from tipwire.core.posts import account
 from tipwire.desk import Names
 from tipwire.desk.index import Index, Page, Query
 from tipwire.desk.mutes import Mute, Mutes
-from tipwire.desk.store import Store, Story
+from tipwire.desk.store import Store, Story, carrying_on
 
 BATCH = 500
 CURRENT_SECONDS = 24 * 3600  # a desk whose latest event is older shows the past
@@ -81,13 +81,16 @@ class Board:
 
     def story(self, story_id: str) -> Story | None:
         """The story that carries this one on, if it has merged."""
-        passed = set()
-        while story_id not in passed and (story := self.store.get(story_id)):
-            if not story.event.merged_into:
-                return self.shown(story)
-            passed.add(story_id)
-            story_id = story.event.merged_into
-        return None
+        story = carrying_on(self.store, story_id)
+        return self.shown(story) if story else None
+
+    def by_topic(self, stories: list[Story]) -> list[list[Story]]:
+        """These stories in groups, each in the order given."""
+        groups: dict[str, list[Story]] = {}
+        with self._lock:
+            for story in stories:
+                groups.setdefault(self._index.topics.current(story.event.story_id), []).append(story)
+        return list(groups.values())
 
     def shown(self, story: Story) -> Story:
         return replace(story, event=self.mutes.shown(story.event))

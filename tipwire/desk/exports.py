@@ -61,7 +61,7 @@ def _fill(entry: Element, story: Story, desk_url: str) -> None:
     _add(entry, "id", f"urn:tipwire:story:{name}")
     _add(entry, "title", display.plain(headline.text) if headline else "(its posts were deleted)", type="text")
     _add(entry, "published", story.opened_at.isoformat())
-    _add(entry, "updated", active_at(story).isoformat())
+    _add(entry, "updated", (active_at(story) if event.type == "closed" else event.at).isoformat())
     _add(SubElement(entry, "author"), "name", (headline and headline.user) or "unknown")
     _add(entry, "link", href=f"{desk_url}stories/{name}")
     _add(entry, "summary", _summary(event), type="text")

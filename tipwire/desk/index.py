@@ -14,6 +14,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from tipwire.core.display import topic_of
 from tipwire.core.events import Category, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_feed, lane_language
 from tipwire.core.posts import account
@@ -51,6 +52,7 @@ class Query(BaseModel):
     verdict: Verdict | None = None
     country: str | None = Field(default=None, pattern="^[A-Za-z]{2}$", description="Of its place: ISO 3166-1 alpha-2")
     feed: str | None = Field(default=None, max_length=100)
+    topic: str | None = Field(default=None, max_length=200, description="The id of a topic, or of any story in it")
     state: Literal["live", "closed", "all"] = "all"
     since: datetime | None = Field(default=None, description="Active at or after this time. With no zone, it is UTC")
     sort: Literal["rank", "newest", "updated", "posts"] = "rank"
@@ -102,6 +104,7 @@ class Index:
         self._on_cards: dict[str, Postings] = {}
         self._quoted = Postings(None)  # the authors that are given by an id or a display name
         self._sole_authors = Postings(None)
+        self.topics = Topics()
         self.latest = -inf  # event time
         self.has_ids = False
 
@@ -110,6 +113,7 @@ class Index:
         self._table[:, row] = self._numbers(story)
         self._add_words(row, story.event)
         self._add_authors(row, story.event)
+        self.topics.put(story.event.story_id, topic_of(story.event))
         self.latest = max(self.latest, story.event.at.timestamp())
 
     def find(self, query: Query, hidden: Hidden) -> tuple[list[str], int]:
@@ -173,6 +177,8 @@ class Index:
                 passed &= self._column(name) == self._codes.get(label, -1)
         if query.severity:
             passed &= self._column("severity") >= _SEVERITIES.index(query.severity)
+        if query.topic:
+            passed &= self._mask([self._rows_of(self.topics.members(query.topic))])
         if query.since:
             passed &= self._column("updated") >= query.since.timestamp()
         return passed
@@ -188,7 +194,7 @@ class Index:
         return found
 
     def _hidden(self, hidden: Hidden) -> Mask:
-        dismissed = [self._rows[story_id] for story_id in hidden.dismissed if story_id in self._rows]
+        dismissed = self._rows_of(hidden.dismissed)
         by_term = (rows for it in self._on_cards.values() for term in hidden.terms for rows in it.with_term(term))
         return self._mask([dismissed, self._sole_authors.with_any(hidden.accounts), *by_term])
 
@@ -201,6 +207,9 @@ class Index:
     def _column(self, name: str) -> NDArray[np.float64]:
         return self._table[_COLUMNS.index(name), : len(self._ids)]
 
+    def _rows_of(self, story_ids: Iterable[str]) -> list[int]:
+        return [self._rows[story_id] for story_id in story_ids if story_id in self._rows]
+
     def _row(self, story_id: str) -> int:
         row = self._rows.setdefault(story_id, len(self._ids))
         if row == len(self._ids):
@@ -208,6 +217,33 @@ class Index:
             if row == self._table.shape[1]:
                 self._table = np.hstack([self._table, np.zeros_like(self._table)])
         return row
+
+
+class Topics:
+    """Which stories share a topic. A closed story keeps its topic's old id, so it goes where that id's story went."""
+
+    def __init__(self) -> None:
+        self._topic_ids: dict[str, str] = {}  # of the follow-ups
+        self._follow_ups: defaultdict[str, set[str]] = defaultdict(set)
+
+    def put(self, story_id: str, topic_id: str) -> None:
+        if before := self._topic_ids.pop(story_id, None):
+            self._follow_ups[before].discard(story_id)
+        if self.current(topic_id) != story_id:  # so that there is never a cycle
+            self._topic_ids[story_id] = topic_id
+            self._follow_ups[topic_id].add(story_id)
+
+    def current(self, name: str) -> str:
+        """The id that this topic, or this story's, now goes by."""
+        while name in self._topic_ids:
+            name = self._topic_ids[name]
+        return name
+
+    def members(self, name: str) -> list[str]:
+        found = [self.current(name)]
+        for story_id in found:  # it grows as it is read
+            found.extend(self._follow_ups.get(story_id, ()))
+        return found
 
 
 class Postings:
@@ -255,8 +291,10 @@ class Postings:
 
 
 def active_at(story: Story) -> datetime:
-    """When it last had news. A story closes long after that."""
+    """When it last had news: its newest post, or its opening. For an event without `last_post_at` it is inferred."""
     event = story.event
+    if event.last_post_at:
+        return max(story.opened_at, event.last_post_at)
     if event.type != "closed":
         return event.at
     grew = (at for at, _ in story.growth[:-1])

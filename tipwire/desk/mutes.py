@@ -8,11 +8,12 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tipwire.core.display import topic_of
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
-from tipwire.desk.store import Store
+from tipwire.desk.store import Store, carrying_on
 from tipwire.language.matching import matcher, spellings
 
 MAX_MUTES = 500
@@ -70,6 +71,15 @@ class Mutes:
             return event
         best = [post for post in (event.headline, *event.alternatives) if account(post.user or "") not in muted]
         return replace(event, headline=best[0], alternatives=best[1:]) if best else event
+
+    def followed_by(self, event: StoryEvent) -> StoryEvent | None:
+        """The first story of a follow-up's topic as it is shown now, unless it is unknown, hidden or deleted."""
+        if topic_of(event) == event.story_id:
+            return None
+        first = carrying_on(self._store, topic_of(event))
+        if not first or first.event.story_id == event.story_id or self.hides(first.event):
+            return None
+        return self.shown(first.event) if first.event.headline else None
 
     def dismiss(self, story_id: str) -> None:
         self._note(_DISMISSED, story_id, b"")

@@ -14,7 +14,7 @@ from tipwire.core.display import counted
 from tipwire.core.events import StoryEvent
 from tipwire.desk.board import Board
 from tipwire.desk.index import Query
-from tipwire.desk.rendering import render
+from tipwire.desk.rendering import RELATED, render
 
 MAPPED = 200  # the map shows this many of the leading matches, and the page's own
 LATEST = 20  # the newest matches, among which the script looks for news
@@ -44,6 +44,7 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
             latest=board.find(_with(query, sort="newest", offset=0, limit=LATEST, hidden=False)),
             most_latest=LATEST,
             href=_href,
+            followed=board.mutes.followed_by,
             **values,
         )
         return HTMLResponse(html, code, {"Cache-Control": "no-store"})
@@ -66,7 +67,11 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
             return RedirectResponse(_href(found.event))
         action = _action(board, found.event)
         hidden = board.mutes.hides(found.event)
-        return page(request, "one_story.html", Query(), story=found, action=action, hidden=hidden)
+        topic = board.find(Query(topic=story_id, sort="newest", limit=RELATED))
+        whole = _link(Query(), "/", topic=story_id, sort="newest")
+        return page(
+            request, "one_story.html", Query(), story=found, action=action, hidden=hidden, topic=topic, whole=whole
+        )
 
     return routes
 

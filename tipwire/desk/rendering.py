@@ -14,13 +14,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec import Struct
 
-from tipwire.core.display import counted, plain
+from tipwire.core.display import DOUBTING_VERDICTS, counted, plain
 from tipwire.core.events import Category, Excerpt, Sentiment, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
 from tipwire.desk import Names, is_id
 from tipwire.desk.board import Board
-from tipwire.desk.index import MAX_LIMIT, Query, active_at, searched_words
+from tipwire.desk.index import MAX_LIMIT, Page, Query, active_at, searched_words
 from tipwire.desk.store import Story
 from tipwire.desk.store.base import excerpts
 from tipwire.language.matching import for_browser
@@ -47,6 +47,7 @@ _LINK = re.compile(r"https?://\S+")
 _REPOST = re.compile(r"^RT @\w+:? ")
 
 MOST_STORIES = 3000  # in a report
+RELATED = 20  # the newest stories of its topic that a story's page lists
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ["base.css", "board.css", "story.css"]
@@ -71,6 +72,7 @@ def render(template: str, names: Names | None = None, **values: object) -> str:
 def render_report(board: Board, *, title: str) -> str:
     """The largest stories as one file that needs no server, and asks nothing of the network."""
     stories, total = _largest(board)
+    addresses = {it.event.story_id: f"#story={quote(it.event.story_id, safe='')}" for it in stories}
     style = _joined(STYLES)
     script = _joined(["theme.js", *SCRIPTS, "report.js"])
     return render(
@@ -83,7 +85,9 @@ def render_report(board: Board, *, title: str) -> str:
         filters=Query(sort="posts"),
         facets=_facets,
         lexicon=_lexicon(stories),
-        href=lambda event: f"#story={quote(event.story_id, safe='')}",
+        href=lambda event: addresses.get(event.story_id),
+        followed=board.mutes.followed_by,
+        topics=_topics(board, stories),
         icon_address=f"data:image/svg+xml,{quote(static('icon.svg'))}",
         style=style,
         script=script,
@@ -158,7 +162,7 @@ def tone(verdict: str) -> str:
 def doubt(event: StoryEvent) -> str:
     """Its verdict, if that speaks against it."""
     verdict = event.credibility.verdict
-    return verdict if tone(verdict) in ("bad", "doubtful") else ""
+    return verdict if verdict in DOUBTING_VERDICTS else ""
 
 
 def quoted(event: StoryEvent, post_ids: list[str]) -> list[Excerpt]:
@@ -240,6 +244,15 @@ def _largest(board: Board) -> tuple[list[Story], int]:
         for offset in range(0, MOST_STORIES, MAX_LIMIT)
     ]
     return [story for page in pages for story in page.stories], pages[0].total
+
+
+def _topics(board: Board, stories: list[Story]) -> dict[str, Page]:
+    """For each of a report's stories, the newest that it has of the same topic."""
+    pages: dict[str, Page] = {}
+    for group in board.by_topic(sorted(stories, key=lambda story: story.opened_at, reverse=True)):
+        page = Page(group[:RELATED], len(group), offset=0, limit=RELATED, change=0)
+        pages.update((story.event.story_id, page) for story in group)
+    return pages
 
 
 def _facets(story: Story) -> dict[str, object]:

@@ -97,6 +97,17 @@ class Heartbeat:
         return f"{', '.join(silent)}: check its `tipwire watch` or `tipwire produce`" if silent else None
 
 
+def carrying_on(store: Store, story_id: str) -> Story | None:
+    """The story itself or, if it has merged, the one that carries it on."""
+    passed = set()
+    while story_id not in passed and (story := store.get(story_id)):
+        if not story.event.merged_into:
+            return story
+        passed.add(story_id)
+        story_id = story.event.merged_into
+    return None
+
+
 def retire(store: Store, lane: str, *, live: bool) -> None:
     """A lane begins again. A replay replaces its stories, and a live feed keeps them but closes them."""
     events = (story.event for story in _everything(store) if story.event.lane == lane)
