@@ -88,7 +88,7 @@ def main() -> None:
     verdicts: Counter[tuple[str, bool]] = Counter()
     worded: list[float] = []
     for fold in folds(corpora):
-        worded += [fold.model.readers.wording.log_odds(claim_tokens(thread.sample[0])) for thread in fold.threads]
+        worded += [fold.model.readers.wording.probability(claim_tokens(thread.sample[0])) for thread in fold.threads]
         outcomes["Threads"] += thread_outcomes(fold)
         unseen = [reply for reply in replies if reply.event == fold.threads[0].event]
         stances.update((stance(reply.member, fold.model.readers, language("en")), reply.stance) for reply in unseen)

@@ -16,6 +16,9 @@ KINDS = [
     "strike workers union talks wages walkout protest factory dispute negotiations",
     "court jury guilty verdict trial sentenced fraud judge prosecutors charges",
 ]
+CITIES = """Dallas Houston Chicago Denver Boston Seattle Atlanta Miami Leeds Glasgow Bristol Liverpool Lyon
+Marseille Toulouse Hamburg Munich Milan Naples Osaka Tokyo Mumbai Delhi Karachi Lahore
+Lagos Nairobi Sydney Brisbane Toronto"""
 NEWS = "officials say reports confirm latest update authorities local people today state national news city according"
 CHATTER = """i love my cat so much lol cant wait for tonight pizza bed tired best friend omg you are cute happy birthday
 miss school weekend coffee song mom haha need sleep bored game"""
@@ -25,8 +28,10 @@ def day(seed, events=48):
     """The posts in order of time, and the event of each."""
     pick = random.Random(seed)
     labelled = [(post(_text(pick, CHATTER.split(), 8), pick.uniform(0, 86_400)), "") for _ in range(1500)]
-    for number in range(events):
-        labelled += [(report, f"event {number}") for report in _reports(pick, KINDS[number % len(KINDS)].split())]
+    for number, place in enumerate(_places(pick, events)):
+        labelled += [
+            (report, f"event {number}") for report in _reports(pick, KINDS[number % len(KINDS)].split(), place)
+        ]
     return sorted(labelled, key=lambda pair: pair[0].created_at)
 
 
@@ -39,8 +44,14 @@ def write_day(folder, seed, events=48):
     return stream, labels
 
 
-def _reports(pick, kind):
-    start, names = pick.uniform(0, 80_000), [_name(pick) for _ in range(8)]
+def _places(pick, events):
+    """Half are cities that tipwire knows, and half villages that it does not."""
+    places = pick.sample(CITIES.split(), events // 2) + [_name(pick) for _ in range(events - events // 2)]
+    return pick.sample(places, events)
+
+
+def _reports(pick, kind, place):
+    start, names = pick.uniform(0, 80_000), [place, *(_name(pick) for _ in range(7))]
     for _ in range(pick.randint(12, 45)):
         words = [
             name

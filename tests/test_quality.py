@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.processes import command
 from tests.synthetic import write_day
-from tests.test_cli import tipwire as command
 from tipwire import TipwireError, evaluate, load_settings
 from tipwire.training import tuning
 

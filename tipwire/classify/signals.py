@@ -1,7 +1,7 @@
 """The evidence about a story, as numbers. Training and the stage both get it from here."""
 
 import re
-from datetime import UTC, timedelta
+from datetime import timedelta
 from functools import cache, lru_cache
 from itertools import combinations
 from math import log
@@ -30,7 +30,6 @@ _SHAPES = {
     "brief": re.compile("^.{0,80}$"),
 }
 
-NEW = timedelta(days=30)  # the age of a new account
 BURST = timedelta(minutes=15)
 CAMPAIGN = 3  # accounts that copy each other
 COMPARED = 16  # posts
@@ -76,7 +75,7 @@ def signals(sample: list[Member], sources: int, readers: Readers, language: Lang
         return {}
     deniers, askers = _authors(stances.denials), _authors(stances.questions)
     claims = first_by_writer(stances.claims)
-    new = [member for member in claims if member.post.profile and _is_new(member.post) and not member.post.is_repost]
+    new = [member for member in claims if member.post.is_from_new_account and not member.post.is_repost]
     campaign = _coordinated(new)
     return {
         "wording": _wording(claims[:WORDED], readers.wording),
@@ -156,14 +155,6 @@ def _mark(name: str) -> int:
 
 def _authors(members: list[Member]) -> int:
     return len({member.post.author for member in members})
-
-
-def _is_new(post: Post) -> bool:
-    """A profile without a date shows nothing."""
-    created = post.profile and post.profile.created_at
-    if not created:
-        return False
-    return timedelta(0) <= post.created_at - created.replace(tzinfo=created.tzinfo or UTC) < NEW
 
 
 def _coordinated(members: list[Member]) -> list[Member]:

@@ -3,6 +3,9 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from tipwire.cli.options import (
     DEFAULT_DESK,
@@ -65,7 +68,7 @@ def replay(
     Args:
         json: Print every story event as a line of JSON.
         csv: Print a row of CSV for each story, at the end.
-        assignments: Write each post's story, after all merges, to this CSV file.
+        assignments: Write each post's story and topic, after all merges, to this CSV file.
         speed: Pace the replay: 1 is real time, and 60 is a minute a second.
         report: Write the stories to this HTML file, which needs no server.
         serve: Show the stories on the desk, which stays open until Ctrl-C.
@@ -99,7 +102,9 @@ def replay(
         with output.printer(json=json, csv=csv, updates=bool(speed)) as show:
             player.play(run, [show, tell], bar=not (json and sys.stdout.isatty()), ranking=not (json or csv))
         if file:
-            write_rows(file, [("post_id", "story_id"), *run.assignments().items()])
+            topics = run.topics()
+            rows = [(post, story, topics[post]) for post, story in run.assignments().items()]
+            write_rows(file, [("post_id", "story_id", "topic_id"), *rows])
     summary.require_whole(run.report)
 
 
@@ -126,6 +131,7 @@ def evaluate(
     /,
     *,
     labels: Path,
+    level: Literal["story", "topic"] = "story",
     json: bool = False,
     columns: Columns = (),
     feed: FeedOptions = DEFAULT_FEED,
@@ -135,6 +141,7 @@ def evaluate(
 
     Args:
         labels: A CSV file with the columns id and event. A post with no event is background.
+        level: What the labelled events are like. For topics, only the first story of each is an alert.
         json: Print the scores as one JSON object.
     """
     from tipwire.cli import output, player, summary
@@ -143,7 +150,13 @@ def evaluate(
 
     report = ReadStats(on_problem=warn)
     evaluation = Evaluation(
-        files, labels, columns=column_map(columns), report=report, settings=settings.load(), **feed.keywords()
+        files,
+        labels,
+        level=level,
+        columns=column_map(columns),
+        report=report,
+        settings=settings.load(),
+        **feed.keywords(),
     )
     if evaluation.stream.unmatched:
         warn(f"{evaluation.stream.unmatched:,} labelled posts are not in the stream, and are left out of the scores")
@@ -158,6 +171,8 @@ def tune(
     *,
     labels: list[Path],
     out: Path,
+    level: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    only: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     trials: int = 100,
     seed: int = 0,
     json: bool = False,
@@ -170,6 +185,8 @@ def tune(
     Args:
         labels: A CSV file with the columns id and event. Give it once for each file that is a stream of its own.
         out: The TOML file to write.
+        level: What the labelled events are like, story (the default) or topic: once, or once for each --labels.
+        only: Fit just the parameters whose names begin so, as in open,story_merge.
         trials: How many sets of parameters to try. Each takes about as long as a replay.
         seed: Another one gives other trials.
         json: Print the scores as one JSON array.
@@ -188,12 +205,14 @@ def tune(
         def show(trial: int, merit: float) -> None:
             bar.update(task, completed=trial)
             if trial % max(trials // 10, 1) == 0:
-                note(f"Trial {trial} of {trials}: the best mean of f1 and alert_f1 is {merit:.3f}.")
+                note(f"Trial {trial} of {trials}: the best merit is {merit:.3f}.")
 
         tuned = tuning.tune(
             files,
             labels,
             trials=trials,
+            level=level,
+            only=only,
             settings=settings.load(),
             lang=feed.lang,
             track=feed.track,

@@ -1,16 +1,17 @@
-"""The cluster stage: groups posts into stories, and decides when a story is worth reporting."""
+"""The cluster stage: groups posts into stories and topics, and decides when to publish a story."""
 
 from collections.abc import Iterable
 
-from tipwire.cluster.lane import Assignments, Lane
+from tipwire.cluster.assignments import Assignments
+from tipwire.cluster.lane import Lane
 from tipwire.cluster.snapshot import pack, unpack
 from tipwire.core.messages import End, Filtered, Message, StoryCluster
 from tipwire.core.settings import Settings
 
-# The only stage with state: one `Lane` for each lane that it has met.
-
 
 class Cluster:
+    """The only stage with state: one `Lane` for each lane that it has met."""
+
     def __init__(self, settings: Settings, assignments: Assignments | None = None) -> None:
         self._settings = settings
         self._assignments = assignments
@@ -20,8 +21,8 @@ class Cluster:
         output = []
         for message in batch:
             lane = self._lanes.get(message.lane) or self._start(message.lane)
-            for at, report in lane.take(message.body, message.at):
-                output.append(Message(message.lane, message.seq, at, report))
+            for at, story in lane.take(message.body, message.at):
+                output.append(Message(message.lane, message.seq, at, story))
             if isinstance(message.body, End):
                 del self._lanes[message.lane]
         return output

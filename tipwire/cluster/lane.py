@@ -1,124 +1,31 @@
-"""Finds each post of one lane its story."""
+"""Finds each post of one lane its story and its topic."""
 
 from hashlib import blake2b
 from math import inf
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
+from tipwire.cluster.assignments import Assignments
 from tipwire.cluster.entities import NameReader
 from tipwire.cluster.lifecycle import Lifecycle
 from tipwire.cluster.neighbours import Neighbours, Ring
-from tipwire.cluster.profiles import Profiles, Traffic
+from tipwire.cluster.opening import Opening
+from tipwire.cluster.profiles import Profiles, Traffic, Vector, Vectoriser
 from tipwire.cluster.registry import Registry
+from tipwire.cluster.revisions import Revisions
 from tipwire.cluster.story import Story
-from tipwire.cluster.vectors import TermWeights, terms_array, vector_of
-from tipwire.core.compiled import Floats, Ints, Records
+from tipwire.cluster.topics import Topic, Topics
+from tipwire.cluster.vectors import TermWeights
+from tipwire.core.compiled import Records
 from tipwire.core.messages import End, Filtered, Member, NewsPost, StoryCluster, lane_language
 from tipwire.core.posts import Deletion, Post, Purge
 from tipwire.core.settings import Settings
 from tipwire.language import language
 from tipwire.models import countries
 
-# Which story each post ended in. It grows with the input, so only a replay that asks for it keeps one.
-
-
-class Assignments:
-    def __init__(self) -> None:
-        self._stories: dict[str, str | None] = {}
-        self._successors: dict[str, str] = {}
-
-    def enter(self, post_ids: list[str]) -> None:
-        """List posts before they are filtered, so that those that are dropped have a row too."""
-        for post_id in post_ids:
-            self._stories.setdefault(post_id)
-
-    def assign(self, post_id: str, story_id: str | None) -> None:
-        self._stories[post_id] = story_id
-
-    def merge(self, story_id: str, into: str) -> None:
-        self._successors[story_id] = into
-
-    def assignments(self) -> dict[str, str | None]:
-        """Each post's story after all merges, or None for a post in no story."""
-        final: dict[str | None, str] = {}
-        for story_id, into in reversed(self._successors.items()):
-            final[story_id] = final.get(into, into)
-        return {post_id: final.get(story_id, story_id) for post_id, story_id in self._stories.items()}
-
-
-# Deletions, purges and edits, in live and closed stories alike.
-
-
-REMEMBERED = 10_000  # deleted posts that were in a story
-
-
-class Revisions:
-    def __init__(
-        self,
-        registry: Registry,
-        profiles: Profiles,
-        terms: TermWeights,
-        lifecycle: Lifecycle,
-        assignments: Assignments | None,
-    ) -> None:
-        self._registry = registry
-        self._profiles = profiles
-        self._terms = terms
-        self._lifecycle = lifecycle
-        self._assignments = assignments
-        self.deleted: dict[str, None] = {}  # oldest first
-
-    def bars(self, post: Post) -> bool:
-        """Whether a post would bring back deleted words."""
-        return post.id in self.deleted or post.repost_of in self.deleted or post.edit_of in self.deleted
-
-    def delete(self, post_id: str, now: float) -> None:
-        """A post goes with all that holds its words: its other versions, and their reposts."""
-        registry = self._registry
-        if post_id in self.deleted or not (post_id in registry.homes or post_id in registry.copies):
-            return
-        self.deleted[post_id] = None
-        if len(self.deleted) > REMEMBERED:
-            del self.deleted[next(iter(self.deleted))]
-        related = sorted(registry.copies.get(post_id, ()))
-        if story := registry.homes.get(post_id):
-            related += filter(None, [self._take_out(story, post_id).post.edit_of])
-            self._lifecycle.revised(story, now)
-        for other in related:
-            self.delete(other, now)
-
-    def purge(self, author: str, now: float) -> None:
-        for post_id in self._registry.posts_of(author):
-            self.delete(post_id, now)
-
-    def edit(self, item: NewsPost, earlier_id: str, now: float) -> None:
-        """The new version takes the earlier one's place and time in its story."""
-        story = self._registry.homes[earlier_id]
-        earlier = self._take_out(story, earlier_id)
-        weights = () if earlier.comment else tuple(self._terms.weigh(terms_array(item.terms)).tolist())
-        post = replace(item.post, created_at=earlier.post.created_at)
-        member = Member(post, item.terms, item.style, weights, item.news, earlier.comment)
-        if not member.comment:
-            self._profiles.add(story.slot, *vector_of(member), member.news, story.last_seen)
-        if story.closed:
-            self._profiles.hide(story.slot)
-        self._registry.insert(story, member)
-        if self._assignments:
-            self._assignments.assign(post.id, story.id)
-        self._lifecycle.revised(story, now)
-
-    def _take_out(self, story: Story, post_id: str) -> Member:
-        member = self._registry.withdraw(story, post_id)
-        if not member.comment:
-            self._profiles.remove(story.slot, *vector_of(member))
-        if self._assignments:
-            self._assignments.assign(post_id, None)
-        return member
-
-
-REPORTING_REPLY = 0.75  # the least news score
+REPORTING_REPLY = 0.6  # the least news score
 
 
 class LaneState(Struct):
@@ -130,6 +37,8 @@ class LaneState(Struct):
     now: float
     waiting: list[int]
     deleted: dict[str, None]
+    topics: list[Topic] | None = None  # None before format 3
+    free_topic_slots: list[int] = []
 
 
 class Lane:
@@ -140,15 +49,19 @@ class Lane:
         self._settings = settings
         self._assignments = assignments
         self._now = -inf
-        self._terms = TermWeights(lang.weights("idf"))
+        self._terms = TermWeights(lang.weights("idf"), settings.detector.name_weight)
         self._neighbours = Neighbours(settings)
-        self._profiles = Profiles(
-            countries.load(lang.model("countries") if settings.profiles else None), settings.detector
+        self._vectoriser = Vectoriser(
+            self._terms, countries.load(lang.model("countries") if settings.profiles else None)
         )
-        self._registry = Registry(self._profiles, self._neighbours)
+        self._traffic = Traffic()
+        self._topics = topics = Topics(settings.detector, assignments)
+        self._stories = topics.story_profiles
+        self._registry = registry = Registry(topics, self._neighbours)
         names = NameReader(str(recogniser), lang) if recogniser and settings.entities else None
-        self._lifecycle = Lifecycle(self._registry, self._profiles, self._terms, names, lang, settings)
-        self._revisions = Revisions(self._registry, self._profiles, self._terms, self._lifecycle, assignments)
+        opening = Opening(topics, self._traffic, settings)
+        self._lifecycle = Lifecycle(registry, topics, opening, self._terms, names, lang, settings)
+        self._revisions = Revisions(registry, topics, self._vectoriser, self._lifecycle, assignments)
 
     def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
         """Returns the reports that this causes, each with its time."""
@@ -175,12 +88,14 @@ class Lane:
         return LaneState(
             arrays={name: np.ascontiguousarray(array).view(np.uint8).data for name, array in self._arrays().items()},
             ring=self._neighbours.ring,
-            traffic=self._profiles.traffic,
+            traffic=self._traffic,
             stories=list(self._registry),
             free_slots=self._registry.free_slots,
             now=self._now,
             waiting=list(self._lifecycle.waiting),
             deleted=self._revisions.deleted,
+            topics=list(self._topics.by_slot.values()),
+            free_topic_slots=self._topics.free_slots,
         )
 
     def restore(self, state: LaneState) -> None:
@@ -189,17 +104,33 @@ class Lane:
         for name in arrays.keys() & state.arrays.keys():
             arrays[name][:] = np.frombuffer(state.arrays[name], arrays[name].dtype).reshape(arrays[name].shape)
         self._neighbours.ring = state.ring
-        if self._neighbours.arrays.keys() - state.arrays.keys():
+        if self._neighbours.tables_name not in state.arrays:
             self._neighbours.reindex()
-        self._profiles.traffic = state.traffic
+        self._traffic.posts, self._traffic.time, self._traffic.density = astuple(state.traffic)
         self._revisions.deleted = state.deleted
         self._now = state.now
         self._lifecycle.advance(state.now)  # with no stories yet, this only sets the window
         self._registry.restore(state.stories, state.free_slots)
-        self._lifecycle.waiting = {slot: self._registry[slot] for slot in state.waiting}
+        self._lifecycle.restore(state.waiting)
+        if state.topics is None:
+            self._add_topics(state)
+        else:
+            self._topics.by_slot = {topic.slot: topic for topic in state.topics}
+            self._topics.free_slots = state.free_topic_slots
+
+    def _add_topics(self, state: LaneState) -> None:
+        """Before format 3, a story had no topic, and tallied only countries."""
+        if "countries" in state.arrays:
+            tallies = self._stories.arrays["places"][:, 0]
+            tallies[:] = np.frombuffer(state.arrays["countries"], np.int32).reshape(tallies.shape)
+        for story in state.stories:
+            story.topic_id = story.id
+            if not story.closed:
+                self._topics.adopt(story)
 
     def _arrays(self) -> dict[str, Records]:
-        return self._terms.arrays | self._neighbours.arrays | self._profiles.arrays
+        of_topics = {f"topic_{name}": array for name, array in self._topics.profiles.arrays.items() if array.size}
+        return self._terms.arrays | self._neighbours.arrays | self._stories.arrays | of_topics
 
     def _add(self, item: NewsPost, now: float) -> None:
         post, registry = item.post, self._registry
@@ -217,10 +148,13 @@ class Lane:
         if story is None:
             return
         if self._assignments:
-            self._assignments.assign(post.id, story.id)
+            self._assignments.assign(post.id, story.id, reaction=item.role == "reaction")
+        story.has_news |= item.role == "news"
         self._lifecycle.count_post(story, post)
-        if self._settings.merging and story.size >= story.merge_check_size:
-            story = self._merge_converged(story, now)
+        if self._settings.merging:
+            self._merge_topics(self._topics.of(story), now)
+            if story.size >= story.merge_check_size:
+                story = self._merge_stories(story, now)
         self._lifecycle.grew(story, now)
 
     def _place(self, item: NewsPost, now: float) -> Story | None:
@@ -229,56 +163,69 @@ class Lane:
         parent = registry.latest_version(parent) if (parent := post.parent) else None
         home = registry.homes[parent] if parent and not registry.homes[parent].closed else None
         if parent and home and post.repost_of:
-            member = replace(home.members[parent], post=post)
+            member = replace(home.members[parent], post=post, copy=True)
             if not member.comment:
-                self._profiles.add(home.slot, *vector_of(member), member.news, now)
+                self._topics.add(home, self._vectoriser.of_member(member), now)
             return registry.admit(home, member, now)
         if item.terms and item.role != "follower":
-            terms = terms_array(item.terms)
-            weights = self._terms.weigh(terms)
-            self._profiles.traffic.count(now)
-            story = (
-                self._reported_in(home, item, terms, weights, now) if home else self._match(item, terms, weights, now)
-            )
+            vector = self._vectoriser.of_post(item)
+            self._traffic.count(now)
+            story = self._reported_in(home, item, vector, now) if home else self._match(item, vector, now)
             if story:
-                self._profiles.add(story.slot, terms, weights, item.news, now)
-                report = Member(post, item.terms, item.style, tuple(weights.tolist()), item.news, False)
-                return registry.admit(story, report, now)
+                self._topics.add(story, vector, now)
+                weights = tuple(vector.weights.tolist())
+                member = Member(post, item.terms, item.style, weights, item.news, False, item.gravity, vector.copy)
+                return registry.admit(story, member, now)
         if home is None:
             return None
         return registry.admit(home, Member(post, item.terms, item.style, (), item.news, comment=True), now)
 
-    def _reported_in(self, home: Story, item: NewsPost, terms: Ints, weights: Floats, now: float) -> Story | None:
+    def _reported_in(self, home: Story, item: NewsPost, vector: Vector, now: float) -> Story | None:
         """A reply or quote is more than a comment if it reads like news, and would have joined by its words."""
         newslike = item.news is None or item.news >= REPORTING_REPLY
-        return home if newslike and self._profiles.best_for_post(terms, weights, item.news, now) == home.slot else None
+        return home if newslike and self._best(self._stories, vector, now) == home.slot else None
 
-    def _match(self, item: NewsPost, terms: Ints, weights: Floats, now: float) -> Story | None:
-        """A post joins its nearest neighbour's story, or the story whose profile fits, or starts its own."""
-        neighbour = self._neighbours.add(item.post.id, terms, weights)
-        if neighbour is not None and not self._profiles.is_abroad(
-            terms, (home := self._registry.homes[neighbour]).slot
-        ):
-            return home
-        if (
-            self._settings.profiles
-            and (slot := self._profiles.best_for_post(terms, weights, item.news, now)) is not None
-        ):
+    def _match(self, item: NewsPost, vector: Vector, now: float) -> Story | None:
+        """A post joins a neighbour's story, or the story that it fits, or starts one in the topic that it fits."""
+        if story := self._neighbours_story(item.post, vector):
+            return story
+        if (slot := self._best(self._stories, vector, now)) is not None:
             return self._registry[slot]
-        if item.role == "news":
-            return self._registry.start(self._story_id(item.post), now)
-        self._neighbours.forget(item.post.id)
-        return None
+        topic = self._best(self._topics.profiles, vector, now)
+        if item.role == "reaction" and not self._settings.profiles:
+            self._neighbours.forget(item.post.id)
+            return None
+        return self._registry.start(self._story_id(item.post), topic, now)
 
-    def _merge_converged(self, story: Story, now: float) -> Story:
-        """Returns the survivor: an opened story before an unopened one, then the older."""
-        while (slot := self._profiles.best_for_story(story.slot)) is not None:
-            story, other = sorted((story, self._registry[slot]), key=lambda s: (not s.revision, s.started, s.id))
-            self._lifecycle.merging(other, story, now)
-            self._registry.merge(story, other, now)
-            if self._assignments:
-                self._assignments.merge(other.id, story.id)
-        story.merge_check_size = story.size + story.size // 8 + 1
+    def _neighbours_story(self, post: Post, vector: Vector) -> Story | None:
+        """That of a post which this one nearly copies, or shares a link with."""
+        original = self._neighbours.add(post.id, vector.terms, vector.weights)
+        sharer = None
+        if self._settings.profiles and post.links:
+            sharer = self._neighbours.add_link(post.links[0], vector.terms, vector.weights)
+        neighbour = original or sharer
+        if neighbour is None:
+            return None
+        story = self._registry.homes[neighbour]
+        if self._stories.is_elsewhere(vector, story.slot):
+            return None
+        vector.copy = self._settings.profiles and original is not None
+        return story
+
+    def _best(self, profiles: Profiles, vector: Vector, now: float) -> int | None:
+        return profiles.best_for_post(vector, now, self._traffic.density) if self._settings.profiles else None
+
+    def _merge_topics(self, topic: Topic, now: float) -> None:
+        for slot in self._topics.merge_converged(topic, self._traffic.density):
+            self._lifecycle.revised(self._registry[slot], now)
+
+    def _merge_stories(self, story: Story, now: float) -> Story:
+        """Returns the survivor: the first to open, or else the older."""
+        while (slot := self._stories.best_to_merge(story.slot, self._traffic.density)) is not None:
+            pair = story, self._registry[slot]
+            story, other = sorted(pair, key=lambda it: (not it.revision, it.opened_at, it.started, it.id))
+            self._lifecycle.merge(other, story, now)
+        story.merge_check_size = story.size * 9 // 8 + 1
         return story
 
     def _story_id(self, first: Post) -> str:

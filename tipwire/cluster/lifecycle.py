@@ -1,65 +1,43 @@
 """When a story opens, updates and closes, and what is said of it."""
 
-from datetime import timedelta
-from heapq import nlargest
-from itertools import islice, zip_longest
+from heapq import heappop, heappush
+from math import ceil
 
 from tipwire.cluster.copies import source_sizes
 from tipwire.cluster.entities import NameReader, leading
-from tipwire.cluster.opening import reads_like_news
-from tipwire.cluster.profiles import Profiles
+from tipwire.cluster.opening import Opening
 from tipwire.cluster.registry import Registry
+from tipwire.cluster.sample import first_post, posts_per_hour, sample
 from tipwire.cluster.story import Story
+from tipwire.cluster.topics import Topics
 from tipwire.cluster.vectors import TermWeights
 from tipwire.core.events import EventType
-from tipwire.core.messages import SAMPLE, Member, StoryCluster
+from tipwire.core.messages import StoryCluster
 from tipwire.core.posts import Post
 from tipwire.core.settings import Settings
-from tipwire.language import Language, timeline
+from tipwire.language import Language
 
-# Which of a story's posts go with a report of it.
-
-
-EARLIEST, CENTRAL, DEVELOPMENTS = 20, 12, 16
-KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
-
-
-def first_post(members: list[Member], centroid: dict[int, float]) -> Member | None:
-    """A cluster may have begun with chatter, long before the story and with at most one of its key terms."""
-    key = set(islice(centroid, KEY_TERMS))
-    for member, later in zip_longest(members, members[1:]):
-        soon_followed = not later or later.post.created_at - member.post.created_at < LONG_BEFORE
-        if soon_followed or len(key.intersection(member.terms)) > 1:
-            return member
-    return None
-
-
-def worth_keeping(older: list[Member], centroid: dict[int, float], language: Language) -> list[Member]:
-    """Of the posts before the newest: the earliest, the closest to the centroid and the latest developments."""
-    reports = (member for member in older if member.post.text and not member.comment)
-    central = nlargest(CENTRAL, reports, key=lambda member: member.cosine(centroid))
-    steps = [step.member for step in timeline.steps(older, centroid, language)][-DEVELOPMENTS:]
-    kept = {member.post.id for member in (*older[:EARLIEST], *central, *steps)}
-    return [member for member in older if member.post.id in kept]
-
-
-REPEAT_AUTHORS = 3  # times MIN_UNIQUES
+SETTLING_SECONDS = 600  # a cluster that is quiet for this long is no burst
+RECOUNT_GROWTH = 1.1  # sources are costly to count, so a story that has grown by less keeps its figure
 
 
 class Lifecycle:
-    """Follows a lane's clock through its windows, and puts reports in `outbox`."""
+    """Follows a lane's clock through its windows, and puts what is to be published in `outbox`."""
 
     def __init__(
         self,
         registry: Registry,
-        profiles: Profiles,
+        topics: Topics,
+        opening: Opening,
         terms: TermWeights,
         names: NameReader | None,
         language: Language,
         settings: Settings,
     ) -> None:
         self._registry = registry
-        self._profiles = profiles
+        self._topics = topics
+        self._profiles = topics.story_profiles
+        self._opening = opening
         self._terms = terms
         self._names = names
         self._language = language
@@ -67,7 +45,15 @@ class Lifecycle:
         self._length = settings.window_size_in_seconds
         self._enter(-(1 << 62))
         self.waiting: dict[int, Story] = {}  # by slot: the stories to look at when this window ends
+        self._due: list[tuple[int, str, int, int]] = []  # a heap: window, id, slot and revision of each lagging story
+        self._lagging: set[tuple[str, int]] = set()  # their ids and revisions
         self.outbox: list[tuple[float, StoryCluster]] = []
+
+    def restore(self, waiting: list[int]) -> None:
+        self.waiting = {slot: self._registry[slot] for slot in waiting}
+        for story in self._registry:
+            if story.revision and not story.closed and story.size > story.reported_size:
+                self._schedule(story)
 
     def _enter(self, window: int) -> None:
         self.window, self.window_end = window, float((window + 1) * self._length)
@@ -76,19 +62,21 @@ class Lifecycle:
         """End every window before the one that `now` is in, skipping those in which nothing falls due."""
         target = int(now // self._length)
         while self.window < target:
+            self._fold_settled()
             if self.waiting:
                 self._review_waiting()
+            self._update_lagging()
             quiet_since = self.window_end - self._settings.quiet_windows * self._length
             for story in self._registry.idle_since(quiet_since):
                 self.close(story, self.window_end)
             following = self.window + 1
-            self._enter(following if self.waiting or following == target else min([target, *self._next_closings()]))
+            self._enter(following if self.waiting or following == target else min([target, *self._next_due()]))
 
     def finish(self) -> None:
         self._review_waiting()
         for story in self._registry:
             if story.revision and (story.revised or not story.closed):
-                self._report(story, "closed", self.window_end)
+                self._publish(story, "closed", self.window_end)
 
     def count_post(self, story: Story, post: Post) -> None:
         if story.revision:
@@ -98,6 +86,8 @@ class Lifecycle:
         story.added_in_window += 1
 
     def grew(self, story: Story, now: float) -> None:
+        if story.revision:
+            self._schedule(story)
         if story.revision or self._settings.open_at_window_end:
             self.waiting[story.slot] = story
         elif self._qualifies(story):
@@ -109,23 +99,36 @@ class Lifecycle:
         elif story.revision:
             story.revised, self.waiting[story.slot] = True, story
 
-    def merging(self, story: Story, into: Story, now: float) -> None:
+    def merge(self, story: Story, into: Story, now: float) -> None:
         self.waiting.pop(story.slot, None)
         if story.revision:
-            self._report(story, "merged", now, merged_into=into.id)
+            self._publish(story, "merged", now, merged_into=into.id)
             into.revised = True
+        elif into.revision:
+            for member in story.members.values():
+                into.hear(member.post, self._language)
+        self._registry.merge(into, story, now)
 
     def close(self, story: Story, at: float) -> None:
         self.waiting.pop(story.slot, None)
         if not story.revision:
             self._registry.discard(story)
             return
-        self._report(story, "closed", at)
+        self._publish(story, "closed", at)
         self._registry.retire(story)
         for forgotten in self._registry.overflow():
             if self.waiting.pop(forgotten.slot, None):
-                self._report(forgotten, "closed", at)
+                self._publish(forgotten, "closed", at)
             self._registry.discard(forgotten)
+
+    def _fold_settled(self) -> None:
+        """A cluster that does not burst is no story of its own, but may be a detail of one."""
+        for cluster in self._registry.settling(self.window_end - SETTLING_SECONDS):
+            if self._settings.merging and self._topics.of(cluster).id:
+                slot = self._profiles.best_to_fold(cluster.slot)
+                if slot is not None:
+                    self.merge(cluster, self._registry[slot], self.window_end)
+                    self.grew(self._registry[slot], self.window_end)
 
     def _review_waiting(self) -> None:
         waiting, self.waiting, end = self.waiting, {}, self.window_end
@@ -135,14 +138,32 @@ class Lifecycle:
                     self._open(story, end)
             elif story.revised or self._grew_materially(story):
                 if end - story.reported_at >= self._length:
-                    self._report(story, "closed" if story.closed else "updated", end)
+                    self._publish(story, "closed" if story.closed else "updated", end)
                 else:
                     story.revised, self.waiting[story.slot] = True, story
 
-    def _next_closings(self) -> list[int]:
-        """The windows at whose ends the longest idle stories are due to close."""
+    def _schedule(self, story: Story) -> None:
+        """A story with new posts is published within UPDATE_WINDOWS of its last event, however few they are."""
+        if (story.id, story.revision) not in self._lagging:
+            self._lagging.add((story.id, story.revision))
+            window = int(story.reported_at // self._length) + self._settings.update_windows - 1
+            heappush(self._due, (max(window, self.window), story.id, story.slot, story.revision))
+
+    def _update_lagging(self) -> None:
+        while self._due and self._due[0][0] <= self.window:
+            _, story_id, slot, revision = heappop(self._due)
+            if (story_id, revision) in self._lagging:
+                self.waiting.pop(slot, None)
+                self._publish(self._registry[slot], "updated", self.window_end)
+
+    def _next_due(self) -> list[int]:
+        """The windows at whose ends the next update, settling and closings are due."""
         quiet = self._settings.quiet_windows
-        return [int(story.last_seen // self._length) + quiet for story in self._registry.longest_idle()]
+        windows = [int(story.last_seen // self._length) + quiet for story in self._registry.longest_idle()]
+        windows += [window for window, *_ in self._due[:1]]
+        if cluster := self._registry.next_to_settle():
+            windows.append(int((cluster.last_seen + SETTLING_SECONDS) // self._length))
+        return [max(window, self.window + 1) for window in windows]
 
     def _grew_materially(self, story: Story) -> bool:
         return story.size >= story.reported_size * (1 + self._settings.update_growth) and self._lively(story)
@@ -153,55 +174,59 @@ class Lifecycle:
     def _qualifies(self, story: Story) -> bool:
         if (
             len(story.reporters) < self._settings.min_uniques
+            or not story.has_news
             or story.size < story.open_check_size
             or not self._lively(story)
         ):
             return False
-        story.open_check_size = story.size + story.size // 32  # what follows reads every post
-        return reads_like_news(story, self._settings) and not self._may_be_repeat(story)
-
-    def _may_be_repeat(self, story: Story) -> bool:
-        """A story that nearly merges with an opened one waits for more authors, in case it does."""
-        if not self._settings.merging or len(story.reporters) >= REPEAT_AUTHORS * self._settings.min_uniques:
-            return False
-        similar = self._profiles.best_for_story(story.slot, self._settings.detector.open_repeat_slack)
-        return similar is not None and self._registry[similar].revision > 0
+        story.open_check_size = story.size + story.size // 32
+        return self._opening.qualifies(story)
 
     def _open(self, story: Story, at: float) -> None:
         for member in story.members.values():
             story.hear(member.post, self._language)
-        self._report(story, "opened", at)
+        story.opened_at = at
+        self._topics.open(story, at)
+        self._publish(story, "opened", at)
         self._registry.open(story)
 
-    def _report(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
+    def _publish(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
         centroid = self._profiles.centroid(story.slot)
+        members = list(story.members.values())
+        self._read_names(story, kind, centroid)
+        if not story.closed:
+            story.topic_id = self._topics.of(story).id
+            story.novelty = round(min(self._profiles.novelty(story.slot), 1), 3)
+        if kind != "updated" or story.revised or story.size >= story.source_check_size:
+            story.sources = story.estimate(source_sizes(members))
+            story.source_check_size = ceil(story.size * RECOUNT_GROWTH)
+        first = first_post(members, centroid)
+        chosen = sample(story, members, centroid, self._language)
+        self._lagging.discard((story.id, story.revision))
+        story.published(at, [first, *chosen] if first else chosen)
+        cluster = StoryCluster(
+            type=kind,
+            story_id=story.id,
+            topic_id=story.topic_id,
+            revision=story.revision,
+            first_seen=min(first.post.created_at.timestamp(), at) if first else story.started,
+            posts=story.size,
+            authors=story.estimate(story.author_sizes()),
+            sources=story.sources,
+            posts_per_hour=posts_per_hour(members, at),
+            novelty=story.novelty,
+            entities=[name.entity for name in story.names],
+            merged_into=merged_into,
+            centroid=centroid,
+            first=first,
+            sample=chosen,
+            post_ids=story.listed[:],
+        )
+        self.outbox.append((at, cluster))
+
+    def _read_names(self, story: Story, kind: EventType, centroid: dict[int, float]) -> None:
         if self._names and kind in ("opened", "updated") and story.size >= story.name_check_size:
             names = self._names.read(story, centroid)
             self._terms.learn_names([term for name in names for term in name.terms])
             story.names += names
         story.names = leading(story.names, centroid)
-        story.revision += 1
-        story.reported_at, story.reported_size, story.revised = at, story.size, False
-        members = list(story.members.values())
-        first, older, newest = (
-            first_post(members, centroid),
-            worth_keeping(members[:-SAMPLE], centroid, self._language),
-            members[-SAMPLE:],
-        )
-        story.reported = [member.post.id for member in (first, *older, *newest) if member]
-        report = StoryCluster(
-            type=kind,
-            story_id=story.id,
-            revision=story.revision,
-            first_seen=min(first.post.created_at.timestamp(), at) if first else story.started,
-            posts=story.size,
-            authors=story.estimate(story.author_sizes()),
-            sources=story.estimate(source_sizes(members)),
-            entities=[name.entity for name in story.names],
-            merged_into=merged_into,
-            centroid=centroid,
-            first=first,
-            older=older,
-            newest=newest,
-        )
-        self.outbox.append((at, report))

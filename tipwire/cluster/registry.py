@@ -5,38 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from tipwire.cluster.neighbours import Neighbours
-from tipwire.cluster.profiles import CAPACITY, Profiles
+from tipwire.cluster.profiles import CAPACITY
 from tipwire.cluster.story import Story
+from tipwire.cluster.topics import Topics
 from tipwire.core.messages import Member
 from tipwire.core.posts import Post
-
-# The held posts of each account, so that a purge costs one look-up.
-
-
-class AuthorIndex:
-    def __init__(self, posts: Iterable[Post]) -> None:
-        self._posts: dict[str, dict[str, None]] = {}
-        for post in posts:
-            self.add(post)
-
-    def posts_of(self, author: str) -> list[str]:
-        """Its own, and the reposts that name it as their writer. Sorted, so that a restore changes nothing."""
-        return sorted(self._posts.get(author, ()))
-
-    def add(self, post: Post) -> None:
-        for account in _accounts(post):
-            self._posts.setdefault(account, {})[post.id] = None
-
-    def remove(self, post: Post) -> None:
-        for account in _accounts(post):
-            del self._posts[account][post.id]
-            if not self._posts[account]:
-                del self._posts[account]
-
-
-def _accounts(post: Post) -> set[str]:
-    return {post.author, post.writer} if post.repost_user else {post.author}
-
 
 MAX_HELD_BY_STORY = 1000
 TRIM_STEP = 64
@@ -46,12 +19,14 @@ OPENED_PATIENCE = 100  # when room runs out, an opened story may be idle this ma
 
 
 class Registry:
-    def __init__(self, profiles: Profiles, neighbours: Neighbours) -> None:
-        self._profiles = profiles
+    def __init__(self, topics: Topics, neighbours: Neighbours) -> None:
+        self._topics = topics
+        self._profiles = topics.story_profiles
         self._neighbours = neighbours
         self._unopened: OrderedDict[int, Story] = OrderedDict()  # by slot, the longest idle first
         self._opened: OrderedDict[int, Story] = OrderedDict()
         self._closed: OrderedDict[int, Story] = OrderedDict()
+        self._unsettled: OrderedDict[int, Story] = OrderedDict()  # those of the unopened that may yet burst
         self._held_closed = 0
         self.copies: dict[str, dict[str, None]] = {}  # the held reposts and edits of each post
         self._edits: dict[str, str] = {}  # and of those, the edit
@@ -71,21 +46,44 @@ class Registry:
         self.free_slots = free_slots
         for story in stories:
             self._queue(story)[story.slot] = story
+            if not story.settled:
+                self._unsettled[story.slot] = story
             for member in story.members.values():
                 self._index(member.post, story)
 
-    def start(self, story_id: str, now: float) -> Story:
-        story = Story(story_id, self.free_slots.pop(), now, now)
+    def start(self, story_id: str, topic: int | None, now: float) -> Story:
+        story = Story(story_id, self.free_slots.pop(), now, now, has_news=False)
+        self._topics.enter(story, topic)
         self._unopened[story.slot] = story
         return story
 
     def open(self, story: Story) -> None:
         self._opened[story.slot] = self._unopened.pop(story.slot)
+        self._settle(story)
 
     def _touch(self, story: Story, now: float) -> None:
         """Move a live story to the back of the queue for closing."""
         story.last_seen = now
-        (self._opened if story.revision else self._unopened).move_to_end(story.slot)
+        if story.revision:
+            self._opened.move_to_end(story.slot)
+        else:
+            story.settled = False
+            self._unopened.move_to_end(story.slot)
+            self._unsettled[story.slot] = story
+            self._unsettled.move_to_end(story.slot)
+
+    def _settle(self, story: Story) -> None:
+        story.settled = True
+        self._unsettled.pop(story.slot, None)
+
+    def settling(self, moment: float) -> Iterator[Story]:
+        """Yields each unopened story once, when it was last seen before this moment."""
+        while (story := self.next_to_settle()) and story.last_seen < moment:
+            self._settle(story)
+            yield story
+
+    def next_to_settle(self) -> Story | None:
+        return next(iter(self._unsettled.values()), None)
 
     def admit(self, story: Story, member: Member, now: float) -> Story:
         story.hold(member)
@@ -118,7 +116,7 @@ class Registry:
     def merge(self, story: Story, other: Story, now: float) -> None:
         story.absorb(other)
         self.homes |= dict.fromkeys(other.members, story)
-        self._profiles.merge(story.slot, other.slot)
+        self._topics.merge_stories(story, other)
         self._vacate(other)
         self._trim(story, MAX_HELD_BY_STORY)
         self._touch(story, now)
@@ -131,6 +129,7 @@ class Registry:
     def retire(self, story: Story) -> None:
         """Keep a closed story where deletions find it, and new posts do not."""
         self._closed[story.slot] = self._opened.pop(story.slot)
+        self._topics.leave(story)
         story.closed = True
         self._held_closed += len(story.members)
         self._profiles.hide(story.slot)
@@ -209,5 +208,35 @@ class Registry:
 
     def _vacate(self, story: Story) -> None:
         del self._queue(story)[story.slot]
+        self._settle(story)
+        if not story.closed:
+            self._topics.leave(story)
         self._profiles.clear(story.slot)
         self.free_slots.append(story.slot)
+
+
+class AuthorIndex:
+    """The held posts of each account, so that a purge costs one look-up."""
+
+    def __init__(self, posts: Iterable[Post]) -> None:
+        self._posts: dict[str, dict[str, None]] = {}
+        for post in posts:
+            self.add(post)
+
+    def posts_of(self, author: str) -> list[str]:
+        """Its own, and the reposts that name it as their writer. Sorted, so that a restore changes nothing."""
+        return sorted(self._posts.get(author, ()))
+
+    def add(self, post: Post) -> None:
+        for account in _accounts(post):
+            self._posts.setdefault(account, {})[post.id] = None
+
+    def remove(self, post: Post) -> None:
+        for account in _accounts(post):
+            del self._posts[account][post.id]
+            if not self._posts[account]:
+                del self._posts[account]
+
+
+def _accounts(post: Post) -> set[str]:
+    return {post.author, post.writer} if post.repost_user else {post.author}

@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec import Struct, field
 
 from tipwire.core.events import Entity
-from tipwire.core.messages import SAMPLE, Member
+from tipwire.core.messages import LISTED, Member
 from tipwire.core.posts import Post
 from tipwire.language import Language
 from tipwire.language.claims import Toll
@@ -32,10 +32,17 @@ class Story(Struct, eq=False, gc=False):
     members: dict[str, Member] = {}  # by post id, oldest first
     released: int = 0  # posts that still count, but are no longer held
     reported: list[str] = []  # the last report's sample, which stays held so that it can be deleted
+    listed: list[str] = []  # the ids that it listed, which stay held too
     reporters: dict[str, int] = {}  # how many of the members each author wrote, comments aside
     names: list[Name] = []
+    settled: bool = True  # it has opened, or gone quiet and had its chance to fold into a story
+    has_news: bool = True  # reactions alone are no story
 
     revision: int = 0  # 0 until it opens
+    opened_at: float = 0.0
+    topic_id: str | None = None  # as last published
+    novelty: float = 1.0  # likewise
+    sources: int = 0  # likewise
     closed: bool = False  # it takes no more posts, but deletions still revise it
     reported_at: float = 0.0
     reported_size: int = 0
@@ -49,6 +56,7 @@ class Story(Struct, eq=False, gc=False):
     merge_check_size: int = 2
     open_check_size: int = 0
     name_check_size: int = 0
+    source_check_size: int = 0
 
     @property
     def size(self) -> int:
@@ -84,9 +92,11 @@ class Story(Struct, eq=False, gc=False):
     def absorb(self, other: "Story") -> None:
         self.insert(other.members.values())
         self.released += other.released
+        self.listed += other.listed
+        self.has_news |= other.has_news
         self.started = min(self.started, other.started)
         self.names += other.names
-        self.reported += other.reported
+        self.reported += other.reported or list(other.members)[-LISTED:]
         if other.window > self.window:
             self.window, self.added_in_window = other.window, 0
         if other.window == self.window:
@@ -102,10 +112,18 @@ class Story(Struct, eq=False, gc=False):
             if kind == "dead" and self.dead.hear(post.writer, count):
                 self.revised = True
 
+    def published(self, at: float, sample: list[Member]) -> None:
+        self.revision += 1
+        self.reported_at = at
+        self.reported_size = self.size
+        self.reported = list({member.post.id: None for member in sample})
+        self.listed = list(self.members)[-LISTED:]
+        self.revised = False
+
     def releasable(self) -> Iterator[str]:
         """The ids of the members that may be let go, oldest first: not the oldest, the newest or the reported."""
-        between = islice(self.members, 1, max(len(self.members) - SAMPLE, 1))
-        return filterfalse(set(self.reported).__contains__, between)
+        between = islice(self.members, 1, max(len(self.members) - LISTED, 1))
+        return filterfalse({*self.reported, *self.listed}.__contains__, between)
 
     def author_sizes(self) -> Collection[int]:
         """How many of the members each author wrote."""

@@ -1,24 +1,29 @@
-"""Sparse vectors, as an array of distinct terms and an array of their weights."""
+"""Sparse TF-IDF vectors, as an array of distinct terms and an array of their weights."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tipwire.core.compiled import Floats, Ints, Record, Records, kernel
-from tipwire.core.messages import TERMS, Member
+from tipwire.core.messages import TERMS
 from tipwire.models.linear import Weights
 
-Places = NDArray[np.uint8]  # by a term's low bits: its place in a vector, from 1
+Positions = NDArray[np.uint8]  # by a term's low bits: its place in a vector, from 1
 
 _LOW_BITS = (1 << 11) - 1
 _ABSENT, _SEVERAL = 0, 255
+CORPUS_SHARE = 0.5  # what a post of the fixed corpus counts for, against one of the stream
+SMOOTHING_POSTS, SMOOTHING_USES = 1000, 10  # added to the counts, so that a stream with no corpus starts evenly
+RAREST = 1e-5  # terms used less often than this weigh about the same
+MOST_USES = 0.005  # the stream counts up to this share, so that a story that floods it keeps its key terms
+LEAST_IDF = 0.1
+MEMORY = 1_000_000  # posts: then the stream's counts are halved and its names forgotten
+
+_TERM = np.dtype([("corpus", "f4"), ("stream", "f4"), ("name", "?")], align=True)
+_ALL = TERMS  # this row counts posts, where the others count the posts that use a term
 
 
 def terms_array(terms: tuple[int, ...]) -> Ints:
     return np.fromiter(terms, np.int32, len(terms))
-
-
-def vector_of(member: Member) -> tuple[Ints, Floats]:
-    return terms_array(member.terms), np.fromiter(member.weights, np.float32, len(member.weights))
 
 
 @kernel
@@ -31,47 +36,48 @@ def position(terms: Ints, term: int) -> int:
 
 
 @kernel
-def places_of(terms: Ints) -> Places:
+def positions_of(terms: Ints) -> Positions:
     """Made once for a vector that is compared with many, so that each comparison is one pass."""
-    places = np.zeros(_LOW_BITS + 1, np.uint8)
+    positions = np.zeros(_LOW_BITS + 1, np.uint8)
     for place in range(len(terms)):
         low = terms[place] & _LOW_BITS
-        places[low] = place + 1 if places[low] == _ABSENT else _SEVERAL
-    return places
+        positions[low] = place + 1 if positions[low] == _ABSENT else _SEVERAL
+    return positions
 
 
 @kernel
-def overlap(places: Places, terms: Ints, weights: Floats, other: Record) -> tuple[float, float]:
-    """The dot product of a vector and a stored post or profile, and the largest part of it that one term gives."""
+def overlap(
+    positions: Positions, terms: Ints, weights: Floats, other: Record, whole: Record, ownership: float
+) -> tuple[float, float]:
+    """The dot product of a vector and a stored post or profile, and the largest part of it that one term gives.
+
+    With `ownership`, a term counts by its share of the term's weight in the `whole`, to that power.
+    """
     total = strongest = 0.0
     for index in range(other["length"]):
         term = other["terms"][index]
-        mark = places[term & _LOW_BITS]
+        mark = positions[term & _LOW_BITS]
         if mark != _ABSENT:
             place = position(terms, term) if mark == _SEVERAL else mark - 1
             if place >= 0 and terms[place] == term:
                 part = weights[place] * other["weights"][index]
+                if ownership:
+                    part *= _share(other["weights"][index], whole, term) ** ownership
                 total, strongest = total + part, max(strongest, part)
     return total, strongest
 
 
-# How much each term weighs: its idf in a fixed corpus and the stream so far, raised if it is part of a name.
-
-
-CORPUS_SHARE = 0.5  # what a post of the fixed corpus counts for, against one of the stream
-SMOOTHING_POSTS, SMOOTHING_USES = 1000, 10  # added to the counts, so that a stream with no corpus starts evenly
-RAREST = 1e-5  # terms used less often than this weigh about the same
-MOST_USES = 0.005  # the stream counts up to this share, so that a story that floods it keeps its key terms
-LEAST_IDF = 0.1
-NAME_BOOST = 1.15
-MEMORY = 1_000_000  # posts: then the stream's counts are halved and its names forgotten
-
-_TERM = np.dtype([("corpus", "f4"), ("stream", "f4"), ("name", "?")], align=True)
-_ALL = TERMS  # this row counts posts, where the others count the posts that use a term
+@kernel
+def _share(weight: float, whole: Record, term: int) -> float:
+    place = position(whole["terms"][: whole["length"]], term)
+    return float(min(weight / whole["weights"][place], 1.0)) if place >= 0 else 1.0
 
 
 class TermWeights:
-    def __init__(self, corpus: Weights | None) -> None:
+    """A term's idf in a fixed corpus and the stream so far, raised if it is part of a name."""
+
+    def __init__(self, corpus: Weights | None, name_weight: float) -> None:
+        self._name_weight = float(name_weight)
         self._table = np.zeros(TERMS + 1, _TERM)
         if corpus:
             np.multiply(corpus.tokens[:TERMS], CORPUS_SHARE, out=self._table["corpus"][:TERMS])
@@ -81,7 +87,7 @@ class TermWeights:
     def weigh(self, terms: Ints) -> Floats:
         """A post's unit vector. The post then counts towards the idf of later ones."""
         weights = np.empty(len(terms), np.float32)  # numba is slow to hand back an array of its own
-        _weigh(self._table, terms, weights)
+        _weigh(self._table, self._name_weight, terms, weights)
         return weights
 
     def learn_names(self, terms: list[int]) -> None:
@@ -89,7 +95,7 @@ class TermWeights:
 
 
 @kernel
-def _weigh(table: Records, terms: Ints, weights: Floats) -> None:
+def _weigh(table: Records, name_weight: float, terms: Ints, weights: Floats) -> None:
     posts = table[_ALL]["corpus"] + table[_ALL]["stream"] + SMOOTHING_POSTS
     squares = 0.0
     for term in terms:  # in a loop of its own, the waits for memory overlap
@@ -97,7 +103,7 @@ def _weigh(table: Records, terms: Ints, weights: Floats) -> None:
     for place, term in enumerate(terms):
         entry = table[term]
         share = (entry["corpus"] + min(entry["stream"] - 1, MOST_USES * posts) + SMOOTHING_USES) / posts + RAREST
-        weights[place] = max(-np.log(share), LEAST_IDF) * (NAME_BOOST if entry["name"] else 1)
+        weights[place] = max(-np.log(share), LEAST_IDF) * (name_weight if entry["name"] else 1)
         squares += weights[place] ** 2
     for place in range(len(terms)):
         weights[place] /= np.sqrt(squares)

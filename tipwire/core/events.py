@@ -99,10 +99,12 @@ class StoryEvent(Struct, kw_only=True):
     schema: Literal[1] = 1
     type: EventType
     story_id: str
+    topic_id: str | None = None  # the id of the first story of its topic; None in an event from before topics
     revision: int
     lane: str
     at: datetime
     first_seen: datetime
+    last_post_at: datetime | None = None
     headline: Excerpt | None  # None once every post has been deleted
     alternatives: list[Excerpt]
     first_post: Excerpt | None

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from itertools import repeat
+from math import fsum
 from operator import mul
 from typing import Annotated, Generic, Literal, Protocol, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from tipwire.core.events import Entity, EventType, StoryEvent
 from tipwire.core.posts import Deletion, Post, Purge
@@ -13,8 +14,8 @@ from tipwire.core.posts import Deletion, Post, Purge
 TERMS = 1 << 20  # a token below this is the hash of a stem
 TOKENS = TERMS + (1 << 14)  # the rest are stop words and marks
 MAX_TERMS = 48  # a long post is matched by how it begins
-SAMPLE = 200  # the newest posts of a story that go with each report of it
-USUAL_NEWS = 0.7  # stands in for the news score in a language with no filter
+LISTED = 200  # the newest posts of a story, whose ids go with each event
+USUAL_NEWS, USUAL_GRAVITY = 0.5, 0.1  # stand in for the scores in a language with no models
 REPEAT_JACCARD = 0.6
 
 # Checked when a message is decoded, as the compiled kernels check nothing. Tuples of numbers, unlike
@@ -24,6 +25,7 @@ Seconds = Annotated[float, Meta(ge=-6.2e10, le=2.5e11)]
 Terms = Annotated[tuple[Annotated[int, Meta(ge=0, lt=TERMS)], ...], Meta(max_length=MAX_TERMS)]
 Style = tuple[Annotated[int, Meta(ge=TERMS, lt=TOKENS)], ...]  # the tokens of stop words and marks
 Score = Annotated[float, Meta(ge=0, le=1)]
+Role = Literal["news", "reaction", "follower"]  # a reaction starts no story, and a follower only joins its parent's
 
 Body = TypeVar("Body", covariant=True)
 
@@ -53,7 +55,8 @@ class NewsPost(Struct, gc=False, tag_field="kind", tag="news_post"):
     terms: Terms
     style: Style
     news: Score | None  # the filter's score from 0 to 1; None in a language with no filter
-    role: Literal["news", "reaction", "follower"]  # a reaction starts no story, and a follower only joins its parent's
+    role: Role
+    gravity: Score | None = None  # near 1 for a report of deaths or danger, and 0.5 for other hard news
 
     def __post_init__(self) -> None:
         if len(set(self.terms)) < len(self.terms):
@@ -69,6 +72,8 @@ class Member(Struct, gc=False):
     weights: tuple[float, ...]  # none for a comment
     news: Score | None
     comment: bool  # a reply or quote that is here only because its parent is
+    gravity: Score | None = None
+    copy: bool = False  # a repost, or close to an earlier post
 
     def cosine(self, centroid: dict[int, float]) -> float:
         return sum(map(mul, self.weights, map(centroid.get, self.terms, repeat(0.0))), 0.0)
@@ -77,6 +82,14 @@ class Member(Struct, gc=False):
         """Whether the two have so many terms in common that one adds nothing to the other."""
         shared = len(set(self.terms).intersection(other.terms))
         return shared >= REPEAT_JACCARD * (len(self.terms) + len(other.terms) - shared)
+
+
+def mean_scores(reports: list[Member]) -> tuple[float, float]:
+    """How much they read like news, and like grave news. Copies have no say, unless there is nothing else."""
+    originals = [member for member in reports if not member.copy] or reports
+    news = fsum([USUAL_NEWS if member.news is None else member.news for member in originals])
+    gravity = fsum([USUAL_GRAVITY if member.gravity is None else member.gravity for member in originals])
+    return news / len(originals), gravity / len(originals)
 
 
 class StoryCluster(Struct, kw_only=True):
@@ -93,8 +106,17 @@ class StoryCluster(Struct, kw_only=True):
     merged_into: str | None
     centroid: dict[int, float]  # the heaviest term first
     first: Member | None
-    older: list[Member]  # of the posts before the newest: the earliest, the most central and the developments
-    newest: list[Member]  # oldest first
+    sample: list[Member] = field(name="newest")  # oldest first: the earliest, central and newest, and the developments
+    older: list[Member] = []  # 0.2.0 sent the start of its sample here, and none of what follows
+    post_ids: list[str] = []
+    posts_per_hour: int = 0
+    topic_id: str | None = None
+    novelty: Score = 1.0  # how far its words are its own within its topic
+
+    def __post_init__(self) -> None:
+        if not self.post_ids:
+            self.post_ids = [member.post.id for member in self.sample]
+            self.sample, self.older = self.older + self.sample, []
 
 
 class StorySummary(Struct):

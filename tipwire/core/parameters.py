@@ -10,36 +10,56 @@ from msgspec import Meta, Struct
 Small = Annotated[float, Meta(ge=0, le=0.15)]
 Medium = Annotated[float, Meta(ge=0, le=0.5)]
 Large = Annotated[float, Meta(ge=0, le=1)]
-Hours = Annotated[float, Meta(ge=0.1, le=12)]
 
 
 class Parameters(Struct, frozen=True, kw_only=True):
+    name_weight: Annotated[float, Meta(ge=0, le=2)] = 1.05  # of a term that is part of a named entity
+
+    # In the bar for a post to join a story or a topic
+    join_idle: Medium = 0.085  # what has been idle draws fewer posts
+    join_chatter: Medium = 0.03  # the lower the post's news score, the more it needs
+
     # The bar for a post to join a story
-    post_bar: Medium = 0.167
-    post_one_word: Large = 0.31  # one shared word is weak evidence
-    post_idle: Medium = 0.07  # an idle story draws fewer posts
-    post_idle_hours: Hours = 1.7
-    post_story_size: Small = 0.014  # a large one shares words with anything
-    post_chatter: Medium = 0.094
-    post_density: Small = 0.02  # a busy stream has more chance matches
-    post_early_density: Small = 0.025
+    story_bar: Medium = 0.07
+    story_one_word: Annotated[float, Meta(ge=0, le=1.5)] = 1.0  # one shared word is weak evidence
+    story_size: Small = 0.012  # a large story shares words with anything
+    story_density: Small = 0.04  # a busy stream has more chance matches
+    story_ownership: Large = 0.5  # how far a word counts for less if the rest of the topic uses it too
+    story_link: Large = 0.2  # the whole bar, between two posts that share a link
 
     # The bar for two stories to merge
-    merge_bar: Medium = 0.04
-    merge_least_bar: Medium = 0.1
-    merge_one_word: Large = 0.165
-    merge_gap: Medium = 0.145
-    merge_gap_hours: Hours = 3.5
-    merge_smaller_size: Small = 0.031  # a splinter joins sooner than an equal does
-    merge_larger_size: Small = 0.012  # this one lowers the bar
-    merge_crowded_size: Small = 0.025
-    merge_uniformity: Medium = 0.17  # a story told in varied words, such as a match, has varied splinters
-    merge_news_gap: Medium = 0.17  # chatter stays out of news
-    merge_density: Small = 0.042
+    story_merge_bar: Medium = 0.18
+    story_merge_density: Medium = 0.1
+    story_fold_bar: Small = 0.02  # the whole bar, for a cluster that has gone quiet without opening
 
-    # What moves a cluster's mean news score, before that is held against MIN_STORY_NEWS
-    open_one_word: Large = 0.7  # off, if its posts have just one word in common
-    open_one_source: Medium = 0.25  # off
-    open_seven_sources: Medium = 0.055  # off
-    open_many_sources: Medium = 0.1  # on, from fourteen
-    open_repeat_slack: Medium = 0.14  # a cluster this close to merging with an opened story waits
+    # The bar for a post to join a topic
+    topic_bar: Medium = 0.11
+    topic_one_word: Large = 0.25
+    topic_size: Small = 0.012
+    topic_density: Small = 0.05
+    topic_elsewhere: Large = 0.75  # the post names another place; this also holds merging back
+
+    # The bar for two topics to merge
+    topic_merge_bar: Medium = 0.055
+    topic_merge_one_word: Large = 0.25
+    topic_merge_size: Small = 0.018  # of the smaller: a splinter joins sooner than an equal does
+    topic_merge_uniformity: Medium = 0.17  # a topic told in varied words, such as a match, has varied splinters
+    topic_merge_news_gap: Medium = 0.12  # chatter stays out of news
+    topic_merge_density: Small = 0.07
+    merge_gap: Medium = 0.11  # the time between them; this counts for stories too
+
+    # What is added to a cluster's mean news score, before that is held against MIN_STORY_NEWS
+    open_gravity: Large = 0.57
+    open_authors: Medium = 0.11
+    open_sources: Medium = 0.27
+    open_outlet: Small = 0.04  # it links to a known outlet
+    open_talk: Medium = 0.15  # the rest of its topic, if it is the first story there
+
+    # And what is taken off
+    open_doubt: Large = 0.24  # from every cluster
+    open_bots: Medium = 0.22
+    open_slow: Medium = 0.05  # the time that its latest posts took to come
+    open_follow_up: Medium = 0.05  # its topic has a story already
+    open_old_words: Large = 0.24  # and uses its words
+    open_repeat: Large = 0.67  # it nearly merges with what has opened, and may yet
+    open_repeat_slack: Medium = 0.235  # how near that is

@@ -1,12 +1,14 @@
 """What a source delivers: posts, deletions and purges, the same for every network and file format."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 Moment = Annotated[datetime, Meta(tz=True)]
+
+NEW_ACCOUNT = timedelta(days=30)
 
 _RETWEET = re.compile(r"RT @(\w+)")
 
@@ -67,6 +69,13 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
         if self.text.startswith("RT @") and (credit := _RETWEET.match(self.text)):
             return credit[1].lower()
         return self.repost_of or self.author
+
+    @property
+    def is_from_new_account(self) -> bool:
+        created = self.profile and self.profile.created_at
+        if not created:
+            return False
+        return timedelta(0) <= self.created_at - created.replace(tzinfo=created.tzinfo or UTC) < NEW_ACCOUNT
 
     @property
     def parent(self) -> str | None:

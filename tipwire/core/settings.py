@@ -28,8 +28,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     # filter
     min_tokens: Count = 2
     ignore: tuple[Word, ...] = ()
-    min_news_to_join: Share = 0.1
-    min_news_to_start: Share = 0.15
+    min_news_to_join: Share = 0.03
+    min_news_to_start: Share = 0.12
     # matching
     min_cossim_for_existing: Share = 0.8
     lsh_bits: Annotated[int, Meta(ge=1, le=16)] = 10
@@ -40,13 +40,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     merging: bool = True
     entities: bool = True
     # reporting
-    min_uniques: Annotated[int, Meta(ge=1, le=1000)] = 7
+    min_uniques: Annotated[int, Meta(ge=1, le=1000)] = 3
     min_entropy: Amount = 1.5
     min_tweets_in_slice: Count = 1
     min_story_news: Share = 0.5
     window_size_in_seconds: Positive = 60
     open_at_window_end: bool = False
     update_growth: Amount = 0.5
+    update_windows: Positive = 60
     quiet_windows: Positive = 1080
     detector: Parameters = Parameters()
     # summarizing

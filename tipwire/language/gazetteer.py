@@ -1,4 +1,4 @@
-"""The countries, regions and cities that tipwire knows, their names, and their file format."""
+"""The countries, regions and cities that tipwire knows, their file format, and how their names are found in text."""
 
 import gzip
 import re
@@ -18,6 +18,15 @@ from tipwire.models import GAZETTEER, SHIPPED
 FILE = SHIPPED / "en" / GAZETTEER
 BIG = 300_000  # people: such a place is widely known
 EARTH_KM = 6371
+LONGEST_TEXT = 400  # characters: a long post is read by how it begins
+
+_WORD = re.compile(
+    r" ?(?:https?:\S*|@\w+|&\w+;"
+    r"|([A-Z]\.(?:[A-Z]\.)+|[SFM]t\.|\w+|#\w+|[,.:;!?|()\"/]|(?<= )-))",
+)
+_ACCENT = re.compile("[\u0300-\u036f]")
+_HUMP = re.compile(r"[A-Z]+(?![a-z])|(?:Mc)?[A-Z]?[^\W\dA-Z_]+|\d+")
+_SLOGAN = re.compile(r"(pray(?:for|4))?(.+?)((?:earth)?quake|floods?|(?:bush|wild)?fires?|storm|attacks?|strong)?")
 
 
 class Site(Struct, array_like=True, gc=False):
@@ -93,20 +102,6 @@ def point(lat: float, lon: float) -> tuple[float, float, float]:
 def arc_km(chord: float) -> float:
     """The distance over the ground between two points that are this far apart in a straight line."""
     return 2 * EARTH_KM * asin(min(chord / 2, 1))
-
-
-# Cuts text into words that keep their case, and finds the gazetteer's names among them.
-
-
-LONGEST_TEXT = 400  # characters: a long post is read by how it begins
-
-_WORD = re.compile(
-    r" ?(?:https?:\S*|@\w+|&\w+;"
-    r"|([A-Z]\.(?:[A-Z]\.)+|[SFM]t\.|\w+|#\w+|[,.:;!?|()\"/]|(?<= )-))",
-)
-_ACCENT = re.compile("[\u0300-\u036f]")
-_HUMP = re.compile(r"[A-Z]+(?![a-z])|(?:Mc)?[A-Z]?[^\W\dA-Z_]+|\d+")
-_SLOGAN = re.compile(r"(pray(?:for|4))?(.+?)((?:earth)?quake|floods?|(?:bush|wild)?fires?|storm|attacks?|strong)?")
 
 
 def split(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finds the place names in one post, and how firmly its wording makes each a place."""
+"""Toponyms: the place names in a post, how firmly its wording makes each a place, and which site each one means."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -8,13 +8,12 @@ from msgspec import Struct
 
 from tipwire.language.gazetteer import BIG, Trust, gazetteer, spans, split
 
-# The words that show a name to be a place, or not one. They are in lower case, without accents.
-
 
 def _words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
+# The words that show a name to be a place, or not one. They are in lower case, without accents.
 COMPASS = "northern southern eastern western central north south east west northeast northwest southeast southwest"
 _BEFORE = {
     "en": f"in near across outside off throughout around downtown hits strikes shakes {COMPASS}",
@@ -97,6 +96,10 @@ CUED, BARE, ADJECTIVE = 1.0, 0.5, 0.25  # the weights of "in Peru", "Peru" and "
 MOST_BETWEEN = 2  # marks between a name and the one that holds it: a hashtag's end and a comma
 
 Toponym = tuple[str, str]  # a name, and the name that it is said to be within: "texas" in "Paris, Texas"; mostly empty
+LESSER = 0.1  # of its population, for a site under its second name
+SAME_REGION, SAME_COUNTRY = 1000, 15  # how far another name there multiplies a site's odds
+OBSCURE = 0.1  # the say of a name that may be no place: enough to sway another, too little to back its equal
+MOST_MEANINGS = 12
 
 
 @lru_cache(1 << 13)
@@ -190,15 +193,6 @@ class _Wording:
     def _is_prose(self) -> bool:
         """In A Headline, Capitals Say Little."""
         return sum(map(str.islower, self._words)) * 3 >= len(self._words)
-
-
-# Says which site each of a story's names means, by population and by the story's other names.
-
-
-LESSER = 0.1  # of its population, for a site under its second name
-SAME_REGION, SAME_COUNTRY = 1000, 15  # how far another name there multiplies a site's odds
-OBSCURE = 0.1  # the say of a name that may be no place: enough to sway another, too little to back its equal
-MOST_MEANINGS = 12
 
 
 class Reading(Struct, gc=False):

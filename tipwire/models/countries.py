@@ -1,4 +1,4 @@
-"""The names that point to one country, and their file format."""
+"""The names that point to one country, with the region and city where they give one, and their file format."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -10,54 +10,61 @@ from numpy.typing import NDArray
 from tipwire.core.compiled import kernel
 from tipwire.models.linear import opened
 
-FORMAT = 1
-NOWHERE, UNKNOWN = 0, -1  # a name of no one country, such as "Middle East"; no name at all
+FORMAT = 2
+LEVELS = 3  # country, region and city
+NOWHERE = 0  # at a level that a name does not give: "Middle East" gives none
 ALONE = -1  # stands for the first term of a name that has only one
 _FREE = -1
 
-Names = NDArray[np.int64]  # a hash table. An entry holds two terms, then its country's number in the lowest byte
+Names = NDArray[np.int64]  # a hash table. A row holds the key of two terms, then a number for each level
 
 
-def save(countries: Mapping[tuple[int, int], int], path: Path) -> None:
-    names = sorted(_key(*terms) | country for terms, country in countries.items())
-    np.savez_compressed(path, format=FORMAT, names=np.array(names, np.int64))
+def save(places: Mapping[tuple[int, int], tuple[int, ...]], path: Path) -> None:
+    rows = sorted((_key(*terms), *place) for terms, place in places.items())
+    np.savez_compressed(path, format=FORMAT, names=np.array(rows, np.int64))
 
 
 @cache
 def load(path: Path | None) -> Names:
     if path is None:
-        return _hashed(np.zeros(0, np.int64))
-    with opened(path, FORMAT) as saved:
-        return _hashed(saved["names"].astype(np.int64).ravel())
+        return _hashed(np.zeros((0, 1 + LEVELS), np.int64))
+    with opened(path, 1, FORMAT) as saved:
+        names = saved["names"].astype(np.int64)
+        if saved["format"] == 1:  # a key, with its country in the lowest byte
+            names = np.column_stack([names >> 8, names & 255, 0 * names, 0 * names])
+        return _hashed(names.reshape(-1, 1 + LEVELS))
 
 
 @kernel
-def country_of(names: Names, first: int, last: int) -> int:
-    entry = names[_place(names, _key(first, last))]
-    return UNKNOWN if entry == _FREE else int(entry & 255)
+def row_of(names: Names, first: int, last: int) -> int:
+    """The row of the name with these terms, or -1."""
+    row = _probe(names, _key(first, last))
+    return -1 if names[row, 0] == _FREE else row
 
 
 @kernel
-def _hashed(entries: NDArray[np.int64]) -> Names:
+def _hashed(rows: NDArray[np.int64]) -> Names:
     size = 1
-    while size <= 4 * len(entries):
+    while size <= 2 * len(rows):
         size *= 2
-    names = np.full(size, _FREE, np.int64)
-    for entry in entries:
-        names[_place(names, entry)] = entry
+    names = np.full((size, 1 + LEVELS), _FREE, np.int64)
+    for row in range(len(rows)):
+        free = _probe(names, rows[row, 0])
+        for column in range(1 + LEVELS):
+            names[free, column] = rows[row, column]
     return names
 
 
 @kernel
-def _place(names: Names, key: int) -> int:
+def _probe(names: Names, key: int) -> int:
     """Where the key stands, or would. Its terms are hashes already."""
     mask = len(names) - 1
-    place = (key >> 8 ^ key >> 28) & mask
-    while names[place] != _FREE and names[place] >> 8 != key >> 8:
-        place = (place + 1) & mask
-    return place
+    row = (key ^ key >> 20) & mask
+    while names[row, 0] != _FREE and names[row, 0] != key:
+        row = (row + 1) & mask
+    return row
 
 
 @kernel
 def _key(first: int, last: int) -> int:
-    return ((first + 1) << 20 | last) << 8
+    return (first + 1) << 20 | last

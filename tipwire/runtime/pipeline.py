@@ -15,7 +15,7 @@ from tipwire.runtime.steps import Steps
 
 if TYPE_CHECKING:
     from tipwire.cluster import Cluster
-    from tipwire.cluster.lane import Assignments
+    from tipwire.cluster.assignments import Assignments
 
 TWEETS, STORIES = "tweets", "breaking-stories"  # the first topic and the last
 
@@ -65,7 +65,7 @@ class Pipeline:
         if self._assignments:
             self._assignments.enter(posts)
         messages: Sequence[Message[Any]] = batch
-        with _collection_paused():
+        with collection_paused():
             for name, stage in self._stages.items():
                 messages = stage.process(messages)
                 if name == "filter":
@@ -82,7 +82,7 @@ class Pipeline:
 
 
 @contextmanager
-def _collection_paused() -> Iterator[None]:
+def collection_paused() -> Iterator[None]:
     """The stages make many lists and no cycles, so collecting within a batch takes time and finds nothing."""
     enabled = gc.isenabled()
     gc.disable()

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tipwire.cluster.lane import Assignments
+from tipwire.cluster.assignments import Assignments
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message, Raw
@@ -59,11 +59,18 @@ class Replay:
 
     def assignments(self) -> dict[str, str | None]:
         """Each post's story after all merges, unopened clusters included. Runs what is left of the replay."""
+        return self._finished().stories()
+
+    def topics(self) -> dict[str, str | None]:
+        """Each post's topic, likewise. A reaction may be in a topic, but in none of its stories."""
+        return self._finished().topics()
+
+    def _finished(self) -> Assignments:
         if self._assignments is None:
             raise TipwireError("assignments are kept only for a replay made with assignments=True")
         for _ in self:
             pass
-        return self._assignments.assignments()
+        return self._assignments
 
     def _run(self, batches: Iterable[list[Message[Raw]]]) -> Iterator[StoryEvent]:
         for batch in batches:

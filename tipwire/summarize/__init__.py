@@ -1,9 +1,11 @@
-"""The summarize stage: picks the posts and links that stand for a story."""
+"""The summarize stage: turns a cluster of posts into a story event."""
 
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from tipwire.core.events import Credibility, Development, Entity, Excerpt, Link, StoryEvent
 from tipwire.core.messages import Member, Message, StoryCluster, StorySummary, lane_language
@@ -14,10 +16,59 @@ from tipwire.summarize.category import category, untipped
 from tipwire.summarize.headline import by_wording, representatives
 from tipwire.summarize.sentiment import crowd_sentiment
 
-# The links that a story's authors share most.
+MAX_DEVELOPMENTS = 8
+ALTERNATIVES = 3
+LINKS = 3
 
-
+_KEPT_LONGEST = ("first", "denial", "toll", "name", "detail")
 _links_in = lru_cache(1 << 13)(tokens.links)  # the same posts come with every update
+
+
+class Summarize:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def process(self, batch: Iterable[Message[StoryCluster]]) -> list[Message[StorySummary]]:
+        return [Message(message.lane, message.seq, message.at, self._summary(message)) for message in batch]
+
+    def _summary(self, message: Message[StoryCluster]) -> StorySummary:
+        story, settings = message.body, self._settings
+        lang = language(lane_language(message.lane), settings)
+        sample = story.sample
+        wordings = by_wording(sample)
+        best = representatives(wordings, story.centroid, 1 + ALTERNATIVES, lang, plain=settings.plain_headline)
+        beat = category(untipped(story.centroid, wordings), lang)
+        severity = urgency.severity(sample, story.sources, beat, lang)
+        event = StoryEvent(
+            type=story.type,
+            story_id=story.story_id,
+            topic_id=story.topic_id or story.story_id,
+            revision=story.revision,
+            lane=message.lane,
+            at=datetime.fromtimestamp(message.at, UTC),
+            first_seen=datetime.fromtimestamp(story.first_seen, UTC),
+            last_post_at=sample[-1].post.created_at if sample else None,
+            headline=Excerpt.of(best[0].post) if best else None,
+            alternatives=[Excerpt.of(member.post) for member in best[1:]],
+            first_post=Excerpt.of(story.first.post) if story.first else None,
+            developments=developments(story.first, sample, story.centroid, story.entities, lang) if story.first else [],
+            links=most_shared(sample, LINKS),
+            post_ids=story.post_ids,
+            posts=story.posts,
+            authors=story.authors,
+            sources=story.sources,
+            posts_per_hour=story.posts_per_hour,
+            rank=urgency.rank(story, severity, message.at),
+            severity=severity,
+            category=beat,
+            entities=story.entities,
+            merged_into=story.merged_into,
+            place=place.locate(sample, story.entities, lang.code),
+            reach=reach.reach(sample),
+            sentiment=crowd_sentiment(sample, lang),
+            credibility=Credibility(),
+        )
+        return StorySummary(event, [replace(member, weights=()) for member in sample])
 
 
 def most_shared(members: list[Member], count: int) -> list[Link]:
@@ -25,13 +76,6 @@ def most_shared(members: list[Member], count: int) -> list[Link]:
     posts = [member.post for member in members]
     shares = {(url, post.author): url for post in posts for url in post.links or _links_in(post.text)}
     return [Link(*shared) for shared in Counter(shares.values()).most_common()[:count]]
-
-
-# A story's short timeline.
-
-
-MAX_DEVELOPMENTS = 8
-_KEPT_LONGEST = ("first", "denial", "toll", "name", "detail")
 
 
 def developments(
@@ -53,55 +97,3 @@ def developments(
             told += " " + post.text.lower()
     kept = sorted(range(len(found)), key=lambda place: (_KEPT_LONGEST.index(found[place].kind), -place))
     return [found[place] for place in sorted(kept[:MAX_DEVELOPMENTS])]
-
-
-# Turns a cluster of posts into a story event.
-
-
-ALTERNATIVES = 3
-LINKS = 3
-
-
-class Summarize:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-
-    def process(self, batch: Iterable[Message[StoryCluster]]) -> list[Message[StorySummary]]:
-        return [Message(message.lane, message.seq, message.at, self._summary(message)) for message in batch]
-
-    def _summary(self, message: Message[StoryCluster]) -> StorySummary:
-        story, settings = message.body, self._settings
-        lang = language(lane_language(message.lane), settings)
-        sample = story.older + story.newest
-        wordings = by_wording(sample)
-        best = representatives(wordings, story.centroid, 1 + ALTERNATIVES, lang, plain=settings.plain_headline)
-        growth = urgency.posts_per_hour(story, message.at)
-        beat = category(untipped(story.centroid, wordings), lang)
-        event = StoryEvent(
-            type=story.type,
-            story_id=story.story_id,
-            revision=story.revision,
-            lane=message.lane,
-            at=datetime.fromtimestamp(message.at, UTC),
-            first_seen=datetime.fromtimestamp(story.first_seen, UTC),
-            headline=Excerpt.of(best[0].post) if best else None,
-            alternatives=[Excerpt.of(member.post) for member in best[1:]],
-            first_post=Excerpt.of(story.first.post) if story.first else None,
-            developments=developments(story.first, sample, story.centroid, story.entities, lang) if story.first else [],
-            links=most_shared(sample, LINKS),
-            post_ids=[member.post.id for member in story.newest],
-            posts=story.posts,
-            authors=story.authors,
-            sources=story.sources,
-            posts_per_hour=growth,
-            rank=urgency.rank(sample, story.sources, growth),
-            severity=urgency.severity(sample, story.sources, beat, lang),
-            category=beat,
-            entities=story.entities,
-            merged_into=story.merged_into,
-            place=place.locate(sample, story.entities, lang.code),
-            reach=reach.reach(sample),
-            sentiment=crowd_sentiment(sample, lang),
-            credibility=Credibility(),
-        )
-        return StorySummary(event, [Member(it.post, it.terms, it.style, (), it.news, it.comment) for it in sample])

@@ -1,33 +1,31 @@
-"""How fast a story grows, how it ranks against others, and how grave it is."""
+"""How a story ranks against others, and how grave it is."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
-from math import fsum, log2
+from math import log2, sqrt
 
 from tipwire.core.events import Category, Severity
-from tipwire.core.messages import SAMPLE, USUAL_NEWS, Member, StoryCluster
+from tipwire.core.messages import Member, StoryCluster, mean_scores
 from tipwire.core.posts import Post
 from tipwire.language import Language
 from tipwire.language.claims import Toll
 
-RECENT_SECONDS = 900
+LEAST_WEIGHT = 0.05
+TOLL_WEIGHTS = {"low": 0.0, "medium": 0.0, "high": 0.3, "critical": 0.8}
+FRESH_SECONDS = 6 * 3600
 MANY_SOURCES = 50
 MANY_VICTIMS = 10
 TOLL_SHARE = 0.15  # of its writers
 
 
-def posts_per_hour(story: StoryCluster, now: float) -> int:
-    """Over the last quarter of an hour, or as much of it as the newest posts cover."""
-    since = datetime.fromtimestamp(now - RECENT_SECONDS, UTC)
-    recent = [member for member in story.newest if member.post.created_at > since]
-    span = max(now - recent[0].post.created_at.timestamp(), 1) if len(recent) == SAMPLE else RECENT_SECONDS
-    return round(len(recent) * 3600 / span)
-
-
-def rank(sample: list[Member], sources: int, growth: int) -> float:
-    """Newsworthiness, times the logarithms of sources and growth, so that no one of them decides alone."""
-    scores = [USUAL_NEWS if member.news is None else member.news for member in sample if not member.comment]
-    return round(fsum(scores) / (len(scores) or 1) * log2(1 + sources) * log2(2 + growth), 1)
+def rank(story: StoryCluster, severity: Severity, now: float) -> float:
+    """What happened counts for more than how many talk of it, and what is new for more than what is known."""
+    reports = [member for member in story.sample if not member.comment]
+    news, gravity = mean_scores(reports) if reports else (0.0, 0.0)
+    weight = LEAST_WEIGHT + gravity + TOLL_WEIGHTS[severity]
+    backing = sqrt(log2(1 + story.sources) * log2(4 + story.posts_per_hour))
+    freshness = 0.5 + 0.5 / (1 + max(now - story.first_seen, 0) / FRESH_SECONDS)
+    novelty = 0.5 + 0.5 * story.novelty
+    return round(10 * news * weight * backing * freshness * novelty, 1)
 
 
 def severity(sample: list[Member], sources: int, category: Category | None, language: Language) -> Severity:

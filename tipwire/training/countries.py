@@ -2,52 +2,89 @@
 
 from collections import Counter
 from collections.abc import Container, Iterator
+from functools import cache
 from pathlib import Path
 
 from tipwire.language import language
-from tipwire.language.gazetteer import BIG, Site, Trust, gazetteer, key
+from tipwire.language.gazetteer import Trust, distance_km, gazetteer, key
 from tipwire.language.tokens import terms_of
 from tipwire.models import countries
 from tipwire.training.corpora import Corpora
 
 DOMINANT = 5  # a name's largest place has this many times the people of any abroad
-HUGE = 2_000_000  # people: such a place owns its name, though others bear it
+KNOWN = 100_000  # people
+METROPOLIS_KM = 40
+LARGE = 150_000  # people: such a place owns its name, though others bear it
 OTHER_SHARE = 0.5
 SHORT = {"uk", "usa", "uae", "nyc"}
 SPELLINGS = {"U.S.": "US", "Türkiye": "TR"}  # that the gazetteer's keys do not give
 
 
 def train(corpora: Corpora, path: Path) -> None:
-    """A name counts by its last two terms. Countries are numbered from 1, and the largest place keeps a name."""
-    numbers = {code: number for number, code in enumerate(sorted(gazetteer().countries), 1)}
-    places = sorted(_places(), key=lambda place: place[1].population if place[1] else 0)
-    named = {name: site and site.country for name, site in places} | SPELLINGS
+    """A name counts by its last two terms, and the largest place keeps a name."""
+    known = gazetteer()
+    places = sorted(_places(), key=lambda place: known.sites[place[1]].population if place[1] is not None else 0)
+    named = dict(places) | {name: known.countries[code] for name, code in SPELLINGS.items()}
     ordinary, table = _ordinary_terms(corpora, named), {}
-    for name, country in named.items():
+    for name, site in named.items():
         terms = terms_of(language("en").tokenise(name))
         if len(terms) > 1 or (terms and " " not in name and (terms[0] not in ordinary or name in SPELLINGS)):
             first, last = [countries.ALONE, *terms][-2:]
-            table[first, last] = numbers.get(country or "", countries.NOWHERE)
+            table[first, last] = (countries.NOWHERE,) * countries.LEVELS if site is None else _levels(site)
     countries.save(table, path)
 
 
-def _places() -> Iterator[tuple[str, Site | None]]:
+def _levels(number: int) -> tuple[int, ...]:
+    """The numbers of a site's country, region and city, each from 1."""
+    known = gazetteer()
+    site = known.sites[number]
+    country = sorted(known.countries).index(site.country) + 1
+    if site.kind == "country":
+        return country, countries.NOWHERE, countries.NOWHERE
+    if site.kind == "city":
+        number = _metropolis(number)
+    regions = [held for held in known.lineage(number) if known.sites[held].kind == "region"]
+    region = regions[-1] + 1 if regions else countries.NOWHERE
+    return country, region, number + 1 if site.kind == "city" else countries.NOWHERE
+
+
+@cache
+def _metropolis(number: int) -> int:
+    """The largest city nearby, so that Brooklyn is in New York."""
+    sites, city = gazetteer().sites, gazetteer().sites[number]
+    near = (other for other in _cities(city.country) if distance_km(city.lat, city.lon, sites[other]) < METROPOLIS_KM)
+    return next(near, number)
+
+
+@cache
+def _cities(country: str) -> list[int]:
+    """The largest first."""
+    sites = gazetteer().sites
+    cities = [number for number, site in enumerate(sites) if site.country == country and site.kind == "city"]
+    return sorted(cities, key=lambda number: -sites[number].population)
+
+
+def _places() -> Iterator[tuple[str, int | None]]:
     """The names of well-known places and their people, and those of no place that contain one."""
     known = gazetteer()
     for name, entry in known.names.items():
-        sites = [known.sites[number] for number in (*entry.sites, *(entry.lesser if not entry.sites else ()))]
-        if not sites:
+        numbers = entry.sites or entry.lesser
+        if not numbers:
             yield name, None
-        elif (site := _dominant(sites)) and (len(name) > 3 or name in SHORT):
-            least = Trust.PLAIN if site.population >= HUGE or " " in name else Trust.DEMONYM
+        elif (number := _dominant(numbers)) is not None and (len(name) > 3 or name in SHORT):
+            least = Trust.PLAIN if known.sites[number].population >= LARGE or " " in name else Trust.DEMONYM
             if entry.trust >= least:
-                yield name, site
+                yield name, number
 
 
-def _dominant(sites: list[Site]) -> Site | None:
-    top = max(sites, key=lambda site: site.population)
-    rivalled = any(DOMINANT * site.population > top.population for site in sites if site.country != top.country)
-    return top if (top.population >= BIG or top.kind == "country") and not rivalled else None
+def _dominant(numbers: tuple[int, ...]) -> int | None:
+    sites = gazetteer().sites
+    number = max(numbers, key=lambda number: sites[number].population)
+    top = sites[number]
+    rivals = [sites[other] for other in numbers if sites[other].country != top.country]
+    if any(DOMINANT * rival.population > top.population for rival in rivals):
+        return None
+    return number if top.population >= KNOWN or top.kind == "country" else None
 
 
 def _ordinary_terms(corpora: Corpora, places: Container[str]) -> set[int]:

@@ -19,7 +19,7 @@ from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score
 
 from tipwire.classify.model import SIGNALS, Head, Model, judge
 from tipwire.classify.signals import TYPICAL, Readers, claim_tokens, reply_tokens, signals, values
-from tipwire.core.messages import MAX_TERMS, SAMPLE, TOKENS, Member
+from tipwire.core.messages import LISTED, MAX_TERMS, TOKENS, Member
 from tipwire.core.posts import Post, Profile
 from tipwire.fakenews.trainer import calibration_error
 from tipwire.language import language
@@ -138,7 +138,7 @@ def _sample(row: dict[str, Any]) -> list[Member]:
     source = row["source"]
     early = [reply for reply in row["replies"] if 0 <= reply["timestamp"] - source["timestamp"] <= FIRST_HOUR]
     early.sort(key=lambda reply: reply["timestamp"])
-    return [_member(source, None), *(_member(reply, source["id_str"]) for reply in early[-SAMPLE:])]
+    return [_member(source, None), *(_member(reply, source["id_str"]) for reply in early[-LISTED:])]
 
 
 def _member(tweet: dict[str, Any], parent: str | None) -> Member:

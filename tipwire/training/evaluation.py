@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from statistics import fmean, harmonic_mean, median
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
@@ -25,10 +25,15 @@ from tipwire.runtime.replay import Replay
 
 ALERTABLE_POSTS = 10  # an event with fewer need not be found
 LAST_TIMELY_POST = 30
+EARLY_POSTS = 5
 GRACE = timedelta(minutes=1)
 
 _ID_NAMES = ("id", "postid", "tweetid", "idstr", "statusid")
 _EVENT_NAMES = ("event", "eventid", "label", "story", "topic")
+
+_GROUP_NAMES = ("group",)
+
+Level = Literal["story", "topic"]
 
 
 def evaluate(paths: Paths, labels: str | os.PathLike[str], **options: Any) -> dict[str, float | None]:
@@ -41,14 +46,15 @@ class Alert(NamedTuple):
     at: datetime
     post_ids: list[str]
     headline_id: str | None = None
+    topic_id: str | None = None
 
     @staticmethod
     def of_event(event: StoryEvent) -> "Alert":
-        return Alert(event.at, event.post_ids, event.headline.post_id if event.headline else None)
+        return Alert(event.at, event.post_ids, event.headline.post_id if event.headline else None, event.topic_id)
 
     @staticmethod
     def of_cluster(message: Message[StoryCluster]) -> "Alert":
-        return Alert(datetime.fromtimestamp(message.at, UTC), [member.post.id for member in message.body.newest])
+        return Alert(datetime.fromtimestamp(message.at, UTC), message.body.post_ids, None, message.body.topic_id)
 
 
 class LabelledStream:
@@ -90,8 +96,10 @@ class Evaluation:
         *,
         columns: Mapping[str, str] | None = None,
         report: ReadStats | None = None,
+        level: Level = "story",
         **options: Any,
     ) -> None:
+        self._level = checked_level(level)
         self.stream = LabelledStream(paths, labels, columns, report)
         self.run = Replay(self.stream.records, assignments=True, report=self.stream.report, **options)
         self._alerts: list[Alert] = []
@@ -104,12 +112,32 @@ class Evaluation:
     def scores(self) -> dict[str, float | None]:
         for event in self.run:
             self.note(event)
-        stories = self.run.assignments()
-        if not stories:
+        clusters = self.run.topics() if self._level == "topic" else self.run.assignments()
+        if not clusters:
             raise TipwireError("no post was replayed: check --lang and --track")
         events = self.stream.events
-        scores = score_clusters(events, stories) | score_alerts(events, self.stream.times, self._alerts)
+        scores = score_clusters(events, clusters) | score_alerts(
+            events, self.stream.times, alerts_at(self._level, self._alerts)
+        )
+        if self._level == "topic":
+            scores["stories"] = len(self._alerts)
         return {name: None if value is None else round(value, 3) for name, value in scores.items()}
+
+
+def checked_level(level: str) -> Level:
+    if level not in ("story", "topic"):
+        raise TipwireError(f"--level is story or topic, not {level!r}")
+    return "story" if level == "story" else "topic"
+
+
+def alerts_at(level: Level, opened: list[Alert]) -> list[Alert]:
+    """At the level of topics, only the first story of each is an alert."""
+    if level == "story":
+        return opened
+    firsts: dict[str | None, Alert] = {}
+    for alert in opened:
+        firsts.setdefault(alert.topic_id, alert)
+    return list(firsts.values())
 
 
 def score_clusters(labels: Mapping[str, str], stories: Mapping[str, str | None]) -> dict[str, float]:
@@ -167,6 +195,7 @@ def score_alerts(
         "alert_f1": None if recall is None else float(harmonic_mean([useful, recall])),
         "alerts_per_event": len(true) / len(found_at) if true else None,
         "median_posts_to_alert": median(waits) if waits else None,
+        "early": sum(wait <= EARLY_POSTS for wait in waits) / len(histories) if histories else None,
         "headline_on_topic": _mean(on_topic),
     }
 
@@ -193,6 +222,22 @@ def read_labels(path: str | os.PathLike[str]) -> dict[str, str]:
     return labels
 
 
+def read_groups(path: str | os.PathLike[str]) -> dict[str, str]:
+    """The group of each event, from labels that have been read once and that have a column for it."""
+    groups: dict[str, str] = {}
+    with opened(path) as stream:
+        for _, record in records(stream, (*_ID_NAMES, *_EVENT_NAMES)):
+            if not isinstance(record, str):
+                named = [_value(value) for name, value in record.items() if plain(name) in _GROUP_NAMES]
+                if any(named):
+                    groups[_event(record)] = named[0].casefold()
+    return groups
+
+
+def _event(record: Mapping[str, Any]) -> str:
+    return normalize("NFKC", label(_value(record.get(_columns(tuple(record))[1])))).casefold()
+
+
 def rounded_id(unmatched: Collection[str]) -> str | None:
     """One of the ids that match no post, if their last digits show that a spreadsheet is the cause."""
     zeroed = sorted(filter(values.is_zeroed, unmatched))
@@ -208,7 +253,7 @@ def _add(record: Mapping[str, Any], labels: dict[str, str]) -> str | None:
         return None
     if not (post := values.unwrapped(given)):
         return values.rounded(given)
-    event = normalize("NFKC", label(event)).casefold()
+    event = _event(record)
     if labels.setdefault(post, event) != event:
         return f"post {post} is in two events, {shown(labels[post])} and {shown(event)}"
     return None

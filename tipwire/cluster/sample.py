@@ -1,0 +1,69 @@
+"""Which of a story's posts go with it to the later stages. The sample is small, so that a large story costs no more."""
+
+from bisect import bisect_right
+from datetime import UTC, datetime, timedelta
+from heapq import nlargest
+from itertools import islice, pairwise
+from operator import attrgetter
+
+from tipwire.cluster.story import Story
+from tipwire.core.messages import LISTED, Member
+from tipwire.language import Language, timeline
+
+NEWEST_REPORTS, NEWEST_COPIES = 32, 12  # and the comments among the listed posts
+EARLIEST, CENTRAL, DEVELOPMENTS = 6, 8, 16
+KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
+PACE_SECONDS = 900
+
+_TIME = attrgetter("post.created_at")
+
+
+def first_post(members: list[Member], centroid: dict[int, float]) -> Member | None:
+    """A cluster may have begun with chatter, long before the story and with at most one of its key terms."""
+    key = set(islice(centroid, KEY_TERMS))
+    for member, later in pairwise(members):
+        soon_followed = later.post.created_at - member.post.created_at < LONG_BEFORE
+        if soon_followed or len(key.intersection(member.terms)) > 1:
+            return member
+    return members[-1] if members else None
+
+
+def sample(story: Story, members: list[Member], centroid: dict[int, float], language: Language) -> list[Member]:
+    """Oldest first. It is drawn from the last sample and the posts since, unless the story has lost some."""
+    if len(members) <= NEWEST_REPORTS + EARLIEST + CENTRAL:
+        return members
+    newest = _newest(members[-LISTED:])
+    since = members[-max(story.size - story.reported_size, 1) :]
+    pool = {member.post.id: member for member in map(story.members.get, story.reported) if member}
+    if len(pool) < len(story.reported):
+        since = members
+    pool |= {member.post.id: member for member in since}
+    older = sorted([member for post_id, member in pool.items() if post_id not in newest], key=_TIME)
+    return sorted([*_worth_keeping(older, centroid, language), *newest.values()], key=_TIME)
+
+
+def posts_per_hour(members: list[Member], now: float) -> int:
+    """Over the last quarter of an hour, or as much of it as the listed posts cover."""
+    since = datetime.fromtimestamp(now - PACE_SECONDS, UTC)
+    listed = members[-LISTED:]
+    recent = len(listed) - bisect_right(listed, since, key=_TIME)
+    span = max(now - listed[0].post.created_at.timestamp(), 1) if recent == LISTED else PACE_SECONDS
+    return round(recent * 3600 / span)
+
+
+def _newest(listed: list[Member]) -> dict[str, Member]:
+    """Copies do not crowd out the reports in their own words."""
+    originals = [member for member in listed if not member.comment and not member.copy]
+    copies = [member for member in listed if not member.comment and member.copy]
+    comments = [member for member in listed if member.comment]
+    chosen = originals[-NEWEST_REPORTS:] + copies[-NEWEST_COPIES:] + comments
+    return {member.post.id: member for member in chosen}
+
+
+def _worth_keeping(older: list[Member], centroid: dict[int, float], language: Language) -> list[Member]:
+    """The earliest, the closest to the centroid and the latest developments."""
+    reports = (member for member in older if member.post.text and not member.comment and not member.copy)
+    central = nlargest(CENTRAL, reports, key=lambda member: member.cosine(centroid))
+    steps = [step.member for step in timeline.steps(older, centroid, language)][-DEVELOPMENTS:]
+    kept = {member.post.id for member in (*older[:EARLIEST], *central, *steps)}
+    return [member for member in older if member.post.id in kept]
