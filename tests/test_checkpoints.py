@@ -155,6 +155,8 @@ def test_a_warm_cluster_worker_has_nothing_left_to_load_or_compile():
     """Even if its own settings would never open a story."""
     script = """
 import gc, numba, spacy, tipwire
+from msgspec.structs import replace
+from tests import synthetic
 from tipwire.runtime.kafka.recovery import warm_up
 
 def kernels():
@@ -163,6 +165,7 @@ def kernels():
 warm_up(tipwire.Settings(min_uniques=1000, min_story_news=1))
 before, spacy.load = kernels(), None
 run = tipwire.Replay([*tipwire.read_posts(tipwire.DEMO)], settings={"QUIET_WINDOWS": 20})
-print(before > 0, any(run), len(list(run)) > 0, kernels() - before)
+day = tipwire.Replay([replace(post, links=("https://example.org/",)) for post, event in synthetic.day(2, 12) if event])
+print(before > 0, any(run), bool(list(run) and list(day)), kernels() - before)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["True", "True", "True", "0"]

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from functools import cache
 from itertools import pairwise
 
@@ -11,11 +12,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.streams import FERRY, post, posts, varied
-from tipwire import DEMO, Post, Settings, TipwireError, load_settings, read_posts
+from tests.streams import FERRY, RATES, deletion, post, posts, varied
+from tests.synthetic import day
+from tipwire import DEMO, Deletion, Post, Settings, TipwireError, load_settings, read_posts
 from tipwire.classify import Classify
 from tipwire.cluster import Cluster, registry
+from tipwire.cluster.profiles import Profiles
 from tipwire.cluster.snapshot import unpack
+from tipwire.cluster.topics import Topics
 from tipwire.core.messages import Filtered, Message, Raw, StoryCluster, StorySummary
 from tipwire.filter import Filter
 from tipwire.ingest.feed import Feed
@@ -85,6 +89,69 @@ def test_restarting_equals_never_stopping(name, preset, shares):
         stage = restarted(name, stage, preset)
         output += stage.process(batch)
     assert output == expected
+
+
+def eventful_messages():
+    """A day's reports, of which some share a link and some are deleted later."""
+    records = []
+    for number, (report, event) in enumerate([pair for pair in day(seed=2, events=12) if pair[1]], 1):
+        links = (f"https://example.org/{event}",) if number % 7 == 0 else ()
+        records.append(msgspec.structs.replace(report, links=links))
+        if number % 25 == 0:
+            records.append(Deletion(records[-15].id))
+    return Filter(Settings()).process(Feed("test", "en", 60).messages(records))
+
+
+def watched(monkeypatch, owner, name, calls):
+    original = getattr(owner, name)
+
+    def noted(*arguments):
+        calls.append((name, result := original(*arguments)))
+        return result
+
+    monkeypatch.setattr(owner, name, noted)
+
+
+def test_a_snapshot_may_fall_on_either_side_of_a_fold_a_topic_merge_or_an_hourly_update(monkeypatch):
+    messages, calls, places = eventful_messages(), [], defaultdict(list)
+    watched(monkeypatch, Profiles, "best_to_fold", calls)
+    watched(monkeypatch, Topics, "_merge", calls)
+    stage, expected, reported = Cluster(Settings()), [], {}
+    for place, message in enumerate(messages):
+        for report in stage.process([message]):
+            expected.append(report)
+            story = report.body
+            if story.type == "updated" and report.at - reported[story.story_id] > 3540:
+                places["hourly update"].append(place)
+            if story.type == "opened" and story.topic_id != story.story_id:
+                places["follow-up"].append(place)
+            reported[story.story_id] = report.at
+        if any(name == "best_to_fold" and slot is not None for name, slot in calls):
+            places["fold"].append(place)
+        if ("_merge", None) in calls:
+            places["topic merge"].append(place)
+        calls.clear()
+    assert places.keys() >= {"hourly update", "fold", "topic merge"}
+
+    bounds = {place + side for found in places.values() for place in found[:: len(found) // 3 + 1] for side in (0, 1)}
+    stage, output = Cluster(Settings()), []
+    for start, end in pairwise(sorted({0, *bounds, len(messages)})):
+        stage = restarted("cluster", stage, "default")
+        output += stage.process(messages[start:end])
+    assert output == expected
+
+
+def test_a_snapshot_keeps_the_update_that_is_due_after_a_post_and_a_deletion():
+    stream = posts(FERRY[5:] * 2)
+    stream += [post(FERRY[5], 20), deletion(stream[1], 21), post(RATES[0], 500)]
+    hasty = Settings(update_windows=1, min_uniques=10, min_story_news=0)
+    messages = Filter(hasty).process(Feed("test", "en", 60).messages(stream))
+    expected = Cluster(hasty).process(messages)
+    for cut in range(9, len(messages)):
+        before, after = Cluster(hasty), Cluster(hasty)
+        output = before.process(messages[:cut])
+        after.restore(before.snapshot())
+        assert output + after.process(messages[cut:]) == expected
 
 
 @every_stage

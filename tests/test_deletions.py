@@ -17,7 +17,7 @@ from tipwire.ingest.feed import Feed
 def test_a_deleted_post_leaves_its_story_at_the_next_update():
     stream = posts(FERRY)
     doomed = next(item for item in stream if item.id == run(stream)[-1].headline.post_id)
-    updated = run([*stream, deletion(doomed, 200), post(RATES[0], 400)])[1]
+    updated = run([*stream, deletion(doomed, 200), post(RATES[0], 400)], min_uniques=7)[1]
     assert (updated.type, seconds(updated), updated.posts, updated.authors) == ("updated", 240, 9, 9)
     assert doomed.text not in repr(updated)
 
@@ -68,7 +68,7 @@ def test_a_closed_story_is_revised_and_stays_closed(dated):
     stream = posts(FERRY)
     notice = deletion(stream[0], 5000) if dated else Deletion(stream[0].id)
     late_reply = post("oh no", 4000, reply_to=stream[1].id)
-    _, closed, revised = run([*stream, late_reply, notice], quiet_windows=10)
+    _, closed, revised = run([*stream, late_reply, notice], quiet_windows=10, min_uniques=7)
     assert (closed.type, closed.posts, revised.type, revised.posts, revised.revision) == ("closed", 10, "closed", 9, 3)
     assert FERRY[0] in repr(closed)
     assert FERRY[0] not in repr(revised)

@@ -34,8 +34,8 @@ def test_only_the_seven_classic_names_work_without_a_prefix(monkeypatch):
         ({"ignore": "flood, japan airlines"}, "single words"),
         ({"ignore": "@wire"}, "single words"),
         ({"tipwire": {"min_uniques": 3}}, "top of the file"),
-        ({"detector": {"post_bra": 0.2}}, "did you mean DETECTOR_POST_BAR"),
-        ({"detector.post_bar": 7}, "DETECTOR_POST_BAR cannot be 7"),
+        ({"detector": {"post_bra": 0.2}}, "did you mean DETECTOR_STORY_BAR"),
+        ({"detector.story_bar": 7}, "DETECTOR_STORY_BAR cannot be 7"),
         ({"window_size_in_seconds": 0}, ">= 1"),
     ],
 )
@@ -70,13 +70,13 @@ def test_the_manual_gives_every_setting_and_its_values():
 
 
 def test_each_layer_changes_only_the_parameters_that_it_names(tmp_path, monkeypatch):
-    (config := tmp_path / "tuned.toml").write_text("[Detector]\npost_bar = 0.3\nmerge_bar = 0.3\nMERGE_GAP = 0.3")
-    monkeypatch.setenv("TIPWIRE_DETECTOR_MERGE_BAR", "0.2")
+    (config := tmp_path / "tuned.toml").write_text("[Detector]\nstory_bar = 0.3\nstory_merge_bar = 0.3\nMERGE_GAP = 0.3")
+    monkeypatch.setenv("TIPWIRE_DETECTOR_STORY_MERGE_BAR", "0.2")
     settings = load_settings(config=config, overrides={"detector.merge_gap": "0.1"})
-    assert settings.detector == Parameters(post_bar=0.3, merge_bar=0.2, merge_gap=0.1)
+    assert settings.detector == Parameters(story_bar=0.3, story_merge_bar=0.2, merge_gap=0.1)
 
 
 def test_settings_written_as_toml_read_back_the_same(tmp_path):
-    settings = load_settings("classic", overrides={"model_folder": 'C:\\my "models"', "detector": {"post_bar": 0.25}})
+    settings = load_settings("classic", overrides={"model_folder": 'C:\\my "models"', "detector": {"story_bar": 0.25}})
     (config := tmp_path / "out.toml").write_text(as_toml(settings), encoding="utf-8")
     assert load_settings(config=config) == settings

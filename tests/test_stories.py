@@ -12,11 +12,12 @@ from tipwire.training.evaluation import read_labels
 CHATTER = "omg i love my cat so much she is sleeping on my pillow lol"
 
 
-def test_a_story_opens_at_its_seventh_author_and_closes_at_the_end():
+@pytest.mark.parametrize("authors", [3, 7])
+def test_clear_news_opens_at_the_least_number_of_authors_and_closes_at_the_end(authors):
     stream = posts(FERRY)
-    opened, closed = run(stream)
-    assert (opened.type, opened.revision, seconds(opened)) == ("opened", 1, 6)
-    assert (opened.posts, opened.authors, opened.sources) == (7, 7, 7)
+    opened, closed = run(stream, min_uniques=authors)
+    assert (opened.type, opened.revision, seconds(opened)) == ("opened", 1, authors - 1)
+    assert (opened.posts, opened.authors, opened.sources) == (authors, authors, authors)
     assert (closed.type, closed.revision, closed.story_id) == ("closed", 2, opened.story_id)
     assert closed.post_ids == [item.id for item in stream]
     assert closed.first_seen == stream[0].created_at
@@ -137,12 +138,13 @@ def test_copied_chatter_and_giveaways_are_not_news(text):
     assert run(posts([text] * 40)) == []
 
 
-def test_a_reaction_joins_a_story_but_starts_none():
-    stream = [post("omg that Zanzibar ferry, I feel so sick!"), *posts(FERRY, start=1)]
-    stream.append(post(stream[0].text, 20))
-    closed = run(stream, min_news_to_start=0.7, min_news_to_join=0)[-1]
-    assert stream[0].id not in closed.post_ids
-    assert stream[-1].id in closed.post_ids
+def test_a_reaction_joins_a_story_but_reactions_alone_make_none():
+    reactions = posts(["omg that Zanzibar ferry, I feel so sick!"] * 20, start=20)
+    lenient = {"min_news_to_join": 0, "min_story_news": 0, "min_entropy": 0}
+    assert run(reactions, min_news_to_start=0, **lenient)
+    assert not run(reactions, min_news_to_start=0.7, **lenient)
+    closed = run([*posts(FERRY), reactions[0]], min_news_to_start=0.7, **lenient)[-1]
+    assert reactions[0].id in closed.post_ids
 
 
 @pytest.mark.parametrize(
@@ -187,11 +189,11 @@ def test_updates_follow_material_growth_at_most_once_a_window():
     ],
 )
 def test_one_post_is_a_material_change_only_with_a_new_toll_or_a_denial(text, updates):
-    assert len(of_type("updated", run([*posts(FERRY[:8]), post(text, 100)]))) == updates
+    assert len(of_type("updated", run([*posts(FERRY[:8]), post(text, 100)], min_uniques=7))) == updates
 
 
 def test_a_quiet_story_closes_on_time_and_later_posts_start_another():
-    first, closed, second, _ = run([*posts(FERRY), *posts(FERRY, start=5000)], quiet_windows=10)
+    first, closed, second, _ = run([*posts(FERRY), *posts(FERRY, start=5000)], quiet_windows=10, min_uniques=7)
     assert (closed.type, seconds(closed)) == ("closed", 660)
     assert second.story_id != first.story_id
 
@@ -199,13 +201,13 @@ def test_a_quiet_story_closes_on_time_and_later_posts_start_another():
 def test_one_post_dated_years_ahead_expires_nothing():
     stream = posts(FERRY)
     stream.insert(5, post(RATES[0], 10**8))
-    assert [(event.posts, seconds(event)) for event in run(stream)] == [(7, 6), (10, 60)]
+    assert [(event.posts, seconds(event)) for event in run(stream, min_uniques=7)] == [(7, 6), (10, 60)]
 
 
 def test_stories_that_converge_merge_into_the_older():
     others = [text.replace("Norway", "Nordic") for text in RATES]
-    bridge = "Zanzibar ferry capsizes as central bank raises interest rates, officials say"
-    stream = posts(FERRY) + posts(others, start=20) + posts([bridge] * 30, start=40)
+    bridges = [f"{ferry} as {rates}" for ferry in FERRY[:6] for rates in others[:5]]
+    stream = posts(FERRY) + posts(others, start=20) + posts(bridges, start=40)
     run = Replay(stream, assignments=True)
     events = list(run)
     (older, newer), (merged,), (closed,) = (of_type(kind, events) for kind in ("opened", "merged", "closed"))

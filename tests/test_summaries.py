@@ -15,7 +15,7 @@ from tipwire.ingest.feed import Feed
 def test_a_plain_headline_is_closest_to_the_mean_tfidf_vector():
     stream = posts(FERRY)
     messages = Filter(Settings()).process(Feed("replay", ["en"], 60).messages(stream))
-    members = Cluster(Settings()).process(messages)[-1].body.newest
+    members = Cluster(Settings()).process(messages)[-1].body.sample
     vectors = [dict(zip(member.terms, member.weights, strict=True)) for member in members]
     closeness = [sum(w * fmean(other.get(t, 0) for other in vectors) for t, w in vector.items()) for vector in vectors]
     closed = run(stream, plain_headline=True)[-1]
@@ -110,7 +110,7 @@ def test_the_demos_stories_have_their_places_and_beats_and_the_hoax_stands_out()
 
 
 def test_rank_rises_with_growth_and_with_sources():
-    fast, slow, copied = (run(stream)[0] for stream in (posts(FERRY), posts(FERRY, gap=600), posts([FERRY[0]] * 8)))
+    fast, slow, copied = (run(stream, min_uniques=7)[0] for stream in (posts(FERRY), posts(FERRY, gap=600), posts([FERRY[0]] * 8)))
     assert (fast.posts_per_hour, slow.posts_per_hour) == (28, 8)
     assert fast.rank > max(slow.rank, copied.rank)
 

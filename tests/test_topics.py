@@ -18,6 +18,14 @@ SHOOTING = [
     "{} police confirm mall shooting; suspect still at large",
     "{} mall on lockdown after gunman opens fire, officials say",
 ]
+ALBUM = [
+    "Paper Moons album by Mara Voss tops chart",
+    "Singer Mara Voss shares new album Paper Moons",
+    "Paper Moons album by Mara Voss breaks streaming record",
+    "Singer Mara Voss announces tour for Paper Moons album",
+    "Record label confirms million sales of Mara Voss album Paper Moons",
+    "Mara Voss wins award for album Paper Moons",
+]
 
 
 def case(name):
@@ -66,17 +74,14 @@ def test_a_giveaway_opens_nothing_and_a_copied_massacre_one_story():
 
 
 def test_grave_news_opens_at_three_authors_and_soft_news_waits():
-    soft = [f"Singer Mara Voss {news} new album Paper Moons" for news in ("announces", "releases", "shares", "unveils")]
-    soft += [f"Paper Moons album by Mara Voss {news}" for news in ("tops chart", "breaks streaming record")]
     assert run(posts(FERRY))[0].authors == 3
-    assert run(posts(soft[:3])) == []
-    assert run(posts(soft * 5))
+    assert run(posts(ALBUM * 5))[0].authors > 3
 
 
 def test_accounts_that_look_like_bots_need_more_evidence():
     new = Profile(followers=0, created_at=START - timedelta(days=1))
-    copies = [RATES[0]] * 30
-    assert run(posts(copies, profile=new))[0].authors > run(posts(copies))[0].authors
+    by_people, by_bots = run(posts(ALBUM * 5)), run(posts(ALBUM * 5, profile=new))
+    assert not by_bots or by_bots[0].authors > by_people[0].authors
 
 
 def test_a_shared_link_joins_posts_that_share_few_words():
@@ -92,6 +97,18 @@ def test_a_shared_link_joins_posts_that_share_few_words():
 def test_a_link_that_unlike_posts_share_joins_nothing():
     stream = posts([FERRY[0], RATES[0]], links=("https://example.org/",))
     assert len(set(Replay(stream, assignments=True).assignments().values())) == 2
+
+
+def test_a_quiet_cluster_folds_into_its_story():
+    detail = post("Coast guard helicopters winch passengers from the upturned hull off Zanzibar", 30)
+    stream = [*posts(FERRY), detail]
+    assert detail.id not in run([*stream, post(RATES[0], 500)])[-1].post_ids
+    played = Replay([*stream, post(RATES[0], 5000)], assignments=True)
+    *_, updated, closed = played
+    assert (updated.type, closed.type) == ("updated", "closed")
+    assert updated.post_ids == closed.post_ids == [item.id for item in stream]
+    assert played.assignments()[detail.id] == closed.story_id
+    assert detail.id not in run([*stream, deletion(detail, 1000), post(RATES[0], 5000)])[-1].post_ids
 
 
 def test_assignments_give_the_topic_that_the_events_do():

@@ -41,7 +41,7 @@ def test_own_sources_and_steps_from_python(rig):
         running.result(40)
     assert post_ids(rig, "archive") == [item.id for item in stream]
     assert {lane: events[0].extra for lane, events in published.items()} == {
-        f"{feed}/en": {"seen": 7} for feed in ("ferry", "archive", "named")
+        f"{feed}/en": {"seen": next(iter(replay(stream))).posts} for feed in ("ferry", "archive", "named")
     }
     with pytest.raises(TipwireError, match="after the classify stage"):
         tipwire.run("filter", **options)

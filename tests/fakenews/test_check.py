@@ -69,7 +69,7 @@ def test_a_model_that_is_not_there_is_an_error(keywords, message):
 
 
 def test_a_users_model_has_guards_of_its_own(own):
-    assert check("Evil doctors hide the miracle cure from everyone in the city", model=own).label == "fake"
+    assert check("Evil doctors hide the miracle cure from everyone near the harbour", model=own).label == "fake"
     assert "German" in check(FOREIGN["German"], model=own).reason
     assert "unlike" in check(NEWS["en"], model=own).reason
 

@@ -39,6 +39,7 @@ def test_the_first_post_after_days_of_rest_moves_the_clock():
 
 def test_a_burst_overflows_into_one_counted_gap_and_spares_deletions(monkeypatch, caplog):
     monkeypatch.setattr("tipwire.ingest.sources.feed.CAPACITY", 50_000)
+    monkeypatch.setattr("tipwire.ingest.sources.feed.open_source", lambda given, *_: given)  # a user's would wait
     stream = varied(1000)
     source = Scripted(lambda sink: [sink.put([record]) for record in (*stream, deletion(stream[0], 20))])
     with Following(source) as feed:

@@ -128,8 +128,8 @@ def _summarise(run: Replay) -> None:
         note(f"Your steps held back {counted(counts['held'], 'story event')}.")
     elif counts["news"] and not counts["opened"]:
         note(
-            f"To open, a story needs {run.settings.min_uniques} authors (MIN_UNIQUES), and posts that agree and read "
-            "like news (MIN_STORY_NEWS). For a small dump, try --set MIN_UNIQUES=3."
+            f"To open, a story needs {run.settings.min_uniques} authors (MIN_UNIQUES), and enough evidence that it is "
+            "news (MIN_STORY_NEWS). To open weaker stories too, try --set MIN_STORY_NEWS=0."
         )
 
 

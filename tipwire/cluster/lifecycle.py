@@ -52,7 +52,7 @@ class Lifecycle:
     def restore(self, waiting: list[int]) -> None:
         self.waiting = {slot: self._registry[slot] for slot in waiting}
         for story in self._registry:
-            if story.revision and not story.closed and story.size > story.reported_size:
+            if story.revision and not story.closed and (story.revised or story.size > story.reported_size):
                 self._schedule(story)
 
     def _enter(self, window: int) -> None:
@@ -98,6 +98,8 @@ class Lifecycle:
             self.close(story, now)
         elif story.revision:
             story.revised, self.waiting[story.slot] = True, story
+            if not story.closed:
+                self._schedule(story)
 
     def merge(self, story: Story, into: Story, now: float) -> None:
         self.waiting.pop(story.slot, None)

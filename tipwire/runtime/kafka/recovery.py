@@ -20,6 +20,7 @@ from spacy.util import get_package_version
 
 from tipwire import models
 from tipwire.cluster import Cluster
+from tipwire.core.parameters import Parameters
 from tipwire.core.posts import Deletion, Post, Record
 from tipwire.core.settings import MODEL_SETTINGS, Settings
 from tipwire.ingest.feed import Feed
@@ -43,6 +44,7 @@ _WARM_UP_TEXTS = (
     "Coast guard helicopters rescue 12 survivors near Bergen harbour",
     "Ferry sinks off Norway: coast guard helicopters rescue survivors near Bergen, passengers missing",
 )
+_WARM_UP_ASIDE = "Ferry company shares fall on the Oslo stock exchange"  # in their topic, and left to fold
 _WARM_UP_SETTINGS: dict[str, Any] = {
     "min_tokens": 0,
     "ignore": (),
@@ -52,6 +54,9 @@ _WARM_UP_SETTINGS: dict[str, Any] = {
     "min_entropy": 0,
     "min_story_news": 0,
     "min_tweets_in_slice": 0,
+    "quiet_windows": 60,
+    "window_size_in_seconds": 60,
+    "detector": Parameters(topic_bar=0, topic_one_word=0, topic_size=0, topic_elsewhere=0, join_chatter=0),
 }
 
 PAUSE_FACTOR = 10  # after a failure, Redis is left alone for this many times as long as it kept us waiting
@@ -92,7 +97,8 @@ def warm_up(settings: Settings) -> None:
     start = datetime(2020, 1, 1, tzinfo=UTC)
     texts = [text for text in _WARM_UP_TEXTS for _ in range(10)]
     records: list[Record] = [
-        Post(str(n), start + timedelta(seconds=n), f"user{n}", text) for n, text in enumerate(texts)
+        Post(str(n), start + timedelta(seconds=n), f"user{n}", text, links=("https://example.org/",))
+        for n, text in enumerate([*texts, _WARM_UP_ASIDE])
     ]
     records.append(Deletion("0"))
     records += [Post(f"later{n}", start + timedelta(days=30), None, text) for n, text in enumerate(_WARM_UP_TEXTS)]
