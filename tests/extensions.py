@@ -22,7 +22,9 @@ class Archive:
 
 
 def large_only(event):
-    return {"size": event.posts} if event.posts >= 34 else tipwire.DROP
+    """The demo's fire is held however large it gets."""
+    is_fire = bool(event.place) and event.place.name == "Rotterdam"
+    return {"size": event.posts} if event.posts >= 15 and not is_fire else tipwire.DROP
 
 
 def drop_all(event):

@@ -46,7 +46,8 @@ def reason(scored, words):
 
 
 def test_a_disaster_report_is_not_called_fake_for_its_topic():
-    for event in run(posts(FERRY)):
+    assert run(posts(FERRY), min_uniques=3)[0].credibility.verdict == "not enough evidence"
+    for event in run(posts(FERRY), min_uniques=7):
         assert event.credibility.fake_probability < 0.15
         assert event.credibility.verdict == "widely reported, not verified"
 

@@ -36,6 +36,7 @@ def test_alert_scores_worked_by_hand():
             "alert_f1": 0.4,
             "alerts_per_event": 1.5,
             "median_posts_to_alert": (3 + 32) / 2,
+            "early": 1 / 3,
             "headline_on_topic": 2 / 3,
         }
     )

@@ -47,8 +47,9 @@ def test_a_function_or_an_iterable_is_a_source(tmp_path, make, feed):
 
 def test_a_source_resumes_from_its_cursor(tmp_path):
     stream = posts(FERRY)
-    assert not watched(Archive(stream[:5]), tmp_path)
-    with tipwire.Watch(Archive(stream), db=tmp_path / "w.db", port=None) as run:
+    settings = {"MIN_UNIQUES": 7}
+    assert not watched(Archive(stream[:5]), tmp_path, settings=settings)
+    with tipwire.Watch(Archive(stream), db=tmp_path / "w.db", port=None, settings=settings) as run:
         assert [event.post_ids for event in run] == [[item.id for item in stream[:7]]]
     assert (run.live.status().posts, run.live.status().gaps) == (5, 0)
 
@@ -135,14 +136,15 @@ def test_a_held_story_opens_once_a_step_lets_it():
     events = list(replay(DEMO, settings={"STEPS": "tests.extensions:large_only"}))
     openings = [event for event in events if event.type == "opened"]
     assert 0 < len(openings) < 6
-    assert all(event.revision > 1 and event.extra["size"] >= 34 for event in openings)
+    assert all(event.revision > 1 and event.extra["size"] >= 15 for event in openings)
     assert {event.story_id for event in events if event.type == "closed"} == {event.story_id for event in openings}
 
 
 def test_a_deletion_revises_a_closed_story_only_if_it_was_published():
     stream = [*posts(FERRY), *posts(RATES, start=20)]
     stream += [deletion(stream[0], 1000), deletion(stream[10], 1000)]
-    run = Replay(stream, settings={"QUIET_WINDOWS": 2}, steps=lambda e: DROP if "Norway" in e.headline.text else None)
+    settings = {"QUIET_WINDOWS": 2, "MIN_UNIQUES": 7}
+    run = Replay(stream, settings=settings, steps=lambda e: DROP if "Norway" in e.headline.text else None)
     assert [(event.type, event.posts) for event in run] == [("opened", 7), ("closed", 10), ("closed", 9)]
 
 

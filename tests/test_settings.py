@@ -70,7 +70,9 @@ def test_the_manual_gives_every_setting_and_its_values():
 
 
 def test_each_layer_changes_only_the_parameters_that_it_names(tmp_path, monkeypatch):
-    (config := tmp_path / "tuned.toml").write_text("[Detector]\nstory_bar = 0.3\nstory_merge_bar = 0.3\nMERGE_GAP = 0.3")
+    (config := tmp_path / "tuned.toml").write_text(
+        "[Detector]\nstory_bar = 0.3\nstory_merge_bar = 0.3\nMERGE_GAP = 0.3"
+    )
     monkeypatch.setenv("TIPWIRE_DETECTOR_STORY_MERGE_BAR", "0.2")
     settings = load_settings(config=config, overrides={"detector.merge_gap": "0.1"})
     assert settings.detector == Parameters(story_bar=0.3, story_merge_bar=0.2, merge_gap=0.1)

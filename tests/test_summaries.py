@@ -110,7 +110,9 @@ def test_the_demos_stories_have_their_places_and_beats_and_the_hoax_stands_out()
 
 
 def test_rank_rises_with_growth_and_with_sources():
-    fast, slow, copied = (run(stream, min_uniques=7)[0] for stream in (posts(FERRY), posts(FERRY, gap=600), posts([FERRY[0]] * 8)))
+    fast, slow, copied = (
+        run(stream, min_uniques=7)[0] for stream in (posts(FERRY), posts(FERRY, gap=600), posts([FERRY[0]] * 8))
+    )
     assert (fast.posts_per_hour, slow.posts_per_hour) == (28, 8)
     assert fast.rank > max(slow.rank, copied.rank)
 

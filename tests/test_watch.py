@@ -24,6 +24,12 @@ from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.runtime.watch import Journal
 
 
+@pytest.fixture(autouse=True)
+def _seven_authors(monkeypatch):
+    """So that five posts are a cluster and no story, and ten bring no update."""
+    monkeypatch.setenv("MIN_UNIQUES", "7")
+
+
 @contextmanager
 def running(*arguments):
     """Gives the process, with the desk's address as `url`."""

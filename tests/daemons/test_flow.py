@@ -127,7 +127,7 @@ def test_a_backlog_over_partitions_comes_in_order_of_time_and_once_across_a_cras
 
 
 def test_a_quiet_live_feed_closes_its_windows_and_a_replay_leaves_it_alone(rig):
-    source, settings = raw_topic(rig), {"window_size_in_seconds": 1, "quiet_windows": 8}
+    source, settings = raw_topic(rig), {"window_size_in_seconds": 1, "quiet_windows": 8, "min_uniques": 7}
     rig.start("run", "all", **settings)
     rig.start("produce", source, "--feed", "live", metrics=(port := free_port()), **settings)
     wait_for(lambda: http(port, "/health")[0] == 200)  # or the posts would be old when they are read
