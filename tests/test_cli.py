@@ -38,7 +38,7 @@ def test_cards_and_summary_say_what_happened_and_keep_posts_as_text():
 
 
 def test_a_language_without_models_says_so():
-    assert re.search("filter, idf, .*credibility", command("replay", DEMO, "--lang", "fr").stderr)
+    assert re.search("filter, gravity, idf, .*credibility", command("replay", DEMO, "--lang", "fr").stderr)
 
 
 def test_a_text_model_stands_in_for_the_credibility_model(capsys):
@@ -53,7 +53,8 @@ def test_csv_has_a_row_a_story_and_no_formulas(tmp_path):
     )
     (row,) = csv.DictReader(result.stdout.splitlines())
     assert (row["posts"], row["headline"][:2]) == ("10", "'=")
-    expected = ["post_id,story_id", *(f"{item.id},{row['story_id']}" for item in stream[:-1]), f"{stream[-1].id},"]
+    assigned = [f"{item.id},{row['story_id']},{row['topic_id']}" for item in stream[:-1]]
+    expected = ["post_id,story_id,topic_id", *assigned, f"{stream[-1].id},,"]
     assert (tmp_path / "a").read_text().splitlines() == expected
 
 
