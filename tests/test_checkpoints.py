@@ -12,6 +12,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 from redis import Redis
 
@@ -24,6 +25,7 @@ from tipwire.cluster.snapshot import is_intact
 from tipwire.core import zstd
 from tipwire.ingest.sources.feed import Bookmark
 from tipwire.runtime.kafka.checkpoints import Checkpoint, Header
+from tipwire.runtime.kafka.recovery import History, fingerprint
 
 FIXTURE = Path(__file__).parent / "fixtures" / "watch-0.2.0.db.zst"
 
@@ -149,6 +151,13 @@ def test_a_start_after_a_clean_stop_restores_once_and_takes_no_snapshot(db, monk
     watched(db, settings={"MIN_UNIQUES": 3})
     ((settings, snapshot),) = sql(db, "SELECT settings, snapshot FROM checkpoints")
     assert (restored, json.loads(settings)["min_uniques"]) == ([snapshot], 3)
+
+
+def test_a_fingerprint_fits_beside_a_kafka_offset_and_comes_back_equal():
+    history = History(0, fingerprint(Settings()), 0)
+    stored = msgspec.json.encode(history)
+    assert len(stored) < 4096
+    assert msgspec.json.decode(stored, type=History) == history
 
 
 def test_a_warm_cluster_worker_has_nothing_left_to_load_or_compile():

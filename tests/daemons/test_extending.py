@@ -8,7 +8,7 @@ import pytest
 import tipwire
 from tests.daemons.rig import by_lane, wait_for
 from tests.extensions import Archive, ferry, large_only
-from tests.streams import FERRY, posts
+from tests.streams import FERRY, posts, run
 from tipwire import DEMO, TipwireError, produce, replay
 from tipwire.ingest.feed import Feed
 from tipwire.runtime.kafka.broker import in_background
@@ -41,7 +41,7 @@ def test_own_sources_and_steps_from_python(rig):
         running.result(40)
     assert post_ids(rig, "archive") == [item.id for item in stream]
     assert {lane: events[0].extra for lane, events in published.items()} == {
-        f"{feed}/en": {"seen": next(iter(replay(stream))).posts} for feed in ("ferry", "archive", "named")
+        f"{feed}/en": {"seen": run(stream)[0].posts} for feed in ("ferry", "archive", "named")
     }
     with pytest.raises(TipwireError, match="after the classify stage"):
         tipwire.run("filter", **options)

@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from redis import Redis, RedisError
 from spacy.util import get_package_version
 
@@ -217,7 +217,8 @@ class ClusterTask(Task):
 
 def fingerprint(settings: Settings) -> Fingerprint:
     """Everything besides its input that decides the stage's output."""
-    values = msgspec.structs.asdict(settings)
+    values = asdict(settings)
+    values |= {f"detector_{name}": value for name, value in asdict(values.pop("detector")).items()}
     found = {name.upper(): value for name, value in values.items() if name not in _OTHER_STAGES | MODEL_SETTINGS}
     found["the tipwire version"] = version("tipwire")
     for name in ("idf", "countries", "entities"):
