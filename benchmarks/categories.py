@@ -7,8 +7,7 @@ import tipwire
 from benchmarks.common import labels, print_header, print_row, stream
 from tipwire.training.evaluation import read_labels
 
-STREAM = "events_en"
-BEATS = {  # by the first word of the corpus's category
+BEATS = {  # by the first word of events_en's category; its miscellaneous events are left out
     "Disasters": "disaster",
     "Armed": "conflict",
     "Law,": "politics",
@@ -16,41 +15,53 @@ BEATS = {  # by the first word of the corpus's category
     "Sports": "sport",
     "Arts,": "entertainment",
     "Science": "science",
-    "Miscellaneous": "miscellaneous",
 }
 
 
-def true_beats():
-    with stream(STREAM).with_name(f"{STREAM}.descriptions.csv").open(encoding="utf-8", newline="") as file:
-        return {row["event"]: BEATS[row["category"].split()[0]] for row in csv.DictReader(file)}
+def table(name, suffix):
+    with stream(name).with_name(f"{name}.{suffix}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
-def given_beats():
-    """For each event that has a story, the last category of the story that holds most of its posts."""
-    replay = tipwire.replay(stream(STREAM), assignments=True)
+def true_beats(name):
+    """Crime counts as conflict in snow. In events_en it has one label with law and politics."""
+    if name == "snow":
+        rows = [row for row in table(name, "events") if row["kind"] != "none" and row["category"]]
+        return {row["event"]: row["category"].replace("crime", "conflict") for row in rows}
+    beats = {row["event"]: BEATS.get(row["category"].split()[0]) for row in table(name, "descriptions")}
+    return {event: beat for event, beat in beats.items() if beat}
+
+
+def largest_stories(name):
+    """For each event that has a story: the last category of the one with most of its posts, and whether it leads it."""
+    replay = tipwire.replay(stream(name), assignments=True)
     categories = {event.story_id: event.category for event in replay}
-    events, stories = read_labels(labels(STREAM)), defaultdict(Counter)
+    events, stories, members = read_labels(labels(name)), defaultdict(Counter), defaultdict(Counter)
     for post, story in replay.assignments().items():
+        members[story][events.get(post)] += 1
         if story in categories and events.get(post):
             stories[events[post]][story] += 1
-    return {event: categories[held.most_common(1)[0][0]] for event, held in stories.items()}
+    largest = {event: held.most_common(1)[0][0] for event, held in stories.items()}
+    return {
+        event: (categories[story], members[story].most_common(1)[0][0] == event) for event, story in largest.items()
+    }
 
 
-def main():
-    truth = true_beats()
-    pairs = Counter((truth[event], given) for event, given in given_beats().items())
-    columns = [*list(BEATS.values())[:-1], None]
-    print_header("True beat", *columns)
+def measure(name):
+    truth = true_beats(name)
+    found = {event: story for event, story in largest_stories(name).items() if event in truth}
+    pairs = Counter((truth[event], given) for event, (given, _) in found.items())
+    columns = [*BEATS.values(), None]
+    print_header(f"True beat in {name}", *columns)
     for beat in BEATS.values():
         print_row(beat, *(pairs[beat, given] for given in columns))
-    right, found = sum(pairs[beat, beat] for beat in columns), pairs.total()
-    placed = found - sum(pairs["miscellaneous", given] for given in columns)
-    sport = sum(pairs["sport", given] for given in columns)
-    print(f"\nEvents with a story: {found} of {len(truth)}")
-    print(f"Accuracy, Miscellaneous left out: {right / placed:.3f} ({right} of {placed})")
-    print(f"Accuracy, Miscellaneous counted wrong: {right / found:.3f} ({right} of {found})")
-    print(f"Sport called disaster: {pairs['sport', 'disaster']} of {sport}")
+    right = sum(pairs[beat, beat] for beat in columns)
+    leading = [given == truth[event] for event, (given, leads) in found.items() if leads]
+    print(f"\nEvents with a story: {len(found)} of {len(truth)}")
+    print(f"Accuracy: {right / len(found):.3f} ({right} of {len(found)})")
+    print(f"Of those that lead their story: {sum(leading) / len(leading):.3f} ({sum(leading)} of {len(leading)})\n")
 
 
 if __name__ == "__main__":
-    main()
+    measure("snow")
+    measure("events_en")

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from tests.streams import FERRY, post, posts
 from tipwire import TipwireError
+from tipwire.cluster.sample import TOPIC_POSTS, topic_texts
+from tipwire.cluster.story import Story
 from tipwire.core.events import Entity
 from tipwire.core.messages import Member
 from tipwire.core.posts import Location, Profile
@@ -15,11 +17,11 @@ from tipwire.summarize.reach import reach
 
 
 def sample(stream, comment=False):
-    return [Member(post=one, terms=[], style=[], weights=[], news=None, comment=comment) for one in stream]
+    return [Member(post=one, terms=(), style=(), weights=(), news=None, comment=comment) for one in stream]
 
 
-def where(*texts, lang="en", entities=()):
-    place = locate(sample(posts(texts * 3)), list(entities), lang)
+def where(*texts, lang="en", entities=(), beat=None, topic=()):
+    place = locate(sample(posts(texts * 3)), list(entities), lang, beat, topic)
     return place and (place.name, place.country)
 
 
@@ -46,6 +48,20 @@ def authors(*homes):
         (["Tokyo earthquake stops the trains"], ("Tokyo", "JP")),
         (["Snow closes roads across Bavaria"], ("Bavaria", "DE")),
         (["Strikes in Lyon, in Marseille, in Lille, in Bordeaux and in Nantes"], ("France", "FR")),
+        (["Flights halted at SFO after a power cut"], ("San Francisco International Airport", "US")),
+        (["Long queues at Gatwick tonight"], ("London Gatwick Airport", "GB")),
+        (["the river is over the bridge #yegflood"], ("Edmonton", "CA")),
+        (["Stay indoors #YXEstorm"], ("Saskatoon", "CA")),
+        (["Thinking of you #prayforthephilippines"], ("Philippines", "PH")),
+        (["Crane falls near Times Square"], ("Times Square", "US")),
+        (["Gas leak closes a school in Tower Hamlets"], ("Tower Hamlets", "GB")),
+        (["Grain silo bursts in West, Texas", "Roads closed in West after the silo burst"], ("West", "US")),
+        (["Homes burn in Paradise as crews pull back", "California governor sends help"], ("Paradise", "US")),
+        (["Bakery to close its Leeds plant", "Leeds bakery will shut in spring"], ("Leeds", "GB")),
+        (["A tram runs off its rails in Nice", "France orders checks on trams"], ("Nice", "FR")),
+        (["Ferry sinks off Mindanao"], ("Mindanao", "PH")),
+        (["Russia condemns Libya strike"], ("Libya", "LY")),
+        (["Barn fire in Amsterdam, NY", "Crews leave the barn in Amsterdam"], ("Amsterdam", "US")),
     ],
 )
 def test_a_story_is_placed_by_its_words(texts, expected):
@@ -80,6 +96,11 @@ def test_other_languages_have_their_own_names(lang, text, expected):
         "The New York Times raises its prices",
         "Canadian singer releases an album",
         "Talks between Peru and Japan go on",
+        "Hurricane Florence grows as it turns west",
+        "New witness in Sandusky case",
+        "They blame lax police checks",
+        "Trouble in Paradise for the show's host",
+        "Prices rose in March",
     ],
 )
 def test_no_place_is_better_than_a_wrong_one(text):
@@ -89,6 +110,73 @@ def test_no_place_is_better_than_a_wrong_one(text):
 def test_a_surname_is_no_place():
     text = "Montana: I will be back, says Virginia"
     assert where(text, entities=[Entity("Joe Montana", "PER"), Entity("Ann Virginia", "PER")]) is None
+
+
+def test_a_name_that_some_posts_give_to_a_person_is_no_place():
+    texts = ["The jury hears from Tom Gilroy today", "It was a long day for Tom Gilroy", "Uproar in Gilroy"]
+    assert where(*texts) is None
+
+
+def test_in_sport_a_bare_name_is_a_team():
+    assert where("Brazil look tired", beat="sport") is None
+    assert where("Final kicks off in Lisbon", beat="sport") == ("Lisbon", "PT")
+
+
+def test_a_few_posts_narrow_an_incident_but_no_other_story():
+    texts = [*["Quake in Peru"] * 4, "Walls are down in Arequipa"]
+    assert where(*texts, beat="disaster") == ("Arequipa", "PE")
+    assert where(*texts, beat="politics") == ("Peru", "PE")
+
+
+def test_an_incident_in_several_cities_stays_in_their_country():
+    texts = ["Floods in Peru", "Water rises in Arequipa", "Roads shut in Iquitos", "Power is out in Piura"]
+    assert where(*texts, beat="disaster") == ("Peru", "PE")
+
+
+def test_a_town_goes_before_the_city_that_it_is_near():
+    texts = ["Fire in Rafina, Greece", "Fire near Athens, Greece", "Smoke in Athens"]
+    assert where(*texts, beat="disaster") == ("Rafína", "GR")
+
+
+def test_a_district_lies_among_its_towns():
+    place = locate(sample(posts(["Gas leak in Tower Hamlets"] * 2)), [], "en")
+    assert (place.region, place.lat, place.lon) == ("England", pytest.approx(51.5, abs=0.1), pytest.approx(0, abs=0.1))
+
+
+def test_a_topic_places_an_incident_that_names_no_place():
+    topic = ["Blast in Lisbon injures four"] * 8
+    assert where("Police name the man held after the blast", beat="conflict", topic=topic) == ("Lisbon", "PT")
+    assert where("Insurers count the cost", beat="business", topic=topic) is None
+
+
+def test_a_topic_narrows_only_to_a_place_that_the_story_names():
+    topic, texts = ["Shelling in Homs"] * 20, ["Shells kill six in Syria"] * 4
+    stream = sample(posts([*texts, "Six dead in Homs"]))
+    assert locate(stream, [], "en", "conflict").name == "Syria"
+    assert locate(stream, [], "en", "conflict", topic).name == "Homs"
+    assert where(*texts, beat="conflict", topic=topic) == ("Syria", "SY")
+    assert where("Shells kill six in Aleppo", beat="conflict", topic=topic) == ("Aleppo", "SY")
+
+
+def test_copies_are_one_voice():
+    reports = sample(posts(["Bridge falls in Genoa", "Two hurt in Genoa", "Road shut in Genoa"]))
+    copies = sample(posts(["Give to our bridge fund in Lagos"] * 12))
+    for member in copies[1:]:
+        member.copy = True
+    assert locate(reports + copies, [], "en").name == "Genoa"
+    assert locate(copies, [], "en").name == "Lagos"
+
+
+def test_a_storys_topic_texts_leave_out_its_sample_and_deleted_posts():
+    stream = posts(
+        [f"Ferry sinks off Zanzibar, rescue boat {n} finds {n * 7} bags near buoy {n * 13}" for n in range(90)]
+    )
+    story = Story("s", 0, 0, 0)
+    for member in sample(stream):
+        story.hold(member)
+    story.remove(stream[0].id)
+    assert topic_texts([story], sample(stream[50:])) == [one.text for one in stream[1:50]]
+    assert len(topic_texts([story] * 30, [])) <= TOPIC_POSTS
 
 
 def test_a_place_has_its_region_and_the_gazetteers_coordinates():

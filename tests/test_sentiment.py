@@ -13,7 +13,7 @@ from tipwire.core.events import Sentiment
 from tipwire.core.messages import Member
 from tipwire.language import language
 from tipwire.models.linear import Classes
-from tipwire.summarize.sentiment import MAX_VOTERS, MOODS, crowd_sentiment, vote
+from tipwire.summarize.sentiment import MAX_VOTERS, MIN_VOTERS, MOODS, crowd_sentiment, vote
 from tipwire.training import sentiment as recipe
 from tipwire.training.corpora import Corpora
 
@@ -29,11 +29,23 @@ def crowd(sample, lang="en", **settings):
 
 
 def test_shares_are_of_the_voters():
-    assert crowd([member(text) for text in (GLAD, PLAIN, SAD, SAD)]) == Sentiment(0.25, 0.25, 0.5, 4, None)
+    assert crowd([member(text) for text in (GLAD, PLAIN, SAD, SAD) * 4]) == Sentiment(0.25, 0.25, 0.5, 16, 0)
+
+
+def test_a_handful_of_votes_is_no_mood():
+    assert crowd([member(GLAD) for _ in range(MIN_VOTERS - 1)]) is None
+
+
+def test_copies_are_one_voice():
+    sample = [member(GLAD) for _ in range(40)]
+    for copy in sample[1:]:
+        copy.copy = True
+    assert crowd(sample) is None
 
 
 def test_replies_quotes_and_reactions_vote_but_reports_and_reposts_do_not():
-    voters = [member(SAD, 0.9, reply_to="1"), member(SAD, None, quote_of="1"), member(SAD)]
+    kinds = [{"news": 0.9, "reply_to": "1"}, {"news": None, "quote_of": "1"}, {}]
+    voters = [member(SAD, **fields) for fields in kinds * 5]
     others = [
         member(GLAD, 0.5),
         member(GLAD, None),
@@ -41,17 +53,18 @@ def test_replies_quotes_and_reactions_vote_but_reports_and_reposts_do_not():
         member(f"RT @ann: {GLAD}"),
         member(""),
     ]
-    assert crowd(voters + others) == Sentiment(0, 0, 1, 3, None)
+    assert crowd(voters + others) == Sentiment(0, 0, 1, 15, 0)
 
 
 def test_an_author_has_one_vote_which_is_their_latest():
-    sample = [*(member(GLAD, user="Ann") for _ in range(9)), member(SAD, user="ann"), member(SAD)]
+    sample = [*(member(GLAD, user="Ann") for _ in range(9)), member(SAD, user="ann")]
+    sample += [member(SAD) for _ in range(MIN_VOTERS - 2)]
     assert crowd(sample) is None
-    assert crowd([*sample, member(SAD)]) == Sentiment(0, 0, 1, 3, None)
+    assert crowd([*sample, member(SAD)]) == Sentiment(0, 0, 1, MIN_VOTERS, 0)
 
 
 def test_shift_is_the_later_half_against_the_earlier():
-    sample = [member(text) for text in (GLAD, GLAD, GLAD, PLAIN, SAD, SAD, SAD)]
+    sample = [member(text) for text in [GLAD] * 7 + [PLAIN] + [SAD] * 7]
     assert (crowd(sample).shift, crowd(sample[::-1]).shift) == (-2, 2)
 
 
@@ -61,7 +74,7 @@ def test_only_the_latest_voters_count():
 
 
 def test_a_language_without_a_model_has_no_sentiment():
-    assert crowd([member(SAD) for _ in range(5)], "fr") is None
+    assert crowd([member(SAD) for _ in range(MIN_VOTERS)], "fr") is None
 
 
 @pytest.mark.parametrize(
@@ -76,7 +89,21 @@ def test_a_language_without_a_model_has_no_sentiment():
     ],
 )
 def test_negation_emoticons_and_emoji_are_read_and_noise_is_not(text, mood):
-    assert getattr(crowd([member(text) for _ in range(3)]), mood) == 1
+    assert getattr(crowd([member(text) for _ in range(MIN_VOTERS)]), mood) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Praying for everyone there, love you all ❤",
+        "Stay safe, my lovely friends",
+        "Sending all my love to the families",
+        "God bless them, such wonderful people",
+        "Hope everyone is okay, best wishes",
+    ],
+)
+def test_prayers_and_good_wishes_are_not_positive(text):
+    assert crowd([member(text) for _ in range(MIN_VOTERS)]).positive == 0
 
 
 @pytest.fixture
@@ -98,7 +125,7 @@ def test_training_learns_from_tweets_and_lexicons(corpora, tmp_path):
     recipe.train(corpora, path := tmp_path / "en/sentiment.npz")
     model = Classes.load(path, MOODS)
     assert [vote(model, text) for text in ("blick", "frumious", "ferry", "frabjous", "zorp")] == [-1, -1, 0, 1, 1]
-    assert crowd([member("zorp") for _ in range(3)], model_folder=str(tmp_path)).positive == 1
+    assert crowd([member("zorp") for _ in range(MIN_VOTERS)], model_folder=str(tmp_path)).positive == 1
     assert recipe.evaluate(corpora)["mean_recall"] == 1
 
 

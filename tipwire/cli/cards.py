@@ -7,7 +7,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from tipwire.core.display import FirstStory, counted, place_name, plain
+from tipwire.core.display import FirstStory, counted, place_name, plain, toll_words
 from tipwire.core.events import Credibility, Development, Reach, Sentiment, StoryEvent
 
 TEXT_LENGTH, FOLLOWED_LENGTH = 400, 140
@@ -15,9 +15,9 @@ REASONS, COUNTRIES = 2, 5
 NOTABLE_VOTERS, NOTABLE_SHIFT = 20, 0.25
 
 
-def turning_points(event: StoryEvent) -> tuple[str, str]:
+def turning_points(event: StoryEvent) -> tuple[object, ...]:
     """A story gets a new card when one of these changes."""
-    return event.severity, event.credibility.verdict
+    return event.severity, event.credibility.verdict, event.toll.dead and event.toll.dead.count
 
 
 def card(event: StoryEvent, follows: FirstStory | None = None) -> RenderableType:
@@ -76,17 +76,14 @@ def _facts(event: StoryEvent, follows: FirstStory | None) -> list[tuple[str, str
         ("follows", followed(follows) if follows else ""),
         ("beat", ", ".join(filter(None, (event.category, f"{event.severity} severity", f"rank {event.rank:g}")))),
         ("where", place_name(event.place) if event.place else ""),
+        ("toll", toll_words(event.toll)),
         ("size", f"{size}{counted(event.sources, 'independent source')} since {_time(event.first_seen, event)}"),
         ("last post", _time(event.last_post_at, event) if event.last_post_at else ""),
         ("crowd", _reach(event.reach) if event.reach else ""),
         ("mood", _mood(event.sentiment) if event.sentiment else ""),
         ("names", ", ".join(entity.name for entity in event.entities)),
         ("link", event.links[0].url if event.links else ""),
-        *(
-            (step.kind, _development(step))
-            for step in event.developments
-            if step.kind == "denial" or (step.adds and step.kind != "name")
-        ),
+        *((step.kind, _development(step)) for step in event.developments if step.kind == "denial"),
         ("trust", _trust(event.credibility)),
         *(("", reason.text) for reason in event.credibility.reasons[:REASONS]),
         *((plain(name), _short(str(value))) for name, value in (event.extra or {}).items()),
@@ -111,7 +108,7 @@ def _mood(mood: Sentiment) -> str:
 
 
 def _development(step: Development) -> str:
-    return f"{step.post.created_at:%H:%M} {step.adds or _short(step.post.text)}"
+    return f"{step.post.created_at:%H:%M} {_short(step.post.text)}"
 
 
 def _trust(credibility: Credibility) -> str:

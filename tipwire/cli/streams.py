@@ -1,6 +1,7 @@
 """The commands that read stored posts."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
@@ -108,20 +109,35 @@ def replay(
     summary.require_whole(run.report)
 
 
-def posts(files: Files, /, *, columns: Columns = (), deletions: bool = False) -> None:
+def posts(
+    files: Files,
+    /,
+    *,
+    columns: Columns = (),
+    deletions: bool = False,
+    annotate: bool = False,
+    settings: SettingOptions = DEFAULT_SETTINGS,
+) -> None:
     """Print the posts as tipwire reads them: JSON lines, in order of time.
 
     Args:
         deletions: Print deletion notices too.
+        annotate: Add each post's language, news score, priority, tags and toll.
     """
     from tipwire import Post, read_posts
     from tipwire.cli import output, summary
+    from tipwire.core.posts import Record
     from tipwire.ingest.stats import ReadStats
 
     report = ReadStats(on_problem=warn)
-    for record in read_posts(files, columns=column_map(columns), report=report, purges=True):
-        if deletions or isinstance(record, Post):
-            output.write_json(record)
+    records = read_posts(files, columns=column_map(columns), report=report, purges=True)
+    wanted: Iterable[Record] = (record for record in records if deletions or isinstance(record, Post))
+    if annotate:
+        from tipwire.runtime.annotation import annotated
+
+        wanted = annotated(wanted, settings.load())
+    for record in wanted:
+        output.write_json(record)
     summary.summarise_reading(report)
     summary.require_whole(report)
 

@@ -70,7 +70,7 @@ def best_to_merge(
         shared, strongest = overlap(positions, terms, weights, other, other, 0.0)
         norms = one["norm"] * other["norm"]
         away = apart(tallies[slot], one["size"], tallies[candidate], other["size"])
-        bar = p.merge_gap * np.log1p(abs(one["mean_time"] - other["mean_time"]) / GAP_TIME)
+        bar = p.merge_gap * np.log1p(_gap(one, other) / GAP_TIME)
         if of_stories:
             bar += _story_merge_bar(p, strongest / norms, away, density)
         else:
@@ -98,6 +98,13 @@ def best_to_fold(
             if fit > best_fit and apart(tallies[slot], one["size"], tallies[candidate], other["size"]) < PLACED:
                 best, best_fit = candidate, fit
     return best
+
+
+@kernel
+def _gap(one: Record, other: Record) -> float:
+    """The time between them, less that for which both have been running."""
+    running = min(one["last_time"] - one["mean_time"], other["last_time"] - other["mean_time"])
+    return float(max(abs(one["mean_time"] - other["mean_time"]) - 1.5 * max(running, 0), 0))
 
 
 @kernel

@@ -11,10 +11,9 @@ from datasketch import MinHash
 from numpy.typing import NDArray
 
 from tipwire.core.compiled import Ints, kernel
-from tipwire.core.messages import Member
+from tipwire.core.messages import COPY_JACCARD, Member
 
 PERMUTATIONS = 64
-COPY_JACCARD = 0.7  # the share of their terms that two texts must have in common to be copies
 TERM_CLASSES = 2048  # terms share their sketches, which raises a Jaccard index by under 0.01
 
 

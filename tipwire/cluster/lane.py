@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from tipwire.cluster.assignments import Assignments
+from tipwire.cluster.casualties import Casualties
 from tipwire.cluster.entities import NameReader
 from tipwire.cluster.lifecycle import Lifecycle
 from tipwire.cluster.neighbours import Neighbours, Ring
@@ -59,8 +60,9 @@ class Lane:
         self._stories = topics.story_profiles
         self._registry = registry = Registry(topics, self._neighbours)
         names = NameReader(str(recogniser), lang) if recogniser and settings.entities else None
-        opening = Opening(topics, self._traffic, settings)
-        self._lifecycle = Lifecycle(registry, topics, opening, self._terms, names, lang, settings)
+        opening = Opening(topics, self._traffic, lang, settings)
+        self._casualties = casualties = Casualties(registry, topics, self._vectoriser, lang)
+        self._lifecycle = Lifecycle(registry, topics, opening, casualties, self._terms, names, lang, settings)
         self._revisions = Revisions(registry, topics, self._vectoriser, self._lifecycle, assignments)
 
     def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
@@ -127,6 +129,9 @@ class Lane:
             story.topic_id = story.id
             if not story.closed:
                 self._topics.adopt(story)
+            if story.revision:
+                for member in story.members.values():
+                    self._casualties.hear(story, member)
 
     def _arrays(self) -> dict[str, Records]:
         of_topics = {f"topic_{name}": array for name, array in self._topics.profiles.arrays.items() if array.size}
@@ -150,7 +155,7 @@ class Lane:
         if self._assignments:
             self._assignments.assign(post.id, story.id, reaction=item.role == "reaction")
         story.has_news |= item.role == "news"
-        self._lifecycle.count_post(story, post)
+        self._lifecycle.count_post(story, story.members[post.id])
         if self._settings.merging:
             self._merge_topics(self._topics.of(story), now)
             if story.size >= story.merge_check_size:
@@ -178,7 +183,9 @@ class Lane:
                 return registry.admit(story, member, now)
         if home is None:
             return None
-        return registry.admit(home, Member(post, item.terms, item.style, (), item.news, comment=True), now)
+        comment = Member(post, item.terms, item.style, (), item.news, comment=True)
+        comment.answers_report = not home.members[parent or ""].comment
+        return registry.admit(home, comment, now)
 
     def _reported_in(self, home: Story, item: NewsPost, vector: Vector, now: float) -> Story | None:
         """A reply or quote is more than a comment if it reads like news, and would have joined by its words."""
@@ -207,7 +214,7 @@ class Lane:
         if neighbour is None:
             return None
         story = self._registry.homes[neighbour]
-        if self._stories.is_elsewhere(vector, story.slot):
+        if self._stories.is_elsewhere(vector.places, story.slot):
             return None
         vector.copy = self._settings.profiles and original is not None
         return story

@@ -1,23 +1,26 @@
 """When a story opens, updates and closes, and what is said of it."""
 
+from collections.abc import Iterable
 from heapq import heappop, heappush
+from itertools import islice
 from math import ceil
 
+from tipwire.cluster.casualties import Casualties
 from tipwire.cluster.copies import source_sizes
 from tipwire.cluster.entities import NameReader, leading
 from tipwire.cluster.opening import Opening
 from tipwire.cluster.registry import Registry
-from tipwire.cluster.sample import first_post, posts_per_hour, sample
+from tipwire.cluster.sample import TOPIC_STORIES, first_post, posts_per_hour, sample, topic_texts
 from tipwire.cluster.story import Story
 from tipwire.cluster.topics import Topics
 from tipwire.cluster.vectors import TermWeights
 from tipwire.core.events import EventType
-from tipwire.core.messages import StoryCluster
-from tipwire.core.posts import Post
+from tipwire.core.messages import Member, StoryCluster, mean_scores
 from tipwire.core.settings import Settings
 from tipwire.language import Language
 
 SETTLING_SECONDS = 600  # a cluster that is quiet for this long is no burst
+GRAVE, GRAVITY_POSTS = 0.55, 24  # the mean gravity of its newest posts at which a story is at least "medium"
 RECOUNT_GROWTH = 1.1  # sources are costly to count, so a story that has grown by less keeps its figure
 
 
@@ -29,6 +32,7 @@ class Lifecycle:
         registry: Registry,
         topics: Topics,
         opening: Opening,
+        casualties: Casualties,
         terms: TermWeights,
         names: NameReader | None,
         language: Language,
@@ -38,6 +42,7 @@ class Lifecycle:
         self._topics = topics
         self._profiles = topics.story_profiles
         self._opening = opening
+        self._casualties = casualties
         self._terms = terms
         self._names = names
         self._language = language
@@ -78,9 +83,20 @@ class Lifecycle:
             if story.revision and (story.revised or not story.closed):
                 self._publish(story, "closed", self.window_end)
 
-    def count_post(self, story: Story, post: Post) -> None:
+    def hear(self, story: Story, members: Iterable[Member]) -> None:
         if story.revision:
-            story.hear(post, self._language)
+            for member in members:
+                self._casualties.hear(story, member)
+
+    def withdrawn(self, member: Member) -> None:
+        """Other stories than its own may rest their toll on a post."""
+        said = self._language.claims(member.post.text)
+        for story in self._casualties.forget(member.post.id) if said.bears_on_toll else ():
+            story.revised, self.waiting[story.slot] = True, story
+
+    def count_post(self, story: Story, member: Member) -> None:
+        if story.revision:
+            self._casualties.hear(story, member)
         if story.window != self.window:
             story.window, story.added_in_window = self.window, 0
         story.added_in_window += 1
@@ -94,6 +110,7 @@ class Lifecycle:
             self._open(story, now)
 
     def revised(self, story: Story, now: float) -> None:
+        story.open_check_size = 0
         if not story.reporters and not story.closed:
             self.close(story, now)
         elif story.revision:
@@ -106,10 +123,9 @@ class Lifecycle:
         if story.revision:
             self._publish(story, "merged", now, merged_into=into.id)
             into.revised = True
-        elif into.revision:
-            for member in story.members.values():
-                into.hear(member.post, self._language)
+        members = list(story.members.values())
         self._registry.merge(into, story, now)
+        self.hear(into, (member for member in members if member.post.id in into.members))
 
     def close(self, story: Story, at: float) -> None:
         self.waiting.pop(story.slot, None)
@@ -133,6 +149,8 @@ class Lifecycle:
                     self.grew(self._registry[slot], self.window_end)
 
     def _review_waiting(self) -> None:
+        for story in list(self.waiting.values()):
+            self._recount(story)
         waiting, self.waiting, end = self.waiting, {}, self.window_end
         for story in waiting.values():
             if not story.revision:
@@ -143,6 +161,12 @@ class Lifecycle:
                     self._publish(story, "closed" if story.closed else "updated", end)
                 else:
                     story.revised, self.waiting[story.slot] = True, story
+
+    def _recount(self, story: Story) -> None:
+        """A new toll or severity is a material change."""
+        for changed in self._casualties.recount(story) if story.recount else ():
+            if changed.revision:
+                changed.revised, self.waiting[changed.slot] = True, changed
 
     def _schedule(self, story: Story) -> None:
         """A story with new posts is published within UPDATE_WINDOWS of its last event, however few they are."""
@@ -186,9 +210,10 @@ class Lifecycle:
 
     def _open(self, story: Story, at: float) -> None:
         for member in story.members.values():
-            story.hear(member.post, self._language)
+            self._casualties.hear(story, member)
         story.opened_at = at
         self._topics.open(story, at)
+        self._recount(story)
         self._publish(story, "opened", at)
         self._registry.open(story)
 
@@ -198,12 +223,15 @@ class Lifecycle:
         self._read_names(story, kind, centroid)
         if not story.closed:
             story.topic_id = self._topics.of(story).id
-            story.novelty = round(min(self._profiles.novelty(story.slot), 1), 3)
+            story.novelty = round(min(self._profiles.novelty(story.slot), 1.0), 3)
         if kind != "updated" or story.revised or story.size >= story.source_check_size:
             story.sources = story.estimate(source_sizes(members))
             story.source_check_size = ceil(story.size * RECOUNT_GROWTH)
-        first = first_post(members, centroid)
-        chosen = sample(story, members, centroid, self._language)
+        reports = [member for member in members[-GRAVITY_POSTS:] if not member.comment]
+        story.grave |= bool(reports) and mean_scores(reports)[1] >= GRAVE
+        assessment = self._casualties.publish(story)
+        first = first_post(members, centroid, self._language)
+        chosen = sample(story, members, centroid, assessment.steps, self._language)
         self._lagging.discard((story.id, story.revision))
         story.published(at, [first, *chosen] if first else chosen)
         cluster = StoryCluster(
@@ -217,14 +245,23 @@ class Lifecycle:
             sources=story.sources,
             posts_per_hour=posts_per_hour(members, at),
             novelty=story.novelty,
+            toll=assessment.toll,
+            toll_steps=assessment.steps,
+            severity=assessment.severity,
             entities=[name.entity for name in story.names],
             merged_into=merged_into,
             centroid=centroid,
             first=first,
             sample=chosen,
             post_ids=story.listed[:],
+            topic_texts=topic_texts([story, *self._related(story)], chosen),
         )
         self.outbox.append((at, cluster))
+
+    def _related(self, story: Story) -> list[Story]:
+        """The oldest of the other live stories in its topic."""
+        slots = () if story.closed else islice(self._topics.of(story).stories, TOPIC_STORIES)
+        return [self._registry[slot] for slot in slots if slot != story.slot]
 
     def _read_names(self, story: Story, kind: EventType, centroid: dict[int, float]) -> None:
         if self._names and kind in ("opened", "updated") and story.size >= story.name_check_size:

@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import timedelta
 from itertools import chain, islice
 from math import log, log1p, log2
+from statistics import fmean
 
 from tipwire.cluster.copies import source_sizes
 from tipwire.cluster.profiles import Traffic
@@ -12,6 +13,7 @@ from tipwire.cluster.topics import Topics
 from tipwire.core.messages import Member, mean_scores
 from tipwire.core.posts import Post
 from tipwire.core.settings import Settings
+from tipwire.language import Language
 from tipwire.models.outlets import links_to_outlet
 
 READ = 64  # the newest posts
@@ -20,13 +22,16 @@ MANY_SOURCES = 16
 MUCH_TALK = 8  # times the story's own posts
 BURST_POSTS, BURST_TIME = 4, timedelta(minutes=10)
 UNSCORED_DOUBT = 4
+TALK_AUTHORS, TALK = 8, 0.25  # with so many authors, this share of MIN_STORY_NEWS is enough from the wording alone
+SELLING = 2.0  # off for adverts and giveaways, however they are worded
 FEW_FOLLOWERS = 5
 
 
 class Opening:
-    def __init__(self, topics: Topics, traffic: Traffic, settings: Settings) -> None:
+    def __init__(self, topics: Topics, traffic: Traffic, language: Language, settings: Settings) -> None:
         self._topics = topics
         self._traffic = traffic
+        self._language = language
         self._settings = settings
         self._p = settings.detector
 
@@ -36,20 +41,30 @@ class Opening:
 
     def _is_newsworthy(self, story: Story, reports: list[Member]) -> bool:
         """The costly evidence comes last, and only if it can matter."""
-        if not self._settings.min_story_news:
+        p, needed = self._p, self._settings.min_story_news
+        if not needed:
             return True
-        p = self._p
         if reports[0].news is None:
             return self._has_enough_authors(story)
         news, gravity = mean_scores(reports)
-        margin = news + p.open_gravity * gravity + self._spread(story, reports) + self._context(story)
-        margin -= self._settings.min_story_news + p.open_doubt
-        if margin + p.open_outlet + self._corroboration(len(story.reporters)) < 0:
+        wording = news + p.open_gravity * gravity
+        if wording < needed * (TALK if len(story.reporters) >= TALK_AUTHORS else 1):
             return False
-        margin += p.open_outlet * any(links_to_outlet(member.post) for member in reports)
-        margin += self._corroboration(len(source_sizes(reports[::-1])))
-        margin -= p.open_bots * sum(_is_bot_like(member.post) for member in reports) / len(reports)
-        return margin >= p.open_repeat or (margin >= 0 and margin >= p.open_repeat * self._repetition(story))
+        evidence = wording + self._spread(story, reports) + self._context(story) - p.open_doubt
+        if evidence + p.open_outlet + self._corroboration(len(story.reporters)) < needed:
+            return False
+        evidence += self._origins(reports)
+        return evidence >= needed and evidence - p.open_repeat * self._repetition(story) >= needed
+
+    def _origins(self, reports: list[Member]) -> float:
+        """Who posts it, and whether they have something to sell."""
+        p, posts = self._p, [member.post for member in reports]
+        evidence = self._corroboration(len(source_sizes(reports[::-1])))
+        evidence += p.open_outlet * any(map(links_to_outlet, posts))
+        evidence -= p.open_bots * fmean(map(_is_bot_like, posts))
+        if rules := self._language.rules:
+            evidence -= SELLING * fmean(rules.sells(post.text) for post in posts)
+        return evidence
 
     def _has_enough_authors(self, story: Story) -> bool:
         """With no filter for the language, there is little else to go by."""

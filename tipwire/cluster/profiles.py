@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tipwire.cluster.affinity import HOUR, NONE, PLACED, as_array, best_for_post, best_to_fold, best_to_merge
 from tipwire.cluster.buckets import ITEMS, Buckets, drop, empty_buckets, put
-from tipwire.cluster.places import Places, Tallies, count_post, count_tally, elsewhere, empty_tallies, places_in
+from tipwire.cluster.places import Places, Tallies, apart, count_post, count_tally, elsewhere, empty_tallies, places_in
 from tipwire.cluster.vectors import TermWeights, overlap, position, positions_of, terms_array
 from tipwire.core.compiled import Floats, Ints, Records, kernel
 from tipwire.core.messages import USUAL_NEWS, Member, NewsPost
@@ -51,6 +51,9 @@ class Vectoriser:
     def of_member(self, member: Member) -> Vector:
         weights = np.fromiter(member.weights, np.float32, len(member.weights))
         return self._vector(terms_array(member.terms), weights, member.news, member.copy)
+
+    def places_in(self, terms: tuple[int, ...]) -> Places:
+        return places_in(self._place_names, terms_array(terms))
 
     def _vector(self, terms: Ints, weights: Floats, news: float | None, copy: bool) -> Vector:
         return Vector(terms, weights, places_in(self._place_names, terms), USUAL_NEWS if news is None else news, copy)
@@ -109,8 +112,12 @@ class Profiles:
         """Below zero by as much as it falls short of merging with one that has opened."""
         return best_to_merge(*self._index, self._of_stories, self.opened, slot, density)[1]
 
-    def is_elsewhere(self, post: Vector, slot: int) -> bool:
-        return elsewhere(post.places, self._tallies[slot], self.sizes[slot]) >= PLACED
+    def is_elsewhere(self, places: Places, slot: int) -> bool:
+        return elsewhere(places, self._tallies[slot], self.sizes[slot]) >= PLACED
+
+    def likeness(self, slot: int, other: int) -> float:
+        """The cosine of two profiles, or 0 if they are in different places."""
+        return _likeness(self._profiles, self._tallies, slot, other)
 
     def novelty(self, slot: int) -> float:
         """How far a story's words are its own within its topic, from 0 to 1."""
@@ -154,6 +161,16 @@ def _unit_vector(profiles: Records, slot: int) -> tuple[Ints, NDArray[np.float64
     for place in range(len(terms)):
         terms[place], weights[place] = profile["terms"][place], profile["weights"][place] / profile["norm"]
     return terms, weights
+
+
+@kernel
+def _likeness(profiles: Records, tallies: Tallies, slot: int, other_slot: int) -> float:
+    one, other = profiles[slot], profiles[other_slot]
+    if apart(tallies[slot], one["size"], tallies[other_slot], other["size"]) >= PLACED:
+        return 0.0
+    terms, weights = one["terms"][: one["length"]], one["weights"][: one["length"]]
+    shared, _ = overlap(positions_of(terms), terms, weights, other, other, 0.0)
+    return float(shared / (one["norm"] * other["norm"]))
 
 
 @kernel

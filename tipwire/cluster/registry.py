@@ -42,6 +42,10 @@ class Registry:
     def __getitem__(self, slot: int) -> Story:
         return self._opened.get(slot) or self._unopened.get(slot) or self._closed[slot]
 
+    def published(self) -> Iterator[Story]:
+        yield from self._opened.values()
+        yield from self._closed.values()
+
     def restore(self, stories: Iterable[Story], free_slots: list[int]) -> None:
         self.free_slots = free_slots
         for story in stories:
@@ -161,7 +165,7 @@ class Registry:
 
     @property
     def full(self) -> bool:
-        return not self.free_slots or len(self.homes) - self._held_closed >= MAX_HELD
+        return not self.free_slots or self._held_live >= MAX_HELD
 
     def surplus(self, now: float) -> Iterator[Story]:
         """Makes room. Yields the stories that have to go, which the caller closes one by one."""

@@ -39,15 +39,19 @@ class Revisions:
         registry = self._registry
         if post_id in self.deleted or not (post_id in registry.homes or post_id in registry.copies):
             return
-        self.deleted[post_id] = None
-        if len(self.deleted) > REMEMBERED:
-            del self.deleted[next(iter(self.deleted))]
+        self._remember(post_id)
         related = sorted(registry.copies.get(post_id, ()))
         if story := registry.homes.get(post_id):
             related += filter(None, [self._take_out(story, post_id).post.edit_of])
             self._lifecycle.revised(story, now)
         for other in related:
             self.delete(other, now)
+            self._remember(other)
+
+    def _remember(self, post_id: str) -> None:
+        self.deleted[post_id] = None
+        if len(self.deleted) > REMEMBERED:
+            del self.deleted[next(iter(self.deleted))]
 
     def purge(self, author: str, now: float) -> None:
         for post_id in self._registry.posts_of(author):
@@ -65,12 +69,14 @@ class Revisions:
             member.weights = tuple(vector.weights.tolist())
             self._topics.add(story, vector, story.last_seen)
         self._registry.insert(story, member)
+        self._lifecycle.hear(story, [member])
         if self._assignments:
             self._assignments.assign(post.id, story.id)
         self._lifecycle.revised(story, now)
 
     def _take_out(self, story: Story, post_id: str) -> Member:
         member = self._registry.withdraw(story, post_id)
+        self._lifecycle.withdrawn(member)
         if not member.comment:
             self._topics.remove(story, self._vectoriser.of_member(member))
         if self._assignments:

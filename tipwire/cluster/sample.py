@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from datetime import UTC, datetime, timedelta
 from heapq import nlargest
-from itertools import islice, pairwise
+from itertools import chain, islice, zip_longest
 from operator import attrgetter
 
 from tipwire.cluster.story import Story
@@ -11,24 +11,27 @@ from tipwire.core.messages import LISTED, Member
 from tipwire.language import Language, timeline
 
 NEWEST_REPORTS, NEWEST_COPIES = 32, 12  # and the comments among the listed posts
-EARLIEST, CENTRAL, DEVELOPMENTS = 6, 8, 16
+EARLIEST, CENTRAL, DEVELOPMENTS = 6, 8, 20
 KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
 PACE_SECONDS = 900
+TOPIC_POSTS, TOPIC_STORIES = 96, 32
 
 _TIME = attrgetter("post.created_at")
 
 
-def first_post(members: list[Member], centroid: dict[int, float]) -> Member | None:
-    """A cluster may have begun with chatter, long before the story and with at most one of its key terms."""
+def first_post(members: list[Member], centroid: dict[int, float], language: Language) -> Member | None:
+    """The first report, leaving aside one that came long before the story with at most one of its key terms."""
     key = set(islice(centroid, KEY_TERMS))
-    for member, later in pairwise(members):
-        soon_followed = later.post.created_at - member.post.created_at < LONG_BEFORE
-        if soon_followed or len(key.intersection(member.terms)) > 1:
+    for member, later in zip_longest(members[:LISTED], members[1 : LISTED + 1]):
+        soon_followed = not later or later.post.created_at - member.post.created_at < LONG_BEFORE
+        if (soon_followed or len(key.intersection(member.terms)) > 1) and timeline.is_report(member, language):
             return member
-    return members[-1] if members else None
+    return members[0] if members else None
 
 
-def sample(story: Story, members: list[Member], centroid: dict[int, float], language: Language) -> list[Member]:
+def sample(
+    story: Story, members: list[Member], centroid: dict[int, float], tolls: dict[str, str], language: Language
+) -> list[Member]:
     """Oldest first. It is drawn from the last sample and the posts since, unless the story has lost some."""
     if len(members) <= NEWEST_REPORTS + EARLIEST + CENTRAL:
         return members
@@ -38,8 +41,19 @@ def sample(story: Story, members: list[Member], centroid: dict[int, float], lang
     if len(pool) < len(story.reported):
         since = members
     pool |= {member.post.id: member for member in since}
+    pool |= {post_id: story.members[post_id] for post_id in tolls if post_id in story.members}
     older = sorted([member for post_id, member in pool.items() if post_id not in newest], key=_TIME)
-    return sorted([*_worth_keeping(older, centroid, language), *newest.values()], key=_TIME)
+    return sorted([*_worth_keeping(older, centroid, tolls, language), *newest.values()], key=_TIME)
+
+
+def topic_texts(stories: list[Story], sampled: list[Member]) -> list[str]:
+    """Evenly spaced reports of a topic's stories. The step doubles as the topic grows, so most went out before."""
+    held = [story.members.values() for story in stories]
+    step = 1 << (sum(map(len, held)) // TOPIC_POSTS).bit_length()
+    known = {member.post.id for member in sampled}
+    spaced = islice(chain.from_iterable(held), 0, None, step)
+    reports = (member.post for member in spaced if not member.comment and not member.copy)
+    return [post.text for post in reports if post.id not in known]
 
 
 def posts_per_hour(members: list[Member], now: float) -> int:
@@ -60,10 +74,12 @@ def _newest(listed: list[Member]) -> dict[str, Member]:
     return {member.post.id: member for member in chosen}
 
 
-def _worth_keeping(older: list[Member], centroid: dict[int, float], language: Language) -> list[Member]:
+def _worth_keeping(
+    older: list[Member], centroid: dict[int, float], tolls: dict[str, str], language: Language
+) -> list[Member]:
     """The earliest, the closest to the centroid and the latest developments."""
     reports = (member for member in older if member.post.text and not member.comment and not member.copy)
     central = nlargest(CENTRAL, reports, key=lambda member: member.cosine(centroid))
-    steps = [step.member for step in timeline.steps(older, centroid, language)][-DEVELOPMENTS:]
+    steps = [step.member for step in timeline.steps(older, centroid, tolls, language, DEVELOPMENTS)]
     kept = {member.post.id for member in (*older[:EARLIEST], *central, *steps)}
     return [member for member in older if member.post.id in kept]

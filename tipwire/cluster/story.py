@@ -5,15 +5,11 @@ from collections.abc import Collection, Iterator
 from itertools import filterfalse, islice
 from operator import attrgetter
 
-from msgspec import Struct, field
+from msgspec import Struct
 
+from tipwire.cluster.tolls import Statement
 from tipwire.core.events import Entity
 from tipwire.core.messages import LISTED, Member
-from tipwire.core.posts import Post
-from tipwire.language import Language
-from tipwire.language.claims import Toll
-
-NOTABLE_DENIERS = 5
 
 _TIME = attrgetter("post.created_at")
 
@@ -49,7 +45,10 @@ class Story(Struct, eq=False, gc=False):
     window: int = 0  # the last one in which a post joined
     added_in_window: int = 0
     deniers: list[str] = []  # the first few
-    dead: Toll = field(default_factory=Toll)
+    statements: list[Statement] = []  # of figures and hazards, by its own posts and those of its kin
+    recount: bool = False  # there are new ones
+    assessed: str = ""  # its toll and severity, as last published
+    grave: bool = False  # it has read like grave news; this stays, so that its severity does not flap
     revised: bool = False  # a material change awaits its update
 
     # The sizes at which costly checks are next made.
@@ -92,25 +91,17 @@ class Story(Struct, eq=False, gc=False):
     def absorb(self, other: "Story") -> None:
         self.insert(other.members.values())
         self.released += other.released
-        self.listed += other.listed
         self.has_news |= other.has_news
         self.started = min(self.started, other.started)
         self.names += other.names
-        self.reported += other.reported or list(other.members)[-LISTED:]
+        self.grave |= other.grave
+        if self.revision:
+            self.listed += other.listed
+            self.reported += other.reported or list(other.members)[-LISTED:]
         if other.window > self.window:
             self.window, self.added_in_window = other.window, 0
         if other.window == self.window:
             self.added_in_window += other.added_in_window
-
-    def hear(self, post: Post, language: Language) -> None:
-        """A high toll, or a second writer's word for it, is a material change. So are the first few denials."""
-        said = language.claims(post.text)
-        if said.refutes and len(self.deniers) < NOTABLE_DENIERS and post.writer not in self.deniers:
-            self.deniers.append(post.writer)
-            self.revised = True
-        for kind, count in said.tolls:
-            if kind == "dead" and self.dead.hear(post.writer, count):
-                self.revised = True
 
     def published(self, at: float, sample: list[Member]) -> None:
         self.revision += 1
@@ -123,7 +114,9 @@ class Story(Struct, eq=False, gc=False):
     def releasable(self) -> Iterator[str]:
         """The ids of the members that may be let go, oldest first: not the oldest, the newest or the reported."""
         between = islice(self.members, 1, max(len(self.members) - LISTED, 1))
-        return filterfalse({*self.reported, *self.listed}.__contains__, between)
+        return filterfalse(
+            {*self.reported, *self.listed, *(it.post_id for it in self.statements)}.__contains__, between
+        )
 
     def author_sizes(self) -> Collection[int]:
         """How many of the members each author wrote."""

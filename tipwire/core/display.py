@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 if TYPE_CHECKING:
-    from tipwire.core.events import Excerpt, Place, StoryEvent
+    from tipwire.core.events import Excerpt, Place, StoryEvent, Toll
 
 DOUBTING_VERDICTS = ("likely false", "disputed", "suspicious spread")
 
@@ -38,6 +38,10 @@ COLUMNS: dict[str, Callable[["StoryEvent"], object]] = {
     "verdict": lambda event: event.credibility.verdict,
     "topic_id": lambda event: topic_of(event),
     "last_post_at": lambda event: event.last_post_at and event.last_post_at.isoformat(),
+    "dead": lambda event: event.toll.dead and event.toll.dead.count,
+    "injured": lambda event: event.toll.injured and event.toll.injured.count,
+    "missing": lambda event: event.toll.missing and event.toll.missing.count,
+    "displaced": lambda event: event.toll.displaced and event.toll.displaced.count,
 }
 
 
@@ -95,6 +99,15 @@ def plain(text: str) -> str:
 
 def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def toll_words(toll: "Toll") -> str:
+    """Such as "4 dead (2 sources; reports run from 4 to 6), 30 injured (1 source)"."""
+    parts = []
+    for kind, figure in toll.counts().items():
+        spread = f"; reports run from {figure.range[0]:,} to {figure.range[1]:,}" if figure.range else ""
+        parts.append(f"{figure.count:,} {kind} ({counted(figure.sources, 'source')}{spread})")
+    return ", ".join(parts)
 
 
 def place_name(place: "Place") -> str:

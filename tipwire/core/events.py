@@ -9,6 +9,7 @@ from tipwire.core.posts import Post
 
 EventType = Literal["opened", "updated", "merged", "closed"]
 Category = Literal["disaster", "conflict", "politics", "business", "sport", "entertainment", "science"]
+Turn = Literal["correction", "arrest", "rescue", "order", "impact", "statement"]
 Severity = Literal["low", "medium", "high", "critical"]
 Verdict = Literal[
     "likely false",
@@ -78,6 +79,27 @@ class Development(Struct, gc=False):
     kind: Literal["first", "toll", "denial", "name", "detail"]
     adds: str | None  # the words that were new
     post: Excerpt
+    turn: Turn | None = None  # what kind of news a name or detail is
+
+
+class Count(Struct, gc=False):
+    """A current figure."""
+
+    count: int
+    post: Excerpt  # that it rests on
+    sources: int  # the independent ones that give it
+    range: tuple[int, int] | None = None  # the lowest and highest, if sources have since given others
+
+
+class Toll(Struct, frozen=True, gc=False):
+    dead: Count | None = None
+    injured: Count | None = None
+    missing: Count | None = None
+    displaced: Count | None = None
+
+    def counts(self) -> dict[str, Count]:
+        """Those that are known, by kind."""
+        return {kind: count for kind in self.__struct_fields__ if (count := getattr(self, kind))}
 
 
 class Reason(Struct, gc=False):
@@ -123,5 +145,6 @@ class StoryEvent(Struct, kw_only=True):
     posts_per_hour: int = 0
     rank: float = 0.0
     severity: Severity = "low"
+    toll: Toll = Toll()
     credibility: Credibility
     extra: dict[str, Any] | UnsetType = UNSET  # the fields that the user's steps added; left out of the JSON if unset

@@ -8,7 +8,7 @@ from typing import Annotated, Generic, Literal, Protocol, TypeVar
 
 from msgspec import Meta, Struct, field
 
-from tipwire.core.events import Entity, EventType, StoryEvent
+from tipwire.core.events import Entity, EventType, Severity, StoryEvent, Toll
 from tipwire.core.posts import Deletion, Post, Purge
 
 TERMS = 1 << 20  # a token below this is the hash of a stem
@@ -16,7 +16,7 @@ TOKENS = TERMS + (1 << 14)  # the rest are stop words and marks
 MAX_TERMS = 48  # a long post is matched by how it begins
 LISTED = 200  # the newest posts of a story, whose ids go with each event
 USUAL_NEWS, USUAL_GRAVITY = 0.5, 0.1  # stand in for the scores in a language with no models
-REPEAT_JACCARD = 0.6
+REPEAT_JACCARD, COPY_JACCARD = 0.6, 0.7
 
 # Checked when a message is decoded, as the compiled kernels check nothing. Tuples of numbers, unlike
 # lists, drop out of the garbage collector's sight, which matters with 100,000 posts held.
@@ -74,14 +74,23 @@ class Member(Struct, gc=False):
     comment: bool  # a reply or quote that is here only because its parent is
     gravity: Score | None = None
     copy: bool = False  # a repost, or close to an earlier post
+    answers_report: bool = False  # a comment on a report, and not on another comment
 
     def cosine(self, centroid: dict[int, float]) -> float:
         return sum(map(mul, self.weights, map(centroid.get, self.terms, repeat(0.0))), 0.0)
 
     def repeats(self, other: "Member") -> bool:
         """Whether the two have so many terms in common that one adds nothing to the other."""
+        return self._jaccard(other) >= REPEAT_JACCARD
+
+    def copies(self, other: "Member") -> bool:
+        """Whether they have so many that they are one source."""
+        return self._jaccard(other) >= COPY_JACCARD
+
+    def _jaccard(self, other: "Member") -> float:
         shared = len(set(self.terms).intersection(other.terms))
-        return shared >= REPEAT_JACCARD * (len(self.terms) + len(other.terms) - shared)
+        either = len(self.terms) + len(other.terms) - shared
+        return shared / either if either else 1.0
 
 
 def mean_scores(reports: list[Member]) -> tuple[float, float]:
@@ -110,8 +119,12 @@ class StoryCluster(Struct, kw_only=True):
     older: list[Member] = []  # 0.2.0 sent the start of its sample here, and none of what follows
     post_ids: list[str] = []
     posts_per_hour: int = 0
+    toll: Toll = Toll()
+    toll_steps: dict[str, str] = {}  # by post id: the figures that it made current, in words
+    severity: Severity = "low"
     topic_id: str | None = None
     novelty: Score = 1.0  # how far its words are its own within its topic
+    topic_texts: list[str] = []  # of reports from all over its topic that are not in the sample, to place it by
 
     def __post_init__(self) -> None:
         if not self.post_ids:

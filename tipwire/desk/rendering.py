@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec import Struct
 
-from tipwire.core.display import DOUBTING_VERDICTS, counted, plain
+from tipwire.core.display import DOUBTING_VERDICTS, counted, plain, toll_words
 from tipwire.core.events import Category, Excerpt, Sentiment, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
@@ -229,6 +229,7 @@ def _environment(names: Names | None) -> Environment:
         SEVERITIES=get_args(Severity),
         VERDICTS=get_args(Verdict),
         DEVELOPMENTS=DEVELOPMENTS,
+        toll_words=toll_words,
         STYLES=STYLES,
         SCRIPTS=SCRIPTS,
         LIVE_SCRIPTS=LIVE_SCRIPTS,

@@ -1,7 +1,7 @@
 """The filter stage: reads each post once, and marks it as news, a reaction or dropped."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, repeat
 
@@ -46,19 +46,16 @@ class _Judge:
     """Judges the posts of one language."""
 
     def __init__(self, language: Language, settings: Settings) -> None:
-        self._model = language.weights("filter")
-        self._gravity = language.weights("gravity")
-        self._tokenise = language.tokenise
+        self._language = language
         self._ignored = frozenset(words(" ".join(settings.ignore).lower()))
         self._settings = settings
 
     def verdicts(self, posts: list[Post]) -> Iterator[NewsPost | Deletion | None]:
         """One for each post. An edit that is dropped takes the post that it replaces with it."""
-        batch, settings = TokenBatch(self._tokenise.packed([post.text for post in posts])), self._settings
-        scores = batch.scores(self._model), batch.scores(self._gravity)
+        settings = self._settings
+        batch = TokenBatch(self._language.tokenise.packed([post.text for post in posts]))
+        scores = news_and_gravity(posts, batch, self._language)
         for post, terms, style, news, gravity in zip(posts, batch.terms(), batch.style(), *scores, strict=False):
-            if news is not None and post.links and links_to_outlet(post):
-                news = OUTLET_ODDS * news / (OUTLET_ODDS * news + 1 - news)
             weak = len(terms) < settings.min_tokens or (news is not None and news < settings.min_news_to_join)
             if (weak and not post.parent) or (self._ignored and not self._ignored.isdisjoint(word_set(post.text))):
                 yield Deletion(post.edit_of, post.created_at) if post.edit_of else None
@@ -67,6 +64,20 @@ class _Judge:
                 kept = _blurred(post, post.location) if post.location else post
                 role: Role = "news" if is_news else "reaction"
                 yield NewsPost(kept, terms, style, news, "follower" if weak else role, gravity)
+
+
+def news_and_gravity(
+    posts: Sequence[Post], batch: "TokenBatch", language: Language
+) -> tuple[Iterable[float | None], Iterable[float | None]]:
+    """The two scores of each post, which are None in a language that has no model for them."""
+    news = map(_with_outlet, posts, batch.scores(language.weights("filter")))
+    return news, batch.scores(language.weights("gravity"))
+
+
+def _with_outlet(post: Post, news: float | None) -> float | None:
+    if news is None or not post.links or not links_to_outlet(post):
+        return news
+    return OUTLET_ODDS * news / (OUTLET_ODDS * news + 1 - news)
 
 
 def _portions(posts: list[Post]) -> list[list[Post]]:

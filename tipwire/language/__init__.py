@@ -1,6 +1,6 @@
 """A language: its tokens, its rules and its models. What it lacks is never borrowed from another.
 
-To add one, put its models in `models/CODE/`, and its rules in a module like `english`, listed in `RULES`.
+To add one, put its models in `models/CODE/`, and its rules in a package like `english`, listed in `RULES`.
 """
 
 import re
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tipwire import models
 from tipwire.core.errors import TipwireError
+from tipwire.core.events import Turn
 from tipwire.core.settings import Settings
 from tipwire.language import english
 from tipwire.language.claims import NO_CLAIMS, Claims, Rules
@@ -26,6 +27,8 @@ class Language:
         self.code = code
         self.rules = RULES.get(code)
         self.claims: Callable[[str], Claims] = self.rules.claims if self.rules else lambda _: NO_CLAIMS
+        self.turn: Callable[[str], Turn | None] = self.rules.turn if self.rules else lambda _: None
+        self.remark: Callable[[str], bool] = self.rules.remark if self.rules else lambda _: False
         self._model_folder = model_folder
         self._weights: dict[str, Weights | None] = {}
 

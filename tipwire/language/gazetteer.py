@@ -26,16 +26,21 @@ _WORD = re.compile(
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|(?:Mc)?[A-Z]?[^\W\dA-Z_]+|\d+")
-_SLOGAN = re.compile(r"(pray(?:for|4))?(.+?)((?:earth)?quake|floods?|(?:bush|wild)?fires?|storm|attacks?|strong)?")
+_SLOGAN = re.compile(
+    r"(?:(pray)(?:ers|ing)?(?:for|4)(?:the)?)?(.+?)"
+    r"((?:earth)?quakes?|flood(?:s|ing)?|(?:bush|wild)?fires?|storms?|tornado|attacks?|shootings?|bombings?|blasts?"
+    r"|explosion|crash|siege|riots?|protests?|relief|strong)?",
+    re.IGNORECASE,
+)
 
 
 class Site(Struct, array_like=True, gc=False):
     """A place. Its number is its position in the gazetteer."""
 
     name: str
-    kind: Literal["city", "region", "country"]
+    kind: Literal["city", "region", "country"]  # a district, an airport or a landmark is a city
     country: str
-    parent: int | None  # the first-level region that it lies in, or failing that the country
+    parent: int | None  # the smallest region that it lies in, or failing that the country
     lat: float
     lon: float
     population: int
@@ -48,6 +53,7 @@ class Trust(IntEnum):
     PLAIN = 1  # a place where the sentence or the story says so
     DEMONYM = 2
     SURE = 3
+    CODE = 4  # sure, but only in capitals, as "LAX" is
 
 
 class Name(Struct, array_like=True, gc=False):
@@ -57,8 +63,8 @@ class Name(Struct, array_like=True, gc=False):
 
 
 class Gazetteer(Struct, dict=True):
-    sites: list[Site]  # the cities come last, from south to north
-    names: dict[str, Name]  # by `spelling.key`
+    sites: list[Site]
+    names: dict[str, Name]  # by `key`
     openers: dict[str, int]  # the first words of longer names, and the most words that such a name has
     countries: dict[str, int]  # by ISO code
     credit: str
@@ -141,6 +147,12 @@ def spans(lowered: list[str], known: Gazetteer) -> list[tuple[int, int, str]]:
 @lru_cache(1 << 12)
 def _hashtag(tag: str) -> tuple[str, ...]:
     """Its words, then a mark that keeps them from forming a name with the next."""
-    slogan = _SLOGAN.fullmatch(tag) if tag.islower() else None
-    words = filter(None, slogan.groups()) if slogan else _HUMP.findall(tag)
-    return (*(word.capitalize() if word.islower() else word for word in words), "#")
+    slogan = _SLOGAN.fullmatch(tag)
+    parts = filter(None, slogan.groups()) if slogan else ()
+    words = [word for part in parts for word in _HUMP.findall(part)]
+    return (*map(_capitalised, words), "#")
+
+
+def _capitalised(word: str) -> str:
+    """Three letters may be a code, as in "#yycflood"."""
+    return word.upper() if len(word) == 3 else word[0].upper() + word[1:]

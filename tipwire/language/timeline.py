@@ -1,69 +1,94 @@
 """The posts that add something to a story. Summarize shows them, and cluster holds on to them for it."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
+from math import log1p
 from typing import Literal, NamedTuple
 
+from tipwire.core.events import Turn
 from tipwire.core.messages import Member
 from tipwire.language import Language
-from tipwire.language.claims import Claims, Toll
+from tipwire.language.tokens import terms_of
 
 KEY_TERMS = 24
 NEW_KEY_TERMS = 3  # make a detail
-LEAST_NEWS = 0.5
+NEW_TERMS = 4  # of any kind: with fewer, a turn has been told
+LEAST_NEWS, TURN_GRAVITY = 0.5, 0.12
 DENIALS = 2
-WILD = 10  # a lone figure of this many times another, and of 100 or more, may be a mistake
+WORTH = {"denial": 4.0, "toll": 2.0, "turn": 1.5, "detail": 0.0}
+SPREAD = 0.5  # what a step is worth for each factor of e in the minutes around it
 
 
 class Step(NamedTuple):
     kind: Literal["toll", "denial", "detail"]
     member: Member
     adds: str | None = None
+    turn: Turn | None = None
 
 
-def steps(members: Iterable[Member], centroid: dict[int, float], language: Language) -> Iterator[Step]:
-    """In order: each new high toll, the first denials, and each report that brings in several of the key terms."""
-    unseen = set(islice(centroid, KEY_TERMS))
-    tolls = _Tolls()
+def is_report(member: Member, language: Language) -> bool:
+    """Whether it tells news, and is no wish, plea, reaction or fragment."""
+    if member.comment or not member.post.text or (member.news is not None and member.news < LEAST_NEWS):
+        return False
+    return not language.remark(member.post.text)
+
+
+def steps(
+    members: Iterable[Member], centroid: dict[int, float], tolls: Mapping[str, str], language: Language, limit: int
+) -> list[Step]:
+    """At most `limit`, oldest first. The latest stays, and the others by their worth and how they cover its life."""
+    found = list(_all_steps(members, centroid, tolls, language))
+    worths = [_worth(step) for step in found]
+    times = [step.member.post.created_at.timestamp() for step in found]
+    while len(found) > limit:
+        gaps = [times[place + 1] - times[max(place - 1, 0)] for place in range(len(found) - 1)]
+        least = min(range(len(gaps)), key=lambda place: worths[place] + SPREAD * log1p(gaps[place] / 60))
+        del found[least], worths[least], times[least]
+    return found
+
+
+def _all_steps(
+    members: Iterable[Member], centroid: dict[int, float], tolls: Mapping[str, str], language: Language
+) -> Iterator[Step]:
+    key_terms = frozenset(islice(centroid, KEY_TERMS))
+    told: set[int] = set()
     denials: list[Member] = []
     for member in members:
-        said = language.claims(member.post.text)
-        if said.denies and (said.refutes or not member.comment) and _is_further(member, denials):
+        post = member.post
+        if language.claims(post.text).denies and _denies_story(member, key_terms, denials, language):
             denials.append(member)
             yield Step("denial", member)
-        elif member.comment or (member.news is not None and member.news < LEAST_NEWS):
+        elif post.id in tolls:
+            yield Step("toll", member, tolls[post.id])
+        elif member.copy or member.comment or (member.news is not None and member.news < LEAST_NEWS):
             continue
-        elif said.tolls and (figures := tolls.new(member.post.writer, said)):
-            yield Step("toll", member, figures)
-        elif not unseen.isdisjoint(member.terms) and len(unseen.intersection(member.terms)) >= NEW_KEY_TERMS:
-            yield Step("detail", member)
+        elif step := _development(member, set(member.terms) - told, key_terms, language):
+            yield step
         else:
             continue
-        unseen.difference_update(member.terms)
+        told.update(member.terms)
 
 
-def _is_further(denial: Member, earlier: list[Member]) -> bool:
-    alike = (denial.repeats(other) or denial.post.writer == other.post.writer for other in earlier)
-    return len(earlier) < DENIALS and not any(alike)
+def _development(member: Member, new: set[int], key_terms: frozenset[int], language: Language) -> Step | None:
+    may_turn = len(new) >= NEW_TERMS and (member.gravity or 0) >= TURN_GRAVITY
+    turn = language.turn(member.post.text) if may_turn else None
+    if (turn or len(new & key_terms) >= NEW_KEY_TERMS) and is_report(member, language):
+        return Step("detail", member, None, turn)
+    return None
 
 
-class _Tolls:
-    def __init__(self) -> None:
-        self._tolls: defaultdict[str, Toll] = defaultdict(Toll)
-        self._told: defaultdict[str, list[tuple[int, bool]]] = defaultdict(list)  # each figure, and if it was vague
+def _denies_story(member: Member, key_terms: frozenset[int], earlier: list[Member], language: Language) -> bool:
+    """What it denies must be in the story's own words. A bare "this is fake" must not be part of a side argument."""
+    post = member.post
+    if len(earlier) == DENIALS or any(member.repeats(it) or post.writer == it.post.writer for it in earlier):
+        return False
+    said = language.claims(post.text)
+    denied = terms_of(language.tokenise(said.denied))
+    if denied:
+        return len(key_terms.intersection(denied)) >= min(2, len(denied))
+    return said.refutes and (not member.comment or member.answers_report)
 
-    def new(self, writer: str, said: Claims) -> str:
-        """In words, the figures that are above the agreed ones and those told."""
-        fresh, words = [], dict(said.vague)
-        for kind, count in said.tolls:
-            if self._tolls[kind].hear(writer, count) and self._is_rise(kind, count, kind in words):
-                self._told[kind].append((count, kind in words))
-                fresh.append(f"{words.get(kind) or f'{count:,}'} {kind}")
-        return ", ".join(fresh)
 
-    def _is_rise(self, kind: str, count: int, vague: bool) -> bool:
-        """Neither a wild figure nor a vague one hides the exact ones after it."""
-        if vague:
-            return all(told < count for told, _ in self._told[kind])
-        return not any(count <= told < WILD * max(count, WILD) for told, rough in self._told[kind] if not rough)
+def _worth(step: Step) -> float:
+    kind = "turn" if step.turn and step.turn != "statement" else step.kind
+    return WORTH[kind] + 2 * (step.member.gravity or 0)

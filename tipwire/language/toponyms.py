@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
+from operator import attrgetter
 
 from msgspec import Struct
 
-from tipwire.language.gazetteer import BIG, Trust, gazetteer, spans, split
+from tipwire.language.gazetteer import BIG, Name, Trust, gazetteer, spans, split
 
 
 def _words(listed: str) -> frozenset[str]:
@@ -14,9 +15,11 @@ def _words(listed: str) -> frozenset[str]:
 
 
 # The words that show a name to be a place, or not one. They are in lower case, without accents.
-COMPASS = "northern southern eastern western central north south east west northeast northwest southeast southwest"
+COMPASS = _words("""
+    northern southern eastern western central north south east west northeast northwest southeast southwest
+""")
 _BEFORE = {
-    "en": f"in near across outside off throughout around downtown hits strikes shakes {COMPASS}",
+    "en": f"in near across outside off throughout around downtown hits strikes shakes {' '.join(COMPASS)}",
     "es": "en sacude",
     "it": "in a ad nel nella nelle nell presso",
     "pt": "em no na nos nas",
@@ -34,6 +37,7 @@ AFTER = _words("""
     crash collapse derailment ferry train plane bus riot riots protest protests protesters clashes violence unrest
     war ceasefire truce coup election elections police court government parliament mayor governor officials army
     troops rebels residents airport hospital school mosque church prison factory
+    plant refinery mine station hotel mall nightclub synagogue university campus council firefighters sheriff
     province region county district coast border capital suburb area
 """)
 
@@ -54,52 +58,33 @@ GAME = _words("""
     gol goles partido partita jogo
 """)
 
-# Names that would otherwise be read as a place that they contain or share a name with.
-NOT_PLACES = """
-    africa, europe, asia, oceania, antarctica, arctic, atlantic, pacific, caribbean, mediterranean, middle east,
-    north america, south america, central america, latin america, america latina, latin american, south american,
-    african american, native american, new england, gulf of mexico, indian ocean, south china sea, english,
-    new york times, ny times, new york post, washington post, la times, los angeles times, usa today, times of india,
-    tour de france, bank of america, voice of america, captain america
-"""
+# "Moscow condemns", "Japan sends": the name is of a party that comments or helps, from wherever it is.
+COMMENTS = _words("""
+    says said condemns condemned warns urges calls blames accuses denies offers sends pledges donates responds reacts
+    mourns stands expresses embassy ambassador consulate tourist tourists citizen citizens nationals
+""")
 
-# What the sources lack: a name, then the country and the name of what it means. Short ones count only in capitals.
-ALIASES = {
-    **dict.fromkeys(["US", "USA", "America", "United States of America", "EEUU", "EE UU", "EUA"], ("US", "")),
-    **dict.fromkeys(["UK", "Britain", "Great Britain"], ("GB", "")),
-    **dict.fromkeys(["NYC", "New York"], ("US", "New York City")),
-    **dict.fromkeys(["DC", "Washington", "Washington DC"], ("US", "Washington")),
-    **dict.fromkeys(["DRC", "DR Congo", "Congo", "Democratic Republic of Congo"], ("CD", "")),
-    **dict.fromkeys(["Gaza", "Gaza Strip"], ("PS", "Gaza")),
-    **dict.fromkeys(["Palestine", "West Bank"], ("PS", "")),
-    **dict.fromkeys(["Holland", "Netherlands"], ("NL", "")),
-    **dict.fromkeys(["Republic of Congo", "Congo Brazzaville"], ("CG", "")),
-    "Yorkshire": ("GB", "England"),
-    "UAE": ("AE", ""),
-    "NZ": ("NZ", ""),
-    "Burma": ("MM", ""),
-    "Bosnia": ("BA", ""),
-    "Korea": ("KR", ""),
-    "Czech Republic": ("CZ", ""),
-    "Turkey": ("TR", ""),
-    "LA": ("US", "Los Angeles"),
-    "NY": ("US", "New York"),
-    "SF": ("US", "San Francisco"),
-    "Philly": ("US", "Philadelphia"),
-    "Vegas": ("US", "Las Vegas"),
-    "Rio": ("BR", "Rio de Janeiro"),
-    "CDMX": ("MX", "Mexico City"),
-}
+# "In Sandusky case": a name that is not well known as a place is here a person's.
+AFFAIRS = _words("case trial scandal probe inquiry lawsuit verdict sentencing appeal family accuser")
 
+# "Hurricane Florence", "Judge Sandusky": the name is of a storm or a person.
+TITLES = _words("""
+    hurricane typhoon cyclone superstorm storm mr mrs ms dr sir prince princess president senator sen gov rep judge
+    coach officer sgt
+""")
 
 CUED, BARE, ADJECTIVE = 1.0, 0.5, 0.25  # the weights of "in Peru", "Peru" and "Peruvian"
+PERSON = -1.0  # in place of a weight, for a name that the post gives to a person or a storm
 MOST_BETWEEN = 2  # marks between a name and the one that holds it: a hashtag's end and a comma
 
 Toponym = tuple[str, str]  # a name, and the name that it is said to be within: "texas" in "Paris, Texas"; mostly empty
 LESSER = 0.1  # of its population, for a site under its second name
 SAME_REGION, SAME_COUNTRY = 1000, 15  # how far another name there multiplies a site's odds
 OBSCURE = 0.1  # the say of a name that may be no place: enough to sway another, too little to back its equal
+BACKING = OBSCURE + 1e-9
 MOST_MEANINGS = 12
+
+_CHANCE = attrgetter("chance")
 
 
 @lru_cache(1 << 13)
@@ -113,8 +98,10 @@ def mentions(text: str, lang: str) -> Mapping[Toponym, float]:
         qualifies, holder = bool(holder), ""
         if place + 1 < len(found) and found[place + 1][0] - end <= MOST_BETWEEN:
             holder = wording.holder(found[place], found[place + 1])
-        if weight := CUED if holder else BARE if qualifies else wording.weight(start, end, name):
-            kept[name, holder] = max(weight, kept.get((name, holder), 0))
+        if holder:
+            kept[name, holder] = CUED
+        elif weight := BARE if qualifies else wording.weight(start, end, name):
+            kept[name, ""] = max(weight, kept.get((name, ""), PERSON))
     return kept
 
 
@@ -161,19 +148,39 @@ class _Wording:
 
     def weight(self, start: int, end: int, name: str) -> float:
         entry, written = self._names[name], self._words[start]
-        if entry.trust == Trust.WORD or (len(name) == 2 and not self._is_code(written)):
-            return 0
         led = self.lowered[start - 1] in self._before and entry.trust != Trust.DEMONYM
-        cued = led or self.lowered[end + (self._words[end] == "#")] in AFTER
+        if entry.trust == Trust.WORD:
+            stands_out = led and written.istitle() and not self._is_name_part(end) and self._is_prose()
+            return CUED if stands_out and entry.sites else 0
+        if (len(name) == 2 and not self._is_code(written)) or (entry.trust == Trust.CODE and not written.isupper()):
+            return 0
+        following = self.lowered[end + (self._words[end] == "#")]
+        if following in AFFAIRS and entry.trust == Trust.PLAIN:
+            return 0
+        cued = led or following in AFTER
         if written.islower():
-            return CUED if cued and entry.trust == Trust.SURE else 0
-        if self._is_name_part(end) or (not led and self._is_name_part(start - 1) and start > 1):
+            return CUED if cued else 0
+        if not led and self._is_person(start, entry):
+            return PERSON
+        if entry.trust != Trust.CODE and (self._is_name_part(end) or (not led and self._follows_name(start))):
             return ADJECTIVE if not self._is_prose() and (led or entry.trust == Trust.SURE) else 0
         if led or not GAME.isdisjoint(self.lowered):
             return CUED if led else 0
         if cued and (entry.trust != Trust.PLAIN or _is_big(entry.sites)):
             return CUED
-        return ADJECTIVE if entry.trust == Trust.DEMONYM else BARE
+        if following == "(" and written.isupper():  # a dateline: "BEIRUT (AP)"
+            return ADJECTIVE
+        return ADJECTIVE if entry.trust == Trust.DEMONYM or following in COMMENTS else BARE
+
+    def _is_person(self, start: int, entry: Name) -> bool:
+        """Whether a town's name follows a title or, unless the town is well known, another name."""
+        if self.lowered[start - 1] in TITLES and not self._words[start - 1].islower():
+            return bool(entry.sites) and gazetteer().sites[entry.sites[0]].kind == "city"
+        return entry.trust == Trust.PLAIN and self._follows_name(start) and self._is_prose()
+
+    def _follows_name(self, start: int) -> bool:
+        """A post's first word has a capital anyway."""
+        return start > 1 and self._is_name_part(start - 1)
 
     def _listed(self, name: str, next_name: str) -> bool:
         """Whether both are well known on their own, as in "Moscow, US and China"."""
@@ -199,34 +206,46 @@ class Reading(Struct, gc=False):
     site: int
     chance: float
     backed: bool  # the other names point to its country
+    local: bool  # and to its region
 
 
 def resolve(weights: Mapping[Toponym, float]) -> dict[Toponym, list[Reading]]:
     """The readings of each name, the likeliest first. A name sways those that weigh no more than it in full."""
     pulls: dict[str, dict[int, float]] = {name: {} for name, _ in weights}
-    if len(pulls) > 1:
-        for toponym, weight in weights.items():
-            pull = pulls[toponym[0]]
-            for area, chance in _areas(toponym):
-                pull[area] = pull.get(area, 0) + weight * chance
+    if len(pulls) == 1:
+        return {toponym: _readings_alone(toponym) for toponym in weights}
     total: dict[int, float] = {}
-    for pull in pulls.values():
-        for area, strength in pull.items():
-            total[area] = total.get(area, 0) + strength
+    for toponym, weight in weights.items():
+        pull = pulls[toponym[0]]
+        for area, chance in _areas(toponym):
+            pull[area] = pull.get(area, 0) + weight * chance
+            total[area] = total.get(area, 0) + weight * chance
     return {toponym: _readings(toponym, weight, total, pulls[toponym[0]]) for toponym, weight in weights.items()}
 
 
 def _readings(toponym: Toponym, weight: float, total: dict[int, float], own: dict[int, float]) -> list[Reading]:
     """`total` is how hard all the names pull towards each area, and `own` how hard this one does."""
-    odds, whole = [], 0.0
-    for site, odd, region, country in _priors(toponym):
+    if all(total[area] == strength for area, strength in own.items()):
+        return _readings_alone(toponym)
+    readings, whole = [], 0.0
+    for site, odds, region, country in _priors(toponym):
+        national = regional = 0.0
         if others := total.get(country, 0) - own.get(country, 0):
             national = min(others / weight, 1)
             regional = min((total[region] - own[region]) / weight, 1) if region != country else 0
-            odd *= 1 + SAME_COUNTRY * national + SAME_REGION * regional**2
-        odds.append((odd, site, others / weight > OBSCURE + 1e-9))
-        whole += odd
-    return [Reading(site, odd / whole, backed) for odd, site, backed in sorted(odds, reverse=True)]
+            odds *= 1 + SAME_COUNTRY * national + SAME_REGION * regional**2
+        readings.append(Reading(site, odds, national > BACKING, regional > BACKING))
+        whole += odds
+    for reading in readings:
+        reading.chance /= whole
+    return sorted(readings, key=_CHANCE, reverse=True)
+
+
+@lru_cache(1 << 12)
+def _readings_alone(toponym: Toponym) -> list[Reading]:
+    priors = _priors(toponym)
+    whole = sum(odds for _, odds, _, _ in priors)
+    return [Reading(site, odds / whole, False, False) for site, odds, _, _ in priors]
 
 
 @lru_cache(1 << 12)

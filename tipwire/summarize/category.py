@@ -1,8 +1,8 @@
 """A story's beat, from the terms of its centroid."""
 
-from collections import defaultdict
-from functools import cache
-from math import hypot
+import re
+from functools import cache, lru_cache
+from math import sqrt
 from typing import get_args
 
 import numpy as np
@@ -10,37 +10,76 @@ import numpy as np
 from tipwire.core.events import Category
 from tipwire.core.messages import Member
 from tipwire.language import Language
+from tipwire.language.tokens import Tokeniser, stemmer, terms_of
 from tipwire.models.linear import Classes
 
 BEATS: tuple[Category, ...] = get_args(Category)
-MIN_SCORE = 0.3  # below this, next to none of the story's words belongs to a beat
-SMALL_SHARE, FEW, MANY = 0.1, 2, 10  # one wording's copies cannot tip a story up to this share, within these bounds
-MOST_WORDINGS = 40
+MIN_SCORE = 1.3  # below this, the best beat is mostly wrong
+TITLE_WEIGHT = 0.2  # of a word in a title
+FEW = 12  # reports in their own words
+LONGEST_TEXT = 400  # characters
+
+_TITLE = re.compile(r" (?<=[a-z] )[A-Z][a-z]+(?::? (?:of |the )*[A-Z][a-z]+){2,}")  # "see The Winter War Diaries"
+_LAYOFFS = re.compile(
+    r"\b(?:lay(?:s|ing)?[ -]?offs?|laid[ -]off|redundancies|job (?:cuts|losses)"
+    r"|(?:axe|cull|cut|kill|shed|slash|wipe)\w* (?:(?:out|up|to|about|over|nearly|[\d,.]+k?|\w+s of) ){0,4}jobs)\b"
+)
 
 
-def untipped(centroid: dict[int, float], wordings: list[list[Member]]) -> dict[int, float]:
-    """The centroid or, if one wording is much repeated, that of the sample at one vote a wording."""
-    sizes = list(map(len, wordings))
-    if max(sizes, default=0) <= min(max(SMALL_SHARE * sum(sizes), FEW), MANY):
-        return centroid
-    total: dict[int, float] = defaultdict(float)
-    for copies in wordings[:: 1 + len(wordings) // MOST_WORDINGS]:
-        for term, weight in zip(copies[0].terms, copies[0].weights, strict=False):
-            total[term] += weight
-    length = hypot(*total.values()) or 1
-    return {term: weight / length for term, weight in total.items()}
-
-
-def category(centroid: dict[int, float], language: Language) -> Category | None:
+def category(
+    centroid: dict[int, float], sample: list[Member], headline: Member | None, language: Language
+) -> Category | None:
     """None in a language with no model, and for a story whose words point nowhere."""
     model = _model(language)
-    return beat(model, centroid) if model else None
+    if model is None:
+        return None
+    text = headline.post.text[:LONGEST_TEXT] if headline else ""
+    if _tells_of_layoffs(text):
+        return "business"
+    vector = _without_copies(centroid, sample)
+    titled = {term: TITLE_WEIGHT * vector[term] for term in _title_terms(text, language) if term in vector}
+    return beat(model, vector | titled if titled else vector)
 
 
 def beat(model: Classes, vector: dict[int, float]) -> Category | None:
-    scores = model.scores(np.fromiter(vector, np.intp, len(vector)), np.fromiter(vector.values(), float, len(vector)))
+    """By the roots of the weights, as the heaviest terms are mostly names, and the words around them say more."""
+    roots = np.sqrt(np.abs(np.fromiter(vector.values(), float, len(vector))))
+    scores = model.scores(np.fromiter(vector, np.intp, len(vector)), roots)
     best = max(scores)
-    return BEATS[scores.index(best)] if best >= MIN_SCORE else None
+    return BEATS[scores.index(best)] if best > MIN_SCORE * sqrt(roots.dot(roots)) else None
+
+
+def _without_copies(centroid: dict[int, float], sample: list[Member]) -> dict[int, float]:
+    """Copies count for little in the centroid, but enough to tip a story that has few other reports."""
+    originals = [member for member in sample if not member.copy and not member.comment]
+    if not 0 < len(originals) <= min(FEW, sum(member.copy for member in sample)):
+        return centroid
+    total: dict[int, float] = {}
+    for member in originals:
+        for term, weight in zip(member.terms, member.weights, strict=False):
+            total[term] = total.get(term, 0) + weight
+    return total
+
+
+@lru_cache(1 << 10)
+def _tells_of_layoffs(text: str) -> bool:
+    """Their wording is often that of a disaster or an attack."""
+    lowered = text.lower()
+    hinted = "job" in lowered or "off" in lowered or "redund" in lowered  # far quicker than the search
+    return hinted and _LAYOFFS.search(lowered) is not None
+
+
+@lru_cache(1 << 10)
+def _title_terms(text: str, language: Language) -> list[int]:
+    """Those of a long name within a sentence, which seldom mean what they say."""
+    titles = _TITLE.findall(text)
+    return terms_of(_tokeniser(language.code)("".join(titles))) if titles else []
+
+
+@cache
+def _tokeniser(code: str) -> Tokeniser:
+    """One without stop words, which would load spaCy into this stage."""
+    return Tokeniser(frozenset(), stemmer(code))
 
 
 @cache

@@ -1,18 +1,21 @@
 """The posts that stand for a story: close to its centroid, the mean of its TF-IDF vectors, and worded like news."""
 
 import re
+from datetime import timedelta
 from functools import lru_cache
-from itertools import chain
-from math import inf
+from math import inf, log1p
 from operator import itemgetter
 
-from tipwire.core.messages import Member
+from tipwire.core.events import Toll
+from tipwire.core.messages import Member, StoryCluster
 from tipwire.language import Language
-from tipwire.language.claims import Toll
 
-CONTENDERS = 12  # the closest posts compete on their wording
-NEWS_WEIGHT = 0.3
-FULL_TERMS, TERM_WEIGHT = 16, 0.03  # each term counts for a post, up to a full sentence's worth
+NEAR = 0.4  # of the highest cosine: such posts compete on their wording
+NEWS_WEIGHT, GRAVITY_WEIGHT, TOLL_WEIGHT = 0.4, 0.35, 0.3
+AGE_WEIGHT, FRESH = 0.06, timedelta(hours=3)
+UNSOUND = 1.0
+SMALL_TOLL = 10
+FULL_TERMS, TERM_WEIGHT = 16, 0.025  # each term counts for a post, up to a full sentence's worth
 
 _FLAWS = {
     re.compile(r"(…|\.\.\.)(\s+https?:\S+)*\s*$"): 0.05,  # cut off
@@ -23,63 +26,62 @@ _FLAWS = {
 }
 
 
-def by_wording(sample: list[Member]) -> list[list[Member]]:
-    """The reports, with those that have the same terms together, each group oldest first."""
-    wordings: dict[tuple[int, ...], list[Member]] = {}
-    for member in sample:
-        if member.post.text and not member.comment:
-            wordings.setdefault(member.terms, []).append(member)
-    return list(wordings.values())
-
-
-def representatives(
-    wordings: list[list[Member]], centroid: dict[int, float], count: int, language: Language, *, plain: bool
-) -> list[Member]:
+def representatives(story: StoryCluster, count: int, language: Language, *, plain: bool) -> list[Member]:
     """The headline, then the next closest posts that say something else. Among equals the earliest wins.
 
     A plain headline is simply the closest post.
     """
-    firsts = [copies[0] for copies in wordings]  # idf drifts, so copies score a little apart: only the first competes
-    closest = sorted([(member.cosine(centroid), member) for member in firsts], key=itemgetter(0), reverse=True)
-    if closest and not plain:
-        best = _worthiest(closest[:CONTENDERS])
-        if stated := _dead(best[1], language):
-            best = _with_higher_toll(stated, closest, wordings, language) or best
-        closest.insert(0, best)
-    chosen: list[Member] = []
+    firsts: dict[tuple[int, ...], Member] = {}  # idf drifts, so copies score a little apart: only the first competes
+    for member in story.sample:
+        if member.post.text and not member.comment:
+            firsts.setdefault(member.terms, member)
+    closest = sorted([(it.cosine(story.centroid), it) for it in firsts.values()], key=itemgetter(0), reverse=True)
+    if not closest:
+        return []
+    chosen = [closest[0][1] if plain else _worthiest(closest, story, language)]
     for _, member in closest:
-        if not any(map(member.repeats, chosen)):
+        if len(chosen) == count:
+            break
+        if not any(map(member.repeats, chosen)) and (plain or not _has_other_toll(member, story.toll, language)):
             chosen.append(member)
-            if len(chosen) == count:
-                break
     return chosen
 
 
-def _worthiest(contenders: list[tuple[float, Member]]) -> tuple[float, Member]:
+def is_sound(member: Member, toll: Toll, language: Language) -> bool:
+    """Whether a story may stand behind a post: it is no remark or plea, and gives no other death toll."""
+    return not language.remark(member.post.text) and not _has_other_toll(member, toll, language)
+
+
+def _worthiest(closest: list[tuple[float, Member]], story: StoryCluster, language: Language) -> Member:
     """By cosine and merit. Flaws are costly to find, so they are sought only in a post that could win."""
-    best, highest = contenders[0], -inf
-    for cosine, member in contenders:
-        score = cosine + NEWS_WEIGHT * (member.news or 0) + TERM_WEIGHT * min(len(member.terms), FULL_TERMS)
-        if score > highest and (score := score - _flaws(member.post.text)) > highest:
-            best, highest = (cosine, member), score
+    latest = story.sample[-1].post.created_at
+    best, highest = closest[0][1], -inf
+    for cosine, member in closest:
+        has_toll = story.toll.dead is not None and story.toll.dead.count in _death_tolls(member, language)
+        if cosine < NEAR * closest[0][0] and not has_toll:
+            continue
+        score = cosine + NEWS_WEIGHT * (member.news or 0) + GRAVITY_WEIGHT * (member.gravity or 0)
+        score += TERM_WEIGHT * min(len(member.terms), FULL_TERMS)
+        score -= AGE_WEIGHT * log1p((latest - member.post.created_at) / FRESH)
+        score += TOLL_WEIGHT * has_toll
+        if score > highest:
+            score -= _flaws(member.post.text) + UNSOUND * (not is_sound(member, story.toll, language))
+        if score > highest:
+            best, highest = member, score
     return best
 
 
-def _with_higher_toll(
-    stated: int, closest: list[tuple[float, Member]], wordings: list[list[Member]], language: Language
-) -> tuple[float, Member] | None:
-    """A headline's death toll gives way to a higher one that two writers have reached."""
-    toll = Toll()
-    for member in chain.from_iterable(copies for copies in wordings if _dead(copies[0], language) > stated):
-        toll.hear(member.post.writer, _dead(member, language))
-    current = [pair for pair in closest if _dead(pair[1], language) == toll.agreed] if toll.agreed else []
-    return _worthiest(current[:CONTENDERS]) if current else None
+def _has_other_toll(member: Member, toll: Toll, language: Language) -> bool:
+    """A figure that the story does not show is doubtful too, unless it is small."""
+    stated = _death_tolls(member, language)
+    if toll.dead:
+        return any(count != toll.dead.count for count in stated)
+    return any(count > SMALL_TOLL for count in stated)
 
 
-def _dead(member: Member, language: Language) -> int:
-    """The exact death toll that a post gives, or 0."""
-    said = language.claims(member.post.text)
-    return dict(said.tolls).get("dead", 0) if said.tolls and "dead" not in dict(said.vague) else 0
+def _death_tolls(member: Member, language: Language) -> list[int]:
+    figures = language.claims(member.post.text).figures
+    return [it.count for it in figures if it.kind == "dead" and not (it.partial or it.implied)]
 
 
 @lru_cache(1 << 12)

@@ -14,7 +14,7 @@ from tipwire.core.events import Reach
 from tipwire.core.messages import Member
 from tipwire.core.posts import Location, Post
 from tipwire.language.gazetteer import Trust, arc_km, distance_km, gazetteer, point, spans, split
-from tipwire.language.toponyms import Reading, Toponym, meanings, resolve
+from tipwire.language.toponyms import COMPASS, Reading, Toponym, meanings, resolve
 
 NEAR_KM = 200  # a point further than this from every city is nowhere
 LIKELY = 0.6
@@ -85,21 +85,21 @@ def _sent_from(location: Location) -> int | None:
 
 @lru_cache(1 << 13)
 def _nearest(lat: float, lon: float) -> int | None:
-    first, lats, lons = _cities()
+    numbers, lats, lons = _cities()
     south, north = np.searchsorted(lats, (lat - NEAR_KM / 111, lat + NEAR_KM / 111))
     if south == north or not np.isfinite(lon):
         return None
     east = ((lons[south:north] - lon + 180) % 360 - 180) * np.cos(np.radians(lat))
-    site = first + int(south + np.argmin(east**2 + (lats[south:north] - lat) ** 2))
+    site = int(numbers[south + np.argmin(east**2 + (lats[south:north] - lat) ** 2)])
     return site if distance_km(lat, lon, gazetteer().sites[site]) <= NEAR_KM else None
 
 
 @cache
-def _cities() -> tuple[int, NDArray[np.float64], NDArray[np.float64]]:
-    """The first city's number, and every city's latitude and longitude."""
-    sites = gazetteer().sites
-    cities = [site for site in sites if site.kind == "city"]
-    return len(sites) - len(cities), np.array([city.lat for city in cities]), np.array([city.lon for city in cities])
+def _cities() -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.float64]]:
+    """Every city's number, latitude and longitude, from south to north."""
+    cities = [(number, site.lat, site.lon) for number, site in enumerate(gazetteer().sites) if site.kind == "city"]
+    numbers, lats, lons = np.array(sorted(cities, key=itemgetter(1))).T.copy()
+    return numbers.astype(np.intp), lats, lons
 
 
 @lru_cache(1 << 14)
@@ -131,7 +131,9 @@ def _likeliest(toponym: Toponym, country: int | None) -> int | None:
 def _may_be_place(name: str, written: str, last: bool) -> bool:
     """A common word needs a capital, unless it ends the text as the code does in "austin, tx"."""
     trust = gazetteer().names[name].trust
-    return bool(meanings(name)) and trust != Trust.DEMONYM and (trust != Trust.WORD or last or not written.islower())
+    if not meanings(name) or trust == Trust.DEMONYM or name in COMPASS:
+        return False
+    return trust != Trust.WORD or last or not written.islower()
 
 
 def _pinned(names: list[str]) -> Toponym:
@@ -141,7 +143,7 @@ def _pinned(names: list[str]) -> Toponym:
 
 def _stands_alone(name: str, written: str) -> bool:
     entry = gazetteer().names[name]
-    known = entry.trust == Trust.SURE or (entry.trust == Trust.PLAIN and bool(entry.sites))
+    known = entry.trust >= Trust.SURE or (entry.trust == Trust.PLAIN and bool(entry.sites))
     return known and (len(name) > 2 or written.isupper() or name == "uk")
 
 

@@ -16,7 +16,7 @@ from tipwire.language import Language
 from tipwire.models.linear import Classes
 
 MOODS = ("negative", "neutral", "positive")
-MIN_VOTERS, MAX_VOTERS = 3, 100
+MIN_VOTERS, MAX_VOTERS = 15, 100  # one vote in three is wrong, so fewer show no mood
 MAX_NEWS = 0.5  # a post that scores less as news is a reaction
 MAX_LENGTH = 400  # characters: a long post is judged by how it begins
 NEGATED = 1 << 19  # flipped in the token of a word that follows a negation
@@ -25,6 +25,12 @@ NEGATIONS = """not no never nothing nobody without cannot cant dont doesnt didnt
 wouldnt couldnt shouldnt havent hasnt"""
 
 _WORD = re.compile(r"(?:https?:|www\.)\S*|@\w+|&\w+;|([a-z][a-z']*|[:;=]-?[()dp/](?!\w)|[!?.,]|[☀-➿🌀-🫿])")
+_WISH = re.compile(
+    r"(?<!s)pray|🙏|\b(?:condolences?|sympath(?:y|ies)|r\.?i\.?p|rest in peace|god (?:bless|help|be with)|godspeed"
+    r"|get well|(?:stay|keep|be|are|is) (?:safe|strong)|(?:my|our|and) (?:thoughts|hearts?)|thoughts (?:are|go|with|to)"
+    r"|thinking (?:of|about) (?:you|all|every\w+|th\w+)|(?:hope|hoping) (?:that )?(?:every\w+|all|they|you|no ?one)"
+    r"|sending (?:\w+ ){0,3}(?:love|hugs|strength)|(?:best|good|well) wishes|speedy recovery)\b"
+)
 _stem = Stemmer.Stemmer("en", 0).stemWord
 
 
@@ -39,12 +45,13 @@ def crowd_sentiment(sample: list[Member], language: Language) -> Sentiment | Non
 
 
 def vote(model: Classes, text: str) -> int:
-    """-1 for a negative text, 0 for a neutral one and 1 for a positive one."""
+    """-1 for a negative text, 0 for a neutral one and 1 for a positive one. A prayer or a wish is not positive."""
     tokens = features(text)
     if not tokens:
         return 0
     scores = model.scores(np.array(tokens), np.full(len(tokens), 1 / sqrt(len(tokens))))
-    return scores.index(max(scores)) - 1
+    mood = scores.index(max(scores)) - 1
+    return 0 if mood > 0 and _WISH.search(text[:MAX_LENGTH].lower()) else mood
 
 
 def features(text: str) -> list[int]:
@@ -74,21 +81,22 @@ def _negate(words: list[int]) -> list[int]:
 
 def _latest_words(sample: list[Member]) -> list[str]:
     """The last text of each of the crowd's latest authors, newest first."""
+    reactions = [member.post for member in reversed(sample) if not member.copy and _reacts(member)]
     texts: dict[str, str] = {}
-    for member in reversed(sample):
-        post = member.post
-        reacts = (member.news is not None and member.news < MAX_NEWS) or post.reply_to or post.quote_of
-        if reacts and post.text and not post.is_repost:
+    for post in reactions:
+        if post.text and not post.is_repost:
             texts.setdefault(post.author, post.text)
-            if len(texts) == MAX_VOTERS:
-                break
-    return list(texts.values())
+    return list(texts.values())[:MAX_VOTERS]
 
 
-def _shift(votes: list[int]) -> float | None:
+def _reacts(member: Member) -> bool:
+    return bool((member.news is not None and member.news < MAX_NEWS) or member.post.reply_to or member.post.quote_of)
+
+
+def _shift(votes: list[int]) -> float:
     """The mean of the later half of the votes, which come first, less that of the earlier half."""
     half = len(votes) // 2
-    return round((sum(votes[:half]) - sum(votes[-half:])) / half, 3) if half >= MIN_VOTERS else None
+    return round((sum(votes[:half]) - sum(votes[-half:])) / half, 3)
 
 
 @cache

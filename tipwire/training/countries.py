@@ -13,6 +13,7 @@ from tipwire.training.corpora import Corpora
 
 DOMINANT = 5  # a name's largest place has this many times the people of any abroad
 KNOWN = 100_000  # people
+FAMOUS = 1_000_000
 METROPOLIS_KM = 40
 LARGE = 150_000  # people: such a place owns its name, though others bear it
 OTHER_SHARE = 0.5
@@ -28,10 +29,16 @@ def train(corpora: Corpora, path: Path) -> None:
     ordinary, table = _ordinary_terms(corpora, named), {}
     for name, site in named.items():
         terms = terms_of(language("en").tokenise(name))
-        if len(terms) > 1 or (terms and " " not in name and (terms[0] not in ordinary or name in SPELLINGS)):
+        if len(terms) > 1 or (terms and " " not in name and (terms[0] not in ordinary or _is_famous(name, site))):
             first, last = [countries.ALONE, *terms][-2:]
             table[first, last] = (countries.NOWHERE,) * countries.LEVELS if site is None else _levels(site)
     countries.save(table, path)
+
+
+def _is_famous(name: str, number: int | None) -> bool:
+    """Such a name is a place, whatever else outlets have used it for."""
+    site = None if number is None else gazetteer().sites[number]
+    return name in SPELLINGS or bool(site and site.kind == "city" and site.population >= FAMOUS)
 
 
 def _levels(number: int) -> tuple[int, ...]:

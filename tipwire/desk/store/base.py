@@ -14,7 +14,7 @@ from hashlib import blake2b
 import msgspec
 from msgspec.structs import replace
 
-from tipwire.core.events import Credibility, Excerpt, StoryEvent
+from tipwire.core.events import Count, Credibility, Development, Excerpt, StoryEvent, Toll
 from tipwire.core.messages import lane_feed
 from tipwire.core.posts import Deletion, Purge, account
 from tipwire.desk.store import StoreError, Story
@@ -105,7 +105,8 @@ class BaseStore(ABC):
 
 
 def excerpts(event: StoryEvent) -> list[Excerpt]:
-    quoted = (event.headline, *event.alternatives, event.first_post, *(step.post for step in event.developments))
+    cited: list[Development | Count] = [*event.developments, *event.toll.counts().values()]
+    quoted = (event.headline, *event.alternatives, event.first_post, *(each.post for each in cited))
     return [excerpt for excerpt in quoted if excerpt]
 
 
@@ -146,6 +147,7 @@ def _without_text(event: StoryEvent) -> StoryEvent:
         first_post=None,
         alternatives=[],
         developments=[],
+        toll=Toll(),
         links=[],
         entities=[],
         post_ids=[],
@@ -184,6 +186,7 @@ def _without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:
         alternatives=best[1:],
         first_post=None if event.first_post and event.first_post.post_id in gone else event.first_post,
         developments=[step for step in event.developments if step.post.post_id not in gone],
+        toll=Toll(**{kind: it for kind, it in event.toll.counts().items() if it.post.post_id not in gone}),
         post_ids=_less(event.post_ids, gone),
         credibility=replace(event.credibility, reasons=reasons),
         extra=msgspec.UNSET,  # a step may have quoted them

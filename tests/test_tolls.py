@@ -1,0 +1,145 @@
+"""What a story says must be true and current: its toll, severity, headline, links and timeline."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.streams import FERRY, RATES, deletion, of_type, post, posts, run
+from tipwire import DEMO, replay
+
+CASES = Path(__file__).with_name("cases")
+OPENING = [text for text in FERRY if "dead" not in text and "missing" not in text]
+TOLLS = [
+    "Zanzibar ferry capsized: {} dead, hospital says",
+    "Divers recover bodies from capsized Zanzibar ferry as death toll reaches {}",
+    "Families wait at Zanzibar harbour after capsized ferry kills {} passengers",
+]
+
+
+def case(name, **options):
+    (story,) = of_type("closed", replay(CASES / name, **options))
+    return story
+
+
+def counts(event):
+    return {kind: figure.count for kind, figure in event.toll.counts().items()}
+
+
+def told(*figures):
+    """A story, and then each figure from so many sources."""
+    return posts(OPENING + [text.format(count) for count, sources in figures for text in TOLLS[:sources]], gap=20)
+
+
+@pytest.mark.parametrize(
+    ("name", "toll", "severity"),
+    [
+        ("other_events_toll.csv", {"dead": 2}, "high"),
+        ("corrected_toll.csv", {"dead": 3}, "high"),
+        ("two_spam_posts.jsonl", {"dead": 2}, "high"),
+        ("evacuation.csv", {"missing": 300, "displaced": 140_000}, "critical"),
+        ("film_poster.csv", {}, "low"),
+    ],
+)
+def test_the_toll_and_severity_of_each_case(name, toll, severity):
+    story = case(name)
+    assert (counts(story), story.severity) == (toll, severity)
+
+
+def test_jobs_and_german_are_no_toll():
+    for story in case("jobs_are_no_toll.csv"), case("german_is_no_toll.csv", lang="de"):
+        assert counts(story) == {}
+        assert story.severity in ("low", "medium")
+
+
+def test_a_scam_moves_no_field():
+    for event in replay(CASES / "two_spam_posts.jsonl"):
+        assert "scam" not in repr((event.headline, event.alternatives, event.links, event.toll))
+        assert event.severity != "critical"
+        assert not event.toll.dead or event.toll.dead.range is None
+
+
+def test_the_headline_gives_no_toll_but_the_current_one():
+    assert "3" in case("corrected_toll.csv").headline.text
+    assert "14" not in case("other_events_toll.csv").headline.text
+
+
+@pytest.mark.parametrize(
+    ("figures", "dead"),
+    [
+        ([(12, 2), (30, 2)], 30),
+        ([(12, 2), (30, 2), (12, 3)], 30),
+        ([(12, 2), (15, 1)], 15),
+        ([(12, 2), (300, 1)], 12),
+        ([(300, 1)], None),
+        ([(40, 2), (31, 3)], 31),
+    ],
+    ids=["rises", "stale repeats", "a small step", "one wild source", "one source", "falls"],
+)
+def test_the_toll_follows_independent_sources(figures, dead):
+    assert counts(run(told(*figures))[-1]).get("dead") == dead
+
+
+def test_a_toll_cites_its_post_and_counts_its_sources():
+    stream = told((12, 3))
+    dead = run([*stream, *posts([f"{TOLLS[0].format(12)} wow"] * 5, start=400)])[-1].toll.dead
+    assert (dead.sources, dead.post.post_id) == (3, stream[-2].id)
+
+
+def test_a_deleted_post_is_cited_by_no_toll():
+    stream = told((12, 2))
+    cited = next(item for item in stream if item.id == run(stream)[-1].toll.dead.post.post_id)
+    assert cited.text not in repr(run([*stream, deletion(cited, 5000)], quiet_windows=10)[-1])
+
+
+def test_a_new_toll_is_published_at_once():
+    stream = [*posts(OPENING * 10), *posts([text.format(12) for text in TOLLS[:2]], start=600), post(RATES[0], 5000)]
+    first = next(event for event in run(stream) if event.toll.dead)
+    assert (first.at - stream[-2].created_at).total_seconds() <= 120
+
+
+def test_a_tsunami_warning_is_grave_without_a_toll():
+    texts = [
+        "Magnitude 7.7 earthquake strikes off Sumatra, tsunami warning issued",
+        "Tsunami warning in force for Sumatra coast after powerful earthquake, agency says",
+        "Residents of Sumatra flee to hills as earthquake triggers tsunami warning",
+    ]
+    assert run(posts(texts))[-1].severity == "high"
+
+
+def test_talk_of_denying_something_else_is_no_denial():
+    assert "denial" not in [step.kind for step in case("false_denial.csv").developments]
+
+
+def test_an_official_denial_of_the_story_is_one():
+    denial = post("Police say reports that a ferry capsized off Zanzibar are unfounded", 60)
+    steps = run([*posts(OPENING), denial])[-1].developments
+    assert [step.post.post_id for step in steps if step.kind == "denial"] == [denial.id]
+
+
+def test_a_wish_is_neither_the_headline_nor_the_first_report():
+    wishes = posts(
+        [f"Praying for the passengers of the capsized Zanzibar ferry, {n} times over" for n in range(20, 26)]
+    )
+    closed = run([*wishes, *posts(OPENING, start=10)])[-1]
+    shown = [closed.headline, closed.first_post, *(step.post for step in closed.developments)]
+    assert all(excerpt.text in OPENING for excerpt in shown)
+
+
+def test_the_demos_timelines_reach_their_latest_turns():
+    stories = {story.place.name: story for story in of_type("closed", replay(DEMO)) if story.place}
+    quake, fire = stories["Valparaíso"], stories["Rotterdam"]
+    assert (quake.toll.dead.count, quake.developments[-1].adds) == (9, "9 dead")
+    assert fire.toll.missing.count == 0
+    assert any("found safe" in step.post.text for step in fire.developments)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Official announcement: three winners will each receive a fuel voucher. Share this post to enter the draw",
+        "Earthquake survival kits now 40% off at Harbour Supply, free delivery across California",
+        "Fire and flood damage repairs in Houston, call today for a free estimate",
+    ],
+)
+def test_an_advert_worded_like_news_opens_nothing(text):
+    assert run(posts([text] * 40)) == []

@@ -1,0 +1,126 @@
+"""Keeps what each story's posts say of casualties and hazards, and gives its toll.
+
+Stories of one topic that are alike and in one place, or that have given the same toll, share their figures.
+So none is left with a stale one.
+"""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from tipwire.cluster.profiles import Vectoriser
+from tipwire.cluster.registry import Registry
+from tipwire.cluster.story import Story
+from tipwire.cluster.tolls import Current, Statement, current_figures, pruned, severity, statements_of
+from tipwire.cluster.topics import Topics
+from tipwire.core.events import Count, Excerpt, Severity, Toll
+from tipwire.core.messages import MAX_TERMS, Member
+from tipwire.language import Language
+from tipwire.language.tokens import terms_of
+
+ALIKE = 0.12  # the cosine between two stories that share figures
+TELLING = 3  # dead
+NOTABLE_DENIERS = 5
+
+
+class Assessment(Struct):
+    toll: Toll
+    severity: Severity
+    steps: dict[str, str]  # by post id: the figures that it made current, in words
+
+
+class Casualties:
+    def __init__(self, registry: Registry, topics: Topics, vectoriser: Vectoriser, language: Language) -> None:
+        self._registry = registry
+        self._topics = topics
+        self._vectoriser = vectoriser
+        self._language = language
+
+    def hear(self, story: Story, member: Member) -> None:
+        """Take in a post of an opened story. Its first few denials are material changes."""
+        said, writer = self._language.claims(member.post.text), member.post.writer
+        if said.refutes and len(story.deniers) < NOTABLE_DENIERS and writer not in story.deniers:
+            story.deniers.append(writer)
+            story.revised = True
+        if not said.bears_on_toll or any(it.post_id == member.post.id for it in story.statements):
+            return
+        new = list(statements_of(member, self._language, lambda clause: self._is_elsewhere(clause, story)))
+        for statement in new:
+            statement.source = self._source(statement, member, story)
+        if new:
+            story.statements = pruned(story.statements + new)
+            story.recount = True
+
+    def forget(self, post_id: str) -> list[Story]:
+        """Returns the stories that rested on this post."""
+        resting = [
+            story for story in self._registry.published() if any(it.post_id == post_id for it in story.statements)
+        ]
+        for story in resting:
+            story.statements = [statement for statement in story.statements if statement.post_id != post_id]
+        return resting
+
+    def recount(self, story: Story) -> list[Story]:
+        """Pool the figures of a story and its kin. Returns those whose toll or severity has changed."""
+        story.recount = False
+        kin = [story, *self._kin(story)]
+        if len(kin) > 1:
+            shared = {(it.post_id, it.kind): it for each in kin for it in each.statements}
+            for each in kin:
+                kinds = {statement.kind for statement in each.statements}
+                each.statements = pruned([statement for statement in shared.values() if statement.kind in kinds])
+        return [each for each in kin if _summary(self.assess(each)) != each.assessed]
+
+    def assess(self, story: Story) -> Assessment:
+        if not story.statements:
+            return Assessment(Toll(), "medium" if story.grave else "low", {})
+        statements = [statement for statement in story.statements if statement.post_id in self._registry.homes]
+        figures = current_figures(statements)
+        steps: dict[str, str] = {}
+        for kind, current in figures.items():
+            for step in current.history:
+                words = f"{int(step.count):,} {kind}"
+                steps[step.post_id] = f"{steps[step.post_id]}, {words}" if step.post_id in steps else words
+        toll = Toll(**{kind: self._count(current) for kind, current in figures.items()})
+        return Assessment(toll, severity(statements, figures, grave=story.grave), steps)
+
+    def publish(self, story: Story) -> Assessment:
+        assessment = self.assess(story)
+        story.assessed = _summary(assessment)
+        return assessment
+
+    def _kin(self, story: Story) -> Iterator[Story]:
+        profiles = self._topics.story_profiles
+        for slot in () if story.closed else self._topics.of(story).stories:
+            other = self._registry[slot] if profiles.opened[slot] and slot != story.slot else None
+            if other and other.statements and (profiles.likeness(story.slot, slot) >= ALIKE or _agree(story, other)):
+                yield other
+
+    def _count(self, current: Current) -> Count:
+        post_id, count = current.statement.post_id, int(current.statement.count)
+        post = self._registry.homes[post_id].members[post_id].post
+        stated = [count, *current.others]
+        return Count(count, Excerpt.of(post), current.sources, (min(stated), max(stated)) if current.others else None)
+
+    def _source(self, statement: Statement, member: Member, story: Story) -> str:
+        for earlier in story.statements:
+            same = (earlier.kind, earlier.count) == (statement.kind, statement.count)
+            if same and (original := story.members.get(earlier.post_id)) and member.copies(original):
+                return earlier.source
+        return statement.source
+
+    def _is_elsewhere(self, clause: str, story: Story) -> bool:
+        terms = tuple(terms_of(self._language.tokenise(clause))[:MAX_TERMS])
+        return self._topics.story_profiles.is_elsewhere(self._vectoriser.places_in(terms), story.slot)
+
+
+def _agree(one: Story, other: Story) -> bool:
+    """Whether they have given the same death toll, which few separate events would."""
+    ours, theirs = ({it.count for it in story.statements if it.kind == "dead"} for story in (one, other))
+    return any(count >= TELLING for count in ours & theirs)
+
+
+def _summary(assessment: Assessment) -> str:
+    """What readers must hear of at once if it changes."""
+    counts = {kind: count.count for kind, count in assessment.toll.counts().items()}
+    return f"{assessment.severity} {counts}"
