@@ -25,7 +25,7 @@ Seconds = Annotated[float, Meta(ge=-6.2e10, le=2.5e11)]
 Terms = Annotated[tuple[Annotated[int, Meta(ge=0, lt=TERMS)], ...], Meta(max_length=MAX_TERMS)]
 Style = tuple[Annotated[int, Meta(ge=TERMS, lt=TOKENS)], ...]  # the tokens of stop words and marks
 Score = Annotated[float, Meta(ge=0, le=1)]
-Role = Literal["news", "reaction", "follower"]  # a reaction starts no story, and a follower only joins its parent's
+Role = Literal["news", "reaction", "follower"]  # reactions alone make no story, and a follower only joins its parent's
 
 Body = TypeVar("Body", covariant=True)
 

@@ -22,7 +22,7 @@ LENGTHS = (1, 8, 16, 32, 64)  # short texts vary more, so each band of lengths h
 ODD_SHARE = 0.015  # of the training texts, which fall under each floor
 FAMILIAR_ENOUGH = 0.7  # of the usual familiarity: formulaic training texts must not bar every new word
 NATIVE = 0.9  # of the usual familiarity, from which a text is in the model's language whatever CLD2 says
-CHATTY = -0.1  # the newsiness above which no text is chatter
+CHATTY = -0.3  # the newsiness above which no text is chatter
 SAMPLE = 4000
 
 
