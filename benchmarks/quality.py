@@ -12,6 +12,7 @@ VARIANTS = {
     "classic with entities": ("classic", {"entities": True}),
     "default": ("default", {}),
     "default without LSH": ("default", {"lsh_tables": 0, "recent_posts": 0}),
+    "default without links": ("default", {"detector.story_link": 1}),
     "default without entities": ("default", {"entities": False}),
     "default without merging": ("default", {"merging": False}),
     "default without the filter": ("default", {"min_news_to_join": 0, "min_news_to_start": 0, "min_story_news": 0}),
@@ -21,13 +22,20 @@ PEER_OPTIONS = {
     "mixed_en": ("--threshold 0.6 --window 2000", "--threshold 0.6 --authors 14"),
     "dense_en": ("--threshold 0.6 --window 3000", "--threshold 0.6 --authors 14"),
     "events_en": ("", ""),
+    "snow": ("", ""),
     "events_fr": ("--threshold 0.7", "--threshold 0.7"),
 }
 
 
 def tipwire_scores(name, preset="default", overrides=None):
     settings = tipwire.load_settings(preset, overrides=overrides)
-    return tipwire.evaluate(stream(name), labels(name), lang=name[-2:], settings=settings)
+    return tipwire.evaluate(
+        stream(name),
+        labels(name),
+        lang="fr" if name.endswith("fr") else "en",
+        level="story" if name == "snow" else "topic",
+        settings=settings,
+    )
 
 
 def peer_scores(name):

@@ -29,9 +29,9 @@ def test_the_news_score_is_the_filters():
     assert annotate(post("lunch"), post(REPORT))[1].news == filtered.body.news
 
 
-def test_the_toll_has_exact_counts_and_prefers_totals():
+def test_the_toll_prefers_totals():
     report, update = annotate(post(REPORT), post("2 more died overnight, and the death toll is now 9"))
-    assert (report.toll, report.tags) == ({"dead": 4}, ["dead", "missing"])
+    assert (report.toll, report.tags) == ({"dead": 4, "missing": 24}, ["dead", "missing"])
     assert update.toll == {"dead": 9}
 
 
@@ -61,4 +61,4 @@ def test_the_command_adds_to_each_post(tmp_path):
     command = [sys.executable, "-m", "tipwire", "posts", path, "--annotate"]
     printed = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     assert printed.items() >= json.loads(path.read_bytes()).items()
-    assert printed["toll"] == {"dead": 4}
+    assert printed["toll"] == {"dead": 4, "missing": 24}

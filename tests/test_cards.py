@@ -73,9 +73,9 @@ def test_a_card_shows_its_newest_post(printed):
     assert facts(text, "last post") == [f"{latest:%H:%M}", f"{latest:%d %b %H:%M}"]
 
 
-def test_the_csv_ends_with_the_topic_and_the_newest_post(printed):
+def test_the_csv_has_the_topic_and_the_newest_post(printed):
     text = printed(event("b", type="closed", topic_id="a", last_post_at=START), event("old", type="closed"), csv=True)
-    assert [row[-3:] for row in csv.reader(io.StringIO(text))] == [
+    assert [row[-7:-4] for row in csv.reader(io.StringIO(text))] == [
         ["verdict", "topic_id", "last_post_at"],
         ["not enough evidence", "a", START.isoformat()],
         ["not enough evidence", "old", ""],

@@ -6,10 +6,16 @@ from tipwire.language.claims import NO_CLAIMS
 claims, believes = language("en").claims, language("en").rules.believes
 turn, remark = language("en").turn, language("en").remark
 
+
+def totals(text):
+    return {it.kind: it.count for it in claims(text).figures if it.count and not (it.partial or it.implied)}
+
+
 DEAD = {
     "At least 1,200 people feared dead": 1200, "15 children killed": 15, "12 police officers killed": 12,
     "25 people found dead": 25, "Twenty people killed": 20, "Dozens killed": 24, "death toll: 25": 25,
     "Death toll in 7.1 quake climbs to 300": 300, "Storm kills nearly 200": 200, "2000 dead": 2000, "50+ dead": 50,
+    "Between 3 and 5 firefighters killed": 3,
     "Flood claims 40 lives": 40, "No one killed": None, "Crash kills 12-year-old": None, "Man aged 85 died": None,
     "Magnitude 6.8 killed the power": None, "Flight 370 passengers dead": None, "COVID 19 deaths rise": None,
     "500 pigs killed": None, "2 defenders killed us": None, "3 strikers killed our hopes": None,
@@ -19,7 +25,7 @@ DEAD = {
 
 @pytest.mark.parametrize(("text", "dead"), DEAD.items())
 def test_tolls_are_counts_of_people(text, dead):
-    assert dict(claims(text).tolls).get("dead") == dead
+    assert totals(text).get("dead") == dead
 
 
 @pytest.mark.parametrize(
@@ -33,12 +39,12 @@ def test_tolls_are_counts_of_people(text, dead):
     ],
 )
 def test_those_who_hurt_others_are_not_the_injured(text, injured):
-    assert dict(claims(text).tolls).get("injured") == injured
+    assert totals(text).get("injured") == injured
 
 
 @pytest.mark.parametrize("text", ["Blast kills three and wounds 12", "3 dead,12 injured"])
 def test_the_dead_and_the_injured_are_told_apart(text):
-    assert claims(text).tolls == (("dead", 3), ("injured", 12))
+    assert totals(text) == {"dead": 3, "injured": 12}
 
 
 @pytest.mark.parametrize(

@@ -72,14 +72,14 @@ def test_a_snapshots_posts_can_still_be_deleted(version):
 
 
 def test_a_story_cluster_of_0_2_0_becomes_an_event():
-    """It has 230 posts, of which only the first ten hold a toll."""
+    """It has 230 posts, and the start of its sample in a field apart."""
     stored = zstd.decompress((FIXTURES / "story-cluster-0.2.0.json.zst").read_bytes())
     message = msgspec.json.decode(stored, type=STAGES["summarize"].takes)
     (event,) = (output.body for output in Classify(Settings()).process(Summarize(Settings()).process([message])))
     assert (event.type, event.posts, event.topic_id) == ("closed", 230, event.story_id)
     assert event.post_ids == [f"p{number}" for number in range(31, 231)]
     assert "Zanzibar" in event.headline.text
-    assert "p5" in [step.post.post_id for step in event.developments]
+    assert "p6" in [step.post.post_id for step in event.developments]
 
 
 def term(word):

@@ -184,7 +184,8 @@ def test_updates_follow_material_growth_at_most_once_a_window():
     [
         ("Zanzibar ferry capsized, killing 5", 1),
         (FERRY[5], 0),
-        ("Zanzibar ferry capsized, killing 30", 1),
+        ("Zanzibar ferry capsized, killing 300", 0),
+        ("Police confirm 14 dead after Zanzibar ferry capsized", 1),
         ("Police say capsized Zanzibar ferry is a hoax", 1),
     ],
 )

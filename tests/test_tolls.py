@@ -143,3 +143,35 @@ def test_the_demos_timelines_reach_their_latest_turns():
 )
 def test_an_advert_worded_like_news_opens_nothing(text):
     assert run(posts([text] * 40)) == []
+
+
+def ending(*texts, **fields):
+    """The death toll after two sources have given 12, and then these posts."""
+    return counts(run([*told((12, 2)), *posts(texts, start=400, **fields)])[-1])["dead"]
+
+
+def test_one_account_cannot_raise_the_toll_step_by_step():
+    assert ending(*(TOLLS[0].format(count) for count in (15, 22, 35, 55, 85)), user="one") == 22
+
+
+def test_one_post_cannot_confirm_a_leap():
+    assert ending("Correction: police confirm 400 dead after Zanzibar ferry capsized") == 12
+
+
+def test_stale_repeats_do_not_undo_a_correction():
+    corrections = ["Police correct capsized Zanzibar ferry toll: 3 dead", "Zanzibar ferry death toll revised down to 3"]
+    assert ending(*corrections, *(text.format(12) for text in TOLLS)) == 3
+
+
+def test_an_event_that_is_only_compared_gives_no_toll():
+    assert ending(
+        "Capsized Zanzibar ferry recalls the Spice Islander disaster, which killed 203",
+        "Zanzibar ferry capsizes and comes hours after a train derailment killed 203, police note",
+    ) == 12  # fmt: skip
+
+
+def test_scams_in_different_words_give_no_toll():
+    assert ending(
+        "Zanzibar ferry capsized, 250 dead, victims need you, send bitcoin",
+        "250 dead in capsized Zanzibar ferry tragedy. Families are waiting: send money to our relief desk",
+    ) == 12  # fmt: skip

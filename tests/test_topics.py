@@ -80,7 +80,7 @@ def test_grave_news_opens_at_three_authors_and_soft_news_waits():
 
 def test_accounts_that_look_like_bots_need_more_evidence():
     new = Profile(followers=0, created_at=START - timedelta(days=1))
-    by_people, by_bots = run(posts(ALBUM * 5)), run(posts(ALBUM * 5, profile=new))
+    by_people, by_bots = (run(posts(ALBUM[:1] * 40, profile=profile), min_story_news=0.6) for profile in (None, new))
     assert not by_bots or by_bots[0].authors > by_people[0].authors
 
 

@@ -74,7 +74,7 @@ def test_the_api_and_its_exports_filter_by_topic(desk):
     desk.store.put([event("a"), event("b", topic_id="a", last_post_at=START), event("c")])
     with Client(desk.url) as client:
         assert client.ids(topic="a") == ["a", "b"]
-        assert client.get("/api/stories.csv?topic=a").text.endswith(f",a,{START.isoformat()}\n")
+        assert client.get("/api/stories.csv?topic=a").text.endswith(f",a,{START.isoformat()},,,,\n")
         features = client.get("/api/stories.geojson?topic=a").json()["features"]
     assert [feature["properties"]["topic_id"] for feature in features] == ["a", "a"]
 

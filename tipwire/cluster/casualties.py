@@ -4,7 +4,7 @@ Stories of one topic that are alike and in one place, or that have given the sam
 So none is left with a stale one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from msgspec import Struct
 
@@ -51,13 +51,13 @@ class Casualties:
             story.statements = pruned(story.statements + new)
             story.recount = True
 
-    def forget(self, post_id: str) -> list[Story]:
-        """Returns the stories that rested on this post."""
+    def forget(self, post_ids: Container[str]) -> list[Story]:
+        """Returns the stories that rested on these posts."""
         resting = [
-            story for story in self._registry.published() if any(it.post_id == post_id for it in story.statements)
+            story for story in self._registry.published() if any(it.post_id in post_ids for it in story.statements)
         ]
         for story in resting:
-            story.statements = [statement for statement in story.statements if statement.post_id != post_id]
+            story.statements = [statement for statement in story.statements if statement.post_id not in post_ids]
         return resting
 
     def recount(self, story: Story) -> list[Story]:

@@ -1,6 +1,6 @@
 """When a story opens, updates and closes, and what is said of it."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from heapq import heappop, heappush
 from itertools import islice
 from math import ceil
@@ -90,8 +90,11 @@ class Lifecycle:
 
     def withdrawn(self, member: Member) -> None:
         """Other stories than its own may rest their toll on a post."""
-        said = self._language.claims(member.post.text)
-        for story in self._casualties.forget(member.post.id) if said.bears_on_toll else ():
+        if self._language.claims(member.post.text).bears_on_toll:
+            self._forget({member.post.id})
+
+    def _forget(self, post_ids: Container[str]) -> None:
+        for story in self._casualties.forget(post_ids):
             story.revised, self.waiting[story.slot] = True, story
 
     def count_post(self, story: Story, member: Member) -> None:
@@ -138,6 +141,8 @@ class Lifecycle:
             if self.waiting.pop(forgotten.slot, None):
                 self._publish(forgotten, "closed", at)
             self._registry.discard(forgotten)
+            if forgotten.statements:  # a deletion of its posts would now go unnoticed
+                self._forget(forgotten.members)
 
     def _fold_settled(self) -> None:
         """A cluster that does not burst is no story of its own, but may be a detail of one."""

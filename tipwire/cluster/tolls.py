@@ -6,6 +6,7 @@ from the last. A figure that has been overtaken does not come back by being repe
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from math import inf
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -17,9 +18,10 @@ from tipwire.language.claims import Figure
 
 KINDS = ("dead", "injured", "missing", "displaced")
 LEAST_NEWS, LEAST_GRAVITY, CLEAR_NEWS = 0.3, 0.15, 0.75  # of a post: to be heard at all, and to be believed alone
-SMALL = 10
+SMALL, SMALL_OFFICIAL = 10, 50  # a first figure from one source
+FEWEST_DISPLACED = 20  # fewer are someone's own story
 STEP = 1.6  # the factor by which one source may raise a figure
-SAME_FIGURE, MOST_STATEMENTS = 12, 160  # that a story keeps
+SAME_FIGURE, SAME_SOURCE, MOST_STATEMENTS = 12, 8, 160  # that a story keeps
 
 # The least figure, or size of a hazard, for each severity. Any lesser one is "medium".
 CRITICAL = {"dead": 10, "injured": 100, "missing": 100, "displaced": 50_000, "destruction": 1000, "magnitude": 8}
@@ -58,13 +60,17 @@ def statements_of(member: Member, language: Language, is_elsewhere: Callable[[st
     news, gravity = 1.0 if member.news is None else member.news, 1.0 if member.gravity is None else member.gravity
     if member.comment or news < LEAST_NEWS or (said.figures and gravity < LEAST_GRAVITY):
         return
+    if language.rules and language.rules.sells(post.text):
+        return
     at, clear = post.created_at.timestamp(), news >= CLEAR_NEWS and not language.remark(post.text)
     if said.all_found:
         yield Statement(post.id, at, post.writer, "missing", 0, official=True, corrects=True, clear=clear)
     for hazard in said.hazards:
         yield Statement(post.id, at, post.writer, hazard.kind, hazard.size or 0)
     for figure in _totals(said.figures):
-        if not is_elsewhere(figure.clause):
+        is_own_story = figure.kind == "displaced" and figure.count < FEWEST_DISPLACED
+        compared = language.rules and language.rules.is_comparison(post.text, figure)
+        if not (is_own_story or compared or is_elsewhere(figure.clause)):
             rough = bool(figure.vague) or figure.certainty == "estimated"
             official = figure.certainty == "confirmed"
             yield Statement(
@@ -82,9 +88,12 @@ def statements_of(member: Member, language: Language, is_elsewhere: Callable[[st
 
 
 def pruned(statements: list[Statement]) -> list[Statement]:
-    """Oldest first, less the middle of a long run of one figure, and then the oldest of the commonest kind."""
+    """Oldest first, less what is oldest of one source or kind, and the middle of a long run of one figure."""
     runs: defaultdict[tuple[str, float], list[Statement]] = defaultdict(list)
+    by_source: defaultdict[tuple[str, str], list[Statement]] = defaultdict(list)
     for statement in sorted(statements, key=_time):
+        by_source[statement.kind, statement.source].append(statement)
+    for statement in sorted((it for own in by_source.values() for it in own[-SAME_SOURCE:]), key=_time):
         runs[statement.kind, statement.count].append(statement)
     for run in runs.values():
         del run[SAME_FIGURE // 2 : -SAME_FIGURE // 2]
@@ -138,6 +147,7 @@ class _Count:
         self._history: list[Statement] = []
         self._sources: defaultdict[float, set[str]] = defaultdict(set)  # by figure
         self._lately: defaultdict[float, set[str]] = defaultdict(set)  # since the figure last changed
+        self._official: set[float] = set()  # the figures that were confirmed, or given as corrections
         self._old: set[float] = set()  # the figures that were given before it did
 
     def take(self, statement: Statement) -> None:
@@ -146,6 +156,8 @@ class _Count:
             return
         self._sources[statement.count].add(statement.source)
         self._lately[statement.count].add(statement.source)
+        if statement.official or statement.corrects:
+            self._official.add(statement.count)
         if statement.count != current and self._overtakes(statement, current):
             self._history.append(statement)
             self._old = set(self._sources)
@@ -160,7 +172,8 @@ class _Count:
 
     def _overtakes(self, statement: Statement, current: float) -> bool:
         backing = len(self._lately[statement.count])
-        if statement.corrects and (backing > 1 or (statement.clear and statement.official)):
+        lowers = statement.clear and statement.official and statement.count < current
+        if statement.corrects and (backing > 1 or lowers):
             return True
         if statement.count > current:
             return self._rises(statement, current, backing)
@@ -169,16 +182,27 @@ class _Count:
     def _rises(self, statement: Statement, current: float, backing: int) -> bool:
         count = statement.count
         if any(earlier.count == count for earlier in self._history):  # it stood once, and fell
-            corrected = self._history[-1].corrects or self._history[-1].official
-            return backing > (max(len(self._lately.get(current, ())), 2) if corrected else 1)
+            return backing > 1 and (statement.official or current not in self._official)
         if backing > 1:
             return True
         if not statement.clear or statement.implied or count in self._old:
             return False
+        if count > self._most_from(statement.source):
+            return False
         nearly = [sources for lower, sources in self._lately.items() if max(current, count / STEP - 1) < lower < count]
         if any(sources - {statement.source} for sources in nearly):
             return True
-        return count <= current * STEP + 3 if self._history else count <= SMALL or statement.official
+        return (
+            count <= current * STEP + 3 if self._history else count <= (SMALL_OFFICIAL if statement.official else SMALL)
+        )
+
+    def _most_from(self, source: str) -> float:
+        """One source may follow a toll for a while, but not run away with it."""
+        own = [earlier for earlier in self._history if earlier.source == source]
+        if not own:
+            return inf
+        backed = [earlier.count for earlier in self._history if self._sources[earlier.count] != {source}]
+        return 2 * max(backed, default=own[0].count) + SMALL
 
     def _falls(self, statement: Statement, current: float, backing: int) -> bool:
         if statement.count in self._old:  # a stale repeat, unless what overtook it never caught on

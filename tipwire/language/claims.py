@@ -106,6 +106,7 @@ class FigureRules:
     amount: Callable[[Match[str]], Amount]  # of a match of `number`
     clause_break: Rule
     adds: Rule  # what stands between two numbers that make one figure: "2 soldiers and 3 civilians"
+    opens_range: Rule  # in the first of them, it makes them a range
     readings: tuple[tuple[Kind, Rule], ...]  # the first that matches gives the kind
     continues: Rule  # it is of the kind of the figure before it
     last_item: Rule  # it ends a list, with no verb of its own
@@ -178,6 +179,9 @@ class FigureRules:
             other = after[0]
         else:
             return figure
+        if self.opens_range.search(other[0]) or self.opens_range.search(number[0]):
+            low, high = sorted((figure.count, self.amount(other).count))
+            return replace(figure, count=low, upper=high, certainty="estimated")
         return replace(figure, count=figure.count + self.amount(other).count, who=None)
 
     def _ends_list(self, number: Match[str], following: Match[str], used: int) -> bool:
@@ -207,6 +211,7 @@ class Rules:
     sentence_break: Rule
     calls_for_help: Rule
     all_found: Rule
+    compares: Rule  # what follows is another event
     offers: Rule  # an advert or a giveaway
 
     @lru_cache(CACHED)  # noqa: B019 (rules live for ever)
@@ -264,6 +269,11 @@ class Rules:
     @lru_cache(CACHED)  # noqa: B019
     def sells(self, text: str) -> bool:
         return bool(self.offers.search(tidy(text).lower()))
+
+    def is_comparison(self, text: str, figure: Figure) -> bool:
+        """Whether the figure is that of another event, which the post compares with."""
+        shown = tidy(text)
+        return bool(self.compares.search(shown[: shown.find(figure.clause) + len(figure.clause)].lower()))
 
     def believes(self, text: str) -> bool:
         """Whether it sounds like a denial, but affirms or grieves."""

@@ -49,7 +49,10 @@ def representatives(story: StoryCluster, count: int, language: Language, *, plai
 
 def is_sound(member: Member, toll: Toll, language: Language) -> bool:
     """Whether a story may stand behind a post: it is no remark or plea, and gives no other death toll."""
-    return not language.remark(member.post.text) and not _has_other_toll(member, toll, language)
+    text = member.post.text
+    if language.remark(text) or (language.rules and language.rules.sells(text)):
+        return False
+    return not _has_other_toll(member, toll, language)
 
 
 def _worthiest(closest: list[tuple[float, Member]], story: StoryCluster, language: Language) -> Member:

@@ -1,5 +1,6 @@
 """Finds the names that point to one country, by which the cluster stage keeps distant events apart."""
 
+import calendar
 from collections import Counter
 from collections.abc import Container, Iterator
 from functools import cache
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from tipwire.language import language
 from tipwire.language.gazetteer import Trust, distance_km, gazetteer, key
-from tipwire.language.tokens import terms_of
+from tipwire.language.tokens import stemmer, terms_of
 from tipwire.models import countries
 from tipwire.training.corpora import Corpora
 
@@ -29,7 +30,8 @@ def train(corpora: Corpora, path: Path) -> None:
     ordinary, table = _ordinary_terms(corpora, named), {}
     for name, site in named.items():
         terms = terms_of(language("en").tokenise(name))
-        if len(terms) > 1 or (terms and " " not in name and (terms[0] not in ordinary or _is_famous(name, site))):
+        is_whole = len(terms) > 1 or (terms and " " not in name)
+        if is_whole and (not ordinary.issuperset(terms[-2:]) or _is_famous(name, site)):
             first, last = [countries.ALONE, *terms][-2:]
             table[first, last] = (countries.NOWHERE,) * countries.LEVELS if site is None else _levels(site)
     countries.save(table, path)
@@ -37,8 +39,13 @@ def train(corpora: Corpora, path: Path) -> None:
 
 def _is_famous(name: str, number: int | None) -> bool:
     """Such a name is a place, whatever else outlets have used it for."""
-    site = None if number is None else gazetteer().sites[number]
-    return name in SPELLINGS or bool(site and site.kind == "city" and site.population >= FAMOUS)
+    if number is None:
+        return " " in name
+    site = gazetteer().sites[number]
+    if name in SPELLINGS or (site.population >= FAMOUS and len(name.split()) == 2):
+        return True
+    is_own_name = name == key(site.name) and stemmer("en")(name) == name
+    return is_own_name and site.population >= FAMOUS and site.kind == "city"
 
 
 def _levels(number: int) -> tuple[int, ...]:
@@ -104,4 +111,5 @@ def _ordinary_terms(corpora: Corpora, places: Container[str]) -> set[int]:
             uses.update(terms)
             is_place = not word.islower() and (key(word) in places or key(word).removesuffix("s") in places)
             other_uses.update(() if is_place else terms)
-    return {term for term, count in other_uses.items() if count > max(OTHER_SHARE * uses[term], 1)}
+    months = terms_of(language("en").tokenise(" ".join(calendar.month_name)))
+    return set(months) | {term for term, count in other_uses.items() if count > max(OTHER_SHARE * uses[term], 1)}

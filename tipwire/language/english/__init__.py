@@ -21,7 +21,8 @@ _UNTRUE_WORDS = (
 )
 _IS = r"(?:is|are|was|were|ha(?:s|ve) (?:been|proved)|proved|(?:turn(?:s|ed) out|appears?|found|confirmed) to be)"
 _NOT_A_CLAIM = (  # what is refused, or is a charge in court
-    r"(?:(?:an?|the|all|any|his|her|their|its|\w+) )?(?:bail|entry|access|visas?|asylum|parole|charges?|counts?"
+    r"(?:(?:an?|the|all|any|his|her|their|its|\w+) )?(?:bail|entry|access|visas?|asylum|parole|negligence"
+    r"|blame|liability|charges?|counts?"
     r"|wrongdoing|guilt|murder\w*|manslaughter|rap(?:e|ing)|assault\w*|abus\w+|fraud|requests?|appeals?|motions?"
     r"|permi\w+|rights?|justice|service|aid|help|care|treatment|fund\w+|benefits|coverage|climate|warming|science"
     r"|holocaust|goals?|penalty|win|victory|chance|insurance|people|ppl|their|either|anything)\b"
@@ -127,6 +128,7 @@ _OFFERS = Rule(
     r"|open (?:one|yours|an account)) (?:now|today|online|here)\b(?! (?:for|to) (?:an? )?(?:end|ceasefire|calm))"
     r"|registration (?:is |now )+open|(?:tickets|places|seats) (?:are |now )*(?:on sale|available|limited)|early.bird"
     r"|(?:reserve|book|secure|get) your (?:place|seat|spot|tickets?|copy)|we(?:'re| are) hiring"
+    r"|send (?:us )?(?:bitcoin|btc|crypto|eth|money|cash)|(?:bitcoin|btc|crypto) (?:wallet|address)|cash ?app"
     r"|limited.time|link in bio|our (?:new|latest) (?:range|collection|product|account))\b"
 )
 
@@ -137,7 +139,14 @@ _ALL_FOUND = Rule(
     "missing accounted",
 )
 
+_COMPARES = Rule(
+    r"\b(?:recall(?:s|ing)|reminiscent of|echo(?:es|ing)|reminds?|memories of|compared? (?:to|with)|similar to|like the"
+    r"|(?:worst|deadliest|largest|biggest)(?: \w+){0,4} since|comes? (?:\w+ ){0,3}after|separate|unrelated|meanwhile"
+    r"|the last time|(?:previous|earlier|last) (?:\w+ )?(?:attack|crash|quake|earthquake|shooting|fire|flood))\b"
+)
+
 RULES = Rules(
+    compares=_COMPARES,
     all_found=_ALL_FOUND,
     offers=_OFFERS,
     figures=figures.RULES,

@@ -349,6 +349,7 @@ def _amount(number: re.Match[str]) -> Amount:
 
 
 RULES = FigureRules(
+    opens_range=Rule(r"^between "),
     number=Rule(
         r"(?<![\w/#@$£€'-])(?:"
         rf"(?P<ordinal>{'|'.join(_ORDINALS)}|\d\d?(?:nd|rd|th))(?= (?:person|victim|death|fatality|body)\b)"
