@@ -9,11 +9,11 @@ from tipwire.training.evaluation import Alert, LabelledStream, score_alerts, sco
 FIGURES = ("f1", "ami", "stray", "precision", "recall", "alert_f1", "median_posts_to_alert")
 VARIANTS = {
     "classic": ("classic", {}),
-    "classic with entities": ("classic", {"entities": True}),
     "default": ("default", {}),
     "default without LSH": ("default", {"lsh_tables": 0, "recent_posts": 0}),
     "default without links": ("default", {"detector.story_link": 1}),
-    "default without entities": ("default", {"entities": False}),
+    "default without a story's own words": ("default", {"detector.story_ownership": 0}),
+    "default with names weighted": ("default", {"detector.name_weight": 1.15}),
     "default without merging": ("default", {"merging": False}),
     "default without the filter": ("default", {"min_news_to_join": 0, "min_news_to_start": 0, "min_story_news": 0}),
 }
@@ -22,7 +22,7 @@ PEER_OPTIONS = {
     "mixed_en": ("--threshold 0.6 --window 2000", "--threshold 0.6 --authors 14"),
     "dense_en": ("--threshold 0.6 --window 3000", "--threshold 0.6 --authors 14"),
     "events_en": ("", ""),
-    "snow": ("", ""),
+    "snow": ("--threshold 0.4", "--threshold 0.4"),
     "events_fr": ("--threshold 0.7", "--threshold 0.7"),
 }
 
@@ -56,10 +56,9 @@ def main():
         print_row(name, "tipwire", *cells(tipwire_scores(name)))
         print_row(name, "peer", *cells(peer_scores(name)))
     print()
-    print_header("mixed_en", *FIGURES, "f1 on dense_en")
+    print_header("snow", *FIGURES)
     for title, variant in VARIANTS.items():
-        dense = tipwire_scores("dense_en", *variant)
-        print_row(title, *cells(tipwire_scores("mixed_en", *variant)), f"{dense['f1']:.3f}")
+        print_row(title, *cells(tipwire_scores("snow", *variant)))
 
 
 if __name__ == "__main__":

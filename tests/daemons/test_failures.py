@@ -112,8 +112,13 @@ def test_a_broker_restart(rig, kafka, play, expected):
     producer = rig.start("produce", DEMO, "--feed", "paced", "--speed", 600)
     play(5)
     wait_for(lambda: "paced/en" in rig.stories())
+    for client in daemon, producer:  # a lone broker that stops in mid-commit can leave that transaction hanging
+        client.send_signal(signal.SIGSTOP)
+    time.sleep(1)
     kafka.stop()
     try:
+        for client in daemon, producer:
+            client.send_signal(signal.SIGCONT)
         wait_for(lambda: daemon.logged("reconnecting"))
         assert http(port, "/health")[0] == 503
     finally:
@@ -211,7 +216,7 @@ def test_settings_may_change_after_a_clean_stop_but_not_after_a_crash(rig, play)
     rig.settle()
     daemon.crash()
     changed = ("--set", "MIN_UNIQUES=1000", "--set", "LSH_TABLES=3")
-    assert "MIN_UNIQUES was 7, and is now 1000" in refusal(rig, *changed)
+    assert f"MIN_UNIQUES was {Settings().min_uniques}, and is now 1000" in refusal(rig, *changed)
     shutil.copytree(models.SHIPPED / "en", rig.folder / "models" / "xx")
     assert "the idf model was en:" in refusal(rig, "--set", f"MODEL_FOLDER={rig.folder / 'models'}")
 

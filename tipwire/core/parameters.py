@@ -13,7 +13,7 @@ Large = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Parameters(Struct, frozen=True, kw_only=True):
-    name_weight: Annotated[float, Meta(ge=0, le=2)] = 1.05  # of a term that is part of a named entity
+    name_weight: Annotated[float, Meta(ge=0, le=2)] = 1.0  # of a term that is part of a named entity
 
     # In the bar for a post to join a story or a topic
     join_idle: Medium = 0.085  # what has been idle draws fewer posts
