@@ -44,7 +44,20 @@ def test_damage_breaks_the_floor(days, damage):
 def test_tuning_mends_damage_on_events_that_it_did_not_see(days, tmp_path):
     (stream, labels), out = days[0], tmp_path / "tuned.toml"
     damage = [f"--set={name}={value}" for name, value in DAMAGED.items()]
-    result = command("tune", stream, "--labels", labels, "--trials", 30, "--out", out, "--json", *damage)
+    result = command(
+        "tune",
+        stream,
+        "--labels",
+        labels,
+        "--trials",
+        30,
+        "--only",
+        "story_merge,merge",
+        "--out",
+        out,
+        "--json",
+        *damage,
+    )
     tuned, held_out = json.loads(result.stdout)
     assert (tuned["events"], held_out["events"]) == ("tuned", "held out")
     assert held_out["after"]["f1"] > held_out["before"]["f1"] + 0.03

@@ -53,6 +53,7 @@ QUAKE = [
 )
 def test_two_earthquakes_in_the_same_words_stay_apart_only_in_different_countries(other, sizes):
     stream = posts([text.format(place) for text in QUAKE * 2 for place in ("Chile", other)])
+    stream.append(post(RATES[0], 1000))  # time for stray posts to fold in
     assert [event.posts for event in of_type("closed", run(stream))] == sizes
 
 
