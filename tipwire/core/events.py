@@ -108,6 +108,18 @@ class Reason(Struct, gc=False):
     post_ids: list[str]
 
 
+class FactCheck(Struct, frozen=True, gc=False):
+    """One of the user's fact-checks that seems to be about the same claim. It is a lead, and no ruling."""
+
+    id: str
+    claim: str
+    title: str | None = None
+    url: str | None = None
+    verdict: str | None = None  # in its publisher's words
+    publisher: str | None = None
+    score: float = 0.0  # how well it matches, from 0 to 1
+
+
 class Credibility(Struct, gc=False):
     fake_probability: float | None = None
     rumour_probability: float | None = None
