@@ -1,4 +1,4 @@
-"""How often a text finds its fact-check, how often other texts find one, and how fast. `--tune` fits the weights.
+"""How often a text finds its fact-check, and how often others find one. `--speed` times it; `--tune` fits the weights.
 
 Weights and threshold are fitted on half of the claims' tweets, half of `snow`'s topics and half of the other texts.
 The tables are of the other halves.
@@ -21,12 +21,12 @@ from benchmarks.common import labels, print_header, print_row, run_json, stream
 from tipwire.core.events import FactCheck
 from tipwire.factchecks import load_factchecks
 from tipwire.factchecks.index import FactChecks
-from tipwire.factchecks.scoring import Likeness
+from tipwire.factchecks.scoring import Signs
 from tipwire.language.tokens import words
 from tipwire.training.corpora import Corpora
 from tipwire.training.evaluation import read_labels
 
-FALSE_SHARE = 0.005  # of snow's tuning half: half of what is allowed, as other news differs
+FALSE_SHARE = 0.006  # of snow's tuning half: well under the 1% that is aimed at, as other news differs
 SAMPLE = 3000
 rows = Corpora().rows
 
@@ -80,14 +80,16 @@ def tune():
     cases = [(row["text"], row["claim_ids"]) for row in tweets(tuning=True)]
     cases += [(text, []) for texts in others.values() for text in texts]
     pairs = [
-        (found, check.id in right)
+        (found.signs, check.id in right)
         for index in indexes
         for text, right in cases
         for check, found in index.candidates(text)
     ]
-    weights = LogisticRegression(max_iter=1000).fit(*zip(*pairs, strict=True)).coef_[0].round(1)
-    best = [max((weights @ found for _, found in indexes[0].candidates(text)), default=0) for text in others["snow"]]
-    print("WEIGHTS =", Likeness(*weights.tolist()))
+    weights = LogisticRegression(solver="newton-cholesky").fit(*zip(*pairs, strict=True)).coef_[0].round(2)
+    best = [
+        max((weights @ found.signs for _, found in indexes[0].candidates(text)), default=0) for text in others["snow"]
+    ]
+    print("WEIGHTS =", Signs(*weights.tolist()))
     print(f"CONSTANT = {-np.quantile(best, 1 - FALSE_SHARE):.1f}")
 
 
@@ -100,7 +102,7 @@ def matching(index, texts):
 
 
 def quality():
-    """A small file has a tweet's claim among others, picked at random. Other texts meet 20 such files."""
+    """A small file has a tweet's claim and random others. The other texts meet one random file of that size."""
     checks, cases, others = claims(), tweets(tuning=False), unchecked(tuning=False)
     by_id, pick = {check.id: check for check in checks}, random.Random(0)
     print_header(
@@ -120,6 +122,11 @@ def quality():
         firsts = [first_id(FactChecks(file), case["text"]) for file, case in zip(files, cases, strict=True)]
         index = FactChecks(pick.sample(checks, size))
         report(size, firsts, [matching(index, texts) for texts in others.values()])
+    whole, firsts = FactChecks(checks), []
+    for case in cases:
+        rivals = [check for check, _ in whole.candidates(case["text"])]
+        firsts.append(first_id(FactChecks([by_id[case["claim_ids"][0]], *rivals]), case["text"]))
+    report("A tweet's own and its closest rivals", firsts, [""] * len(others))
 
 
 def other_languages():
@@ -173,10 +180,11 @@ def main():
             tune()
         case ["--time", path]:
             timed(path)
+        case ["--speed"]:
+            speed()
         case _:
             quality()
             other_languages()
-            speed()
 
 
 if __name__ == "__main__":

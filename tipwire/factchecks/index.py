@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from tipwire.core.events import FactCheck
-from tipwire.factchecks.scoring import SURE, Likeness, Wording, likeness, score
+from tipwire.factchecks.scoring import SURE, Likeness, Wording, likeness
 from tipwire.factchecks.terms import cleaned, frequencies, languages, sizes, terms
 from tipwire.language import Language
 
 MOST_MATCHES = 3
 CANDIDATES = 8
+NEAR = 0.5  # a candidate shares over this much of what the first does
 READ = 2000  # characters of a text, claim or title
 PASSAGE, OVERLAP = 400, 150  # characters: a long text is matched in parts, as it has a little of every claim
 SMOOTHING_CLAIMS = 50  # added to their number, so that a term of a small file does not seem common
@@ -39,7 +40,7 @@ class FactChecks:
 
     def matches(self, text: str) -> list[FactCheck]:
         """The best first. Empty if none is sure."""
-        scored = [(score(found), check) for check, found in self.candidates(text)]
+        scored = [(found.score(len(self)), check) for check, found in self.candidates(text)]
         best: dict[str, FactCheck] = {}
         for value, check in sorted(scored, key=lambda pair: -pair[0]):
             if value >= SURE:
@@ -91,10 +92,9 @@ class _Index:
         if (ends - starts).sum() == 0:
             return []
         sharing = np.concatenate([self._rows[start:end] for start, end in zip(starts, ends, strict=True)])
-        rows, places = np.unique(sharing, return_inverse=True)
-        shared = np.bincount(places, np.repeat(self._weights(found), ends - starts)) * self._scales[rows]
-        best = np.flatnonzero(shared >= np.sort(shared)[-CANDIDATES:][0])
-        nearest: list[int] = rows[best[np.argsort(-shared[best], kind="stable")[:CANDIDATES]]].tolist()
+        shared = np.bincount(sharing, np.repeat(self._weights(found), ends - starts), len(self._checks)) * self._scales
+        rows = np.flatnonzero(shared > shared.max() * NEAR)
+        nearest: list[int] = rows[np.argsort(-shared[rows], kind="stable")[:CANDIDATES]].tolist()
         return nearest
 
     def _weights(self, found: NDArray[np.int32]) -> NDArray[np.float64]:

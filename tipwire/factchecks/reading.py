@@ -14,7 +14,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.events import FactCheck
 from tipwire.ingest.formats.flat import plain
 from tipwire.ingest.formats.json_text import leniently
-from tipwire.ingest.formats.values import BadRecordError, cell, shown, unwrapped
+from tipwire.ingest.formats.values import MAX_DEPTH, TOO_DEEP, BadRecordError, cell, shown, unwrapped
 from tipwire.ingest.records import JSON, MOST_NAMED, opened, records
 from tipwire.ingest.unpack import Content
 from tipwire.language.tokens import is_web_address
@@ -33,8 +33,9 @@ NAMES = {
     "verdict": ["verdict", "textualrating", "reviewrating", "rating"],
     "publisher": ["publisher", "author"],
 }
-WRAPPERS = ("@graph", "dataFeedElement", "itemListElement", "item", "claims")
+WRAPPERS = ("@graph", "dataFeedElement", "itemListElement", "mainEntity", "item", "claims")
 _WRAPPED = re.compile(rb'"(?:%b)"\s*:\s*\[\s*(?:\{|\])' % "|".join(WRAPPERS).encode())
+_JSON_LINES = re.compile(rb'\}\r?\n\{"')
 _BOM = b"\xef\xbb\xbf"
 
 Entry = dict[str, Any]
@@ -71,7 +72,9 @@ def _entries(stream: Content) -> Iterator[tuple[str, Entry | str]]:
     head = stream.peek()
     if head.removeprefix(_BOM).strip() in (b"[]", b"{}"):
         return
-    if JSON.match(head) and _WRAPPED.search(head):  # a feed is one object, which may be far larger than a record
+    if (
+        JSON.match(head) and _WRAPPED.search(head) and not _JSON_LINES.search(head)
+    ):  # it may be far larger than a record
         entries = _unwrapped(leniently(Decoder().decode_lines, _whole(stream)), {})
         yield from ((f"entry {number}", entry) for number, entry in enumerate(entries, 1))
         return
@@ -91,26 +94,30 @@ def _whole(stream: Content) -> bytes:
     return b"".join(chunks).removeprefix(_BOM)
 
 
-def _unwrapped(node: object, graph: dict[str, Entry]) -> Iterator[Entry]:
+def _unwrapped(node: object, graph: dict[str, Entry], depth: int = 0) -> Iterator[Entry]:
     """The fact-checks within some JSON. `graph` has the nodes to which these may refer by `@id`."""
+    if depth > MAX_DEPTH:
+        raise BadRecordError(TOO_DEEP)
     if isinstance(node, list):
-        graph = graph | {item["@id"]: item for item in node if _is_named(item)}
         for item in node:
-            yield from _unwrapped(item, graph)
-    elif isinstance(node, dict):
-        wrapped = [node[name] for name in WRAPPERS if isinstance(node.get(name), dict | list)]
-        reviews = node.get("claimReview")
-        if isinstance(reviews, list):  # as Google's API gives them
-            yield from ({"claim": node.get("text"), **review} for review in reviews if isinstance(review, dict))
-        elif wrapped and "claim" not in _columns(tuple(node)):
-            yield from _unwrapped(wrapped, graph)
-        elif "claimReviewed" in node or "ClaimReview" in str(node.get("@type", "ClaimReview")):
-            yield {
-                name: graph.get(value["@id"], {}) | value if _is_named(value) else value for name, value in node.items()
-            }
+            yield from _unwrapped(item, graph, depth + 1)
+    if not isinstance(node, dict):
+        return
+    if isinstance(node.get("@graph"), list):
+        graph = {item["@id"]: item for item in node["@graph"] if _has_id(item)}
+    wrapped = [node[name] for name in WRAPPERS if isinstance(node.get(name), dict | list)]
+    has_claim = "claim" in _columns(tuple(node))
+    if isinstance(node.get("claimReview"), list):  # as Google's API gives them
+        reviews = (review for review in node["claimReview"] if isinstance(review, dict))
+        yield from ({"claim": node.get("text"), **review} for review in reviews)
+    elif wrapped and not has_claim:
+        yield from _unwrapped(wrapped, graph, depth + 1)
+    elif has_claim or "@type" not in node or "ClaimReview" in str(node["@type"]):
+        linked = {name: graph.get(value["@id"], {}) | value for name, value in node.items() if _has_id(value)}
+        yield node | linked
 
 
-def _is_named(node: object) -> bool:
+def _has_id(node: object) -> bool:
     return isinstance(node, dict) and isinstance(node.get("@id"), str)
 
 
@@ -122,18 +129,16 @@ def _factcheck(entry: Entry | str, place: str) -> tuple[FactCheck, bool]:
     if "claim" not in columns:
         names = ", ".join(map(shown, list(entry)[:MOST_NAMED]))
         raise BadRecordError(f"no claim column among {names or 'none'}; name it 'claim' or 'claimReviewed'")
-    values = {
-        field: next(filter(None, (_text(entry[name]) for name in names)), None) for field, names in columns.items()
-    }
-    claim, url, given_id = values["claim"], values.get("url"), values.get("id")
+    values = {field: _text([entry[name] for name in names]) for field, names in columns.items()}
+    claim, title, verdict, publisher = (
+        _prose(values.get(field)) for field in ("claim", "title", "verdict", "publisher")
+    )
     if not claim:
         raise BadRecordError("its claim is empty")
+    given_id, url = values.get("id"), values.get("url")
     link = url if is_web_address(url) else None
-    title, verdict, publisher = (_prose(values.get(field)) for field in ("title", "verdict", "publisher"))
-    own_id = unwrapped(given_id) or given_id or link or place
-    return FactCheck(own_id, _prose(claim) or claim, title, link, verdict, publisher), bool(
-        given_id
-    ) and "@id" not in entry
+    check = FactCheck(unwrapped(given_id) or given_id or link or place, claim, title, link, verdict, publisher)
+    return check, bool(given_id) and "@id" not in entry
 
 
 @lru_cache(256)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from itertools import pairwise
-from math import fsum, log1p, sqrt, tanh
+from math import fsum, log, log1p, tanh
 from typing import NamedTuple
 
 from tipwire.factchecks.terms import letter_runs, terms
@@ -12,8 +12,10 @@ from tipwire.language.tokens import unaccented, words
 SURE = 0.5  # the least score of a match
 FEWEST_WORDS = 3  # that a match shares, unless it has every word of the claim
 FEWEST_CLAIMED = 2  # words, below which a claim says nothing
-SLACK = 5.0  # as if each claim had one more word, so that half of a short one does not pass for it
-RUN = 5  # letters
+SLACK = 5.0  # of weight, as if each claim had one more word, so that half of a short one does not pass for it
+RUN, DENSE_RUNS = 5, {"ja": 2, "zh": 2}  # letters
+TUNED_CLAIMS = 14_000  # the size of file that the weights were fitted to
+LENIENCE, MOST_LENIENT = 0.2, 1.0  # a smaller one gains this much log-odds for each factor of e, up to this
 
 
 class Wording(NamedTuple):
@@ -25,20 +27,38 @@ class Wording(NamedTuple):
     def of(text: str, lang: Language) -> "Wording":
         found = terms(text, lang)
         letters = "".join(unaccented(word) for word in words(text) if word not in lang.stop_words)
-        return Wording(frozenset(found), frozenset(pairwise(found)), frozenset(letter_runs(letters, RUN)))
+        runs = letter_runs(letters, DENSE_RUNS.get(lang.code, RUN))
+        return Wording(frozenset(found), frozenset(pairwise(found)), frozenset(runs))
+
+
+class Signs(NamedTuple):
+    """What a text shares with a fact-check. A claim without a title stands in for it."""
+
+    words: float  # the log of how many
+    phrases: float  # likewise, where words that follow each other in both, as in a name, are one
+    spelling: float  # likewise, of runs of letters
+    rarest: float  # the weight of the rarest word
+    claim: float  # the share of the claim's weight
+    title: float
+    gist: float  # the share of the words that are in both claim and title
 
 
 class Likeness(NamedTuple):
-    words: float  # the log of how many are shared
-    phrases: float  # likewise, where shared words that follow each other, as in a name, are one
-    cosine: float
-    claim: float  # how much of the claim the text has
-    gist: float  # how much it has of what both claim and title say
-    spelling: float
+    signs: Signs
+    quoted: float  # if the text has every word of the claim, the share of its weight that they make
+
+    def score(self, claims: int) -> float:
+        """From 0 to 1. Among fewer `claims`, a likeness is less often chance.
+
+        A short claim cannot give many signs, so it also matches a text that says little else.
+        """
+        log_odds = CONSTANT + sum(weight * sign for weight, sign in zip(WEIGHTS, self.signs, strict=True))
+        log_odds += min(LENIENCE * log(max(TUNED_CLAIMS / claims, 1)), MOST_LENIENT)
+        return max(0.5 + 0.5 * tanh(log_odds / 2), self.quoted)
 
 
-WEIGHTS = Likeness(words=3.3, phrases=2.6, cosine=0.9, claim=3.0, gist=5.4, spelling=1.2)
-CONSTANT = -12.7
+WEIGHTS = Signs(words=0.93, phrases=3.4, spelling=1.43, rarest=0.36, claim=1.8, title=3.45, gist=2.61)
+CONSTANT = -14.9
 
 
 def likeness(
@@ -52,27 +72,22 @@ def likeness(
     def mass(some: Collection[int]) -> float:
         return fsum(weights[term] for term in some)
 
-    checked = claim.terms | title.terms
-    shared = text.terms & checked
+    shared = text.terms & (claim.terms | title.terms)
     whole = claim.terms <= shared and count(claim.terms) >= FEWEST_CLAIMED
     if count(shared) < FEWEST_WORDS and not whole:
         return None
     following = {second for _, second in text.pairs & (claim.pairs | title.pairs)}
-    gist = claim.terms & title.terms
+    titled = title.terms or claim.terms
+    gist = claim.terms & titled
     if count(gist) < FEWEST_CLAIMED:
-        gist = claim.terms
-    spelling = claim.spelling | title.spelling
-    return Likeness(
+        gist = claim.terms | titled
+    signs = Signs(
         words=log1p(count(shared)),
         phrases=log1p(count(shared - following)),
-        cosine=mass(shared) / sqrt(mass(text.terms) * mass(checked)),
+        spelling=log1p(len(text.spelling & (claim.spelling | title.spelling))),
+        rarest=max(weights[term] / sizes[term] for term in shared),
         claim=mass(shared & claim.terms) / (mass(claim.terms) + SLACK),
-        gist=mass(shared & gist) / (mass(gist) + SLACK),
-        spelling=len(text.spelling & spelling) / sqrt(len(text.spelling) * len(spelling) or 1),
+        title=mass(shared & titled) / (mass(titled) + SLACK),
+        gist=count(shared & gist) / (count(gist) + 1),
     )
-
-
-def score(found: Likeness) -> float:
-    """From 0 to 1."""
-    log_odds = CONSTANT + sum(weight * value for weight, value in zip(WEIGHTS, found, strict=True))
-    return 0.5 + 0.5 * tanh(log_odds / 2)
+    return Likeness(signs, mass(claim.terms) / mass(text.terms) if whole else 0.0)

@@ -20,9 +20,10 @@ UNSEEN_USES = 2  # added to each term's count
 # Where spaces part no words, or part whole phrases, the terms are runs of letters. For each such script: its
 # pattern, the length of a run, and how much of a word one stands for. Hiragana is mostly grammar.
 _SCRIPTS = [
-    (regex.compile(r"[\p{Han}\p{Katakana}\p{Hangul}ー]+"), 2, 0.5),
+    (regex.compile(r"[\p{Han}\p{Katakana}ー]+"), 2, 0.75),
+    (regex.compile(r"\p{Hangul}+"), 2, 0.5),
     (regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]+"), 5, 0.15),
-    (regex.compile(r"\p{Hiragana}+"), 3, 0.15),
+    (regex.compile(r"\p{Hiragana}+"), 3, 0.25),
 ]
 _SIZES = np.array([1.0, *(size for _, _, size in _SCRIPTS)])
 _CREDIT = r"[—–][^—–\n]{1,60}\(@\w+\),? \w+\.? \d+, \d{4}"  # under an embedded tweet
