@@ -1,109 +1,80 @@
-"""Credibility on PHEME, leaving one event out: for threads, then for the stories that the whole pipeline makes.
+"""The verdicts on real events, which should not be doubted, and on labelled threads with their event left out.
 
 python -m benchmarks.credibility
 """
 
+import csv
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from datetime import timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import get_args
 
-from sklearn.metrics import roc_auc_score
-
-from benchmarks.common import print_header, print_row
-from tipwire import Replay, load_settings
-from tipwire.classify.signals import claim_tokens, stance
-from tipwire.core.events import Credibility, StoryEvent
+from benchmarks.common import labels, print_header, print_row, stream
+from tipwire import replay
+from tipwire.classify.verdict import judge
+from tipwire.core.events import Verdict
 from tipwire.language import language
 from tipwire.training import credibility
 from tipwire.training.corpora import Corpora
-from tipwire.training.credibility import Fold, Outcome, figures, folds, thread_outcomes
 
-MOMENTS = {"Stories, an hour after opening": timedelta(hours=1), "Stories, at their close": timedelta.max}
-
-Story = tuple[list[StoryEvent], list[credibility.Thread]]
-
-
-def stories(fold: Fold) -> Iterator[Story]:
-    """Each opened story that was not merged away, with the threads whose source tweets it holds."""
-    posts = {member.post.id: member.post for thread in fold.threads for member in thread.sample}
-    events, threads = defaultdict(list), defaultdict(list)
-    with TemporaryDirectory() as folder:
-        Path(folder, "en").mkdir()
-        fold.model.save(Path(folder, "en", "credibility.npz"))
-        settings = load_settings(overrides={"model_folder": folder})
-        replay = Replay(sorted(posts.values(), key=lambda post: post.created_at), settings=settings, assignments=True)
-        for event in replay:
-            events[event.story_id].append(event)
-    homes = replay.assignments()
-    for thread in fold.threads:
-        threads[homes.get(thread.sample[0].post.id)].append(thread)
-    return ((history, threads[story]) for story, history in events.items() if threads[story])
+SOURCES = 15
+VERDICTS = [verdict for verdict in get_args(Verdict) if verdict != "not scored"]
+BEATS = {"disaster": "grave", "conflict": "grave", "sport": "light", "entertainment": "light"}
 
 
-def judged(story: Story, wait: timedelta) -> Credibility:
-    history, _ = story
-    return [event for event in history if event.at - history[0].at <= wait][-1].credibility
+def large_stories(path, real=None):
+    """The last event of each story with many sources, and with most of its posts among any `real` ones given."""
+    last = {event.story_id: event for event in replay(path)}
+    large = [event for event in last.values() if event.sources >= SOURCES and not event.merged_into]
+    return [it for it in large if real is None or 2 * len(real.intersection(it.post_ids)) > len(it.post_ids)]
 
 
-def outcome(story: Story, wait: timedelta, threshold: float) -> Outcome:
-    """A story takes the label of most of its source tweets."""
-    threads, scored = story[1], judged(story, wait)
-    rumour = 2 * sum(thread.rumour for thread in threads) > len(threads)
-    false = 2 * sum(thread.false for thread in threads) > len(threads)
-    as_rumour, as_fake = scored.rumour_probability or 0.0, scored.fake_probability or 0.0
-    return Outcome(threads[0].event, rumour, false, as_rumour, as_fake, as_rumour >= threshold)
+def labelled_posts(name):
+    with labels(name).open(newline="") as file:
+        return {post_id for post_id, event, *_ in csv.reader(file) if event}
 
 
-def print_figures(outcomes: dict[str, list[Outcome]]) -> None:
-    columns = [figures(found) for found in outcomes.values()]
-    print_header("Pooled (mean over events)", *outcomes)
-    print_row("number", *map(len, outcomes.values()))
-    print_row("rumours", *(sum(one.rumour for one in found) for found in outcomes.values()))
-    print_row("false", *(sum(one.false for one in found) for found in outcomes.values()))
-    for name in columns[0]:
-        if not name.startswith("mean_event_"):
-            print_row(name, *(f"{column[name]:.3f} ({column[f'mean_event_{name}']:.3f})" for column in columns))
+def real_events(corpora):
+    for name in ("mixed_en", "snow"):
+        by_beat = defaultdict(list)
+        for event in large_stories(stream(name), labelled_posts(name)):
+            by_beat[BEATS.get(event.category)].append(event)
+        yield f"{name}: disaster, conflict", by_beat["grave"]
+        yield f"{name}: sport, entertainment", by_beat["light"]
+    crises = sorted(corpora.path("crises").glob("*.jsonl.gz"))
+    yield "crises", [event for path in crises for event in large_stories(path)]
 
 
-def print_stances(pairs: Counter[tuple[str, str]]) -> None:
-    print_header("Stance", "Precision", "Recall")
-    for kind in ("deny", "query"):
-        called, labelled = (sum(count for pair, count in pairs.items() if pair[side] == kind) for side in (0, 1))
-        print_row(kind, f"{pairs[kind, kind] / called:.2f}", f"{pairs[kind, kind] / labelled:.2f}")
+def thread_verdicts(corpora):
+    """RumourEval's threads with all their replies, but for those about PHEME's events, which taught the wording."""
+    pheme, replies = credibility.read_threads(corpora), credibility.read_replies(corpora)
+    seen = {thread.event for thread in pheme}
+    rows = [row for row in corpora.rows("veracity/rumoureval2019/threads") if row["event"] not in seen]
+    verdicts = defaultdict(Counter)
+    for event in {row["event"] for row in rows}:
+        model, _ = credibility.fit(pheme, [reply for reply in replies if reply.event != event])
+        for row in rows:
+            if row["event"] == event:
+                found = credibility.evidence(credibility.sample_of(row, float("inf")), model.readers)
+                verdicts[row["label"]][judge(found, model.fake, model.rumour).verdict] += 1
+    return verdicts
 
 
-def print_verdicts(verdicts: Counter[tuple[str, bool]]) -> None:
-    print_header("Verdict at the close", "False stories", "Others")
-    for verdict in sorted({verdict for verdict, _ in verdicts}):
-        print_row(verdict, verdicts[verdict, True], verdicts[verdict, False])
+def print_eyewitnesses(corpora):
+    basis = language("en").rules.voices.basis
+    rows = [row for row in corpora.rows("triage/eyewitness") if row["label"] != "dont_know"]
+    right = [row["label"] == "direct_eyewitness" for row in rows if basis(row["text"]) == "eyewitness"]
+    witnesses = sum(row["label"] == "direct_eyewitness" for row in rows)
+    print(f"\nEyewitnesses: precision {sum(right) / len(right):.2f}, recall {sum(right) / witnesses:.2f}")
 
 
-def main() -> None:
+def main():
     corpora = Corpora()
-    replies = credibility.read_replies(corpora)
-    outcomes: dict[str, list[Outcome]] = defaultdict(list)
-    stances: Counter[tuple[str, str]] = Counter()
-    verdicts: Counter[tuple[str, bool]] = Counter()
-    worded: list[float] = []
-    for fold in folds(corpora):
-        worded += [fold.model.readers.wording.probability(claim_tokens(thread.sample[0])) for thread in fold.threads]
-        outcomes["Threads"] += thread_outcomes(fold)
-        unseen = [reply for reply in replies if reply.event == fold.threads[0].event]
-        stances.update((stance(reply.member, fold.model.readers, language("en")), reply.stance) for reply in unseen)
-        for story in stories(fold):
-            for moment, wait in MOMENTS.items():
-                outcomes[moment].append(outcome(story, wait, fold.threshold))
-            verdicts[judged(story, timedelta.max).verdict, outcome(story, timedelta.max, fold.threshold).false] += 1
-    print_figures(outcomes)
-    for label in ("rumour", "false"):
-        auc = roc_auc_score([getattr(one, label) for one in outcomes["Threads"]], worded)
-        print(f"\nWording alone, before calibration: pooled {label} AUC {auc:.3f}")
-    print()
-    print_stances(stances)
-    print()
-    print_verdicts(verdicts)
+    print_header("Stories or threads", *VERDICTS)
+    for name, events in real_events(corpora):
+        counts = Counter(event.credibility.verdict for event in events)
+        print_row(name, *(counts[verdict] for verdict in VERDICTS))
+    for label, counts in sorted(thread_verdicts(corpora).items()):
+        print_row(f"RumourEval: {label}", *(counts[verdict] for verdict in VERDICTS))
+    print_eyewitnesses(corpora)
 
 
 if __name__ == "__main__":

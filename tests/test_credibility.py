@@ -14,8 +14,9 @@ from scipy.special import logit
 
 from tests.streams import FERRY, RATES, START, post, posts, run
 from tipwire import DEMO, TipwireError, models, replay, training
-from tipwire.classify.model import Model, judge
-from tipwire.classify.signals import signals
+from tipwire.classify.model import Model
+from tipwire.classify.signals import Investigator
+from tipwire.classify.verdict import judge
 from tipwire.core.messages import Member
 from tipwire.core.posts import Profile
 from tipwire.language import language
@@ -29,12 +30,22 @@ DENIALS = ["This is fake.", "Not true, I am at the port", "It's a hoax, stop sha
 
 
 def member(item):
-    tokens = language("en").tokenise(item.text)
-    return Member(item, terms_of(tokens), style_of(tokens), [], None, comment=item.reply_to is not None)
+    tokens, is_reply = language("en").tokenise(item.text), item.reply_to is not None
+    news = language("en").weights("filter").probability(tokens)
+    return Member(item, tuple(terms_of(tokens)), tuple(style_of(tokens)), (), news, is_reply, answers_report=is_reply)
 
 
-def score(stream, sources=1):
-    return judge(signals([member(item) for item in stream], sources, MODEL.readers, language("en")), MODEL)
+def score(stream, **lists):
+    evidence = Investigator(language("en"), MODEL.readers, **lists).evidence([member(item) for item in stream])
+    return judge(evidence, MODEL.fake, MODEL.rumour)
+
+
+def cited(scored, kind):
+    return next((found.post_ids for found in scored.reasons if found.kind == kind), None)
+
+
+def ids(stream):
+    return [item.id for item in stream]
 
 
 def replies(texts, **fields):
@@ -66,19 +77,171 @@ def test_repeating_a_claim_earns_it_nothing(copy):
     assert run(posts([FERRY[0]] * 50, **copy))[-1].credibility.verdict == "not enough evidence"
 
 
-def test_independent_sources_lower_the_score_and_copies_dilute_them():
+def test_violence_does_not_count_against_a_story():
+    grave, light = (
+        score([post(f"BREAKING: {what} in the centre of Lyon, police say")])
+        for what in ("Gunman kills hostages", "Choir wins trophies")
+    )
+    assert grave.fake_probability == light.fake_probability
+
+
+def test_independent_reports_lower_the_score_and_come_with_their_posts():
     stream = posts(FERRY)
-    alone, among_copies = score(stream, 10), score(stream + posts([FERRY[0]] * 20), 10)
-    assert alone.fake_probability < score(stream, 1).fake_probability
-    assert reason(alone, "10 independent").effect < reason(among_copies, "10 independent").effect < 0
-    assert among_copies.verdict == "not enough evidence"
+    scored = score(stream)
+    assert scored.fake_probability < score(stream[:1]).fake_probability
+    reports = reason(scored, "independent reports")
+    assert [(it.post_id, it.text) for it in reports.posts] == [(it.id, it.text) for it in stream[:3]]
+    assert cited(scored, "officials")[0] == stream[0].id
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        posts(["ROLL TIDE!", "roll tide baby", "lol tide rolling again", "I love my tide so much", "omg go tide"]),
+        posts([f"Apparently {text}" for text in FERRY]),
+        posts([f"{text} via @shipnews" for text in FERRY]),
+        posts([f"{text} - Reuters" for text in FERRY]),
+        posts(FERRY, links=("https://example.com/ferry",)),
+        posts(FERRY, user="one"),
+        posts(FERRY, profile=Profile(followers=0)),
+        posts([f"{FERRY[0]} | {tail}" for tail in ("Top stories", "World news daily", "Africa wire", "Ship feed")]),
+    ],
+    ids=["talk", "hearsay", "one credit", "one agency", "one link", "one writer", "no followers", "one headline"],
+)
+def test_what_corroborates_nothing(stream):
+    assert score(stream).verdict == "not enough evidence"
+
+
+def test_copies_trace_to_their_origin():
+    stream = posts([FERRY[0]] * 5)
+    assert cited(score(stream), "one_origin") == [stream[0].id]
+    assert cited(score(posts(FERRY)), "one_origin") is None
+
+
+def test_outlets_are_known_by_their_links_and_counted_once():
+    def linking(*hosts):
+        return score([post(FERRY[0], links=(f"https://{host}/a",)) for host in hosts])
+
+    one = linking("www.bbc.com", "bbc.in", "news.bbc.co.uk")
+    assert (one.verdict, reason(one, "outlet").text) == (
+        "sourced to a news outlet",
+        "sourced to 1 news outlet: bbc.co.uk",
+    )
+    assert linking("bbc.in", "reut.rs", "www.lemonde.fr").verdict == "widely reported, not verified"
+    assert linking("bbc.com.example.net", "bbc.com@example.net", "notbbc.com").verdict == "not enough evidence"
+
+
+@pytest.mark.parametrize(
+    ("followers", "verdict"), [(9_000_000, "sourced to a news outlet"), (90, "not enough evidence")]
+)
+def test_an_outlets_name_needs_its_following(followers, verdict):
+    assert score([post(FERRY[0], user="Reuters", profile=Profile(followers))]).verdict == verdict
+
+
+def test_an_eyewitness_is_evidence_and_a_viewer_is_not():
+    witness, viewer = posts(["I just saw a ferry roll over from my balcony", "I just saw the news about that ferry"])
+    assert cited(score([post(FERRY[0]), witness, viewer]), "eyewitnesses") == [witness.id]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Reports that a ferry capsized off Zanzibar are false",
+        "Port authority denies that a ferry capsized near Zanzibar",
+        "The Zanzibar ferry has not capsized and all passengers are safe, officials say",
+    ],
+)
+def test_an_official_denial_in_a_report_disputes_the_story(text):
+    official = post(text, 30, user="ZanzibarPolice", profile=Profile(followers=80_000))
+    scored = score([*posts(FERRY), official])
+    assert (scored.verdict, cited(scored, "official_denials")) == ("disputed", [official.id])
+    anyone = score([*posts(FERRY), post(text, 30)])
+    assert (anyone.verdict, len(cited(anyone, "denials"))) == ("widely reported, not verified", 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Police deny reports of a second ferry capsized off Zanzibar",
+        "Rebels deny responsibility: group denies responsibility for Zanzibar ferry capsize",
+        "Minister denies reports that the captain was drunk",
+        "Reports of 300 dead in Zanzibar ferry capsize are false",
+    ],
+)
+def test_a_denied_detail_disputes_nothing(text):
+    denials = posts([text] * 4, 30, profile=Profile(followers=80_000))
+    denials[0].user = "ZanzibarPolice"
+    scored = score(posts(FERRY) + denials)
+    assert (scored.verdict, cited(scored, "corrections")) == ("widely reported, not verified", ids(denials))
+
+
+def test_a_flood_of_copies_does_not_wash_out_a_denial():
+    denial = post("Reports that a ferry capsized off Zanzibar are false", 20, user="port")
+    stream = [*posts(FERRY), denial, *posts([f"{text} {n}" for n in range(40) for text in FERRY], 30)]
+    assert cited(run(stream, trusted="@port")[-1].credibility, "official_denials") == [denial.id]
+
+
+@pytest.mark.parametrize("profile", [Profile(followers=0), None])
+def test_twenty_accounts_that_post_one_headline_400_times(profile):
+    stream = [post(FERRY[4], n, user=f"bot{n % 20}", profile=profile) for n in range(400)]
+    assert run(stream)[-1].credibility.verdict == "suspicious spread"
+
+
+def test_spam_that_trails_a_story_does_not_taint_it():
+    assert score(posts(FERRY) + posts([FERRY[4]] * 8, 20, profile=NEW)).verdict == "widely reported, not verified"
+    assert score(posts([FERRY[4]] * 8, profile=NEW) + posts(FERRY, 20)).verdict == "suspicious spread"
+
+
+def test_one_report_from_a_trusted_account_opens_a_story():
+    report = post(FERRY[4], user="PortDesk")
+    opened = run([report], trusted="@portdesk")[0]
+    assert (opened.type, opened.posts, opened.credibility.verdict) == ("opened", 1, "from a trusted source")
+    assert not run([report])
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        post("Good morning everyone, hope you all have a lovely day", user="portdesk"),
+        post(f"RT @portdesk: {FERRY[4]}"),
+        post(FERRY[4], user="portdesk", repost_of="1", repost_user="anyone"),
+        post(FERRY[4], links=("https://example.com/a",)),
+    ],
+    ids=["chatter", "a typed credit", "its repost of another", "anyone's link"],
+)
+def test_what_trust_does_not_open(item):
+    assert not run([item], trusted="@portdesk, example.com")
+
+
+@pytest.mark.parametrize("entry", ["example.com", "https://WWW.Example.com/"])
+def test_the_users_sites_cover_their_subdomains(entry):
+    stream = [post(text, links=(f"https://news.example.com/{n}",)) for n, text in enumerate(FERRY)]
+    assert score(stream[:2], trusted=[entry]).verdict == "from a trusted source"
+    scored = score(stream, distrusted=[entry])
+    assert (scored.verdict, cited(scored, "distrusted")) == ("suspicious spread", ids(stream[:5]))
+
+
+def test_distrusted_accounts_cannot_dispute_a_story():
+    denials = replies(DENIALS)
+    assert score(posts(FERRY) + denials, distrusted=[it.user for it in denials]).verdict.startswith("widely")
+
+
+def test_a_page_of_a_site_is_refused_as_a_source():
+    with pytest.raises(TipwireError, match=r"TRUSTED cannot be \['https://x.com/name'\]: it takes accounts"):
+        run([], trusted=["@fine", "https://x.com/name"])
+
+
+def test_another_language_has_the_evidence_and_no_probability():
+    text = "Ferja har kantret utenfor Bergen med mange passasjerer om bord"
+    scored = run(posts([text] * 12, lang="nb", profile=NEW), lang="nb")[-1].credibility
+    assert (scored.verdict, scored.fake_probability) == ("suspicious spread", None)
 
 
 @pytest.mark.parametrize("as_replies", [True, False])
 def test_each_denial_raises_the_score(as_replies):
-    stream = posts(FERRY, profile=NEW) + replies(["Source?", "so sad"])
+    stream = posts(FERRY[:2]) + replies(["Source?", "so sad"])
     denials = replies(DENIALS * 4) if as_replies else posts([f"Ferry report {n} is false." for n in range(16)])
-    scores = [score(stream + denials[:n], 10 if as_replies else 10 + n) for n in range(17)]
+    scores = [score(stream + denials[:n]) for n in range(17)]
     assert all(before.fake_probability < after.fake_probability for before, after in pairwise(scores))
     assert [scores[n].verdict for n in (3, 16)] == ["disputed", "likely false"]
 
@@ -87,7 +250,7 @@ def test_replies_rescore_their_parents_story():
     stream = posts(FERRY)
     denials = posts(DENIALS, start=200, reply_to=stream[0].id)
     opened, *_, closed = (event.credibility for event in run(stream + denials))
-    assert closed.fake_probability > 2 * opened.fake_probability
+    assert closed.fake_probability > opened.fake_probability
     assert (closed.verdict, closed.reasons[0].post_ids) == ("disputed", [denial.id for denial in denials])
 
 
@@ -126,7 +289,7 @@ def test_a_word_is_not_a_denial(text):
 
 def test_a_story_about_a_hoax_is_not_denied_by_those_who_agree():
     stream = posts([f"Bomb threat at gate {n} was a hoax, police say" for n in range(6)]) + replies(DENIALS[:1] * 3)
-    assert reason(score(stream, 6), "denied") is None
+    assert reason(score(stream), "denied") is None
 
 
 def test_new_accounts_that_copy_in_a_burst_are_a_campaign():
@@ -152,7 +315,7 @@ def test_what_is_no_campaign(stream):
 
 def test_a_missing_profile_field_counts_for_nothing():
     unknown, partial, old, new = (
-        score(posts(FERRY, profile=profile)).fake_probability for profile in (None, Profile(followers=0), OLD, NEW)
+        score(posts(FERRY, profile=profile)).fake_probability for profile in (None, Profile(following=0), OLD, NEW)
     )
     assert unknown == partial == old < new
 
@@ -163,7 +326,7 @@ def test_an_account_date_may_lack_a_time_zone():
 
 def test_the_reasons_add_up_to_the_score():
     stream = posts([FERRY[2]] * 6, profile=NEW) + posts(FERRY[3:]) + replies([*DENIALS, *["Source?"] * 4])
-    scored = score(stream, 8)
+    scored = score(stream)
     effects = [found.effect for found in scored.reasons]
     assert MODEL.fake.constant + sum(effects) == pytest.approx(logit(scored.fake_probability), abs=0.1)
     assert effects == sorted(effects, key=abs, reverse=True)
@@ -196,7 +359,7 @@ def corpora(tmp_path_factory):
     files = {
         "pheme": [
             {
-                "source": tweet(text),
+                "source": tweet(f"Reportedly: {text}" if label == "false" else text),
                 "replies": [tweet("how sad", 60), tweet("too late", 3601)],
                 "label": label,
                 "is_rumour": label == "false",
@@ -207,7 +370,7 @@ def corpora(tmp_path_factory):
             for event in "abc"
         ],
         "rumoureval2019": [
-            {"thread_id": "1", "event": event, "replies": [tweet(text, stance=stance)] * 20}
+            {"thread_id": "1", "event": event, "source": tweet("claim"), "replies": [tweet(text, stance=stance)] * 20}
             for event, labelled in (("a", stances | {"balderdash": "deny"}), ("b", stances), (None, stances))
             for text, stance in labelled.items()
         ],
@@ -221,13 +384,13 @@ def corpora(tmp_path_factory):
 
 def test_a_model_trained_into_the_users_folder_scores_stories(corpora, tmp_path):
     training.train("credibility", tmp_path, corpora)
-    stream = posts(FERRY)
+    stream = posts([f"Reportedly: {text}" for text in FERRY])
     ferry, rates, denied = (
         run(records, model_folder=str(tmp_path))[-1].credibility
         for records in (stream, posts(RATES), stream + posts(["poppycock"] * 4, start=20, reply_to=stream[0].id))
     )
     assert rates.fake_probability < ferry.fake_probability < denied.fake_probability
-    assert reason(denied, "denied by 4 authors")
+    assert reason(denied, "denied or doubted by 4 authors")
 
 
 def test_evaluation_separates_what_can_be_separated(corpora):
@@ -251,3 +414,9 @@ def test_other_files_are_refused(tmp_path):
         Model.load(tmp_path / "pickled.npz")
     with pytest.raises(TipwireError, match="format 1"):
         Model.load(tmp_path / "older.npz")
+
+
+def test_weights_that_are_no_numbers_are_refused(tmp_path):
+    Model(MODEL.readers, MODEL.fake._replace(constant=float("nan")), MODEL.rumour).save(tmp_path / "nan.npz")
+    with pytest.raises(TipwireError, match="not finite"):
+        Model.load(tmp_path / "nan.npz")

@@ -23,6 +23,7 @@ from tipwire.alerts.outbox import QueuedNotice
 from tipwire.alerts.targets import SendError, Target, expanded
 from tipwire.core.display import plain
 from tipwire.core.errors import TipwireError
+from tipwire.core.events import FactCheck
 from tipwire.desk import Names, is_id
 from tipwire.language.tokens import is_web_address
 
@@ -207,8 +208,14 @@ def _lines(notice: Notice, names: Names | None) -> list[str]:
         f"Severity: {event.severity}. Posts: {event.posts:,}. Sources: {event.sources:,}.",
         f"Credibility: {event.credibility.verdict}"
         + ("." if fake is None else f" ({fake:.0%} chance that it is false)."),
+        *(_lead(lead) for lead in event.credibility.factchecks[:1]),
         _link(event.headline.url or ""),
     ]
+
+
+def _lead(lead: FactCheck) -> str:
+    ruling = f" ({_inert(lead.publisher or 'Its publisher')} says: {_inert(lead.verdict)})" if lead.verdict else ""
+    return f"May have been checked before: “{_inert(lead.claim)}”{ruling} {_link(lead.url or '')}".strip()
 
 
 def _inert(text: str) -> str:

@@ -1,45 +1,60 @@
-"""The classify stage: says how likely a story is to be false."""
+"""The classify stage: gives the evidence for and against a story, and a verdict."""
 
 from collections.abc import Iterable
 from functools import cache
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from tipwire.classify.model import Model, judge
-from tipwire.classify.signals import signals
-from tipwire.core.events import Credibility, Reason, StoryEvent
+from tipwire import models
+from tipwire.classify.model import Model
+from tipwire.classify.signals import Investigator
+from tipwire.classify.verdict import judge
+from tipwire.core.events import Credibility, StoryEvent
 from tipwire.core.messages import Message, StorySummary, lane_language
 from tipwire.core.settings import Settings
 from tipwire.language import Language, language
 
+if TYPE_CHECKING:
+    from tipwire.classify.text_model import TextModel
+
 
 class Classify:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
         self._text_model = None
         if settings.text_model:
             from tipwire.classify.text_model import TextModel  # most runs need none of the fake-news library
 
             self._text_model = TextModel(settings.text_model)
+        self._judge = cache(lambda code: _Judge(language(code, settings), settings, self._text_model))
 
     def process(self, batch: Iterable[Message[StorySummary]]) -> list[Message[StoryEvent]]:
         return [Message(message.lane, message.seq, message.at, self._scored(message.body)) for message in batch]
 
     def _scored(self, summary: StorySummary) -> StoryEvent:
-        return replace(summary.event, credibility=self._credibility(summary))
+        credibility = self._judge(lane_language(summary.event.lane)).credibility(summary)
+        return replace(summary.event, credibility=credibility)
 
-    def _credibility(self, summary: StorySummary) -> Credibility:
-        lang = language(lane_language(summary.event.lane), self._settings)
-        model = _model(lang)
+
+class _Judge:
+    """Judges the stories of one language. Without a model of its own, it has the evidence but no probabilities."""
+
+    def __init__(self, language: Language, settings: Settings, text_model: "TextModel | None") -> None:
+        path = language.model("credibility")
+        own = _model(path) if path else None
+        self._fake = (own or _model(models.SHIPPED / "en" / models.FILES["credibility"])).fake
+        self._rumour = own.rumour if own else None
+        self._text_model = text_model
+        self._investigator = Investigator(language, own.readers if own else None, settings.trusted, settings.distrusted)
+
+    def credibility(self, summary: StorySummary) -> Credibility:
+        evidence = self._investigator.evidence(summary.sample, summary.event.posts / max(summary.event.authors, 1))
+        if evidence is None:
+            return Credibility()
         if self._text_model:
-            return self._text_model.judge(summary, model, lang)
-        if model is None:
-            return Credibility(reasons=[Reason(f"no credibility model for the language {lang.code!r}", 0.0, [])])
-        found = signals(summary.sample, summary.event.sources, model.readers, lang)
-        return judge(found, model) if found else Credibility()
+            return self._text_model.judge(evidence, self._fake, self._rumour)
+        scored = judge(evidence, self._fake, self._rumour)
+        return scored if self._rumour else replace(scored, fake_probability=None)
 
 
-@cache
-def _model(lang: Language) -> Model | None:
-    path = lang.model("credibility")
-    return Model.load(path) if path else None
+_model = cache(Model.load)

@@ -1,25 +1,29 @@
-"""The evidence about a story, as numbers. Training and the stage both get it from here."""
+"""The evidence about a story: each item as a number, with its posts. Training and the stage both get it from here."""
 
 import re
-from datetime import timedelta
-from functools import cache, lru_cache
-from itertools import combinations
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from math import log
-from typing import Literal, NamedTuple
-from zlib import crc32
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from tipwire.core.messages import TERMS, TOKENS, Member
+from tipwire.classify import origins
+from tipwire.classify.stance import Stance, StanceModels, by_stance, mark
+from tipwire.core.messages import Member
 from tipwire.core.posts import Post
+from tipwire.core.trust import SourceList
 from tipwire.language import Language
-from tipwire.language.claims import READ
+from tipwire.language.patterns import CACHED, READ
 from tipwire.models.linear import Weights
 
-CACHED = 1 << 13
-
-Stance = Literal["deny", "query", "comment"]
-DENIAL, QUESTION = 0.3, 0.4  # the probabilities from which a reply counts as one
+WORDED = 12  # the claims whose wording is read
+TYPICAL = 0.3  # what the wording model gives an average report, which counts neither way
+QUIET = 8  # authors added to every story, so that one reply of two is not half of it
+MANY = 8  # more sources or coordinated accounts than this add nothing
+CITED_DENIAL = 2  # the deniers that one counts as, who cites officials or an outlet
+COPIES = 3  # the posts that can be said to trace to one origin
+FLOOD = 4  # posts for each author
 
 _SHAPES = {
     "link": re.compile("https?:"),
@@ -30,167 +34,164 @@ _SHAPES = {
     "brief": re.compile("^.{0,80}$"),
 }
 
-BURST = timedelta(minutes=15)
-CAMPAIGN = 3  # accounts that copy each other
-COMPARED = 16  # posts
-
-WORDED = 12  # the claims whose wording is read
-TYPICAL = 0.3  # what the wording model gives an average report, which counts neither way
-QUIET = 8  # authors added to every story, so that one reply of two is not half of it
-MANY = 8  # more sources or coordinated accounts than this add nothing
-CITED = 5  # the posts that a reason cites
-
 
 class Readers(NamedTuple):
     """The models that read one post."""
 
     wording: Weights  # is this report worded like a rumour?
-    denial: Weights  # does this reply deny?
-    question: Weights  # does it ask for evidence?
+    denial: Weights
+    question: Weights
 
 
 class Signal(Struct):
     value: float  # zero when there is no evidence
-    number: int  # of the authors, sources or posts behind it
-    members: list[Member]
+    members: list[Member]  # one for each author, source or outlet behind it
+    names: list[str] = []  # of the outlets
 
 
-class Stances(NamedTuple):
-    """A story's posts by what they do: make its claim, deny it, question it or only remark on it."""
+class Evidence(Struct):
+    signals: dict[str, Signal]
+    claims: list[Member]  # the first from each writer
+    deniers: float  # weighed
 
-    claims: list[Member]  # reports that deny nothing, less reposts unless there is nothing else
-    denials: list[Member]
-    questions: list[Member]
-    remarks: list[Member]
+    def count(self, name: str) -> int:
+        return len(self.signals[name].members)
 
-    def share(self, number: int, others: int) -> float:
-        """Of the authors of the claims, questions and remarks, and so many others."""
-        return number / (_authors(self.claims + self.questions + self.remarks) + others) if number else 0.0
-
-
-def signals(sample: list[Member], sources: int, readers: Readers, language: Language) -> dict[str, Signal]:
-    """Empty if no post makes a claim. A denial moves no other signal down, so it always raises the score."""
-    stances = by_stance(sample, readers, language)
-    if not stances.claims:
-        return {}
-    deniers, askers = _authors(stances.denials), _authors(stances.questions)
-    claims = first_by_writer(stances.claims)
-    new = [member for member in claims if member.post.is_from_new_account and not member.post.is_repost]
-    campaign = _coordinated(new)
-    return {
-        "wording": _wording(claims[:WORDED], readers.wording),
-        "denials": Signal(stances.share(deniers, deniers + QUIET), deniers, stances.denials),
-        "questions": Signal(stances.share(askers, QUIET), askers, stances.questions),
-        "sources": _sources(sources, stances, claims),
-        "coordination": Signal(min(len(campaign), MANY) / MANY, len(campaign), campaign),
-        "new_accounts": Signal(len(new) / len(claims), len(new), new),
-    }
+    @property
+    def values(self) -> dict[str, float]:
+        return {name: signal.value for name, signal in self.signals.items()}
 
 
-def values(found: dict[str, Signal]) -> dict[str, float]:
-    return {name: signal.value for name, signal in found.items()}
+class Investigator:
+    """Gathers the evidence about stories in one language."""
 
+    def __init__(
+        self, language: Language, readers: Readers | None, trusted: Iterable[str] = (), distrusted: Iterable[str] = ()
+    ) -> None:
+        self._language = language
+        self._wording_model = readers.wording if readers else None
+        self._stance_models = StanceModels(readers.denial, readers.question) if readers else None
+        self._trusted = SourceList(trusted)
+        self._distrusted = SourceList(distrusted)
 
-def by_stance(sample: list[Member], readers: Readers, language: Language) -> Stances:
-    """A story that began by calling something false is not denied by those who do the same."""
-    debunks = next((language.claims(member.post.text).refutes for member in sample if not member.comment), False)
-    stances = Stances([], [], [], [])
-    reposts: list[Member] = []
-    replies = {"deny": stances.denials, "query": stances.questions, "comment": stances.remarks}
-    for member in sample:
-        post = member.post
-        outright = language.claims(post.text).refutes
-        if member.comment:  # the stance model learnt from replies, and would take any "not" in a report for a denial
-            only_repeats = post.is_repost or (outright and debunks)
-            replies["comment" if only_repeats else stance(member, readers, language)].append(member)
-        elif outright and not debunks:
-            (stances.remarks if post.is_repost else stances.denials).append(member)
-        else:
-            (reposts if post.is_repost else stances.claims).append(member)
-    return stances if stances.claims else stances._replace(claims=reposts)
+    def evidence(self, sample: list[Member], posts_per_author: float = 1) -> Evidence | None:
+        """None if no post makes a claim. A denial moves no other signal down, so it always raises the score."""
+        stances = by_stance(sample, self._stance_models, self._language)
+        claims = _first_by_writer(stances["claim"])
+        if not claims:
+            return None
+        reputable = [member for member in claims if self._is_reputable(member.post)]
+        signals = self._backing(reputable) | self._spread(stances["claim"], claims, posts_per_author)
+        signals["wording"] = self._wording(claims[:WORDED], len(signals["sources"].members))
+        against, deniers = self._dispute(stances, len(claims))
+        return Evidence(signals | against, claims, deniers)
 
+    def _dispute(self, stances: dict[Stance, list[Member]], claims: int) -> tuple[dict[str, Signal], float]:
+        """Also the weighed number of deniers."""
+        denials = self._speakers(stances["denial"])
+        doubts = self._speakers(self._aimed_at_claim(stances))
+        corrections = self._speakers(stances["correction"])
+        questions = self._speakers(stances["question"])
+        official = [it for it in denials if origins.is_authority(it.post) or self._trusted.has(it.post)]
+        deniers = _first_by_writer(denials + doubts)
+        weight = sum(map(self._denial_weight, denials)) + len(deniers) - len(denials)
+        voices = QUIET + len({it.post.author for it in stances["claim"] + stances["question"] + stances["remark"]})
+        signals = {
+            "denials": Signal(weight / (voices + weight), deniers),
+            "official_denials": Signal(bool(official), official),
+            "corrections": Signal(0.0, corrections if len(corrections) < claims else []),  # or they are the story
+            "questions": Signal(len(questions) / voices, questions),
+        }
+        return signals, weight
 
-def stance(reply: Member, readers: Readers, language: Language) -> Stance:
-    tokens, text = reply_tokens(reply, language), reply.post.text
-    if language.claims(text).refutes:
-        return "deny"
-    if readers.denial.probability(tokens) >= DENIAL and not (language.rules and language.rules.believes(text)):
-        return "deny"
-    return "query" if readers.question.probability(tokens) >= QUESTION else "comment"
+    def _aimed_at_claim(self, stances: dict[Stance, list[Member]]) -> list[Member]:
+        """A doubt in a side argument, or in answer to a denial, may be about anything."""
+        denials = {member.post.id for member in stances["denial"]}
+        return [
+            it
+            for it in stances["doubt"]
+            if self._language.claims(it.post.text).refutes or (it.answers_report and it.post.parent not in denials)
+        ]
+
+    def _backing(self, claims: list[Member]) -> dict[str, Signal]:
+        reports = origins.independent(claims, self._language)
+        by_outlet: dict[str, Member] = {}
+        for member in claims:
+            for site in origins.outlets_behind(member.post):
+                by_outlet.setdefault(site, member)
+        bases = [(origins.basis(member.post, self._language), member) for member in reports]
+        trusted = [member for member in claims if self._trusted.has(member.post)]
+        return {
+            "sources": _counted(reports),
+            "outlets": _counted(list(by_outlet.values()), list(by_outlet)),
+            "officials": _counted([member for basis, member in bases if basis == "official"]),
+            "eyewitnesses": _counted([member for basis, member in bases if basis == "eyewitness"]),
+            "trusted": Signal(bool(trusted), trusted),
+        }
+
+    def _spread(self, every: list[Member], claims: list[Member], posts_per_author: float) -> dict[str, Signal]:
+        """`every` post that makes the claim, of which `claims` has the first from each writer."""
+        own = [member for member in claims if not member.post.is_repost and not self._trusted.wrote(member.post)]
+        campaign = origins.campaign(own)
+        copied = len(every) >= COPIES and origins.has_one_origin(every)
+        flooding = copied and posts_per_author >= FLOOD and len(own) >= origins.CAMPAIGN
+        return {
+            "one_origin": Signal(0.0, every[:1] if copied else []),
+            "coordination": Signal(min(len(campaign), MANY) / MANY, campaign),
+            "flooding": Signal(flooding, own if flooding else []),
+            "new_accounts": _share(claims, lambda post: post.is_from_new_account and not post.is_repost),
+            "distrusted": _share(claims, self._is_distrusted),
+        }
+
+    def _wording(self, claims: list[Member], reports: int) -> Signal:
+        """It says what to expect of a lone report, so it fades as independent ones come. It has a ceiling."""
+        if self._wording_model is None:
+            return Signal(0.0, [])
+        chances = [self._wording_model.probability(claim_tokens(member)) for member in claims]
+        value = log(max(sum(chances) / len(chances), 0.001) / TYPICAL)
+        order = sorted(range(len(claims)), key=chances.__getitem__, reverse=value > 0)
+        return Signal(value / max(reports, 1), [claims[place] for place in order])
+
+    def _speakers(self, members: list[Member]) -> list[Member]:
+        """One post from each. A repost stands in for its original, if that is not here."""
+        own = [it for it in members if not it.post.is_repost and self._is_reputable(it.post)]
+        reposts = {it.terms: it for it in members if it.post.is_repost and not self._is_distrusted(it.post)}
+        return _first_by_writer(own + [it for it in reposts.values() if not any(map(it.repeats, own))])
+
+    def _denial_weight(self, denial: Member) -> float:
+        post = denial.post
+        cites = origins.basis(post, self._language) == "official" or origins.outlets_behind(post)
+        return CITED_DENIAL if cites else 1
+
+    def _is_reputable(self, post: Post) -> bool:
+        """Whether its word counts for or against a story."""
+        return self._trusted.wrote(post) or not (post.is_from_throwaway or self._is_distrusted(post))
+
+    def _is_distrusted(self, post: Post) -> bool:
+        return self._distrusted.has(post) or post.writer in self._distrusted.accounts
 
 
 def claim_tokens(member: Member) -> list[int]:
     return [*member.terms, *member.style, *_shapes(member.post.text)]
 
 
-def reply_tokens(member: Member, language: Language) -> list[int]:
-    return [*member.terms, *member.style, *_doubts(member.post.text, language)]
+@lru_cache(CACHED)
+def _shapes(text: str) -> tuple[int, ...]:
+    return tuple(mark(name) for name, pattern in _SHAPES.items() if pattern.search(text, 0, READ))
 
 
-def first_by_writer(members: list[Member]) -> list[Member]:
+def _first_by_writer(members: list[Member]) -> list[Member]:
     first: dict[str, Member] = {}
     for member in members:
         first.setdefault(member.post.writer, member)
     return list(first.values())
 
 
-@lru_cache(CACHED)
-def _shapes(text: str) -> tuple[int, ...]:
-    return tuple(_mark(name) for name, pattern in _SHAPES.items() if pattern.search(text, 0, READ))
+def _counted(members: list[Member], names: Iterable[str] = ()) -> Signal:
+    """One alone corroborates nothing."""
+    return Signal(log(min(len(members) or 1, MANY)), members, list(names))
 
 
-@lru_cache(CACHED)
-def _doubts(text: str, language: Language) -> tuple[int, ...]:
-    """Twice over, as each stands for many words."""
-    lowered = text[:READ].lower()
-    doubts = language.rules.doubts if language.rules else {}
-    return 2 * tuple(_mark(name) for name, pattern in doubts.items() if pattern.search(lowered))
-
-
-@cache
-def _mark(name: str) -> int:
-    """A style token for what the tokeniser drops or cannot see: the shape of a post, or a word of doubt."""
-    return TERMS + crc32(f"<{name}>".encode()) % (TOKENS - TERMS)
-
-
-def _authors(members: list[Member]) -> int:
-    return len({member.post.author for member in members})
-
-
-def _coordinated(members: list[Member]) -> list[Member]:
-    """Those of these posts that nearly copy another account's within minutes, if enough accounts do."""
-    copies: dict[str, Member] = {}
-    for one, other in combinations(members[:COMPARED], 2):
-        if one.repeats(other) and _in_burst(one.post, other.post):
-            copies |= {one.post.id: one, other.post.id: other}
-    found = list(copies.values())
-    return found if _authors(found) >= CAMPAIGN else []
-
-
-def _in_burst(one: Post, other: Post) -> bool:
-    return one.author != other.author and abs(one.created_at - other.created_at) <= BURST
-
-
-def _wording(claims: list[Member], reader: Weights) -> Signal:
-    """The logarithm of a probability has a ceiling, so no topic can make a story look false."""
-    chances = [reader.probability(claim_tokens(member)) for member in claims]
-    value = log(max(sum(chances) / len(chances), 0.001) / TYPICAL)
-    order = sorted(range(len(claims)), key=chances.__getitem__, reverse=value > 0)
-    return Signal(value, len(claims), [claims[place] for place in order])
-
-
-def _sources(sources: int, stances: Stances, claims: list[Member]) -> Signal:
-    """Sources count for less among copies. Those who report that a claim is false are not sources for it."""
-    against = first_by_writer([member for member in stances.denials if not member.comment])
-    number = max(min(sources - len(against), len(claims)), 1)
-    return Signal(log(min(number, MANY)) * number / len(claims), number, _originals(claims[:MANY], min(number, CITED)))
-
-
-def _originals(claims: list[Member], count: int) -> list[Member]:
-    originals: list[Member] = []
-    for member in claims:
-        if not any(map(member.repeats, originals)):
-            originals.append(member)
-            if len(originals) == count:
-                break
-    return originals
+def _share(claims: list[Member], holds: Callable[[Post], bool]) -> Signal:
+    members = [member for member in claims if holds(member.post)]
+    return Signal(len(members) / len(claims), members)

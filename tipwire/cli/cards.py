@@ -7,11 +7,11 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from tipwire.core.display import FirstStory, counted, place_name, plain, toll_words
-from tipwire.core.events import Credibility, Development, Reach, Sentiment, StoryEvent
+from tipwire.core.display import FirstStory, counted, factcheck_words, place_name, plain, toll_words
+from tipwire.core.events import Credibility, Development, Reach, Reason, Sentiment, StoryEvent
 
 TEXT_LENGTH, FOLLOWED_LENGTH = 400, 140
-REASONS, COUNTRIES = 2, 5
+REASONS, COUNTRIES = 4, 5
 NOTABLE_VOTERS, NOTABLE_SHIFT = 20, 0.25
 
 
@@ -85,7 +85,8 @@ def _facts(event: StoryEvent, follows: FirstStory | None) -> list[tuple[str, str
         ("link", event.links[0].url if event.links else ""),
         *((step.kind, _development(step)) for step in event.developments if step.kind == "denial"),
         ("trust", _trust(event.credibility)),
-        *(("", reason.text) for reason in event.credibility.reasons[:REASONS]),
+        *(("", reason.text) for reason in _evidence(event.credibility)),
+        *(("checked", factcheck_words(lead)) for lead in event.credibility.factchecks[:1]),
         *((plain(name), _short(str(value))) for name, value in (event.extra or {}).items()),
     ]
 
@@ -109,6 +110,11 @@ def _mood(mood: Sentiment) -> str:
 
 def _development(step: Development) -> str:
     return f"{step.post.created_at:%H:%M} {_short(step.post.text)}"
+
+
+def _evidence(credibility: Credibility) -> list[Reason]:
+    """What a reader can check. The built-in reader of wording is too weak for a card."""
+    return [reason for reason in credibility.reasons if reason.kind != "wording"][:REASONS]
 
 
 def _trust(credibility: Credibility) -> str:

@@ -20,7 +20,6 @@ from tipwire.language.tokens import terms_of
 
 ALIKE = 0.12  # the cosine between two stories that share figures
 TELLING = 3  # dead
-NOTABLE_DENIERS = 5
 
 
 class Assessment(Struct):
@@ -37,11 +36,8 @@ class Casualties:
         self._language = language
 
     def hear(self, story: Story, member: Member) -> None:
-        """Take in a post of an opened story. Its first few denials are material changes."""
-        said, writer = self._language.claims(member.post.text), member.post.writer
-        if said.refutes and len(story.deniers) < NOTABLE_DENIERS and writer not in story.deniers:
-            story.deniers.append(writer)
-            story.revised = True
+        """Take in a post of an opened story."""
+        said = self._language.claims(member.post.text)
         if not said.bears_on_toll or any(it.post_id == member.post.id for it in story.statements):
             return
         new = list(statements_of(member, self._language, lambda clause: self._is_elsewhere(clause, story)))

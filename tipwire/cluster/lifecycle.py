@@ -19,6 +19,7 @@ from tipwire.core.messages import Member, StoryCluster, mean_scores
 from tipwire.core.settings import Settings
 from tipwire.language import Language
 
+NOTABLE_WRITERS = 8
 SETTLING_SECONDS = 600  # a cluster that is quiet for this long is no burst
 GRAVE, GRAVITY_POSTS = 0.55, 24  # the mean gravity of its newest posts at which a story is at least "medium"
 RECOUNT_GROWTH = 1.1  # sources are costly to count, so a story that has grown by less keeps its figure
@@ -42,6 +43,7 @@ class Lifecycle:
         self._topics = topics
         self._profiles = topics.story_profiles
         self._opening = opening
+        self._trusted = opening.trusted.accounts
         self._casualties = casualties
         self._terms = terms
         self._names = names
@@ -84,9 +86,14 @@ class Lifecycle:
                 self._publish(story, "closed", self.window_end)
 
     def hear(self, story: Story, members: Iterable[Member]) -> None:
-        if story.revision:
-            for member in members:
-                self._casualties.hear(story, member)
+        """Take in new posts of an opened story. Its first few denials and trusted posts are material changes."""
+        for member in members if story.revision else ():
+            self._casualties.hear(story, member)
+            writer = member.post.writer
+            notable = self._language.claims(member.post.text).denies or writer in self._trusted
+            if notable and len(story.notable) < NOTABLE_WRITERS and writer not in story.notable:
+                story.notable.append(writer)
+                story.revised = True
 
     def withdrawn(self, member: Member) -> None:
         """Other stories than its own may rest their toll on a post."""
@@ -95,11 +102,14 @@ class Lifecycle:
 
     def _forget(self, post_ids: Container[str]) -> None:
         for story in self._casualties.forget(post_ids):
-            story.revised, self.waiting[story.slot] = True, story
+            self._mark_revised(story)
+
+    def _mark_revised(self, story: Story) -> None:
+        story.revised = True
+        self.waiting[story.slot] = story
 
     def count_post(self, story: Story, member: Member) -> None:
-        if story.revision:
-            self._casualties.hear(story, member)
+        self.hear(story, [member])
         if story.window != self.window:
             story.window, story.added_in_window = self.window, 0
         story.added_in_window += 1
@@ -117,7 +127,7 @@ class Lifecycle:
         if not story.reporters and not story.closed:
             self.close(story, now)
         elif story.revision:
-            story.revised, self.waiting[story.slot] = True, story
+            self._mark_revised(story)
             if not story.closed:
                 self._schedule(story)
 
@@ -165,13 +175,13 @@ class Lifecycle:
                 if end - story.reported_at >= self._length:
                     self._publish(story, "closed" if story.closed else "updated", end)
                 else:
-                    story.revised, self.waiting[story.slot] = True, story
+                    self._mark_revised(story)
 
     def _recount(self, story: Story) -> None:
         """A new toll or severity is a material change."""
         for changed in self._casualties.recount(story) if story.recount else ():
             if changed.revision:
-                changed.revised, self.waiting[changed.slot] = True, changed
+                self._mark_revised(changed)
 
     def _schedule(self, story: Story) -> None:
         """A story with new posts is published within UPDATE_WINDOWS of its last event, however few they are."""
@@ -203,6 +213,8 @@ class Lifecycle:
         return (story.added_in_window if story.window == self.window else 0) >= self._settings.min_tweets_in_slice
 
     def _qualifies(self, story: Story) -> bool:
+        if self._opening.has_trusted_report(story):
+            return True
         if (
             len(story.reporters) < self._settings.min_uniques
             or not story.has_news
@@ -236,7 +248,7 @@ class Lifecycle:
         story.grave |= bool(reports) and mean_scores(reports)[1] >= GRAVE
         assessment = self._casualties.publish(story)
         first = first_post(members, centroid, self._language)
-        chosen = sample(story, members, centroid, assessment.steps, self._language)
+        chosen = sample(story, members, centroid, assessment.steps, self._trusted, self._language)
         self._lagging.discard((story.id, story.revision))
         story.published(at, [first, *chosen] if first else chosen)
         cluster = StoryCluster(

@@ -11,8 +11,8 @@ from tipwire.cluster.profiles import Traffic
 from tipwire.cluster.story import Story
 from tipwire.cluster.topics import Topics
 from tipwire.core.messages import Member, mean_scores
-from tipwire.core.posts import Post
 from tipwire.core.settings import Settings
+from tipwire.core.trust import SourceList
 from tipwire.language import Language
 from tipwire.models.outlets import links_to_outlet
 
@@ -24,7 +24,6 @@ BURST_POSTS, BURST_TIME = 4, timedelta(minutes=10)
 UNSCORED_DOUBT = 4
 TALK_AUTHORS, TALK = 8, 0.25  # with so many authors, this share of MIN_STORY_NEWS is enough from the wording alone
 SELLING = 2.0  # off for adverts and giveaways, however they are worded
-FEW_FOLLOWERS = 5
 
 
 class Opening:
@@ -34,6 +33,21 @@ class Opening:
         self._language = language
         self._settings = settings
         self._p = settings.detector
+        self.trusted = SourceList(settings.trusted)
+
+    def has_trusted_report(self, story: Story) -> bool:
+        """One is enough, if it is the account's own news, and no remark or advert."""
+        if not self.trusted.accounts or self.trusted.accounts.isdisjoint(story.reporters):
+            return False
+        return any(map(self._is_trusted_report, islice(reversed(story.members.values()), READ)))
+
+    def _is_trusted_report(self, member: Member) -> bool:
+        post, rules = member.post, self._language.rules
+        if member.comment or post.parent or post.is_repost or post.author not in self.trusted.accounts:
+            return False
+        if member.news is not None and member.news < self._settings.min_news_to_start:
+            return False
+        return not rules or not (rules.remark(post.text) or rules.sells(post.text))
 
     def qualifies(self, story: Story) -> bool:
         reports = list(islice((member for member in reversed(story.members.values()) if not member.comment), READ))
@@ -61,7 +75,7 @@ class Opening:
         p, posts = self._p, [member.post for member in reports]
         evidence = self._corroboration(len(source_sizes(reports[::-1])))
         evidence += p.open_outlet * any(map(links_to_outlet, posts))
-        evidence -= p.open_bots * fmean(map(_is_bot_like, posts))
+        evidence -= p.open_bots * fmean(post.is_from_throwaway for post in posts)
         if rules := self._language.rules:
             evidence -= SELLING * fmean(rules.sells(post.text) for post in posts)
         return evidence
@@ -98,11 +112,6 @@ class Opening:
         else:
             fit = self._topics.profiles.fit_with_opened(topic.slot, density)
         return min(max(1 + fit / self._p.open_repeat_slack, 0), 1)
-
-
-def _is_bot_like(post: Post) -> bool:
-    followers = post.profile.followers if post.profile else None
-    return (followers is not None and followers < FEW_FOLLOWERS) or post.is_from_new_account
 
 
 def _entropy(reports: list[Member]) -> float:

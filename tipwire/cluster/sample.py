@@ -1,6 +1,7 @@
 """Which of a story's posts go with it to the later stages. The sample is small, so that a large story costs no more."""
 
 from bisect import bisect_right
+from collections.abc import Set
 from datetime import UTC, datetime, timedelta
 from heapq import nlargest
 from itertools import chain, islice, zip_longest
@@ -9,9 +10,11 @@ from operator import attrgetter
 from tipwire.cluster.story import Story
 from tipwire.core.messages import LISTED, Member
 from tipwire.language import Language, timeline
+from tipwire.models.outlets import outlets
 
 NEWEST_REPORTS, NEWEST_COPIES = 32, 12  # and the comments among the listed posts
 EARLIEST, CENTRAL, DEVELOPMENTS = 6, 8, 20
+DENIALS, TRUSTED, OUTLETS = 8, 3, 4
 KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
 PACE_SECONDS = 900
 TOPIC_POSTS, TOPIC_STORIES = 96, 32
@@ -30,7 +33,12 @@ def first_post(members: list[Member], centroid: dict[int, float], language: Lang
 
 
 def sample(
-    story: Story, members: list[Member], centroid: dict[int, float], tolls: dict[str, str], language: Language
+    story: Story,
+    members: list[Member],
+    centroid: dict[int, float],
+    tolls: dict[str, str],
+    trusted: Set[str],
+    language: Language,
 ) -> list[Member]:
     """Oldest first. It is drawn from the last sample and the posts since, unless the story has lost some."""
     if len(members) <= NEWEST_REPORTS + EARLIEST + CENTRAL:
@@ -43,7 +51,8 @@ def sample(
     pool |= {member.post.id: member for member in since}
     pool |= {post_id: story.members[post_id] for post_id in tolls if post_id in story.members}
     older = sorted([member for post_id, member in pool.items() if post_id not in newest], key=_TIME)
-    return sorted([*_worth_keeping(older, centroid, tolls, language), *newest.values()], key=_TIME)
+    kept = {it.post.id for it in (*_summary(older, centroid, tolls, language), *_evidence(older, trusted, language))}
+    return sorted([*(member for member in older if member.post.id in kept), *newest.values()], key=_TIME)
 
 
 def topic_texts(stories: list[Story], sampled: list[Member]) -> list[str]:
@@ -74,12 +83,20 @@ def _newest(listed: list[Member]) -> dict[str, Member]:
     return {member.post.id: member for member in chosen}
 
 
-def _worth_keeping(
+def _summary(
     older: list[Member], centroid: dict[int, float], tolls: dict[str, str], language: Language
 ) -> list[Member]:
     """The earliest, the closest to the centroid and the latest developments."""
     reports = (member for member in older if member.post.text and not member.comment and not member.copy)
     central = nlargest(CENTRAL, reports, key=lambda member: member.cosine(centroid))
     steps = [step.member for step in timeline.steps(older, centroid, tolls, language, DEVELOPMENTS)]
-    kept = {member.post.id for member in (*older[:EARLIEST], *central, *steps)}
-    return [member for member in older if member.post.id in kept]
+    return [*older[:EARLIEST], *central, *steps]
+
+
+def _evidence(older: list[Member], trusted: Set[str], language: Language) -> list[Member]:
+    """What a verdict rests on, so that no flood of later posts washes it out."""
+    own = [member for member in older if not member.post.is_repost]
+    denials = [member for member in own if language.claims(member.post.text).denies]
+    vouching = [member for member in own if member.post.author in trusted] if trusted else []
+    by_outlet = {site: it for it in reversed(older) if it.post.links and not it.comment for site in outlets(it.post)}
+    return [*denials[-DENIALS:], *vouching[-TRUSTED:], *list(by_outlet.values())[-OUTLETS:]]

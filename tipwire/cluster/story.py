@@ -44,7 +44,7 @@ class Story(Struct, eq=False, gc=False):
     reported_size: int = 0
     window: int = 0  # the last one in which a post joined
     added_in_window: int = 0
-    deniers: list[str] = []  # the first few
+    notable: list[str] = []  # the first few writers who deny it or are trusted
     statements: list[Statement] = []  # of figures and hazards, by its own posts and those of its kin
     recount: bool = False  # there are new ones
     assessed: str = ""  # its toll and severity, as last published

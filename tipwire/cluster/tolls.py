@@ -14,7 +14,7 @@ from msgspec import Struct
 from tipwire.core.events import Severity
 from tipwire.core.messages import Member
 from tipwire.language import Language
-from tipwire.language.claims import Figure
+from tipwire.language.figures import Figure
 
 KINDS = ("dead", "injured", "missing", "displaced")
 LEAST_NEWS, LEAST_GRAVITY, CLEAR_NEWS = 0.3, 0.15, 0.75  # of a post: to be heard at all, and to be believed alone

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 if TYPE_CHECKING:
-    from tipwire.core.events import Excerpt, Place, StoryEvent, Toll
+    from tipwire.core.events import Excerpt, FactCheck, Place, StoryEvent, Toll
 
 DOUBTING_VERDICTS = ("likely false", "disputed", "suspicious spread")
 
@@ -128,3 +128,8 @@ def _cell(value: object) -> object:
         return value
     text = plain(value)
     return "'" + text if _FORMULA.match(text) else text
+
+
+def factcheck_words(lead: "FactCheck") -> str:
+    ruling = f"{lead.publisher or 'its publisher'} says: {lead.verdict}" if lead.verdict else lead.publisher
+    return " · ".join(filter(None, (f"“{lead.claim}”", ruling, lead.url or f"id {lead.id}")))

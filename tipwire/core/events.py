@@ -16,6 +16,8 @@ Verdict = Literal[
     "disputed",
     "suspicious spread",
     "not enough evidence",
+    "sourced to a news outlet",
+    "from a trusted source",
     "widely reported, not verified",
     "not scored",
 ]
@@ -106,6 +108,8 @@ class Reason(Struct, gc=False):
     text: str
     effect: float  # on the log-odds that the story is false
     post_ids: list[str]
+    kind: str | None = None  # of evidence; None for a note on what was not read
+    posts: list[Excerpt] = []  # the first of them
 
 
 class FactCheck(Struct, frozen=True, gc=False):
@@ -125,6 +129,7 @@ class Credibility(Struct, gc=False):
     rumour_probability: float | None = None
     verdict: str = "not scored"
     reasons: list[Reason] = []
+    factchecks: list[FactCheck] = []
 
 
 class StoryEvent(Struct, kw_only=True):

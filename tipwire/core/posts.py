@@ -9,8 +9,10 @@ from msgspec import Meta, Struct
 Moment = Annotated[datetime, Meta(tz=True)]
 
 NEW_ACCOUNT = timedelta(days=30)
+FEW_FOLLOWERS = 5
 
 _RETWEET = re.compile(r"RT @(\w+)")
+_HOST = re.compile(r"https?://(?:[^\s/?#\\]*@)?([\w.-]{1,253})", re.IGNORECASE)
 
 
 class Profile(Struct, gc=False):
@@ -78,6 +80,19 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
         return timedelta(0) <= self.created_at - created.replace(tzinfo=created.tzinfo or UTC) < NEW_ACCOUNT
 
     @property
+    def is_from_throwaway(self) -> bool:
+        """Whether the account is new, or has next to no followers."""
+        if self.profile is None:
+            return False
+        followers = self.profile.followers
+        return (followers is not None and followers < FEW_FOLLOWERS) or self.is_from_new_account
+
+    @property
+    def hosts(self) -> list[str]:
+        """Those that it links to."""
+        return [host.lower().rstrip(".") for host in _HOST.findall(" ".join(self.links) or self.text)]
+
+    @property
     def parent(self) -> str | None:
         """The id of the post that this one repeats, answers or quotes."""
         return self.repost_of or self.reply_to or self.quote_of
@@ -108,3 +123,9 @@ Record = Post | Deletion | Purge
 def account(user: str) -> str:
     """The one spelling of a user, by which two are compared."""
     return user.lower().removeprefix("@")
+
+
+def domains(host: str) -> list[str]:
+    """The host and those that it is under, the longest first: news.example.com, then example.com."""
+    labels = host.split(".")
+    return [".".join(labels[start:]) for start in range(len(labels) - 1)]

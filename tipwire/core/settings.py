@@ -14,12 +14,14 @@ from msgspec.structs import asdict
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.parameters import Parameters
+from tipwire.core.trust import SOURCE
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Positive = Annotated[int, Meta(ge=1, le=10**9)]
 Amount = Annotated[float, Meta(ge=0, le=10**9)]
 Word = Annotated[str, Meta(pattern=r"^[^\s@]+$")]
+Source = Annotated[str, Meta(pattern=SOURCE)]
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -52,6 +54,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     detector: Parameters = Parameters()
     # summarizing
     plain_headline: bool = False
+    # credibility
+    trusted: tuple[Source, ...] = ()
+    distrusted: tuple[Source, ...] = ()
+    factchecks: str = ""
     # models
     entity_model: str = ""
     model_folder: str = ""
@@ -60,7 +66,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     steps: tuple[str, ...] = ()
 
 
-MODEL_SETTINGS = {"entity_model", "model_folder", "text_model"}  # these name files, which may move
+MODEL_SETTINGS = {"entity_model", "model_folder", "text_model", "factchecks"}  # these name files, which may move
 
 SettingsLike = Settings | Mapping[str, Any] | str | None
 
@@ -94,6 +100,13 @@ PRESETS: dict[str, dict[str, Any]] = {
 _DETECTOR = "detector_"  # before a parameter's name, where settings are listed flat
 _TYPES = {field.name: field.type for field in msgspec.structs.fields(Settings) if field.name != "detector"}
 _TYPES |= {_DETECTOR + field.name: field.type for field in msgspec.structs.fields(Parameters)}
+_SOURCES = "it takes accounts, as in @name, and whole sites, as in example.com"
+_LISTS = {  # and what each takes
+    "ignore": "it takes single words, not phrases or mentions",
+    "steps": "it takes names, as in module:function",
+    "trusted": _SOURCES,
+    "distrusted": _SOURCES,
+}
 _LONGEST_TOML = 1_000_000
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")  # slow for tomllib
 _PREFIX = "tipwire_"
@@ -184,12 +197,22 @@ def _checked(given: str, value: Any, origin: str) -> tuple[str, Any]:
     if name not in _TYPES:
         raise TipwireError(f"{origin}: there is no setting {given!r}; {_hint(name, value)}")
     if isinstance(value, str):
-        value = _words(value) if name in ("ignore", "steps") else value.strip()
+        value = _words(value) if name in _LISTS else value.strip()
     try:
         return name, msgspec.convert(value, _TYPES[name], strict=False)
     except msgspec.ValidationError as error:
-        cause = "it takes single words, not phrases or mentions" if name == "ignore" else error
-        raise TipwireError(f"{origin}: {name.upper()} cannot be {value!r}: {cause}") from None
+        shown = _first_misfit(value, _TYPES[name]) if name in _LISTS else value
+        raise TipwireError(f"{origin}: {name.upper()} cannot be {shown!r}: {_LISTS.get(name) or error}") from None
+
+
+def _first_misfit(value: Any, kind: Any) -> Any:
+    """In a list, which may be long."""
+    for item in value if isinstance(value, list | tuple) else ():
+        try:
+            msgspec.convert([item], kind)
+        except msgspec.ValidationError:
+            return [item]
+    return value
 
 
 def _words(listed: str) -> list[str]:

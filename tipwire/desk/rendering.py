@@ -31,6 +31,8 @@ VERDICT_TONES = {
     "likely false": "bad",
     "disputed": "doubtful",
     "suspicious spread": "doubtful",
+    "sourced to a news outlet": "reported",
+    "from a trusted source": "reported",
     "widely reported, not verified": "reported",
 }
 DEVELOPMENTS = {

@@ -1,54 +1,22 @@
-"""What one post says: its casualty figures, hazards and denial, and what kind of post it is.
+"""What one post says: its casualty figures, hazards and denial, and what kind of post it is."""
 
-Each language brings its own patterns, which read `tidy` text in lower case. Most are tried only on a text that has one
-of their cue words.
-"""
-
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
-from re import Match, Pattern
+from re import Match
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from tipwire.core.events import Turn
-from tipwire.language.tokens import URL
+from tipwire.language.figures import Figure, FigureRules
+from tipwire.language.patterns import CACHED, READ, Rule, around, cue_words, tidy
+from tipwire.language.voices import VoiceRules
 
-Kind = Literal["dead", "injured", "missing", "displaced"]
-Certainty = Literal["estimated", "stated", "confirmed"]
 HazardKind = Literal["tsunami", "warning", "emergency", "evacuation", "destruction", "magnitude"]
 
-READ = 600  # characters: a long post is read by how it begins
-NUMBERS = 20  # the most that are read in one post
 LEAST_WORDS = 4  # fewer are a fragment
 REMARK_WEIGHT = 3  # of a word of remark against another word, in a post that has no hard fact
-CACHED = 1 << 14
-HERE = "§"  # stands for the number or phrase in question, in the patterns that read what is around it
-NEAR = 140  # the characters on each side of it that they see
-
-_BREAK = re.compile(rf"{URL}|\n")
-_CREDIT = re.compile(r"\b[RM]T @\w+:?")
-_PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": " - ", "…": "...", "İ": "I", HERE: " "}
-_SPACE_OUT = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
-
-
-class Figure(Struct, frozen=True, gc=False):
-    """A number of people that a post gives as a current fact or estimate."""
-
-    kind: Kind
-    count: int  # the lower end of a range, the least that a vague word means, or 0 for "no deaths"
-    upper: int | None = None
-    vague: str | None = None  # such as "dozens"
-    certainty: Certainty = "stated"
-    corrects: bool = False  # it revises an earlier figure
-    partial: bool = False  # "3 more", "including 2 children", "2 Americans", or the attackers
-    clause: str = ""  # the stretch of the post that it belongs to
-    who: str | None = None  # such as "children" or "officer", if they are not just people
-    implied: bool = False  # no number is written, as in "a man was killed"
 
 
 class Hazard(Struct, frozen=True, gc=False):
@@ -74,122 +42,6 @@ class Claims(Struct, frozen=True, gc=False):
 NO_CLAIMS = Claims()
 
 
-class Rule:
-    """A pattern that is tried only on a text with a word from each list of cues. It is compiled when first tried."""
-
-    def __init__(self, pattern: str, *cues: str) -> None:
-        self._source = pattern
-        self.cues = [frozenset(words.encode().split()) for words in cues]
-
-    @cached_property
-    def pattern(self) -> Pattern[str]:
-        return re.compile(self._source)
-
-    def is_cued(self, words: frozenset[bytes]) -> bool:
-        return not any(map(words.isdisjoint, self.cues))
-
-    def search(self, text: str) -> Match[str] | None:
-        return self.pattern.search(text)
-
-
-class Amount(Struct, frozen=True, gc=False):
-    count: int
-    upper: int | None = None
-    vague: str | None = None
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class FigureRules:
-    """How a language counts casualties. From `readings` on, the patterns see a clause with HERE for the number."""
-
-    number: Rule  # has the group "implied" for a noun that means one person
-    amount: Callable[[Match[str]], Amount]  # of a match of `number`
-    clause_break: Rule
-    adds: Rule  # what stands between two numbers that make one figure: "2 soldiers and 3 civilians"
-    opens_range: Rule  # in the first of them, it makes them a range
-    readings: tuple[tuple[Kind, Rule], ...]  # the first that matches gives the kind
-    continues: Rule  # it is of the kind of the figure before it
-    last_item: Rule  # it ends a list, with no verb of its own
-    not_current: Rule  # history, a forecast, a statistic, a figure of speech, or the figure that is corrected
-    estimated: Rule
-    confirmed: Rule
-    corrects: Rule
-    partial: Rule
-    who: Rule  # its group is the noun
-
-    def read(self, shown: str, text: str, words: frozenset[bytes]) -> tuple[Figure, ...]:
-        """`shown` is the text with its capitals."""
-        readings = [(kind, rule) for kind, rule in self.readings if rule.is_cued(words)]
-        numbers = list(islice(self.number.pattern.finditer(text), NUMBERS)) if readings else []
-        if not numbers:
-            return ()
-        breaks = list(self.clause_break.pattern.finditer(text))
-        figures: list[Figure] = []
-        used = 0  # a word serves one figure: in "5 killed 12 hurt", nobody killed 12
-        for place, number in enumerate(numbers):
-            if number.start() < used:
-                continue
-            start, end = _clause(breaks, number)
-            mark = f"{HERE} {number[0]}" if number["implied"] else HERE
-            context = _around(number, max(start, used), end, mark)
-            found = next(((kind, match) for kind, rule in readings if (match := rule.search(context))), None)
-            if found is None and figures and used > start and (match := self.continues.search(context)):
-                found = figures[-1].kind, match
-            if found is None:
-                continue
-            kind, match = found
-            before = [other for other in numbers[:place] if other.start() >= used]
-            used = number.end() + max(match.end() - context.index(HERE) - len(mark), 0)
-            context = _around(number, start, end, mark)
-            if not self.not_current.search(context):
-                figure = self._figure(kind, number, context, shown[start:end].strip())
-                figures.append(self._summed(figure, number, before, numbers[place + 1 :], used))
-        return tuple(dict.fromkeys(figures))
-
-    def _figure(self, kind: Kind, number: Match[str], context: str, clause: str) -> Figure:
-        amount = self.amount(number)
-        certainty: Certainty = "stated"
-        if amount.upper or self.estimated.search(context):
-            certainty = "estimated"
-        elif self.confirmed.search(context):
-            certainty = "confirmed"
-        who = self.who.search(context)
-        return Figure(
-            kind,
-            amount.count,
-            amount.upper,
-            amount.vague,
-            certainty=certainty,
-            corrects=bool(self.corrects.search(number.string) or self.corrects.search(context)),
-            partial=bool(self.partial.search(context)),
-            clause=clause,
-            who=who[1] if who else None,
-            implied=bool(number["implied"]),
-        )
-
-    def _summed(
-        self, figure: Figure, number: Match[str], before: list[Match[str]], after: list[Match[str]], used: int
-    ) -> Figure:
-        """With the group that shares its verb, if there is one."""
-        if figure.vague or not figure.count:
-            return figure
-        if before and self.adds.pattern.fullmatch(number.string, before[-1].end(), number.start()):
-            other = before[-1]
-        elif after and self._ends_list(number, after[0], used):
-            other = after[0]
-        else:
-            return figure
-        if self.opens_range.search(other[0]) or self.opens_range.search(number[0]):
-            low, high = sorted((figure.count, self.amount(other).count))
-            return replace(figure, count=low, upper=high, certainty="estimated")
-        return replace(figure, count=figure.count + self.amount(other).count, who=None)
-
-    def _ends_list(self, number: Match[str], following: Match[str], used: int) -> bool:
-        if used > number.end() or not self.adds.pattern.fullmatch(number.string, number.end(), following.start()):
-            return False
-        return bool(self.last_item.search(_around(following, following.start(), len(number.string))))
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rules:
     """One language's patterns."""
@@ -203,7 +55,7 @@ class Rules:
     wishes: Rule  # just before a denial, makes it a hope or a supposition
     about_truth: Rule
     affirms: Rule  # in a text about truth: "not a hoax", "this can't be real"
-    doubts: Mapping[str, Pattern[str]]  # by the credibility model's name for each
+    voices: VoiceRules
     turns: tuple[tuple[Turn, Rule], ...]  # the first that matches counts
     no_turn: Rule  # around a turn: it has not happened
     remarks: Rule  # a sentence that reports nothing
@@ -280,6 +132,11 @@ class Rules:
         text = text[:READ].lower()
         return bool(self.about_truth.search(text) and self.affirms.search(text))
 
+    def hopes(self, text: str) -> bool:
+        """Whether it only wishes or supposes that something is untrue."""
+        text = text[:READ].lower()
+        return any(self.wishes.search(text[: match.start()]) for match in self.about_truth.pattern.finditer(text))
+
     def _denied(self, shown: str, text: str, cues: frozenset[bytes]) -> str | None:
         for rule in self.denials:
             if rule.is_cued(cues) and (match := self._asserted(rule, text)):
@@ -306,7 +163,7 @@ class Rules:
     @staticmethod
     def _standing(rule: Rule, undone: Rule, text: str) -> Iterator[Match[str]]:
         """The matches that the words around them do not undo."""
-        return (match for match in rule.pattern.finditer(text) if not undone.search(_around(match, 0, len(text))))
+        return (match for match in rule.pattern.finditer(text) if not undone.search(around(match, 0, len(text))))
 
     @cached_property
     def _figure_cues(self) -> frozenset[bytes]:
@@ -325,34 +182,5 @@ class Rules:
         return self._figure_cues | self._hazard_cues | self._denial_cues | self.all_found.cues[0]
 
 
-def cue_words(text: str) -> list[bytes]:
-    """Its runs of ASCII letters, in lower case. Bytes split several times faster than a pattern would."""
-    return text[:READ].encode(errors="replace").lower().translate(_SPACE_OUT).split()
-
-
-def tidy(text: str) -> str:
-    """The start of a text with plain punctuation and spaces, without repost marks, and with "|" for links and lines."""
-    text = _BREAK.sub(" | ", text[:READ])
-    if "T @" in text:
-        text = _CREDIT.sub(" | ", text)
-    if not text.isascii():
-        for mark, plain in _PLAIN.items():
-            text = text.replace(mark, plain)
-    return " ".join(text.split()).strip("| ")
-
-
 def _first_cues(rules: list[Rule]) -> frozenset[bytes]:
     return frozenset(word for rule in rules for word in rule.cues[0])
-
-
-def _clause(breaks: list[Match[str]], number: Match[str]) -> tuple[int, int]:
-    start = max([each.end() for each in breaks if each.end() <= number.start()], default=0)
-    end = min([each.start() for each in breaks if each.start() >= number.end()], default=len(number.string))
-    return start, end
-
-
-def _around(match: Match[str], start: int, end: int, mark: str = HERE) -> str:
-    """The text near a match and within these bounds, with the mark in its place."""
-    before = match.string[max(start, match.start() - NEAR) : match.start()]
-    after = match.string[match.end() : min(end, match.end() + NEAR)]
-    return (before + mark + after).strip()

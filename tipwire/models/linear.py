@@ -27,7 +27,10 @@ def opened(path: Path, *versions: int) -> Iterator[Mapping[str, Any]]:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
             if saved["format"] not in versions:
                 raise TipwireError(f"{path} has format {saved['format']}, and this tipwire reads {max(versions)}")
-            yield saved
+            arrays = dict(saved)
+        if not all(np.isfinite(array).all() for array in arrays.values() if array.dtype.kind == "f"):
+            raise TipwireError(f"{path} is damaged: some of its weights are not finite numbers")
+        yield arrays
     except (OSError, EOFError, ValueError, TypeError, LookupError, BadZipFile, MemoryError, zlib.error) as error:
         raise TipwireError(f"{path} is not a tipwire model ({type(error).__name__})") from None
 

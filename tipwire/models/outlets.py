@@ -1,37 +1,64 @@
-"""The hosts of known news outlets, and their file format. They publish news: that says nothing of their honesty."""
+"""The sites of known news outlets, and their file format. They publish news: that says nothing of their honesty."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from tipwire.core.posts import Post
+from tipwire.core.posts import Post, domains
 from tipwire.models import OUTLETS, SHIPPED
 from tipwire.models.linear import opened
 
-FORMAT = 1
+FORMAT = 2
 FILE = SHIPPED / "en" / OUTLETS
 
-_HOST = re.compile(r"https?://([\w.-]{1,253})", re.IGNORECASE)
+_GOVERNMENT = re.compile(
+    r"(?:^|\.)(?:gov|mil|int|europa\.eu|gc\.ca|police\.uk|(?:gov|govt|gouv|gob|mil)\.\w\w|go\.(?:jp|kr|id|th|ke))$"
+)
+_DESK = re.compile(r"_?(?:news)?_?(?:breaking|brk|world|live|alerts?|english|online)?_?(?:news)?$")
 
 
-def save(hosts: Iterable[str], path: Path) -> None:
-    np.savez_compressed(path, format=FORMAT, hosts=np.array(sorted(hosts), "S"))
+def save(sites: Mapping[str, str], path: Path) -> None:
+    """`sites` gives the outlet's main site for each host."""
+    hosts = sorted(sites)
+    np.savez_compressed(
+        path, format=FORMAT, hosts=np.array(hosts, "S"), sites=np.array([sites[it] for it in hosts], "S")
+    )
+
+
+def outlets(post: Post) -> list[str]:
+    """The main sites of those that it links to."""
+    return [site for host in post.hosts if (site := _outlet(host))]
 
 
 def links_to_outlet(post: Post) -> bool:
-    return any(map(_is_outlet, _HOST.findall(" ".join(post.links) or post.text)))
+    return any(map(_outlet, post.hosts))
+
+
+def is_government(host: str) -> bool:
+    return bool(_GOVERNMENT.search(host))
 
 
 @lru_cache(1 << 12)
-def _is_outlet(host: str) -> bool:
-    labels = host.lower().split(".")
-    return any(".".join(labels[start:]) in _hosts() for start in range(len(labels) - 1))
+def outlet_named(handle: str) -> str | None:
+    """The site of the outlet that a handle such as "bbcbreaking" is named for. Anyone can take such a name."""
+    name = _DESK.sub("", handle, 1)
+    return _by_name().get(handle) or _by_name().get(name) or _by_name().get(f"{name}news")
+
+
+@lru_cache(1 << 12)
+def _outlet(host: str) -> str | None:
+    return next(filter(None, map(_sites().get, domains(host))), None)
 
 
 @cache
-def _hosts() -> frozenset[str]:
+def _sites() -> dict[str, str]:
     with opened(FILE, FORMAT) as saved:
-        return frozenset(saved["hosts"].astype(str).tolist())
+        return dict(zip(saved["hosts"].astype(str).tolist(), saved["sites"].astype(str).tolist(), strict=True))
+
+
+@cache
+def _by_name() -> dict[str, str]:
+    return {site.partition(".")[0]: site for site in _sites().values()}

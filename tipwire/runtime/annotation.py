@@ -13,8 +13,9 @@ from tipwire.core.posts import Post, Record
 from tipwire.core.settings import Settings
 from tipwire.filter import TokenBatch, news_and_gravity
 from tipwire.language import Language, language
-from tipwire.language.claims import Claims, Figure
+from tipwire.language.claims import Claims
 from tipwire.language.detection import UNKNOWN, language_of, prose
+from tipwire.language.figures import Figure
 
 BATCH = 256
 

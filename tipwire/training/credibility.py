@@ -15,14 +15,16 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array, diags_array, hstack
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import brier_score_loss, f1_score, roc_auc_score
+from sklearn.metrics import brier_score_loss, f1_score, precision_score, recall_score, roc_auc_score
 
-from tipwire.classify.model import SIGNALS, Head, Model, judge
-from tipwire.classify.signals import TYPICAL, Readers, claim_tokens, reply_tokens, signals, values
-from tipwire.core.messages import LISTED, MAX_TERMS, TOKENS, Member
+from tipwire.classify.model import PRIORS, SIGNALS, Head, Model
+from tipwire.classify.signals import TYPICAL, Evidence, Investigator, Readers, claim_tokens
+from tipwire.classify.stance import StanceModels, StanceReader
+from tipwire.classify.verdict import judge
+from tipwire.core.messages import LISTED, MAX_TERMS, TERMS, TOKENS, Member
 from tipwire.core.posts import Post, Profile
 from tipwire.fakenews.trainer import calibration_error
-from tipwire.language import language
+from tipwire.language import english, language
 from tipwire.language.tokens import style_of, terms_of
 from tipwire.models.linear import Weights
 from tipwire.training.corpora import Corpora, token_matrix
@@ -37,7 +39,7 @@ FAKE: Bounds = {
     "wording": (0, 1.2),
     "denials": (6, None),
     "questions": (0.5, None),
-    "sources": (-0.15, -0.15),
+    "sources": (-0.3, -0.3),
     "coordination": (1.5, 1.5),
     "new_accounts": (0.5, 1),
 }
@@ -53,6 +55,7 @@ class Thread(NamedTuple):
 
 class Reply(NamedTuple):
     member: Member
+    reader: StanceReader  # of its thread
     stance: str
     event: str | None
 
@@ -77,23 +80,45 @@ class Outcome(NamedTuple):
 
 
 def train(corpora: Corpora, path: Path) -> None:
-    model, _ = _fit(read_threads(corpora), read_replies(corpora))
+    model, _ = fit(read_threads(corpora), read_replies(corpora))
     model.save(path)
 
 
 def evaluate(corpora: Corpora) -> dict[str, float]:
     """Each event is scored by a model that was fitted and calibrated without it."""
-    return figures([outcome for fold in folds(corpora) for outcome in thread_outcomes(fold)])
+    outcomes = [outcome for fold in folds(corpora) for outcome in thread_outcomes(fold)]
+    return figures(outcomes) | stance_figures(read_replies(corpora))
+
+
+def stance_figures(replies: list[Reply]) -> dict[str, float]:
+    """Each event's replies are read by models that learnt from the others. Those from Reddit count as one event."""
+    pairs = []
+    for event in {reply.event for reply in replies}:
+        models = _fit_stance([reply for reply in replies if reply.event != event])
+        pairs += [(it.stance, it.reader.stance(it.member, models)) for it in replies if it.event == event]
+    labels, found = np.array(pairs).T
+    scores = {}
+    for label, stances in {"deny": ["denial", "doubt", "correction"], "query": ["question"]}.items():
+        truth, called = labels == label, np.isin(found, stances)
+        scores[f"{label}_precision"] = float(precision_score(truth, called, zero_division=0))
+        scores[f"{label}_recall"] = float(recall_score(truth, called, zero_division=0))
+    return scores
+
+
+def evidence(sample: list[Member], readers: Readers) -> Evidence:
+    found = Investigator(language("en"), readers).evidence(sample)
+    assert found, "a thread's source makes its claim"
+    return found
 
 
 def folds(corpora: Corpora) -> Iterator[Fold]:
     for left_out, threads, replies in _splits(read_threads(corpora), read_replies(corpora)):
-        yield Fold(left_out, *_fit(threads, replies))
+        yield Fold(left_out, *fit(threads, replies))
 
 
 def thread_outcomes(fold: Fold) -> Iterator[Outcome]:
     for thread in fold.threads:
-        scored = judge(signals(thread.sample, 1, fold.model.readers, language("en")), fold.model)
+        scored = judge(evidence(thread.sample, fold.model.readers), fold.model.fake, fold.model.rumour)
         rumour, fake = scored.rumour_probability or 0.0, scored.fake_probability or 0.0
         yield Outcome(thread.event, thread.rumour, thread.false, rumour, fake, rumour >= fold.threshold)
 
@@ -120,36 +145,42 @@ def figures(outcomes: list[Outcome]) -> dict[str, float]:
 
 def read_threads(corpora: Corpora) -> list[Thread]:
     return [
-        Thread(_sample(row), row["is_rumour"], row["label"] == "false", row["event"])
+        Thread(sample_of(row, FIRST_HOUR), row["is_rumour"], row["label"] == "false", row["event"])
         for row in corpora.rows("veracity/pheme/threads")
     ]
 
 
 def read_replies(corpora: Corpora) -> list[Reply]:
-    return [
-        Reply(_member(reply, row["thread_id"]), reply["stance"], row["event"])
-        for row in corpora.rows("veracity/rumoureval2019/threads")
-        for reply in row["replies"]
-        if reply.get("stance")
-    ]
+    replies: list[Reply] = []
+    for row in corpora.rows("veracity/rumoureval2019/threads"):
+        reader = StanceReader([_member(row["source"], None)], language("en"))
+        labelled = [reply for reply in row["replies"] if reply.get("stance")]
+        replies += [Reply(_member(it, row["thread_id"]), reader, it["stance"], row["event"]) for it in labelled]
+    return replies
 
 
-def _sample(row: dict[str, Any]) -> list[Member]:
+def sample_of(row: dict[str, Any], seconds: float) -> list[Member]:
+    """A thread's source, and the replies that came within so many seconds."""
     source = row["source"]
-    early = [reply for reply in row["replies"] if 0 <= reply["timestamp"] - source["timestamp"] <= FIRST_HOUR]
-    early.sort(key=lambda reply: reply["timestamp"])
+    early = [reply for reply in row["replies"] if 0 <= _time(reply) - _time(source) <= seconds]
+    early.sort(key=_time)
     return [_member(source, None), *(_member(reply, source["id_str"]) for reply in early[-LISTED:])]
 
 
 def _member(tweet: dict[str, Any], parent: str | None) -> Member:
     """Retweet and like counts were taken long afterwards, so they are left behind."""
     user = tweet.get("user") or {}
-    at = datetime.fromtimestamp(tweet.get("timestamp") or 0, UTC)
+    at = datetime.fromtimestamp(_time(tweet), UTC)
     text = unescape(tweet["text"] or "")
     post = Post(tweet["id_str"], at, user.get("screen_name"), text, "en", reply_to=parent, profile=_profile(user))
+    direct = parent in (tweet.get("in_reply_to_status_id_str"), (tweet.get("parent_id") or "").removeprefix("t3_"))
     tokens = language("en").tokenise(text)
     terms, style = tuple(terms_of(tokens)[:MAX_TERMS]), tuple(style_of(tokens))
-    return Member(post, terms, style, (), None, comment=parent is not None)
+    return Member(post, terms, style, (), None, comment=parent is not None, answers_report=direct)
+
+
+def _time(tweet: dict[str, Any]) -> float:
+    return float(tweet.get("timestamp") or 0)
 
 
 def _profile(user: dict[str, Any]) -> Profile:
@@ -167,14 +198,14 @@ def _splits(threads: list[Thread], replies: list[Reply]) -> Iterator[tuple[list[
         )
 
 
-def _fit(threads: list[Thread], replies: list[Reply]) -> tuple[Model, float]:
+def fit(threads: list[Thread], replies: list[Reply]) -> tuple[Model, float]:
     """The heads learn from signals read by models that never saw the event, as a new story's will be."""
     seen: list[Thread] = []
     rows: list[dict[str, float]] = []
     for left_out, others, their_replies in _splits(threads, replies):
         readers = _fit_readers(others, their_replies)
         seen += left_out
-        rows += [values(signals(thread.sample, 1, readers, language("en"))) for thread in left_out]
+        rows += [evidence(thread.sample, readers).values for thread in left_out]
     rumours = [thread.rumour for thread in seen]
     fake = _head(rows, [thread.false for thread in seen], FAKE)
     rumour = _head(rows, rumours, RUMOUR)
@@ -194,28 +225,37 @@ def _head(rows: list[dict[str, float]], labels: Sequence[bool], bounds: Bounds) 
 
     limits = [(None, None), *(bounds[name] for name in SIGNALS)]
     constant, *weights = minimize(loss, np.zeros(len(limits)), jac=True, method="L-BFGS-B", bounds=limits).x.tolist()
-    return Head(constant, dict(zip(SIGNALS, weights, strict=True)))
+    return Head(constant, dict(zip(SIGNALS, weights, strict=True)) | PRIORS)
 
 
 def _fit_readers(threads: list[Thread], replies: list[Reply]) -> Readers:
-    return Readers(_wording(threads), _stance(replies, "deny"), _stance(replies, "query"))
+    return Readers(_wording(threads), *_fit_stance(replies))
+
+
+def _fit_stance(replies: list[Reply]) -> StanceModels:
+    return StanceModels(_stance(replies, "deny"), _stance(replies, "query"))
 
 
 def _wording(threads: list[Thread]) -> Weights:
     """It learns from all rumours, as the false ones are few and repeat each other.
 
-    Each event has an intercept of its own, so that its topic's words are not blamed for its share of rumours.
+    It sees stop words, marks and hedges, and no word of a subject, so that violence and disaster count for nothing.
+    Each event has an intercept of its own, so that its style is not blamed for its share of rumours.
     """
     words, known = _matrix([claim_tokens(thread.sample[0]) for thread in threads])
+    style = (known >= TERMS) | np.isin(known, language("en").tokenise(english.RULES.voices.hedges))
+    words, known = words[:, style], known[style]
     events = np.array([thread.event for thread in threads])
     intercepts = csr_array(3.0 * (events[:, None] == np.unique(events)))  # scaled up to be lightly penalised
-    model = LogisticRegression(max_iter=1000).fit(hstack([words, intercepts]), [thread.rumour for thread in threads])
+    model = LogisticRegression(C=3, max_iter=1000).fit(
+        hstack([words, intercepts]), [thread.rumour for thread in threads]
+    )
     weights = model.coef_[0, : len(known)]
     return _weights(known, weights, logit(TYPICAL) - np.mean(words @ weights))
 
 
 def _stance(replies: list[Reply], stance: str) -> Weights:
-    words, known = _matrix([reply_tokens(reply.member, language("en")) for reply in replies])
+    words, known = _matrix([reply.reader.reply_tokens(reply.member) for reply in replies])
     model = LogisticRegression(C=2, max_iter=1000).fit(words, [reply.stance == stance for reply in replies])
     return _weights(known, model.coef_[0], model.intercept_[0])
 

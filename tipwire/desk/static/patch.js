@@ -3,6 +3,7 @@
 
 // What is marked data-keep belongs to a script.
 function patch(node, fresh) {
+  if (node instanceof HTMLDetailsElement) fresh.open = node.open; // the reader opened it
   if (node.isEqualNode(fresh) || node.dataset?.keep !== undefined) return;
   if (!(node instanceof Element)) {
     node.data = fresh.data;

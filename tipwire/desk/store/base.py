@@ -107,7 +107,8 @@ class BaseStore(ABC):
 def excerpts(event: StoryEvent) -> list[Excerpt]:
     cited: list[Development | Count] = [*event.developments, *event.toll.counts().values()]
     quoted = (event.headline, *event.alternatives, event.first_post, *(each.post for each in cited))
-    return [excerpt for excerpt in quoted if excerpt]
+    evidence = [excerpt for reason in event.credibility.reasons for excerpt in reason.posts]
+    return [excerpt for excerpt in quoted if excerpt] + evidence
 
 
 def encoded(story: Story, change: int) -> bytes:
@@ -179,7 +180,10 @@ def _without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:
     """The next best post takes a lost headline's place. The counts are the pipeline's to correct."""
     gone = {excerpt.post_id for excerpt in excerpts(event) if not keys.isdisjoint(map(_key, _names(excerpt)))}
     best = [excerpt for excerpt in (event.headline, *event.alternatives) if excerpt and excerpt.post_id not in gone]
-    reasons = [replace(reason, post_ids=_less(reason.post_ids, gone)) for reason in event.credibility.reasons]
+    reasons = [
+        replace(it, post_ids=_less(it.post_ids, gone), posts=[post for post in it.posts if post.post_id not in gone])
+        for it in event.credibility.reasons
+    ]
     rest = replace(
         event,
         headline=best[0] if best else None,

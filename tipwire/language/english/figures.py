@@ -2,7 +2,8 @@
 
 import re
 
-from tipwire.language.claims import Amount, FigureRules, Kind, Rule
+from tipwire.language.figures import Amount, FigureRules, Kind
+from tipwire.language.patterns import Rule
 
 
 def any_of(words: str) -> str:

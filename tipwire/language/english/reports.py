@@ -1,8 +1,9 @@
 """How English posts tell of hazards and developments, and how those sound that report nothing."""
 
 from tipwire.core.events import Turn
-from tipwire.language.claims import HazardKind, Rule
+from tipwire.language.claims import HazardKind
 from tipwire.language.english.figures import COUNT, PAST, any_of
+from tipwire.language.patterns import Rule
 
 _AUTHORITIES = (
     "police officials official authorities sheriff mayor governor gov govt government president minister ministry pm "

@@ -36,7 +36,15 @@ log = logging.getLogger(__name__)
 
 Fingerprint = dict[str, Any]
 
-_OTHER_STAGES = {"plain_headline", "min_tokens", "ignore", "min_news_to_join", "min_news_to_start", "steps"}
+_OTHER_STAGES = {
+    "plain_headline",
+    "min_tokens",
+    "ignore",
+    "min_news_to_join",
+    "min_news_to_start",
+    "steps",
+    "distrusted",
+}
 
 # Invented. The first two start two stories, which the third brings together.
 _WARM_UP_TEXTS = (

@@ -1,0 +1,124 @@
+"""Who is behind a story's reports: how many are independent, and which outlets, officials and witnesses."""
+
+import re
+from datetime import timedelta
+from functools import lru_cache
+from itertools import combinations
+
+from tipwire.core.messages import Member
+from tipwire.core.posts import Post
+from tipwire.language import Language
+from tipwire.language.patterns import CACHED, READ
+from tipwire.language.voices import Basis
+from tipwire.models.outlets import is_government, outlet_named, outlets
+
+MOST_REPORTS = 12  # the count stops here
+LEAST_NEWS = 0.4  # the score of a report, as against talk
+RETOLD = 0.7  # the share of the shorter post's terms that one origin's posts have in common
+PROMINENT = 20_000  # followers, without which a handle proves nothing
+
+BURST = timedelta(minutes=15)
+CAMPAIGN, SWARM = 3, 6  # accounts that copy each other
+COMPARED = 16  # posts
+
+_CREDIT = re.compile(r"""(?:\b[Vv]ia|\b[RM]T|\bh/t|["“]) ?@(\w+)|\b(Reuters|AFP|AP|BBC|CNN|EFE|ANSA|dpa|TASS|NHK)\b""")
+_OFFICIAL_HANDLE = re.compile(
+    r"poli[cz]|sheriff|rcmp|gendarm|gov(?:t|_|$)|^gov(?!a)|gouv|ministry|mayor|embassy|emergency|coastguard"
+    r"|fire_?(?:dep|service|rescue|brigade)|bomber[oi]s|pompiers|feuerwehr|^(?:nws|usgs|fema|fbi|cityof)|(?<=\w\w)[pf]d$"
+)
+
+
+def independent(claims: list[Member], language: Language) -> list[Member]:
+    """The first report from each origin. Reports that share a writer, link, credit or most of their words are one."""
+    found: list[Member] = []
+    worded: list[set[int]] = []
+    seen: set[str] = set()
+    for member in claims:
+        if member.copy or not _is_first_hand(member, language):
+            continue
+        post, terms = member.post, set(member.terms)
+        origins = {post.writer, *_credits(post.text), *post.links, *outlets_behind(post)}
+        if seen.isdisjoint(origins) and not any(_retells(terms, other) for other in worded):
+            found.append(member)
+            worded.append(terms)
+        seen |= origins
+        if len(found) == MOST_REPORTS:
+            break
+    return found
+
+
+def has_one_origin(claims: list[Member]) -> bool:
+    """Whether every post repeats the first, or shares its link or the source that it credits."""
+    first = claims[0]
+    origins, terms = {first.post.writer, *_credits(first.post.text), *first.post.links}, set(first.terms)
+    return all(
+        not origins.isdisjoint([it.post.writer, *_credits(it.post.text), *it.post.links])
+        or _retells(terms, set(it.terms))
+        for it in claims
+    )
+
+
+def outlets_behind(post: Post) -> list[str]:
+    """The sites of those that it links to, and of the one whose own account it is from."""
+    own = _own_outlet(post)
+    return [own, *outlets(post)] if own else outlets(post)
+
+
+def is_authority(post: Post) -> bool:
+    """Whether it is from the account of an outlet or a public body, going by its name and following."""
+    return _is_official(post) or _own_outlet(post) is not None
+
+
+def basis(post: Post, language: Language) -> Basis | None:
+    if _is_official(post) or (post.links and any(map(is_government, post.hosts))):
+        return "official"
+    return language.rules.voices.basis(post.text) if language.rules else None
+
+
+def campaign(claims: list[Member]) -> list[Member]:
+    """The copies from a few new accounts, or from many with no followers. A few of those copy most real headlines."""
+    new = _coordinated([member for member in claims if member.post.is_from_new_account])
+    throwaway = _coordinated([member for member in claims if member.post.is_from_throwaway])
+    is_swarm = len(throwaway) >= SWARM and 2 * sum(member.post.is_from_throwaway for member in claims) >= len(claims)
+    return throwaway if is_swarm else new
+
+
+def _coordinated(members: list[Member]) -> list[Member]:
+    """Those of these posts that nearly copy another account's within minutes, if enough accounts do."""
+    copies: dict[str, Member] = {}
+    for one, other in combinations(members[:COMPARED], 2):
+        if one.repeats(other) and abs(one.post.created_at - other.post.created_at) <= BURST:
+            copies |= {one.post.id: one, other.post.id: other}
+    return list(copies.values()) if len(copies) >= CAMPAIGN else []
+
+
+def _is_first_hand(member: Member, language: Language) -> bool:
+    """Whether it tells the news, or what its author saw. Talk and hearsay corroborate nothing."""
+    post = member.post
+    given = basis(post, language)
+    if given == "hearsay" or post.is_repost:
+        return False
+    return given == "eyewitness" or ((member.news or 0) >= LEAST_NEWS and not language.remark(post.text))
+
+
+def _retells(terms: set[int], other: set[int]) -> bool:
+    return len(terms & other) >= RETOLD * min(len(terms), len(other))
+
+
+@lru_cache(CACHED)
+def _credits(text: str) -> list[str]:
+    """The accounts and agencies that it names as its source. An outlet goes by its site."""
+    names = [(handle or agency).lower() for handle, agency in _CREDIT.findall(text, 0, READ)]
+    return [outlet_named(name) or name for name in names]
+
+
+def _is_official(post: Post) -> bool:
+    return _is_prominent(post) and bool(_OFFICIAL_HANDLE.search(post.author))
+
+
+def _own_outlet(post: Post) -> str | None:
+    return outlet_named(post.author) if _is_prominent(post) else None
+
+
+def _is_prominent(post: Post) -> bool:
+    return post.profile is not None and (post.profile.followers or 0) >= PROMINENT and not post.is_repost
