@@ -1,7 +1,8 @@
-"""How often a text finds its fact-check, and how often others find one. `--speed` times it; `--tune` fits the weights.
+"""How often a text finds its fact-check, and how often others find one.
 
+`--languages` measures that in other languages, `--speed` times it, and `--tune` fits the weights.
 Weights and threshold are fitted on half of the claims' tweets, half of `snow`'s topics and half of the other texts.
-The tables are of the other halves.
+The first table is of the other halves.
 """
 
 import csv
@@ -129,6 +130,25 @@ def quality():
     report("A tweet's own and its closest rivals", firsts, [""] * len(others))
 
 
+def targets():
+    """On both halves, and with every text of `snow` that differs by a character."""
+    index, cases = FactChecks(claims()), list(rows("factchecks/tweets"))
+    texts = {row["text"] for row in rows("streams/snow")}
+    right = fmean(first_id(index, case["text"]) in case["claim_ids"] for case in cases)
+    print_header(f"Right first, of all {len(cases)}", f"snow, all {len(texts)}")
+    print_row(f"{right:.3f}", matching(index, texts))
+
+
+def short_texts():
+    """A title stands for what an editor would type, and is looked up among the claims without their titles."""
+    index = FactChecks(untitled(claims()))
+    checks = random.Random(0).sample(claims(), 1000)
+    firsts = [first_id(index, check.title) for check in checks]
+    right = fmean(first == check.id for first, check in zip(firsts, checks, strict=True))
+    print_header(f"Right first, of {len(checks)} titles", "Wrong first")
+    print_row(f"{right:.3f}", f"{fmean(map(bool, firsts)) - right:.3f}")
+
+
 def other_languages():
     """NTREX's sentences as claims. A text is two thirds of one, beside a third of another article's sentence."""
     sentences = list(rows("languages/ntrex"))
@@ -150,10 +170,10 @@ def speed():
     checks = claims()
     news = distinct(row["text"] for row in rows("news_filter/account_timelines"))
     checks += [FactCheck(f"n{number}", text) for number, text in enumerate(news)]
-    print_header("Claims", "Seconds to load", "Peak MB", "Milliseconds a text", "99th percentile")
+    print_header("Claims", "CPU seconds to load", "Peak MB", "CPU ms a text", "99th percentile", "Right first")
     with TemporaryDirectory() as folder:
         path = Path(folder, "claims.jsonl")
-        for size in (50, 14_000, 100_000):
+        for size in (50, len(claims()), 100_000):
             lines = (
                 json.dumps({"id": check.id, "claim": check.claim, "title": check.title}) for check in checks[:size]
             )
@@ -162,16 +182,17 @@ def speed():
 
 
 def timed(path):
-    start = time.perf_counter()
+    start = time.process_time()
     index = load_factchecks(path)
-    loading, times = time.perf_counter() - start, []
-    for row in rows("factchecks/tweets"):
-        start = time.perf_counter()
-        index.matches(row["text"])
-        times.append(1000 * (time.perf_counter() - start))
+    loading, times, right = time.process_time() - start, [], []
+    for row in tweets(tuning=False):
+        start = time.process_time()
+        right.append(first_id(index, row["text"]) in row["claim_ids"])
+        times.append(1000 * (time.process_time() - start))
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
     megabytes = int(peak.split()[1]) >> 10
-    print(json.dumps([round(loading, 1), megabytes, round(fmean(times), 1), round(np.quantile(times, 0.99), 1)]))
+    costs = [round(cost, 1) for cost in (loading, megabytes, fmean(times), np.quantile(times, 0.99))]
+    print(json.dumps([*costs, round(fmean(right), 3)]))
 
 
 def main():
@@ -180,11 +201,14 @@ def main():
             tune()
         case ["--time", path]:
             timed(path)
+        case ["--languages"]:
+            other_languages()
         case ["--speed"]:
             speed()
         case _:
             quality()
-            other_languages()
+            targets()
+            short_texts()
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from itertools import pairwise
-from math import fsum, log, log1p, tanh
+from math import fsum, log, log1p, sqrt, tanh
 from typing import NamedTuple
 
 from tipwire.factchecks.terms import letter_runs, terms
@@ -20,15 +20,17 @@ LENIENCE, MOST_LENIENT = 0.2, 1.0  # a smaller one gains this much log-odds for 
 
 class Wording(NamedTuple):
     terms: frozenset[int]
+    names: frozenset[int]  # the terms written with a capital
     pairs: frozenset[tuple[int, int]]  # of terms that follow each other
     spelling: frozenset[str]  # runs of letters across words, which find them in #hashtags and other forms
 
     @staticmethod
     def of(text: str, lang: Language) -> "Wording":
         found = terms(text, lang)
+        names = terms(" ".join(word for word in text.split() if word != word.lower()), lang)
         letters = "".join(unaccented(word) for word in words(text) if word not in lang.stop_words)
         runs = letter_runs(letters, DENSE_RUNS.get(lang.code, RUN))
-        return Wording(frozenset(found), frozenset(pairwise(found)), frozenset(runs))
+        return Wording(frozenset(found), frozenset(names), frozenset(pairwise(found)), frozenset(runs))
 
 
 class Signs(NamedTuple):
@@ -45,16 +47,16 @@ class Signs(NamedTuple):
 
 class Likeness(NamedTuple):
     signs: Signs
-    quoted: float  # if the text has every word of the claim, the share of its weight that they make
+    restated: float  # from 0 to 1, if the text has every word of the claim, or no word of its own
 
     def score(self, claims: int) -> float:
         """From 0 to 1. Among fewer `claims`, a likeness is less often chance.
 
-        A short claim cannot give many signs, so it also matches a text that says little else.
+        A short claim or text cannot give many signs, so it also matches where the other says little else.
         """
         log_odds = CONSTANT + sum(weight * sign for weight, sign in zip(WEIGHTS, self.signs, strict=True))
         log_odds += min(LENIENCE * log(max(TUNED_CLAIMS / claims, 1)), MOST_LENIENT)
-        return max(0.5 + 0.5 * tanh(log_odds / 2), self.quoted)
+        return max(0.5 + 0.5 * tanh(log_odds / 2), self.restated)
 
 
 WEIGHTS = Signs(words=0.93, phrases=3.4, spelling=1.43, rarest=0.36, claim=1.8, title=3.45, gist=2.61)
@@ -90,4 +92,11 @@ def likeness(
         title=mass(shared & titled) / (mass(titled) + SLACK),
         gist=count(shared & gist) / (count(gist) + 1),
     )
-    return Likeness(signs, mass(claim.terms) / mass(text.terms) if whole else 0.0)
+    if whole:
+        return Likeness(signs, mass(claim.terms) / mass(text.terms))
+    # Names alone, or a few words in a row such as "high school students", give a subject and claim nothing.
+    only_names = not shared & (claim.terms - claim.names)
+    one_phrase = count(shared) <= FEWEST_WORDS and len(shared - following) < 2
+    if shared == text.terms and not (only_names or one_phrase):
+        return Likeness(signs, sqrt(max(signs.claim, signs.title)))  # a summary leaves most words out
+    return Likeness(signs, 0.0)

@@ -1,7 +1,6 @@
 """What is compared of a text or a claim: its terms, and how rare each is in its language."""
 
 from array import array
-from collections import Counter
 from collections.abc import Sequence
 from zlib import crc32
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from tipwire.core.messages import TERMS
 from tipwire.language import Language, language
-from tipwire.language.detection import UNKNOWN, USUAL_SHARE, language_of, prose
+from tipwire.language.detection import UNKNOWN, language_of, languages_of, prose
 from tipwire.language.tokens import URL, sanitise, terms_of, words
 
 USUAL_FREQUENCY = 0.0005  # the share of posts taken to use a term, in a language whose terms are not counted
@@ -68,8 +67,7 @@ def frequencies(found: NDArray[np.int32], lang: Language) -> NDArray[np.float64]
 def languages(texts: Sequence[str]) -> list[Language]:
     """Each text's language. Short ones mislead the detector, so the usual languages' stop words have a say too."""
     detected = [language_of(prose(text)) for text in texts]
-    counts = Counter(code for code in detected if code != UNKNOWN)
-    usual = [code for code, count in counts.most_common() if count >= USUAL_SHARE * counts.total()] or ["en"]
+    usual = languages_of(texts) or ["en"]
     return [
         language(code if code == usual[0] else _best_fit(text, [code, *usual]))
         for text, code in zip(texts, detected, strict=True)
