@@ -12,6 +12,7 @@ ENGLISH = [
     WALRUS,
     FactCheck("mayor", "Mayor Edith Quill banned umbrellas from all public parks in Dunmore."),
     FactCheck("garlic", "Garlic cures measles."),
+    FactCheck("kettle", "The Brio kettle causes hiccups in children."),
     FactCheck("flat", "The Earth is flat."),
 ]
 REPEATED = "OMG a walrus bit through the hull of the Oban ferry and sank it!! Who trained it?"
@@ -68,6 +69,7 @@ def found(text, checks=ALL):
         ("BREAKING: garlic cures measles", "garlic"),
         ("the earth is FLAT", "flat"),
         ("Dunmore banned umbrellas", "mayor"),
+        ("Kettles cause hiccups", "kettle"),
         ("The weather stayed mild, and the market opened late on Tuesday. " * 15 + REPEATED, "walrus"),
         ("\ud83d " + REPEATED, "walrus"),
     ],

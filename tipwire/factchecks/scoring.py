@@ -94,9 +94,9 @@ def likeness(
     )
     if whole:
         return Likeness(signs, mass(claim.terms) / mass(text.terms))
-    # Names alone, or a few words in a row such as "high school students", give a subject and claim nothing.
+    # Names alone, or a scrap such as "high school students", give a subject and claim nothing.
     only_names = not shared & (claim.terms - claim.names)
-    one_phrase = count(shared) <= FEWEST_WORDS and len(shared - following) < 2
-    if shared == text.terms and not (only_names or one_phrase):
+    scrap = len(shared - following) < 2 and count(shared) <= count(claim.terms) / 2
+    if shared == text.terms and not (only_names or scrap):
         return Likeness(signs, sqrt(max(signs.claim, signs.title)))  # a summary leaves most words out
     return Likeness(signs, 0.0)
