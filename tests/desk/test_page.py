@@ -173,7 +173,7 @@ def test_markup_stays_text_live_and_on_the_story_page(desk, front):
     assert_inert(front)
     front.goto(f"{desk.url}/stories/markup")
     expect(front.locator("h1")).to_have_text(MARKUP)
-    expect(front.locator("blockquote, .names bdi")).to_have_text([MARKUP] * 3)
+    expect(front.locator("blockquote, .names bdi")).to_have_text([MARKUP] * 4)
     assert_inert(front)
 
 

@@ -53,7 +53,8 @@ _DOUBTS = {
     "falsehood": r"\b(?:fake|false|hoax|untrue|lies?\b|lying|liars?|wrong|incorrect|inaccura|bullshit|bs\b|rubbish"
     r"|nonsense|mislead|debunk|myth|photoshop|fabricat|made up|bogus|crap\b|bollocks|[md]isinform|propaganda)",
     "proof": r"\b(?:source|proof|evidence|confirm|unconfirm|verif|rumou?r|specul|facts?\b)",
-    "opens with no": r"^\W*(?:(?:u+[mh]+|er+m?|actually|sorry)\W+)?(?:no|nope|nah|not|wrong|false|incorrect)\b(?! words)",
+    "opens with no": r"^\W*(?:(?:u+[mh]+|er+m?|actually|sorry)\W+)?"
+    r"(?:no|nope|nah|not|wrong|false|incorrect)\b(?! words)",
     "is not": r"\b(?:it|that|this|he|she|they|there)(?:'?s|'re)? not\b|\b(?:is|was|are|were|did|has)(?:n'?t| not)\b",
     "stop": r"\b(?:stop|quit|don'?t|do not)\W+(?:\w+ )?(?:spread|report|tweet|post|ly|lie|specul|shar|mak|say|jump)"
     r"|\b(?:retract|(?:delete|correct) (?:this|your)|get your facts|check your|fact.?check|take (?:this|it) down)",

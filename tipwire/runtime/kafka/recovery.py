@@ -228,6 +228,7 @@ def fingerprint(settings: Settings) -> Fingerprint:
     values = asdict(settings)
     values |= {f"detector_{name}": value for name, value in asdict(values.pop("detector")).items()}
     found = {name.upper(): value for name, value in values.items() if name not in _OTHER_STAGES | MODEL_SETTINGS}
+    found["TRUSTED"] = blake2b(" ".join(sorted(settings.trusted)).encode(), digest_size=6).hexdigest()  # may be long
     found["the tipwire version"] = version("tipwire")
     for name in ("idf", "countries", "entities"):
         paths = filter(None, (language(code, settings).model(name) for code in models.languages(settings.model_folder)))
