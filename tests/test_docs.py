@@ -89,6 +89,7 @@ def examples(tmp_path_factory):
     write_texts(folder)
     watchlists = blocks("docs/watchlists.md", "toml")[0] + '[[watchlist]]\nname = "The demo"\nterms = "Rotterdam"'
     (folder / "watchlists.toml").write_text(watchlists, encoding="utf-8")
+    (folder / "checks.csv").write_text(blocks("docs/factchecks.md", "csv")[0], encoding="utf-8")
     (folder / "models").mkdir()
     train_model("wording", folder / "labelled.csv", out=folder / "mine.npz")
     return folder
@@ -154,7 +155,7 @@ def test_relative_links_resolve(page):
 
 def test_the_architecture_page_lists_the_layers_in_order():
     rows = re.findall(r"^\| (`.+?`) \|", PAGES["docs/architecture.md"], re.MULTILINE)
-    (contract,) = PROJECT["tool"]["importlinter"]["contracts"]
+    contract = PROJECT["tool"]["importlinter"]["contracts"][0]
     assert [" | ".join(re.findall(r"`(\w+)(?:/|\.py)`", row)) for row in rows] == contract["layers"]
 
 
