@@ -15,7 +15,7 @@ from tipwire.alerts.targets import digest
 from tipwire.alerts.watchlist import Watchlist
 from tipwire.core.errors import TipwireError
 from tipwire.desk.mutes import Mutes
-from tipwire.desk.store import Store, Story
+from tipwire.desk.store import Store, Story, changed_last
 
 FORMAT = 1  # of the whole delivery log
 SHELF = "alerts.cursors"
@@ -130,18 +130,7 @@ def _settle_cursor(store: Store, watchlist: Watchlist) -> None:
     del conditions["first_of_topic"]  # it has no bearing on which stories match
     definition = digest(json.encode(conditions), *(target.key for target in watchlist.targets))
     if cursor.definition != definition:
-        events = sorted((story.event for story in _last_before(store, cursor.change)), key=lambda event: event.at)
+        recent = changed_last(store, cursor.change, RECENT)
+        events = sorted((story.event for story in recent), key=lambda event: event.at)
         times = {event.lane: event.at for event in events}
         store.write_notes(Cursor(cursor.change, definition, times).noted(watchlist))
-
-
-def _last_before(store: Store, change: int) -> list[Story]:
-    """Changes are not numbered by ones, so this reads back in growing steps."""
-    found: list[Story] = []
-    step = RECENT
-    while change > 0 and len(found) < RECENT:
-        start = max(change - step, 0)
-        found += [story for story in store.changes(start, RECENT) if story.change <= change]
-        change = start
-        step *= 4
-    return found

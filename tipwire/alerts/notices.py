@@ -1,6 +1,7 @@
 """When a story is worth a notice: once, and again when it escalates or its verdict changes.
 
-A watchlist may also ask for one story of a topic, and then only for graver ones.
+The stories of one event in several languages count as one. A watchlist may also ask for one story of a topic, and then
+only for graver ones.
 """
 
 from collections.abc import Iterable
@@ -11,8 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tipwire.alerts.watchlist import SEVERITIES, UNSCORED, Watchlist
-from tipwire.core.display import FirstStories, FirstStory, topic_of
+from tipwire.core.display import DOUBTING_VERDICTS, FirstStories, FirstStory, topic_of
 from tipwire.core.events import Severity, StoryEvent
+from tipwire.desk.linking import Linker
 
 MOST_PER_VERDICT = 2  # notices, so that a story on the edge between two falls silent
 
@@ -32,12 +34,13 @@ class Announced(Struct, frozen=True):
 
     severity: Severity  # the highest
     verdicts: tuple[str, ...]  # that of each notice, in order
+    lane: str | None = None  # that of the last
 
 
 class Memory(Struct):
     """What a target has heard. The last two are kept only for a watchlist with `first_of_topic`."""
 
-    announced: dict[str, Announced] = {}  # by story id
+    announced: dict[str, Announced] = {}  # by `announced_as`
     topic_stories: dict[str, tuple[str, ...]] = {}  # by topic id: those of its stories that were announced
     topic_ids: dict[str, str] = {}  # of the live follow-ups, as a change of one is the only sign that topics merged
 
@@ -49,7 +52,7 @@ class Memory(Struct):
         if topic_id != story_id and event.type in ("opened", "updated"):
             self.topic_ids[story_id] = topic_id
         stories = {*self.topic_stories.get(topic_id, ()), *self.topic_stories.get(earlier_id, ())}
-        stories.update(name for name in (story_id, earlier_id, topic_id) if name in self.announced)
+        stories.update(name for name in (announced_as(event), earlier_id, topic_id) if name in self.announced)
         if event.merged_into and story_id in stories:
             stories.add(event.merged_into)
         if stories:
@@ -68,8 +71,12 @@ class Preview:
     def __init__(self, watchlists: Iterable[Watchlist]) -> None:
         self._memories = [(watchlist, Memory()) for watchlist in watchlists]
         self._first_stories = FirstStories()
+        self._linker = Linker()
 
     def notices(self, event: StoryEvent) -> list[Notice]:
+        if not self._memories:
+            return []
+        event = self._linker.linked(event)
         self._first_stories.note(event)
         follows = self._first_stories.followed_by(event)
         return [
@@ -79,12 +86,17 @@ class Preview:
         ]
 
 
+def announced_as(event: StoryEvent) -> str:
+    """The id under which a target remembers the story."""
+    return event.same_as or event.story_id
+
+
 def consider(watchlist: Watchlist, event: StoryEvent, memory: Memory) -> Why | None:
     """Why to send this event, if at all. `memory` takes the notice as sent."""
     if not watchlist.first_of_topic:
         return _consider_story(watchlist, event, memory.announced)
     memory.note_topic(event)
-    if event.story_id not in memory.announced and memory.covers(event):
+    if memory.announced.keys().isdisjoint({event.story_id, announced_as(event)}) and memory.covers(event):
         return None
     why = _consider_story(watchlist, event, memory.announced)
     if why:
@@ -93,16 +105,17 @@ def consider(watchlist: Watchlist, event: StoryEvent, memory: Memory) -> Why | N
 
 
 def _consider_story(watchlist: Watchlist, event: StoryEvent, memory: dict[str, Announced]) -> Why | None:
-    announced = memory.get(event.story_id)
+    name = event.merged_into or announced_as(event)
+    if name != event.story_id and event.story_id in memory:
+        memory[name] = _handed_over(memory.pop(event.story_id), memory.get(name))
     if event.merged_into:
-        if announced:
-            memory[event.merged_into] = _handed_over(memory.pop(event.story_id), memory.get(event.merged_into))
         return None
+    announced = memory.get(name)
     why = _reason(watchlist, event, announced) if event.headline else None
     if why:
         announced = announced or Announced(event.severity, ())
         verdicts = (*announced.verdicts, event.credibility.verdict)
-        memory[event.story_id] = Announced(_graver(announced.severity, event.severity), verdicts)
+        memory[name] = Announced(_graver(announced.severity, event.severity), verdicts, event.lane)
     return why
 
 
@@ -115,7 +128,8 @@ def _reason(watchlist: Watchlist, event: StoryEvent, announced: Announced | None
     verdict = event.credibility.verdict
     if verdict in (announced.verdicts[-1], UNSCORED) or _times_announced(announced, verdict) >= MOST_PER_VERDICT:
         return None
-    return "verdict"
+    is_elsewhere = announced.lane not in (None, event.lane)  # each language has its own count of reports
+    return None if is_elsewhere and verdict not in DOUBTING_VERDICTS else "verdict"
 
 
 def _times_announced(announced: Announced, verdict: str) -> int:

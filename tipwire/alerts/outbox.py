@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from tipwire.alerts.notices import Announced, Memory, Why, consider
+from tipwire.alerts.notices import Announced, Memory, Why, announced_as, consider
 from tipwire.alerts.targets import Target, digest
 from tipwire.alerts.watchlist import Watchlist
 from tipwire.core.display import topic_of
@@ -68,10 +68,10 @@ class Outbox:
             event = story.event
             if event.merged_into:
                 self._merge(event.story_id, event.merged_into, announced)
-            elif event.story_id in unwanted and event.story_id not in announced:
+            elif event.story_id in unwanted and announced.keys().isdisjoint({event.story_id, announced_as(event)}):
                 continue
             if why := consider(self._watchlist, event, memory):
-                name = "msg_" + digest(self._key, event.story_id, len(announced[event.story_id].verdicts))
+                name = "msg_" + digest(self._key, event.story_id, len(announced[announced_as(event)].verdicts))
                 self.waiting[name] = QueuedNotice(name, event.story_id, why, story.change, time.time())
         overflow = list(islice(self.waiting.values(), max(len(self.waiting) - MOST_WAITING, 0)))
         notes = self.failed(f"more than {MOST_WAITING:,} notices were waiting", overflow) if overflow else {}
@@ -92,12 +92,14 @@ class Outbox:
         """A story that was never announced after all may yet be."""
         if queued.why != "new":
             return self._removed([queued])
-        return self._removed(self._about(queued.story_id)) | {self._announced_shelf: {queued.story_id: None}}
+        story = self._store.get(queued.story_id)
+        name = announced_as(story.event) if story else queued.story_id
+        return self._removed(self._about(queued.story_id)) | {self._announced_shelf: {name: None}}
 
     def _recall(self, stories: list[Story]) -> Memory:
         """The part of the log that bears on these stories."""
         events = [story.event for story in stories]
-        ids = {name for event in events for name in (event.story_id, event.merged_into) if name}
+        ids = {name for event in events for name in (event.story_id, event.merged_into, event.same_as) if name}
         memory = Memory()
         if self._watchlist.first_of_topic:
             memory.topic_ids = self._read(self._topic_ids_shelf, ids, str)

@@ -164,4 +164,5 @@ class StoryEvent(Struct, kw_only=True):
     severity: Severity = "low"
     toll: Toll = Toll()
     credibility: Credibility
+    same_as: str | UnsetType = UNSET  # a story about the same event in another language; only the desk sets it
     extra: dict[str, Any] | UnsetType = UNSET  # the fields that the user's steps added; left out of the JSON if unset

@@ -81,6 +81,7 @@ class Board:
 
     def story(self, story_id: str) -> Story | None:
         """The story that carries this one on, if it has merged."""
+        self.refresh()
         story = carrying_on(self.store, story_id)
         return self.shown(story) if story else None
 
@@ -93,7 +94,12 @@ class Board:
         return list(groups.values())
 
     def shown(self, story: Story) -> Story:
-        return replace(story, event=self.mutes.shown(story.event))
+        """A topic that is told in several languages has one id."""
+        event = self.mutes.shown(story.event)
+        with self._lock:
+            if self._index.topics.is_linked(event.story_id):
+                event = replace(event, topic_id=self._index.topics.current(event.story_id))
+        return replace(story, event=event)
 
     def mute(self, mute: Mute) -> Mute:
         """A display name is muted by its id. One whose id is unknown would hide nothing, so it is refused."""

@@ -14,7 +14,6 @@ from msgspec import Struct
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from tipwire.core.display import topic_of
 from tipwire.core.events import Category, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_feed, lane_language
 from tipwire.core.posts import account
@@ -22,6 +21,7 @@ from tipwire.desk import Names, is_id
 from tipwire.desk.mutes import Hidden, card_texts, sole_author, with_mentions
 from tipwire.desk.store import Story
 from tipwire.desk.store.base import excerpts
+from tipwire.desk.topics import Topics
 from tipwire.language.gazetteer import gazetteer
 from tipwire.language.matching import Vocabulary, spellings, words_in
 
@@ -113,7 +113,7 @@ class Index:
         self._table[:, row] = self._numbers(story)
         self._add_words(row, story.event)
         self._add_authors(row, story.event)
-        self.topics.put(story.event.story_id, topic_of(story.event))
+        self.topics.put(story.event)
         self.latest = max(self.latest, story.event.at.timestamp())
 
     def find(self, query: Query, hidden: Hidden) -> tuple[list[str], int]:
@@ -217,33 +217,6 @@ class Index:
             if row == self._table.shape[1]:
                 self._table = np.hstack([self._table, np.zeros_like(self._table)])
         return row
-
-
-class Topics:
-    """Which stories share a topic. A closed story keeps its topic's old id, so it goes where that id's story went."""
-
-    def __init__(self) -> None:
-        self._topic_ids: dict[str, str] = {}  # of the follow-ups
-        self._follow_ups: defaultdict[str, set[str]] = defaultdict(set)
-
-    def put(self, story_id: str, topic_id: str) -> None:
-        if before := self._topic_ids.pop(story_id, None):
-            self._follow_ups[before].discard(story_id)
-        if self.current(topic_id) != story_id:  # so that there is never a cycle
-            self._topic_ids[story_id] = topic_id
-            self._follow_ups[topic_id].add(story_id)
-
-    def current(self, name: str) -> str:
-        """The id that this topic, or this story's, now goes by."""
-        while name in self._topic_ids:
-            name = self._topic_ids[name]
-        return name
-
-    def members(self, name: str) -> list[str]:
-        found = [self.current(name)]
-        for story_id in found:  # it grows as it is read
-            found.extend(self._follow_ups.get(story_id, ()))
-        return found
 
 
 class Postings:

@@ -23,6 +23,7 @@ from tipwire.desk.board import Board
 from tipwire.desk.index import MAX_LIMIT, Page, Query, active_at, searched_words
 from tipwire.desk.store import Story
 from tipwire.desk.store.base import excerpts
+from tipwire.language.detection import name_of
 from tipwire.language.matching import for_browser
 from tipwire.language.tokens import is_web_address
 
@@ -215,8 +216,10 @@ def _environment(names: Names | None) -> Environment:
         figure,
         growth,
         headline,
+        lane_language,
         moment,
         mood,
+        name_of,
         percent,
         quoted,
         tone,

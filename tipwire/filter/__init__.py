@@ -13,6 +13,7 @@ from tipwire.core.messages import MAX_TERMS, TERMS, TOKENS, Filtered, Message, N
 from tipwire.core.posts import Deletion, Location, Post
 from tipwire.core.settings import Settings
 from tipwire.language import Language, language
+from tipwire.language.subwords import packed_subwords
 from tipwire.language.tokens import word_set, words
 from tipwire.models.linear import Weights
 from tipwire.models.outlets import links_to_outlet
@@ -70,8 +71,11 @@ def news_and_gravity(
     posts: Sequence[Post], batch: "TokenBatch", language: Language
 ) -> tuple[Iterable[float | None], Iterable[float | None]]:
     """The two scores of each post, which are None in a language that has no model for them."""
-    news = map(_with_outlet, posts, batch.scores(language.weights("filter")))
-    return news, batch.scores(language.weights("gravity"))
+    models = [language.weights("filter"), language.weights("gravity")]
+    wanted = [post.text for post in posts] if any(model and model.subwords for model in models) else []
+    cut = TokenBatch(packed_subwords(wanted)) if wanted else batch
+    news, gravity = ((cut if model and model.subwords else batch).scores(model) for model in models)
+    return map(_with_outlet, posts, news), gravity
 
 
 def _with_outlet(post: Post, news: float | None) -> float | None:

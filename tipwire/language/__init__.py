@@ -14,10 +14,16 @@ from tipwire.core.events import Turn
 from tipwire.core.settings import Settings
 from tipwire.language import english
 from tipwire.language.claims import NO_CLAIMS, Claims, Rules
-from tipwire.language.tokens import Tokeniser, stemmer, stop_words
+from tipwire.language.subwords import segment
+from tipwire.language.tokens import Tokeniser, stop_words, term_stemmer
 from tipwire.models.linear import Weights
 
+SUPPORTED = (
+    "en", "es", "pt", "fr", "de", "it", "nl", "ru", "uk", "tr", "ar", "fa", "hi", "bn", "id", "ja", "ko", "zh", "th",
+)  # fmt: skip
+
 RULES: dict[str, Rules] = {"en": english.RULES}
+WITHOUT_SPACES = ("ja", "th", "zh")
 
 
 class Language:
@@ -38,17 +44,21 @@ class Language:
 
     @cached_property
     def tokenise(self) -> Tokeniser:
-        return Tokeniser(self.stop_words, stemmer(self.code))
+        return Tokeniser(self.stop_words, term_stemmer(self.code), segment if self.code in WITHOUT_SPACES else None)
 
     def model(self, name: str) -> Path | None:
-        """The user's own model if there is one, or else the shipped one."""
-        return models.find(name, self.code, self._model_folder)
+        """The user's own model if there is one, or else the shipped one, which may be the multilingual one."""
+        own = models.find(name, self.code, self._model_folder)
+        if own or self.code not in SUPPORTED:
+            return own
+        return models.find(name, models.MULTILINGUAL.name, self._model_folder)
 
     def weights(self, name: str) -> Weights | None:
         """A model that is a weight for each token."""
         if name not in self._weights:
             path = self.model(name)
-            self._weights[name] = Weights.load(path) if path else None
+            is_shared = path and path.parent.name == models.MULTILINGUAL.name
+            self._weights[name] = (_shared if is_shared else Weights.load)(path) if path else None
         return self._weights[name]
 
 
@@ -71,3 +81,4 @@ def missing_models(codes: list[str], settings: Settings) -> dict[str, list[str]]
 
 
 _language = cache(Language)
+_shared = cache(Weights.load)

@@ -7,7 +7,6 @@ post is about. The rest are stop words and marks such as "!", which only say how
 import html
 import unicodedata
 from collections.abc import Callable
-from itertools import pairwise
 from struct import Struct
 from urllib.parse import urlsplit
 from zlib import crc32
@@ -18,6 +17,7 @@ import Stemmer
 from tipwire.core.messages import TERMS, TOKENS
 
 MEMO_SIZE, MEMO_LENGTH = 1 << 18, 40
+STEM_LENGTHS = {"bn": 5, "ko": 2, "uk": 5}  # these have no stemmer, so a word's start stands for it
 
 URL = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
 _NOISE = regex.compile(rf"{URL}|@\w+(?:[.@]\w+)*|\bRT\b|#(\w+)", regex.IGNORECASE)
@@ -28,10 +28,13 @@ WORD = regex.compile(r"(?:\p{L}\.){2,}|\d+(?:[.,:]\d+)+|[\p{L}\p{N}][\p{L}\p{N}\
 _MARK = regex.compile(r"[!?#@\p{Extended_Pictographic}]")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+_PARTICLE = regex.compile(r"[\p{Hiragana}ー]+|[^\p{Han}\d]")  # of the words of text without spaces
 _APOSTROPHE = regex.compile(r"n['’]t$|['’]")
 _PUNCTUATION = """.,:;"'()[]*-/|~‘’“”«»"""  # around a word, these make no token
 _NOISE_ENDS = ("rt", "www", "http", "https")  # how a word ends that _NOISE may match
 _pack = Struct("i").pack
+
+Segment = Callable[[str], list[str]]
 
 
 def sanitise(text: str) -> str:
@@ -71,10 +74,10 @@ def style_of(tokens: list[int]) -> list[int]:
 
 
 class Tokeniser:
-    """Turns text in one language into tokens."""
+    """Turns text in one language into tokens. `segment` finds the words of a script without spaces."""
 
-    def __init__(self, stop_words: frozenset[str], stem: Callable[[str], str]) -> None:
-        self._chunk_tokens = _Chunks(_Words(stop_words, stem)).__getitem__
+    def __init__(self, stop_words: frozenset[str], stem: Callable[[str], str], segment: Segment | None = None) -> None:
+        self._chunk_tokens = _Chunks(_Words(stop_words, stem, segment)).__getitem__
 
     def __call__(self, text: str) -> list[int]:
         """The distinct tokens, in order of appearance."""
@@ -130,15 +133,16 @@ class _Chunks(_Memo):
 class _Words(_Memo):
     """The tokens of a word in lower case."""
 
-    __slots__ = ("_stem", "_stop_words")
+    __slots__ = ("_segment", "_stem", "_stop_words")
 
-    def __init__(self, stop_words: frozenset[str], stem: Callable[[str], str]) -> None:
+    def __init__(self, stop_words: frozenset[str], stem: Callable[[str], str], segment: Segment | None) -> None:
+        self._segment = segment
         self._stop_words = stop_words
         self._stem = stem
 
     def __missing__(self, word: str) -> bytes:
-        if not word.isascii() and UNSPACED.search(word):  # no spaces to go by, so pairs of characters are the words
-            tokens = b"".join([_term(first + second) for first, second in pairwise(word)])
+        if self._segment and UNSPACED.search(word):
+            tokens = b"".join(map(self._part_token, self._segment(word)))
         elif word.isalnum():
             tokens = self._token(word)
         elif word.endswith("."):
@@ -147,9 +151,14 @@ class _Words(_Memo):
             tokens = b"".join([self._token(part) for part in _APOSTROPHE.split(word) if part])
         return self.keep(word, tokens)
 
+    def _part_token(self, part: str) -> bytes:
+        return _style_token(part) if part in self._stop_words or _PARTICLE.fullmatch(part) else _term(part)
+
     def _token(self, word: str) -> bytes:
         if word in self._stop_words or (len(word) == 1 and word.isalpha()):
             return _style_token(word)
+        if not word.isascii() and word.isdecimal():
+            return _term("".join(str(int(digit)) for digit in word))
         return _term(self._stem(unaccented(word)))
 
 
@@ -189,3 +198,10 @@ def stemmer(lang: str) -> Callable[[str], str]:
     except KeyError:
         return str
     return stem
+
+
+def term_stemmer(lang: str) -> Callable[[str], str]:
+    """For clustering, where a rough stem is better than none."""
+    if length := STEM_LENGTHS.get(lang):
+        return lambda word: unicodedata.normalize("NFC", word)[:length]
+    return stemmer(lang)

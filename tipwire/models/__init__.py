@@ -15,6 +15,10 @@ FILES = {
     "sentiment": "sentiment.npz",
     "category": "category.npz",
 }
+# These read subwords, and serve each supported language that has no model of its own.
+MULTILINGUAL = SHIPPED / "multilingual"
+SUBWORDS = "subwords.model.gz"
+VECTORS = "vectors.npz"
 # The shipped ones of these lie beside the English models, and serve every language.
 GAZETTEER = "places.msgpack.gz"
 OUTLETS = "outlets.npz"

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from tipwire.core.errors import TipwireError
 from tipwire.core.messages import TOKENS
 
-FORMAT, PAIRED_FORMAT = 1, 2
+FORMAT, PAIRED_FORMAT, SUBWORD_FORMAT = 1, 2, 3
 PAIRS = 1 << 20
 
 
@@ -42,6 +42,7 @@ class Weights:
     tokens: NDArray[np.float32]
     constant: float
     pairs: NDArray[np.float32] | None = None
+    subwords: bool = False  # its tokens are subwords, and not a language's own
 
     def probability(self, tokens: list[int]) -> float:
         """Words are far from independent, so their sum is divided by the root of their number."""
@@ -67,15 +68,16 @@ class Weights:
         arrays: dict[str, Any] = {"tokens": known, "values": self.tokens[known], "constant": self.constant}
         if self.pairs is not None:
             arrays["pairs"] = self.pairs.astype(np.float16)
-        np.savez_compressed(path, format=FORMAT if self.pairs is None else PAIRED_FORMAT, **arrays)
+        version = SUBWORD_FORMAT if self.subwords else FORMAT if self.pairs is None else PAIRED_FORMAT
+        np.savez_compressed(path, format=version, **arrays)
 
     @staticmethod
     def load(path: Path) -> "Weights":
-        with opened(path, FORMAT, PAIRED_FORMAT) as saved:
+        with opened(path, FORMAT, PAIRED_FORMAT, SUBWORD_FORMAT) as saved:
             tokens = np.zeros(TOKENS, np.float32)
             tokens[saved["tokens"]] = saved["values"]
-            pairs = saved["pairs"].astype(np.float32).reshape(PAIRS) if saved["format"] == PAIRED_FORMAT else None
-            return Weights(tokens, float(saved["constant"]), pairs)
+            pairs = saved["pairs"].astype(np.float32).reshape(PAIRS) if saved["format"] != FORMAT else None
+            return Weights(tokens, float(saved["constant"]), pairs, bool(saved["format"] == SUBWORD_FORMAT))
 
 
 def pairs_of(tokens: NDArray[np.int32], rows: NDArray[np.intp]) -> NDArray[np.int64]:
@@ -97,11 +99,16 @@ class Classes:
     tokens: NDArray[np.integer]
     weights: NDArray[np.floating]  # a row a token, and a column a class
     constants: NDArray[np.floating]
+    subwords: bool = False  # as for `Weights`
 
     def scores(self, tokens: NDArray[np.integer], values: NDArray[np.floating]) -> list[float]:
         """Each class's score for a sparse vector. Unknown tokens weigh nothing."""
         scores: list[float] = (values.dot(self._table.take(self._rows.take(tokens), 0)) + self.constants).tolist()
         return scores
+
+    def text_scores(self, tokens: list[int]) -> list[float]:
+        """For a text's distinct tokens, of which each counts for less in a long text."""
+        return self.scores(np.array(tokens, np.intp), np.full(len(tokens), 1 / sqrt(len(tokens) or 1)))
 
     @cached_property
     def _table(self) -> NDArray[np.float64]:
@@ -115,18 +122,19 @@ class Classes:
 
     def save(self, path: Path) -> None:
         tokens, weights = self.tokens.astype(np.int32), self.weights.astype(np.float16)
+        version = SUBWORD_FORMAT if self.subwords else FORMAT
         np.savez_compressed(
-            path, format=FORMAT, names=self.names, tokens=tokens, weights=weights, constants=self.constants
+            path, format=version, names=self.names, tokens=tokens, weights=weights, constants=self.constants
         )
 
     @staticmethod
     def load(path: Path, names: tuple[str, ...]) -> "Classes":
         """The model in this file, which must be of these classes."""
-        with opened(path, FORMAT) as saved:
+        with opened(path, FORMAT, SUBWORD_FORMAT) as saved:
             if tuple(saved["names"]) != names:
                 raise TipwireError(f"{path} is not a model of {', '.join(names)}")
             tokens = saved["tokens"]
             weights = saved["weights"].reshape(len(tokens), len(names))
-            model = Classes(names, tokens, weights, saved["constants"].reshape(len(names)))
+            model = Classes(names, tokens, weights, saved["constants"].reshape(len(names)), bool(saved["format"] == SUBWORD_FORMAT))
             model.scores(tokens, np.ones(len(tokens)))  # a damaged file fails here, and not in mid-stream
             return model

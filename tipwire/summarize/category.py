@@ -1,4 +1,4 @@
-"""A story's beat, from the terms of its centroid."""
+"""A story's beat, from the terms of its centroid or, by the multilingual model, from the subwords of its reports."""
 
 import re
 from functools import cache, lru_cache
@@ -10,11 +10,13 @@ import numpy as np
 from tipwire.core.events import Category
 from tipwire.core.messages import Member
 from tipwire.language import Language
+from tipwire.language.subwords import subwords
 from tipwire.language.tokens import Tokeniser, stemmer, terms_of
 from tipwire.models.linear import Classes
 
 BEATS: tuple[Category, ...] = get_args(Category)
 MIN_SCORE = 1.3  # below this, the best beat is mostly wrong
+MIN_CHANCE = 0.3  # likewise, for the multilingual model
 TITLE_WEIGHT = 0.2  # of a word in a title
 FEW = 12  # reports in their own words
 LONGEST_TEXT = 400  # characters
@@ -33,6 +35,8 @@ def category(
     model = _model(language)
     if model is None:
         return None
+    if model.subwords:
+        return beat_of_texts(model, _own_words(sample))
     text = headline.post.text[:LONGEST_TEXT] if headline else ""
     if _tells_of_layoffs(text):
         return "business"
@@ -47,6 +51,24 @@ def beat(model: Classes, vector: dict[int, float]) -> Category | None:
     scores = model.scores(np.fromiter(vector, np.intp, len(vector)), roots)
     best = max(scores)
     return BEATS[scores.index(best)] if best > MIN_SCORE * sqrt(roots.dot(roots)) else None
+
+
+def beat_of_texts(model: Classes, texts: list[str]) -> Category | None:
+    if not texts:
+        return None
+    chances = np.mean([_chances(model, text) for text in texts], axis=0)
+    return BEATS[chances.argmax()] if chances.max() > MIN_CHANCE else None
+
+
+@lru_cache(1 << 13)
+def _chances(model: Classes, text: str) -> list[float]:
+    return model.text_scores(subwords(text))
+
+
+def _own_words(sample: list[Member]) -> list[str]:
+    """The texts of its most newslike reports, each once."""
+    reports = sorted((it for it in sample if it.post.text and not it.comment), key=lambda it: (it.copy, -(it.news or 0)))
+    return list(dict.fromkeys(member.post.text for member in reports))[:FEW]
 
 
 def _without_copies(centroid: dict[int, float], sample: list[Member]) -> dict[int, float]:

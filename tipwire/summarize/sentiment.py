@@ -4,15 +4,14 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from itertools import pairwise
-from math import sqrt
 from zlib import crc32
 
-import numpy as np
 import Stemmer
 
 from tipwire.core.events import Sentiment
 from tipwire.core.messages import TERMS, Member
 from tipwire.language import Language
+from tipwire.language.subwords import subwords
 from tipwire.models.linear import Classes
 
 MOODS = ("negative", "neutral", "positive")
@@ -46,10 +45,10 @@ def crowd_sentiment(sample: list[Member], language: Language) -> Sentiment | Non
 
 def vote(model: Classes, text: str) -> int:
     """-1 for a negative text, 0 for a neutral one and 1 for a positive one. A prayer or a wish is not positive."""
-    tokens = features(text)
+    tokens = subwords(text) if model.subwords else features(text)
     if not tokens:
         return 0
-    scores = model.scores(np.array(tokens), np.full(len(tokens), 1 / sqrt(len(tokens))))
+    scores = model.text_scores(tokens)
     mood = scores.index(max(scores)) - 1
     return 0 if mood > 0 and _WISH.search(text[:MAX_LENGTH].lower()) else mood
 

@@ -44,6 +44,11 @@ SHIPPED_MODELS = {
         "Whether a post is positive, neutral or negative", "sentiment:train", "sentiment:evaluate"
     ),
     "category": ShippedModel("The beat that a story belongs to", "category:train", "category:evaluate"),
+    "multilingual": ShippedModel(
+        "Filter, gravity, category, mood and word vectors for the other languages",
+        "multilingual:train",
+        "multilingual:evaluate",
+    ),
     "places": ShippedModel("Gazetteer of countries, regions and cities", "gazetteer:train"),
     **{
         f"fakenews-{lang}": ShippedModel(
@@ -74,6 +79,8 @@ def train(name: str, folder: str | os.PathLike[str], data: str | os.PathLike[str
     corpora = Corpora(data)
     if model.checks:
         path = Path(folder, model.checks, "fakenews.npz")
+    elif name == models.MULTILINGUAL.name:
+        path = Path(folder, name)
     else:
         path = Path(folder, "en", (models.FILES | models.COMMON_FILES)[name])
     path.parent.mkdir(parents=True, exist_ok=True)

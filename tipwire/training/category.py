@@ -8,6 +8,7 @@ import csv
 from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -21,7 +22,6 @@ from sklearn.preprocessing import normalize
 from tipwire import models
 from tipwire.core.events import Category
 from tipwire.core.messages import TOKENS
-from tipwire.fakenews.parts import needing
 from tipwire.language import language
 from tipwire.language.gazetteer import Trust, gazetteer
 from tipwire.language.tokens import sanitise, terms_of, words
@@ -29,6 +29,7 @@ from tipwire.models.linear import Classes
 from tipwire.summarize.category import BEATS, beat
 from tipwire.training import genres
 from tipwire.training.corpora import Corpora, token_matrix
+from tipwire.training.encoder import Encoder
 
 Floats = NDArray[np.float64]
 
@@ -45,7 +46,6 @@ HELD_OUT = {  # a source or two for each beat, which training never reads
 }
 HEADLINES = "headlines"  # the source of those that no account posted: only the teacher reads them
 CHECKPOINT = "sentence-transformers/all-MiniLM-L6-v2"
-BATCH, LENGTH = 128, 40  # texts, and the word pieces of each
 CRISIS_POSTS = 150  # from each, or its place would become a word for disaster
 MIN_POSTS = 3
 SEED_WEIGHT = 2.0  # added to the seeds at the end, as the corpora seldom use some of them
@@ -73,7 +73,7 @@ class Example(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return genres.Example(self.text, "", "").digest
+        return genres.digest(self.text)
 
 
 def train(corpora: Corpora, path: Path) -> None:
@@ -102,6 +102,12 @@ def evaluate(corpora: Corpora) -> dict[str, float]:
     return {"mean_recall": fmean(recalls.values()), **recalls}
 
 
+def english_beat(texts: list[str]) -> Category | None:
+    """What the shipped English model makes of these texts together."""
+    model = Classes.load(models.SHIPPED / "en" / models.FILES["category"], BEATS)
+    return beat(model, {term: float(uses) for term, uses in Counter(chain.from_iterable(map(_terms, texts))).items()})
+
+
 def _self_taught(examples: list[Example], vectors: csr_array, scores: Floats) -> Floats:
     """Seeds and sources label the clear posts. Each round's model then labels more for the next."""
     hints = SOURCE_WEIGHT * np.array([[example.beat == name for name in BEATS] for example in examples])
@@ -121,15 +127,15 @@ def _learn_from_clear(vectors: csr_array, scores: Floats) -> Floats:
 
 def _taught(examples: list[Example], vectors: csr_array) -> Floats:
     """Weights that give the teacher's scores for the labelled posts, those of disasters, and a sample of the rest."""
-    labels = _labels()
+    labelled = labels()
     rows = {example.digest: row for row, example in enumerate(examples) if example.terms}
     digests = sorted(
-        rows, key=lambda digest: (digest not in labels and examples[rows[digest]].beat != "disaster", digest)
+        rows, key=lambda digest: (digest not in labelled and examples[rows[digest]].beat != "disaster", digest)
     )
     chosen = [rows[digest] for digest in digests[:TAUGHT]]
     posts = [examples[row] for row in chosen]
     embedded = _embed([sanitise(post.text) for post in posts])
-    scores = _teacher(posts, embedded, labels).decision_function(embedded)
+    scores = _teacher(posts, embedded, labelled).decision_function(embedded)
     return np.asarray(Ridge(fit_intercept=False).fit(vectors[chosen], scores).coef_.T)
 
 
@@ -171,7 +177,7 @@ def _seed_matrix() -> Floats:
     return matrix
 
 
-def _labels() -> dict[str, int]:
+def labels() -> dict[str, int]:
     with (files("tipwire.training") / "beats.csv").open(encoding="utf-8") as file:
         return {row["digest"]: BEATS.index(row["beat"]) for row in csv.DictReader(file)}
 
@@ -189,22 +195,7 @@ def _terms(text: str) -> list[int]:
 
 def _embed(texts: list[str]) -> NDArray[np.float32]:
     """The teacher's unit vector for each text."""
-    with needing("neural"):
-        import torch
-        from transformers import AutoModel, AutoTokenizer
-
-    tokenizer = AutoTokenizer.from_pretrained(CHECKPOINT)
-    encoder = AutoModel.from_pretrained(CHECKPOINT, use_safetensors=True)
-    vectors = np.empty((len(texts), encoder.config.hidden_size), np.float32)
-    order = sorted(range(len(texts)), key=lambda row: len(texts[row]))
-    for start in range(0, len(texts), BATCH):
-        rows = order[start : start + BATCH]
-        batch = [texts[row] for row in rows]
-        pieces = tokenizer(batch, padding=True, truncation=True, max_length=LENGTH, return_tensors="pt")
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
-            states = encoder(**pieces).last_hidden_state
-        vectors[rows] = (states.float() * pieces["attention_mask"].unsqueeze(2)).sum(1).numpy()
-    return np.asarray(normalize(vectors))
+    return np.asarray(normalize(Encoder(CHECKPOINT).of_texts(texts)))
 
 
 def _examples(corpora: Corpora) -> Iterator[Example]:

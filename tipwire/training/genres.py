@@ -39,17 +39,21 @@ class Example(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return blake2b(self.text.encode(errors="replace"), digest_size=6).hexdigest()
+        return digest(self.text)
 
     @property
     def held_out(self) -> bool:
         return crc32(self.group.encode(errors="replace")) % HELD_OUT == 0
 
 
+def digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
 def examples(corpora: Corpora) -> list[Example]:
     """Each text once, without those that have the terms of a post in the test set."""
     tested = {_terms(row["text"]) for row in corpora.rows("languages/news_test")}
-    by_text = {example.text: example for example in _all_examples(corpora)}
+    by_text = {example.text: example for example in all_examples(corpora)}
     return [example for text, example in by_text.items() if _terms(text) not in tested]
 
 
@@ -77,11 +81,11 @@ def _teach(posts: list[Example], known: dict[str, int]) -> NDArray[np.float32]:
 
     labelled = [post for post in posts if post.digest in known and not post.held_out]
     teacher = Teacher(CHECKPOINT, len(GENRES))
-    teacher.fit([_plain(post.text) for post in labelled], [known[post.digest] for post in labelled])
-    return teacher.probabilities([_plain(post.text) for post in posts])
+    teacher.fit([plain(post.text) for post in labelled], [known[post.digest] for post in labelled])
+    return teacher.probabilities([plain(post.text) for post in posts])
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Without links, which give a corpus away, and without handles."""
     return _MENTION.sub("@", _LINK_OR_PREFIX.sub("", html.unescape(text)))
 
@@ -90,7 +94,7 @@ def _terms(text: str) -> frozenset[int]:
     return frozenset(terms_of(language("en").tokenise(text)))
 
 
-def _all_examples(corpora: Corpora) -> Iterator[Example]:
+def all_examples(corpora: Corpora) -> Iterator[Example]:
     for row in corpora.rows("news_filter/account_timelines"):
         yield Example(row["text"], row["group"], row["user"])
     for row in corpora.rows("news_filter/humour_accounts"):

@@ -86,12 +86,11 @@ def _student(corpora: Corpora, score_of: dict[str, float], *, paired: bool) -> W
 
 def _fit(posts: list[list[int]], scores: Floats, weights: Floats, *, paired: bool) -> Weights:
     """Naive Bayes, scaled to the scores' log-odds. Ridge regression corrects it where words are not independent."""
-    words = token_matrix(posts)
-    features = hstack([words, PAIR_SCALE * _pair_matrix(posts)], format="csr") if paired else words
+    words, features = token_matrix(posts), _features(posts, paired=paired)
     known = np.flatnonzero(weights @ features >= LEAST_USES)
-    scaled = (diags_array(1 / np.sqrt(np.maximum(words.sum(axis=1), 1))) @ features)[:, known]
+    scaled = scaled_matrix(posts, paired=paired)[:, known]
     log_odds = np.zeros(features.shape[1], np.float32)
-    log_odds[known[known < TOKENS]] = _bayes(words[:, known[known < TOKENS]], scores, weights)
+    log_odds[known[known < TOKENS]] = bayes(words[:, known[known < TOKENS]], scores, weights)
     log_odds *= LinearRegression().fit((scaled @ log_odds[known])[:, None], logit(scores), weights).coef_[0]
     errors = logit(scores) - scaled @ log_odds[known]
     correction = Ridge(RIDGE_PENALTY, solver="sparse_cg").fit(scaled, errors, weights)
@@ -100,13 +99,24 @@ def _fit(posts: list[list[int]], scores: Floats, weights: Floats, *, paired: boo
     return Weights(log_odds[:TOKENS], float(correction.intercept_), pairs)
 
 
+def scaled_matrix(posts: list[list[int]], *, paired: bool) -> csr_array:
+    """A row a post, and a column a token or a pair. Its product with weights is the sum that `Weights` makes."""
+    lengths = np.array([len(tokens) or 1 for tokens in posts], np.float32)
+    return diags_array(1 / np.sqrt(lengths)) @ _features(posts, paired=paired)
+
+
+def _features(posts: list[list[int]], *, paired: bool) -> csr_array:
+    words = token_matrix(posts)
+    return hstack([words, PAIR_SCALE * _pair_matrix(posts)], format="csr") if paired else words
+
+
 def _pair_matrix(posts: list[list[int]]) -> csr_array:
     rows = np.arange(len(posts)).repeat(list(map(len, posts)))
     pairs = pairs_of(np.fromiter(chain.from_iterable(posts), np.int32), rows)
     return csr_array((np.ones(len(rows), np.float32), (rows, pairs)), shape=(len(posts), PAIRS))
 
 
-def _bayes(posts: csr_array, scores: Floats, weights: Floats) -> Floats:
+def bayes(posts: csr_array, scores: Floats, weights: Floats) -> Floats:
     """Each token's log-odds. A post counts for both classes by its score, and the classes weigh the same."""
     counts = np.array([weights * (1 - scores) @ posts, weights * scores @ posts])
     sizes = counts.sum(axis=1)

@@ -110,7 +110,7 @@ def carrying_on(store: Store, story_id: str) -> Story | None:
 
 def retire(store: Store, lane: str, *, live: bool) -> None:
     """A lane begins again. A replay replaces its stories, and a live feed keeps them but closes them."""
-    events = (story.event for story in _everything(store) if story.event.lane == lane)
+    events = (story.event for story in changed_after(store, 0) if story.event.lane == lane)
     if live:
         ongoing = [event for event in events if event.type in ("opened", "updated")]
         store.put(replace(event, type="closed", revision=event.revision + 1) for event in ongoing)
@@ -123,8 +123,19 @@ def check_format(found: int, where: str) -> None:
         raise TipwireError(f"{where} has format {found}, and this tipwire reads {FORMAT}: upgrade tipwire")
 
 
-def _everything(store: Store) -> Iterator[Story]:
-    after = 0
-    while stories := store.changes(after):
+def changed_after(store: Store, change: int) -> Iterator[Story]:
+    while stories := store.changes(change):
         yield from stories
-        after = stories[-1].change
+        change = stories[-1].change
+
+
+def changed_last(store: Store, change: int, count: int) -> list[Story]:
+    """About so many, up to this change, oldest first. Changes are not numbered by ones, so it goes back in leaps."""
+    found: list[Story] = []
+    step = count
+    while change > 0 and len(found) < count:
+        start = max(change - step, 0)
+        found[:0] = [story for story in store.changes(start, count) if story.change <= change]
+        change = start
+        step *= 4
+    return found

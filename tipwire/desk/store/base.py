@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
+from threading import Lock
 
 import msgspec
 from msgspec.structs import replace
@@ -17,7 +18,8 @@ from msgspec.structs import replace
 from tipwire.core.events import Count, Credibility, Development, Excerpt, StoryEvent, Toll
 from tipwire.core.messages import lane_feed
 from tipwire.core.posts import Deletion, Purge, account
-from tipwire.desk.store import StoreError, Story
+from tipwire.desk.linking import MOST_REMEMBERED, Linker
+from tipwire.desk.store import Store, StoreError, Story, changed_after, changed_last
 
 GROWTH_POINTS = 48
 KEY_BYTES = 8
@@ -45,10 +47,21 @@ class Plan:
         return old - new, new - old
 
 
-class BaseStore(ABC):
+class BaseStore(Store, ABC):
+    def __init__(self) -> None:
+        self._linking = Lock()
+        self._linker = Linker()
+        self._linked_epoch = ""
+        self._linked_change = 0
+
     def put(self, events: Iterable[StoryEvent]) -> list[StoryEvent]:
         batch = list(events)
-        return self._write(lambda: self._advancing(batch)).news if batch else []
+        if not batch:
+            return []
+        with self._linking:
+            self._catch_up()
+            linked = list(map(self._linker.linked, batch))
+        return self._write(lambda: self._advancing(linked)).news
 
     def redact(self, records: Iterable[object], feed: str | None = None) -> int:
         keys = _withdrawn(records)
@@ -76,6 +89,17 @@ class BaseStore(ABC):
     @abstractmethod
     def _write(self, planning: Callable[[], Plan]) -> Plan:
         """Make a plan and carry it out, with no other write in between."""
+
+    def _catch_up(self) -> None:
+        """The linker must know what other processes have stored, and what was here before this one."""
+        if (epoch := self.epoch()) == self._linked_epoch:
+            stories = list(changed_after(self, self._linked_change))
+        else:
+            self._linker, self._linked_epoch, self._linked_change = Linker(), epoch, self.last_change()
+            stories = changed_last(self, self._linked_change, MOST_REMEMBERED)
+        for story in stories:
+            self._linker.note(story.event)
+            self._linked_change = max(self._linked_change, story.change)
 
     def _by_id(self, story_ids: Iterable[str]) -> dict[str, Story]:
         return {story.event.story_id: story for story in self.many(story_ids)}
@@ -124,6 +148,8 @@ def decoded(body: bytes) -> Story:
 
 def _advanced(story: Story | None, event: StoryEvent) -> Story:
     """The story after a newer event of its own. The store gives it its change number."""
+    if story and not event.same_as:
+        event = replace(event, same_as=story.event.same_as)
     growth = story.growth if story else [(min(event.first_seen, event.at), 1)]
     if event.type == "merged":
         event = _without_text(event)

@@ -50,6 +50,7 @@ class RedisStore(BaseStore):
     """A `Store` whose keys begin with `prefix`. It does not touch Redis until it is used."""
 
     def __init__(self, client: redis.Redis, prefix: str = "tipwire-desk") -> None:
+        super().__init__()
         self._client = client
         self._prefix = prefix
         self._counters = f"{prefix}:counters"

@@ -48,6 +48,7 @@ class SqliteStore(BaseStore):
     """A `Store`. With no path, it lives in memory."""
 
     def __init__(self, path: Path | str | None) -> None:
+        super().__init__()
         self._database = _Database(None if path is None else Path(path))
 
     def transaction(self) -> AbstractContextManager[sqlite3.Connection]:

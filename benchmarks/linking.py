@@ -1,0 +1,84 @@
+"""How many stories about one event are linked across languages, on streams made from NTREX.
+
+python -m benchmarks.linking [--tune]
+
+Each stream has English and one other language. They tell each article at the same time, with different sentences.
+"""
+
+import re
+import sys
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from heapq import merge
+from itertools import combinations, groupby
+from zlib import crc32
+
+from benchmarks.common import print_header, print_row
+from tipwire import Post, Replay
+from tipwire.desk.linking import SURE, Linker
+from tipwire.language import SUPPORTED
+from tipwire.training.corpora import Corpora
+
+START = datetime(2018, 9, 30, tzinfo=UTC)
+SENTENCES = 4  # for each language
+PACES = {"one an hour": timedelta(hours=1), "one a minute": timedelta(minutes=1)}
+OPEN_ALL = {"MIN_NEWS_TO_JOIN": 0, "MIN_NEWS_TO_START": 0, "MIN_STORY_NEWS": 0, "ENTITIES": False}
+# Model-labelled: the events that several articles cover.
+SHARED = re.compile(
+    r"Kavanaugh|Ryder Cup|Indonesia|Rosa\b|Sims\b|Livingston|North Korea(?= says)|West Virginia|Warren|Syria"
+)
+
+
+def event_of(article):
+    shared = SHARED.search(" ".join(row["en"] for row in article[:SENTENCES]))
+    return shared[0] if shared else article[0]["document"]
+
+
+def story_events(articles, lang, pace):
+    """Each post is two of the language's sentences. Its id begins with its article's number."""
+    posts = []
+    for number, article in enumerate(articles):
+        sentences = [row[lang] for row in article[lang != "en" :: 2][:SENTENCES]]
+        for place, pair in enumerate(combinations(sentences, 2)):
+            name = f"{number}-{lang}-{place}"
+            posts.append(Post(name, START + number * pace + timedelta(seconds=5 * place), name, " ".join(pair), lang))
+    return list(Replay(posts, lang=lang, settings=OPEN_ALL))
+
+
+def links(streams, articles, sure):
+    """How many articles there are, how many were linked rightly, and how many links there were."""
+    linker = Linker(sure)
+    last = {event.story_id: linker.linked(event) for event in merge(*streams, key=lambda event: event.at)}
+    told = {name: _article(event) for name, event in last.items() if event.post_ids}
+    pairs = [(told[name], told[event.same_as]) for name, event in last.items() if event.same_as in told]
+    right = [pair for pair in pairs if event_of(articles[pair[0]]) == event_of(articles[pair[1]])]
+    same_article = {one for one, other in pairs if one == other}
+    return Counter(articles=len(articles), links=len(pairs), right=len(right), same_article=len(same_article))
+
+
+def _article(event):
+    return Counter(int(post_id.partition("-")[0]) for post_id in event.post_ids).most_common(1)[0][0]
+
+
+def figures(counts):
+    shares = counts["right"] / counts["articles"], counts["right"] / max(counts["links"], 1)
+    strict = counts["same_article"] / counts["articles"], counts["same_article"] / max(counts["links"], 1)
+    return [f"{share:.2f}" for share in (*shares, *strict)]
+
+
+def main(tune):
+    """It tunes on the articles of half of the events, and measures on the others."""
+    articles = [list(rows) for _, rows in groupby(Corpora().rows("languages/ntrex"), lambda row: row["document"])]
+    articles = [it for it in articles if len(it) >= 2 * SENTENCES and crc32(event_of(it).encode()) % 2 == tune]
+    print_header("Articles", "Bar or language", "Recall", "Precision", "Recall, same article", "Its precision")
+    for name, pace in PACES.items():
+        events = {lang: story_events(articles, lang, pace) for lang in SUPPORTED}
+        for sure in (0.15, 0.2, 0.25, 0.3, 0.35, 0.4) if tune else (SURE,):
+            each = {lang: links([events["en"], events[lang]], articles, sure) for lang in SUPPORTED[1:]}
+            print_row(f"{len(articles)}, {name}", sure, *figures(sum(each.values(), Counter())))
+        for lang, counts in () if tune else each.items():
+            print_row("", lang, *figures(counts))
+
+
+if __name__ == "__main__":
+    main("--tune" in sys.argv)
