@@ -1,6 +1,7 @@
-"""How often `check` answers unknown, and how fast it is through Python, the command line and HTTP."""
+"""How often `check` answers, and wrongly, and how fast it is through Python, the command line and HTTP."""
 
 import argparse
+import csv
 import json
 import random
 import resource
@@ -13,12 +14,13 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import requests
 
 import tipwire
 from benchmarks.common import print_header, print_row
 from tipwire.fakenews.checking import SHIPPED, checks
-from tipwire.fakenews.labelled import without
+from tipwire.fakenews.labelled import digests, distinct, without
 from tipwire.training.corpora import (
     Corpora,
     bangla_articles,
@@ -32,7 +34,6 @@ from tipwire.training.corpora import (
 )
 
 SAMPLE, BATCH, PER_REQUEST = 1000, 30_000, 400
-REASONS = ("too short", "another language", "unlike")
 COOKING = ("Whisk|Chop|Simmer|Roast|Stir", "the eggs|two onions|the lentils|the flour|a ripe tomato")
 COOKING += (
     "with butter|in a hot pan|with salt and pepper|in the oven",
@@ -40,25 +41,20 @@ COOKING += (
 )
 
 
-def held_out(corpora):
-    """Only texts that no shipped model learnt from."""
-    g1 = g1_sets(corpora)
-    hoaxes = [row["content"] for row in corpora.rows("veracity/bangla/banfakenews_fakes")]
-    sets = {
+def labelled(corpora):
+    g1, constraint = g1_sets(corpora), constraint_posts(corpora, "train", "val", "test")
+    headlines = [row["text"] for row in corpora.rows("languages/headlines") if row["lang"] == "en"]
+    return {
         "Constraint's test set": constraint_posts(corpora, "test"),
-        "ISOT titles": isot_titles(corpora),
-        "COVID claims": covid_claims(corpora),
-        "MediaEval 2016's test set": mediaeval_posts(corpora, "test"),
-        "Fake.br": fakebr_articles(corpora),
-        "The G1 sets": g1["G1 custom"] + g1["G1 covid"],
-        "MultiBanFake": bangla_articles(corpora, "validation", "test"),
-        "BanFakeNews's fakes": tipwire.Labelled.of(hoaxes, [True] * len(hoaxes)),
+        "Other ISOT titles": sample(unseen(isot_titles(corpora))),
+        "Other headlines, taken as real": sample(unseen(real(headlines))),
+        "COVID claims that are not in Constraint": without(covid_claims(corpora), digests(constraint.texts)),
+        "MediaEval 2016's development set": distinct(mediaeval_posts(corpora, "dev"))[0],
+        "MediaEval 2016's test set": distinct(mediaeval_posts(corpora, "test"))[0],
+        "Ott's hotel reviews": ott_reviews(corpora),
+        "The G1 sets, in Portuguese": g1["G1 custom"] + g1["G1 covid"],
+        "Model-written hoaxes and true reports": written(),
     }
-    for name, data in sets.items():
-        for model in SHIPPED:
-            data = without(data, tipwire.load_model(model).seen)
-        if len(data) >= 40:
-            yield name, data.texts
 
 
 def other_texts(corpora):
@@ -67,30 +63,58 @@ def other_texts(corpora):
     yield "Celebrities' tweets", [row["text"] for row in timelines if row["group"] == "celebrity"]
     yield "Brands' tweets", [row["text"] for row in timelines if row["group"] == "brand"]
     yield "Humour accounts' tweets", [row["text"] for row in corpora.rows("news_filter/humour_accounts")]
-    yield "Hotel reviews", ott_reviews(corpora).texts
     yield "Cooking steps, generated", list({" ".join(draw.choice(s.split("|")) for s in COOKING) for _ in range(999)})
     code = Path(tarfile.__file__).read_text().splitlines()
     yield "Python source, five lines at a time", ["\n".join(code[at : at + 5]) for at in range(0, len(code), 5)]
     words = ["".join(draw.choices(string.ascii_lowercase, k=draw.randint(2, 9))) for _ in range(8000)]
     yield "Random letters", [" ".join(words[at : at + 8]) for at in range(0, len(words), 8)]
     raw = [post for post in tipwire.read_posts(corpora.path("streams/raw_v1")) if isinstance(post, tipwire.Post)]
-    for lang, name in {"pt": "Portuguese", "es": "Spanish", "fr": "French", "de": "German"}.items():
+    for lang, name in {"en": "English", "pt": "Portuguese", "es": "Spanish"}.items():
         yield f"{name} tweets of the raw stream", [post.text for post in raw if post.lang == lang]
 
 
-def guards(corpora):
-    print_header("Texts", "Checked", "Unknown", *(reason.capitalize() for reason in REASONS))
-    for name, texts in (*held_out(corpora), *other_texts(corpora)):
-        sample = random.Random(0).sample(sorted(texts), min(len(texts), SAMPLE))
-        reasons = [found.reason for found in checks(sample, explain=False) if found.reason]
-        counts = Counter(kind for reason in reasons for kind in REASONS if kind in reason)
-        print_row(
-            name, len(sample), *(f"{n / len(sample):.1%}" for n in (len(reasons), *map(counts.__getitem__, REASONS)))
-        )
+def written():
+    with Path(__file__).with_name("check_texts.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    return tipwire.Labelled.of((row["text"] for row in rows), (row["label"] == "fake" for row in rows))
+
+
+def unseen(data):
+    """The texts that no shipped model learnt from."""
+    for model in SHIPPED:
+        data = without(data, tipwire.load_model(model).seen)
+    return data
+
+
+def answers(corpora):
+    print_header("Texts", "Checked", "`fake`", "`real`", "`unknown`", "Wrong")
+    for name, data in labelled(corpora).items():
+        found = labels(data.texts)
+        wrong = found == np.where(data.fake, "real", "fake")
+        print_row(name, f"{len(data):,}", *shares(found), f"{wrong.mean():.1%}")
+    for name, texts in other_texts(corpora):
+        found = labels(sample(unseen(real(texts))).texts)
+        print_row(name, f"{len(found):,}", *shares(found), "")
+
+
+def labels(texts):
+    return np.array([found.label for found in checks(texts, explain=False)])
+
+
+def shares(found):
+    return [f"{(found == label).mean():.1%}" for label in ("fake", "real", "unknown")]
+
+
+def real(texts):
+    return tipwire.Labelled.of(texts, [False] * len(texts))
+
+
+def sample(data):
+    return data.take(np.random.default_rng(0).permutation(len(data))[:SAMPLE])
 
 
 def speed(corpora):
-    """In CPU seconds. Nearly all of these texts pass the guards, so they are scored and explained."""
+    """In CPU seconds. Nearly all of these texts are scored, and about half are answered and explained."""
     posts = constraint_posts(corpora, "train", "val", "test").texts
     texts = random.Random(0).sample(posts + isot_titles(corpora).texts, BATCH)
     print_header("Through", "Texts a second")
@@ -127,5 +151,5 @@ def seconds(work):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["guards", "speed"])
-    {"guards": guards, "speed": speed}[parser.parse_args().what](Corpora())
+    parser.add_argument("what", choices=["answers", "speed"])
+    {"answers": answers, "speed": speed}[parser.parse_args().what](Corpora())

@@ -15,7 +15,7 @@ from tipwire.fakenews import Check, Evidence
 from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.parts import Explaining
 from tipwire.fakenews.scope import Reading, read
-from tipwire.fakenews.words import pieces
+from tipwire.fakenews.words import is_meaningful, pieces, trimmed
 from tipwire.language import language_code
 from tipwire.language.detection import UNKNOWN, name_of
 
@@ -110,25 +110,30 @@ def _judged(model: Classifier, texts: Sequence[str], readings: Sequence[Reading]
     too_long = f"the text is longer than the limit of {LONGEST_TEXT:,} characters"
     refusals = zip(texts, model.scope.refusals(readings), strict=True)
     reasons = [too_long if len(text) > LONGEST_TEXT else reason for text, reason in refusals]
-    fit = [text for text, reason in zip(texts, reasons, strict=True) if not reason]
-    clues = evidence(model, fit) if explain and fit else [[] for _ in fit]
-    answers = map(_answer, model.probabilities(fit).tolist(), clues)
-    return [Check("unknown", reason=reason) if reason else next(answers) for reason in reasons]
+    fit = [row for row, reason in enumerate(reasons) if not reason]
+    rulings = iter(model.rulings([texts[row] for row in fit], [readings[row] for row in fit]) if fit else [])
+    found = [_answer(reason or next(rulings)) for reason in reasons]
+    answered = [row for row in fit if not found[row].reason]
+    if explain and answered:
+        for row, clues in zip(answered, evidence(model, [texts[row] for row in answered]), strict=True):
+            found[row].evidence = clues
+    return found
 
 
-def _answer(probability: float, clues: list[Evidence]) -> Check:
+def _answer(ruling: float | str) -> Check:
     """No wording makes a thing certain, so the probability is never rounded to 0 or 1."""
-    shown = min(max(round(probability, 3), 0.001), 0.999)
-    return Check("fake" if shown >= 0.5 else "real", shown, evidence=clues)
+    if isinstance(ruling, str):
+        return Check("unknown", reason=ruling)
+    return Check("fake" if ruling > 0.5 else "real", min(max(round(ruling, 3), 0.001), 0.999))
 
 
 def evidence(model: Classifier, texts: Sequence[str]) -> list[list[Evidence]]:
-    """The words, or other features, that moved each text's calibrated log-odds most, the strongest first."""
+    """The meaningful words, or other features, that moved each text's calibrated log-odds most, the strongest first."""
     if isinstance(model.features, Explaining):
         found = model.features.evidence(texts, model.learner)
     else:
         found = [_left_out(model, text) for text in texts]
-    return [_strongest(items, model.calibration.slope) for items in found]
+    return [_strongest(items, model) for items in found]
 
 
 def _left_out(model: Classifier, text: str) -> list[Evidence]:
@@ -146,12 +151,14 @@ def _left_out(model: Classifier, text: str) -> list[Evidence]:
     if all(abs(effects) * model.calibration.slope < SLIGHT):
         scores = model.scores(["", *runs])
         effects = scores[1:] - scores[0]
-    return list(map(Evidence, runs, effects.tolist()))
+    return list(map(Evidence, map(trimmed, runs), effects.tolist()))
 
 
-def _strongest(items: Sequence[Evidence], slope: float) -> list[Evidence]:
-    strongest = sorted(items, key=lambda item: -abs(item.effect))[:SHOWN]
-    shown = [Evidence(_shortened(text), round(float(effect) * slope, 2)) for text, effect in strongest]
+def _strongest(items: Sequence[Evidence], model: Classifier) -> list[Evidence]:
+    ranked = sorted(items, key=lambda item: -abs(item.effect))
+    strongest = islice((item for item in ranked if is_meaningful(item.text, model.card.stop_words)), SHOWN)
+    slope = model.rule.sharpness * model.calibration.slope
+    shown = [Evidence(_shortened(item.text), round(float(item.effect) * slope, 2)) for item in strongest]
     return [item for item in shown if item.effect]
 
 

@@ -33,10 +33,12 @@ from tipwire.fakenews.parts import (
     no_progress,
     packed,
 )
-from tipwire.fakenews.scope import Scope, learn_scope
+from tipwire.fakenews.rule import CLOSE, LEAST_MARGIN, OFF_SUBJECT, OTHER_KIND, Gates, Rule, learn_margin
+from tipwire.fakenews.scope import Reading, Scope, learn_scope, least_familiarity, subjects
+from tipwire.fakenews.words import stop_words
 from tipwire.models.linear import opened
 
-FORMAT = 1
+FORMAT, RULELESS_FORMAT = 2, 1
 BATCH = 2048  # texts scored at a time, which bounds the memory that features take
 FEWEST_TO_CALIBRATE = 20  # texts in the smaller class, unless the classes are lopsided
 LOPSIDED = 2  # a class this many times smaller than the other is repeated
@@ -55,6 +57,7 @@ class Card(Struct, kw_only=True):
     fake_texts: int = 0
     real_texts: int = 0
     prior: float = 0.0  # the log-odds of fake that its probabilities assume before a text is read
+    stop_words: frozenset[str] = frozenset()  # of its language, kept here as their source is slow to import
 
 
 class Calibration(NamedTuple):
@@ -73,6 +76,8 @@ class Classifier:
     ) -> None:
         self.card = Card(recipe=recipe, lang=lang, seed=seed, options=_recipe(recipe).checked(options or {}))
         self.calibration = Calibration()
+        self.rule = Rule()
+        self.gates: Gates | None = None
         self.seen = digests([])  # of the training texts, so that none is used to test it
         self._make_parts()
 
@@ -95,11 +100,14 @@ class Classifier:
             rest, held = split
             first = (lambda step, share: progress(f"calibrating: {step}", share)) if refit else progress
             self._learn(rest, first, balance=True)
-            self.calibration = calibrate(self.scores(held.texts), held.fake, shifted=is_lopsided(data))
+            scores = self.scores(held.texts)
+            self.calibration = calibrate(scores, held.fake, shifted=is_lopsided(data))
             prior = held.prior if self.calibration.shift else prior
         if refit or not split:
             self._learn(data, progress, balance=bool(split))
         self._note(data, prior)
+        margin = learn_margin(self.calibration.log_odds(scores), held.fake) if split else LEAST_MARGIN
+        self.rule = Rule(margin, least_familiarity(self.scope, data.texts, self.card.stop_words))
         return self
 
     def scores(self, texts: Sequence[str]) -> Scores:
@@ -114,9 +122,25 @@ class Classifier:
         """The chance that each is fake, whether or not it is a text that this model can judge."""
         return probability(self.log_odds(texts))
 
+    def rulings(self, texts: Sequence[str], readings: Sequence[Reading]) -> list[float | str]:
+        """For texts within its scope: the chance that each is fake or, if that is no answer, why not."""
+        features = self.features.transform(texts)
+        log_odds = self.rule.sharpness * self.calibration.log_odds(self.learner.scores(features))
+        familiarity = self.scope.measures(subjects(readings, self.card.stop_words))[:, 0]
+        rulings = probability(log_odds).astype(object)
+        rulings[np.abs(log_odds) <= self.rule.margin] = CLOSE
+        rulings[familiarity < self.rule.least_familiarity] = OFF_SUBJECT
+        if self.gates:
+            rulings[~self.gates.are_open(features, log_odds)] = OTHER_KIND.format(kinds=self.gates.kinds)
+        return list(rulings)
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        parts = nested(features=self.features.state(), learner=self.learner.state(), scope=self.scope._asdict())
-        _write(Path(path), self.card, {**parts, "calibration": np.array(self.calibration), "seen": self.seen})
+        gates = self.gates.state() if self.gates else {}
+        parts = nested(
+            features=self.features.state(), learner=self.learner.state(), scope=self.scope._asdict(), gates=gates
+        )
+        own = {"calibration": np.array(self.calibration), "rule": np.array(self.rule), "seen": self.seen}
+        _write(Path(path), self.card, {**parts, **own})
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Classifier":
@@ -129,6 +153,12 @@ class Classifier:
             model.card, model.seen = card, state["seen"]
             model.calibration = Calibration(*state["calibration"].tolist())
             model.scope = Scope(**inner(state, "scope"))
+            if state["format"] == RULELESS_FORMAT:
+                card.stop_words = stop_words(card.lang)
+            else:
+                model.rule = Rule(*state["rule"].tolist())
+            if gates := inner(state, "gates"):
+                model.gates = Gates.restored(gates)
             model.features.restore(inner(state, "features"))
             model.learner.restore(inner(state, "learner"))
         return model
@@ -162,6 +192,7 @@ class Classifier:
     def _note(self, data: Labelled, prior: float) -> None:
         card = self.card
         card.fake_texts, card.real_texts = int(data.fake.sum()), int((~data.fake).sum())
+        card.stop_words = stop_words(card.lang)
         self.seen = np.unique(digests(data.texts))
         self.scope = learn_scope(data.texts, card.lang)
         card.prior = 0.0 if card.options["even_odds"] else prior
@@ -234,7 +265,7 @@ def _write(path: Path, card: Card, state: State) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             np.savez_compressed(
-                file, allow_pickle=False, format=FORMAT, card=packed(msgspec.json.encode(card)), **state
+                file, allow_pickle=False, format=FORMAT, card=packed(msgspec.json.encode(card, order="deterministic")), **state
             )
             file.flush()
             os.fsync(file.fileno())
@@ -246,9 +277,13 @@ def _reading(path: Path) -> Iterator[tuple[Card, State]]:
     if not path.is_file():
         raise TipwireError(f"there is no model file {path}: `tipwire model train RECIPE DATA` makes one")
     try:
-        with opened(path, FORMAT) as saved:
+        with opened(path, FORMAT, RULELESS_FORMAT) as saved:
             if "card" not in saved:
                 raise TipwireError(f"{path} is another stage's model, not a text model")
-            yield msgspec.json.decode(saved["card"].tobytes(), type=Card), dict(saved)
+            state = dict(saved)
+            for name, array in state.items():
+                if array.dtype.kind in "fc" and not np.isfinite(array).all():
+                    raise TipwireError(f"{path} is damaged: {name} has NaN or infinite values. Copy or train it again")
+            yield msgspec.json.decode(state["card"].tobytes(), type=Card), state
     except (msgspec.MsgspecError, RuntimeError) as error:
         raise TipwireError(f"{path} is damaged ({type(error).__name__}): copy or train it again") from None

@@ -5,7 +5,7 @@ word. Newsiness is the news filter's weight for it, where the language has a fil
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
@@ -23,6 +23,7 @@ ODD_SHARE = 0.015  # of the training texts, which fall under each floor
 FAMILIAR_ENOUGH = 0.7  # of the usual familiarity: formulaic training texts must not bar every new word
 NATIVE = 0.9  # of the usual familiarity, from which a text is in the model's language whatever CLD2 says
 CHATTY = -0.3  # the newsiness above which no text is chatter
+OFF_SUBJECT_SHARE = 0.05  # of the training texts, which fall under the least familiarity of a subject
 SAMPLE = 4000
 
 
@@ -73,6 +74,21 @@ class Scope(NamedTuple):
         owners = np.repeat(np.arange(len(sizes)), sizes)
         sums = [np.bincount(owners, column, len(sizes)) for column in values.T]
         return np.asarray(np.column_stack(sums) / np.maximum(sizes, 1)[:, None])
+
+
+def subjects(readings: Sequence[Reading], stop_words: Collection[str]) -> list[Reading]:
+    """Only the words that say what each text is about."""
+    dropped = set(_hashed(list(stop_words)))
+    return [Reading([word for word in words if word not in dropped], lang) for words, lang in readings]
+
+
+def least_familiarity(scope: Scope, texts: Sequence[str], stop_words: Collection[str]) -> float:
+    """What the subjects of nearly all the training texts would have, had each been left out of the scope."""
+    others = np.rint(np.expm1(scope.values[:, :1].astype(float))) - 1
+    as_if_new = scope._replace(values=np.log1p(np.where(others > 1, others, 0)))
+    readings = [read(text, UNKNOWN) for text in texts[:: len(texts) // SAMPLE + 1]]
+    familiarity = as_if_new.measures(subjects(readings, stop_words))[:, 0]
+    return float(min(np.quantile(familiarity, OFF_SUBJECT_SHARE), FAMILIAR_ENOUGH * np.median(familiarity)))
 
 
 def learn_scope(texts: Sequence[str], lang: str) -> Scope:

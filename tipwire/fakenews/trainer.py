@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tipwire.core.errors import TipwireError
+from tipwire.fakenews.checking import checks
 from tipwire.fakenews.classifier import FEWEST_TO_CALIBRATE, Classifier, is_lopsided
 from tipwire.fakenews.labelled import Labelled, digests, distinct, without
 from tipwire.fakenews.parts import Progress, Scores
-from tipwire.fakenews.scope import read
 
 Warn = Callable[[str], None]
 
@@ -92,9 +92,11 @@ def measure(trials: Sequence[Trial]) -> dict[str, float | None]:
     return {"test_texts": len(fake), **rounded}
 
 
-def refused(model: Classifier, test: Labelled) -> float:
-    """The share of the texts that `check` would call unknown. The scores count them all the same."""
-    return round(sum(map(bool, model.scope.refusals([read(text) for text in test.texts]))) / len(test), 4)
+def answers(model: Classifier, test: Labelled) -> dict[str, float]:
+    """The shares of the texts that `check` calls unknown, and that it answers wrongly."""
+    labels = np.array([found.label for found in checks(test.texts, model=model, explain=False)])
+    shares = {"unknown": labels == "unknown", "wrong": labels == np.where(test.fake, "real", "fake")}
+    return {name: round(float(share.mean()), 4) for name, share in shares.items()}
 
 
 def calibration_error(fake: NDArray[np.bool_], chances: Scores) -> float:

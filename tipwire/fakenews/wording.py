@@ -10,6 +10,7 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -21,14 +22,13 @@ from tipwire.core.errors import TipwireError
 from tipwire.fakenews import Evidence
 from tipwire.fakenews.ngrams import BUCKETS, SPACE, GramTable, Page, page_of, views_of
 from tipwire.fakenews.parts import Composite, Learner, Matrix, Recipe, Scores, State, TrainingSet
-from tipwire.fakenews.words import headline_words, is_unspaced, pieces
+from tipwire.fakenews.words import REMEMBERED, headline_words, is_unspaced, pieces, trimmed
 from tipwire.language.tokens import URL
 
 # Each view's longest n-gram, and its weight. Saved models depend on these, and on how each view is hashed.
 VIEWS = {"letters": (5, 0.9), "words": (2, 1.0), "shapes": (4, 0.5), "skips": (2, 0.7)}
 HEADLINE_WEIGHT = 0.7
 HEADLINE = "a headline that the body does not repeat"
-MOST_EVIDENCE = 8
 PAGE = 1 << 20  # characters read at a time, which bounds the memory that takes
 
 WORDS = range(3, 25)  # in a headline
@@ -64,9 +64,10 @@ class Wording(Composite):
         return sparse.vstack(list(map(self._rows, self._batches(texts))), "csr")
 
     def evidence(self, texts: Sequence[str], learner: Learner) -> list[list[Evidence]]:
-        """The strongest words of each text. The effects of all its words add up to its score, less the bias."""
+        """Each text's words, as they were typed. Their effects add up to its score, less the bias."""
         assert isinstance(learner, Blend)
-        return [found for batch in self._batches(texts) for found in self._explained(batch, learner)]
+        found = (effects for batch in self._batches(texts) for effects in self._explained(batch, learner))
+        return [self._as_typed(text, effects) for text, effects in zip(texts, found, strict=True)]
 
     def _batches(self, texts: Sequence[str]) -> Iterator[list[str]]:
         batch: list[str] = []
@@ -75,13 +76,9 @@ class Wording(Composite):
             if size > PAGE:
                 yield batch
                 batch, size = [], 0
-            batch.append(self._tidy(text))
+            batch.append(_tidy(text, self._plain))
             size += len(text)
         yield batch
-
-    def _tidy(self, text: str) -> str:
-        text = html.unescape(text)
-        return unicodedata.normalize("NFC", _without_marks(text) if self._plain else text).strip()
 
     def _lines(self, texts: list[str]) -> list[str]:
         return [" ".join((_folded(text) if self._plain else text).split()) for text in texts]
@@ -90,17 +87,19 @@ class Wording(Composite):
         blocks = [self.parts[name].rows(view) for name, view in views_of(page_of(self._lines(texts))).items()]
         return sparse.hstack([*blocks, sparse.csr_matrix(_mismatches(texts))], "csr")
 
-    def _explained(self, texts: list[str], learner: "Blend") -> Iterator[list[Evidence]]:
+    def _explained(self, texts: list[str], learner: "Blend") -> Iterator[list[tuple[str, float]]]:
         effects = iter(self._word_effects(self._lines(texts), learner).tolist())
         baits = _mismatches(texts) @ learner.weights[-len(LITTLE) :]
         for text, bait in zip(texts, baits.tolist(), strict=True):
             words = _words(text) or [""]
-            totals: dict[str, float] = defaultdict(float)
-            for word, effect in zip(words, islice(effects, len(words)), strict=True):
-                totals[word] += effect
-            totals[HEADLINE] = bait
-            strongest = sorted(totals, key=lambda word: -abs(totals[word]))[:MOST_EVIDENCE]
-            yield [Evidence(word, totals[word]) for word in strongest if word and totals[word]]
+            yield [*zip(words, islice(effects, len(words)), strict=True), (HEADLINE, bait)]
+
+    def _as_typed(self, text: str, effects: list[tuple[str, float]]) -> list[Evidence]:
+        typed = {_tidy_word(word, self._plain): word for word in text.split()}
+        totals: dict[str, float] = defaultdict(float)
+        for word, effect in effects:
+            totals[trimmed(typed.get(word, word))] += effect
+        return [Evidence(word, effect) for word, effect in totals.items() if word and effect]
 
     def _word_effects(self, lines: list[str], learner: "Blend") -> Scores:
         page = page_of(lines)
@@ -203,6 +202,14 @@ def _word_starts(page: Page, lines: list[str]) -> NDArray[np.intp]:
             places = np.array([space + 1 + piece.start() for piece in pieces(line)])
             starts[places] = page.kinds[places - 1] != SPACE
     return np.flatnonzero(starts)
+
+
+def _tidy(text: str, plain: bool) -> str:
+    text = html.unescape(text)
+    return unicodedata.normalize("NFC", _without_marks(text) if plain else text).strip()
+
+
+_tidy_word = lru_cache(REMEMBERED)(_tidy)
 
 
 def _without_marks(text: str) -> str:
