@@ -52,6 +52,8 @@ def labelled(corpora):
         "MediaEval 2016's development set": distinct(mediaeval_posts(corpora, "dev"))[0],
         "MediaEval 2016's test set": distinct(mediaeval_posts(corpora, "test"))[0],
         "Ott's hotel reviews": ott_reviews(corpora),
+        "HumAID's crisis tweets, taken as real": sample(real([row["text"] for row in corpora.rows("triage/humaid")])),
+        "SNOW's tweets, taken as real": sample(real([row["text"] for row in corpora.rows("streams/snow")])),
         "The G1 sets, in Portuguese": g1["G1 custom"] + g1["G1 covid"],
         "Model-written hoaxes and true reports": written(),
     }
@@ -114,7 +116,7 @@ def sample(data):
 
 
 def speed(corpora):
-    """In CPU seconds. Nearly all of these texts are scored, and about half are answered and explained."""
+    """In CPU seconds. Nearly all of these texts are scored, and those that are answered are explained."""
     posts = constraint_posts(corpora, "train", "val", "test").texts
     texts = random.Random(0).sample(posts + isot_titles(corpora).texts, BATCH)
     print_header("Through", "Texts a second")

@@ -6,11 +6,13 @@ from scipy.special import logit
 from tests.fakenews import kit
 from tests.streams import FERRY, posts, run
 from tipwire import DEMO, Labelled, Settings, TipwireError, replay
-from tipwire.language import missing_models
+from tipwire.classify.model import Model
+from tipwire.language import language, missing_models
 from tipwire.runtime.kafka.recovery import fingerprint
 
 REPORTS = [text for text in FERRY for text in (text, f"{text} on Monday", f"Update: {text}")]
 HOAX = "Os golpistas escondem a cura milagrosa na cidade"
+BASE = Model.load(language("en").model("credibility")).fake.constant  # the log-odds of a story with no evidence
 
 
 @pytest.fixture
@@ -37,7 +39,8 @@ def test_the_model_decides_what_wording_counts_for(saved):
     assert clearing.fake_probability < usual.fake_probability < accusing.fake_probability
     assert "text model's fake examples" in accusing.reasons[0].text
     assert accusing.reasons[0].post_ids
-    assert logit(accusing.fake_probability) == pytest.approx(-2.58 + sum(r.effect for r in accusing.reasons), abs=0.05)
+    effects = sum(reason.effect for reason in accusing.reasons)
+    assert logit(accusing.fake_probability) == pytest.approx(BASE + effects, abs=0.05)
     assert accusing.verdict != "likely false"
 
 
@@ -54,7 +57,7 @@ def test_a_language_without_a_credibility_model_gets_scores(saved):
     stream = posts([f"{HOAX} {hour}h" for hour in range(10)], lang="pt")
     assert scored(stream, "", lang="pt").fake_probability is None
     found = scored(stream, saved(lang="pt"), lang="pt")
-    assert found.fake_probability > 0.2
+    assert logit(found.fake_probability) > BASE + 1
     assert found.rumour_probability is None
     assert [reason.text[:11] for reason in (found.reasons[0], found.reasons[-1])] == ["worded like", "replies are"]
     unjudged = scored(stream, saved(lang="bn"), lang="pt")

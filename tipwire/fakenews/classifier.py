@@ -122,16 +122,23 @@ class Classifier:
         """The chance that each is fake, whether or not it is a text that this model can judge."""
         return probability(self.log_odds(texts))
 
-    def rulings(self, texts: Sequence[str], readings: Sequence[Reading]) -> list[float | str]:
-        """For texts within its scope: the chance that each is fake or, if that is no answer, why not."""
-        features = self.features.transform(texts)
-        log_odds = self.rule.sharpness * self.calibration.log_odds(self.learner.scores(features))
+    def rulings(
+        self, texts: Sequence[str], readings: Sequence[Reading], log_odds: Scores | None = None
+    ) -> list[float | str]:
+        """For texts within its scope: the chance that each is fake or, if that is no answer, why not.
+
+        Giving their `log_odds` spares a slow recipe from scoring them again.
+        """
+        features = self.features.transform(texts) if log_odds is None or self.gates else None
+        if log_odds is None:
+            log_odds = self.calibration.log_odds(self.learner.scores(features))
+        log_odds = self.rule.sharpness * log_odds
         familiarity = self.scope.measures(subjects(readings, self.card.stop_words))[:, 0]
         rulings = probability(log_odds).astype(object)
         rulings[np.abs(log_odds) <= self.rule.margin] = CLOSE
         rulings[familiarity < self.rule.least_familiarity] = OFF_SUBJECT
         if self.gates:
-            rulings[~self.gates.are_open(features, log_odds)] = OTHER_KIND.format(kinds=self.gates.kinds)
+            rulings[~self.gates.are_open(texts, features, log_odds)] = OTHER_KIND.format(kinds=self.gates.kinds)
         return list(rulings)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -280,10 +287,6 @@ def _reading(path: Path) -> Iterator[tuple[Card, State]]:
         with opened(path, FORMAT, RULELESS_FORMAT) as saved:
             if "card" not in saved:
                 raise TipwireError(f"{path} is another stage's model, not a text model")
-            state = dict(saved)
-            for name, array in state.items():
-                if array.dtype.kind in "fc" and not np.isfinite(array).all():
-                    raise TipwireError(f"{path} is damaged: {name} has NaN or infinite values. Copy or train it again")
-            yield msgspec.json.decode(state["card"].tobytes(), type=Card), state
+            yield msgspec.json.decode(saved["card"].tobytes(), type=Card), dict(saved)
     except (msgspec.MsgspecError, RuntimeError) as error:
         raise TipwireError(f"{path} is damaged ({type(error).__name__}): copy or train it again") from None

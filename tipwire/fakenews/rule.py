@@ -4,6 +4,7 @@ Every model has a margin around even odds, and a least familiarity for a text's 
 which let through only the kinds of text on which its answers are measurably right.
 """
 
+from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ MOST_WRONG = 0.05  # of the held-out texts
 
 CLOSE = "the wording points neither way clearly enough"
 OFF_SUBJECT = "the text is unlike the training data: it is on another subject"
-OTHER_KIND = "the wording is not typical of the texts that the model can judge: {kinds}"
+OTHER_KIND = "the text is not one of the kinds that the model can judge by wording: {kinds}"
 
 
 class Gates(NamedTuple):
@@ -27,27 +28,36 @@ class Gates(NamedTuple):
     bars: Scores  # the sum that opens each
     fake: NDArray[np.bool_]  # the answer that each allows
     kinds: str  # of text that they let through, in words
+    terms: tuple[str, ...] = ()  # parts of words. If there are any, a text needs one to be real, however calm it is
 
     def scores(self, features: Matrix) -> Scores:
         """How far above each bar the texts are."""
         return np.asarray(features @ self.weights - self.bars)
 
-    def are_open(self, features: Matrix, log_odds: Scores) -> NDArray[np.bool_]:
+    def are_open(self, texts: Sequence[str], features: Matrix, log_odds: Scores) -> NDArray[np.bool_]:
         """Whether each text passes a gate for the answer to which it leans."""
-        return np.asarray(((self.scores(features) > 0) & (self.fake == (log_odds > 0)[:, None])).any(axis=1))
+        leans_fake = log_odds > 0
+        passed = (self.scores(features) > 0) & (self.fake == leans_fake[:, None])
+        on_subject = np.fromiter(map(self._names_the_subject, texts), bool)
+        return np.asarray(passed.any(axis=1) & (leans_fake | on_subject))
+
+    def _names_the_subject(self, text: str) -> bool:
+        return not self.terms or any(map(text.lower().__contains__, self.terms))
 
     def moved(self, distances: Scores) -> "Gates":
         return self._replace(bars=self.bars + distances)
 
     def state(self) -> State:
         weights = np.ascontiguousarray(self.weights.T, np.float16)
-        return {"weights": weights, "bars": self.bars, "fake": self.fake, "kinds": np.array(self.kinds)}
+        words = {"kinds": np.array(self.kinds), "terms": np.array(self.terms, str)}
+        return {"weights": weights, "bars": self.bars, "fake": self.fake, **words}
 
     @staticmethod
     def restored(state: State) -> "Gates":
         weights = np.ascontiguousarray(state["weights"].T, np.float32)
         count = weights.shape[1]
-        return Gates(weights, state["bars"].reshape(count), state["fake"].reshape(count), str(state["kinds"]))
+        bars, fake = state["bars"].reshape(count), state["fake"].reshape(count)
+        return Gates(weights, bars, fake, str(state["kinds"]), tuple(map(str, state["terms"])))
 
 
 class Rule(NamedTuple):

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tipwire.core.errors import TipwireError
-from tipwire.fakenews.checking import checks
 from tipwire.fakenews.classifier import FEWEST_TO_CALIBRATE, Classifier, is_lopsided
 from tipwire.fakenews.labelled import Labelled, digests, distinct, without
 from tipwire.fakenews.parts import Progress, Scores
+from tipwire.fakenews.scope import read
 
 Warn = Callable[[str], None]
 
@@ -92,10 +92,14 @@ def measure(trials: Sequence[Trial]) -> dict[str, float | None]:
     return {"test_texts": len(fake), **rounded}
 
 
-def answers(model: Classifier, test: Labelled) -> dict[str, float]:
-    """The shares of the texts that `check` calls unknown, and that it answers wrongly."""
-    labels = np.array([found.label for found in checks(test.texts, model=model, explain=False)])
-    shares = {"unknown": labels == "unknown", "wrong": labels == np.where(test.fake, "real", "fake")}
+def answers(model: Classifier, texts: Sequence[str], tried: Trial) -> dict[str, float]:
+    """The shares of a trial's texts that `check` calls unknown, and that it answers wrongly."""
+    from scipy.special import logit
+
+    readings = list(map(read, texts))
+    rulings = zip(model.scope.refusals(readings), model.rulings(texts, readings, logit(tried.probabilities)), strict=True)
+    unknown = np.array([isinstance(refusal or ruling, str) for refusal, ruling in rulings])
+    shares = {"unknown": unknown, "wrong": ~unknown & ((tried.probabilities > 0.5) != tried.fake)}
     return {name: round(float(share.mean()), 4) for name, share in shares.items()}
 
 

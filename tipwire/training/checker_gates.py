@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tipwire.fakenews.classifier import Classifier
-from tipwire.fakenews.labelled import Labelled
 from tipwire.fakenews.parts import Matrix, Scores, TrainingSet
 from tipwire.fakenews.rule import MOST_WRONG, Gates, bar_for
+from tipwire.fakenews.scope import read
 from tipwire.fakenews.wording import Blend
 from tipwire.training.checker_sources import Source
 
 COST = 1.0
-MOST_STRAYS = 0.005  # of a corpus on another subject, which a gate may let through
-MOST_MISLED = MOST_WRONG / 2  # of a corpus on its own subject, which it may let through to a wrong answer
+STEP = 1 / 32  # weights are rounded to this, so that they compress well
+ENOUGH = 0.9  # of the held-out texts of a gate's own kind: its bar is no lower than it takes to pass these
 
 
 class Kind(NamedTuple):
@@ -30,7 +30,6 @@ class Kind(NamedTuple):
 class Corpus(NamedTuple):
     features: Matrix
     fake: NDArray[np.bool_]
-    subject: str
 
 
 def learn_gates(model: Classifier, sources: Mapping[str, Source]) -> Gates:
@@ -38,41 +37,56 @@ def learn_gates(model: Classifier, sources: Mapping[str, Source]) -> Gates:
     corpora, kinds = _corpora(model, sources), _kinds(sources)
     gates = [_gate(kind, corpora) for kind in kinds]
     return Gates(
-        weights=np.column_stack([gate.weights for gate in gates]),
+        weights=np.round(np.column_stack([gate.weights for gate in gates]) / STEP) * STEP + 0,  # adding 0 clears -0
         bars=np.array([-gate.bias for gate in gates]),
         fake=np.array([kind.fake for kind in kinds]),
-        kinds=", and ".join(source.about for source in sources.values() if source.answers),
+        kinds=", and ".join(source.about for source in sources.values() if source.about),
+        terms=tuple(term for source in sources.values() for term in source.terms),
     )
 
 
 def bars_for_other_corpora(model: Classifier, sources: Mapping[str, Source]) -> Scores:
-    """How far each bar must move to keep out the texts of any one corpus that its gate had not seen."""
-    corpora = _corpora(model, sources)
-    others = {kind: [name for name in corpora if name != kind.corpus] for kind in _kinds(sources)}
-    return np.array([max(_bar_without(name, kind, corpora) for name in names) for kind, names in others.items()])
+    """How far each bar must move for its gate to mislead on few texts of any one corpus that it had not seen."""
+    corpora, kinds = _corpora(model, sources), _kinds(sources)
+    bars = np.full(len(kinds), -np.inf)
+    for name, unseen in corpora.items():
+        rest = {other: corpus for other, corpus in corpora.items() if other != name}
+        for column, kind in enumerate(kinds):
+            if kind.corpus == name:
+                continue
+            on_subject = sources[name].subject == sources[kind.corpus].subject
+            misleading = unseen.fake != kind.fake
+            if not (on_subject or kind.fake):
+                misleading[:] = True  # calm wording on another subject is never real, even where it happens to be true
+            at_risk = misleading & _reaching(model, sources[name], unseen, kind)
+            scores = _gate(kind, rest).scores(unseen.features)
+            bars[column] = max(bars[column], bar_for(scores[at_risk], MOST_WRONG * len(scores)))
+    return bars
 
 
 def bars_for_own_corpora(trial: Classifier, gates: Gates, held: Mapping[str, Source]) -> Scores:
-    """How far each bar must move for nearly all of its answers to be right, on held-out texts of its own corpus."""
+    """How far each bar must move to pass no more held-out texts of its own corpus than it needs, nearly all rightly."""
     bars = []
     for column, kind in enumerate(_kinds(held)):
         test = held[kind.corpus].test
-        bars.append(_precise_bar(gates.scores(trial.features.transform(test.texts))[:, column], test, kind))
+        scores = gates.scores(trial.features.transform(test.texts))[:, column]
+        wanted = test.fake == kind.fake
+        bars.append(max(_precise_bar(scores, wanted), float(np.quantile(scores[wanted], 1 - ENOUGH))))
     return np.array(bars)
 
 
-def _precise_bar(scores: Scores, test: Labelled, kind: Kind) -> float:
+def _precise_bar(scores: Scores, wanted: NDArray[np.bool_]) -> float:
     order = np.argsort(-scores)
-    wrong = np.cumsum(test.fake[order] != kind.fake) / np.arange(1, len(order) + 1)
+    wrong = np.cumsum(~wanted[order]) / np.arange(1, len(order) + 1)
     return float(scores[order][wrong <= MOST_WRONG].min(initial=scores.max()))
 
 
-def _bar_without(left_out: str, kind: Kind, corpora: Mapping[str, Corpus]) -> float:
-    unseen = corpora[left_out]
-    scores = _gate(kind, {name: corpus for name, corpus in corpora.items() if name != left_out}).scores(unseen.features)
-    if unseen.subject == corpora[kind.corpus].subject:
-        return bar_for(scores[unseen.fake != kind.fake], MOST_MISLED * len(scores))
-    return bar_for(scores, MOST_STRAYS * len(scores))
+def _reaching(model: Classifier, source: Source, corpus: Corpus, kind: Kind) -> NDArray[np.bool_]:
+    """The texts that only this gate could stop. The score and the scope get no credit for texts that they learnt from."""
+    if source.scored:
+        return np.ones(len(corpus.fake), bool)
+    in_scope = np.array([not refusal for refusal in model.scope.refusals(list(map(read, source.train.texts)))])
+    return np.asarray(in_scope & ((model.learner.scores(corpus.features) > 0) == kind.fake))
 
 
 def _gate(kind: Kind, corpora: Mapping[str, Corpus]) -> Blend:
@@ -84,11 +98,11 @@ def _gate(kind: Kind, corpora: Mapping[str, Corpus]) -> Blend:
 
 
 def _kinds(sources: Mapping[str, Source]) -> list[Kind]:
-    return [Kind(name, fake) for name, source in sources.items() for fake in source.answers]
+    return [Kind(name, fake) for name, source in sources.items() if source.about for fake in (False, True)]
 
 
 def _corpora(model: Classifier, sources: Mapping[str, Source]) -> dict[str, Corpus]:
     return {
-        name: Corpus(model.features.transform(source.train.texts), source.train.fake, source.subject)
+        name: Corpus(model.features.transform(source.train.texts), source.train.fake)
         for name, source in sources.items()
     }

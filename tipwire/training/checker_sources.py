@@ -15,25 +15,26 @@ NEWS_TWEETS, HEADLINES, CHATTER = 6000, 12_000, 4000
 HELD_OUT = 0.2
 FEWEST_WORDS = 8  # in a single sentence
 LONGEST_PASSAGE = 12  # texts
-BOTH = (False, True)
 PANDEMIC = "COVID-19"
+PANDEMIC_NAMES = ("covid", "corona", "pandemic", "vaccin", "virus")
+PANDEMIC_TERMS = (*PANDEMIC_NAMES, "cases", "tests", "testing", "quarantin", "isolat", "lockdown", "mask", "hospitaliz")
 
 # Tags such as [VIDEO], Reuters' openings and its ": sources", and garbled characters.
 _HOUSE_STYLE = re.compile(
     r"[\[(][^\])]*[\])]|^(?:factbox|exclusive|highlights|timeline|breaking(?: news)?|watch|video):"
     r"|: [\w. ]{3,16}$|[^\x00-\x7f]"
 )
-_ON_THE_PANDEMIC = re.compile("covid|corona|pandemic|vaccin|virus", re.IGNORECASE)
+_ON_THE_PANDEMIC = re.compile("|".join(PANDEMIC_NAMES), re.IGNORECASE)
 
 
 class Source(NamedTuple):
     train: Labelled
     test: Labelled  # as published, which is how `check` would get them
     subject: str = ""  # if it has just one
-    answers: tuple[bool, ...] = ()  # those that `check` may give on texts like these: True is fake
-    about: str = ""  # what to call those texts
+    about: str = ""  # what to call texts like these, if `check` is to answer on them
     scored: bool = False  # whether the score learns from it, as well as the gates
     originals: Sequence[str] = ()  # of the training texts that were edited
+    terms: tuple[str, ...] = ()  # of its subject, without one of which no text is real
 
 
 def sources(lang: str, corpora: Corpora) -> dict[str, Source]:
@@ -44,14 +45,15 @@ def sources(lang: str, corpora: Corpora) -> dict[str, Source]:
 
 
 def _english(corpora: Corpora) -> dict[str, Source]:
-    """Only Constraint earns the answer real. ISOT's real titles are just calm, as a lie can be."""
+    """Only Constraint earns answers. ISOT's labels say which site a title is from, and names give that away."""
     train, test = (distinct(constraint_posts(corpora, *parts))[0] for parts in (["train", "val"], ["test"]))
     tweets = list(corpora.rows("news_filter/account_timelines"))
     news = [row for row in tweets if row["group"].startswith("news")]
     chatter = _thinned([row for row in tweets if not row["group"].startswith("news")], CHATTER)
     headlines = _thinned([row for row in corpora.rows("languages/headlines") if row["lang"] == "en"], HEADLINES)
+    about = "hoaxes about COVID-19, and health bodies' updates on it"
     return {
-        "constraint": Source(train, test, PANDEMIC, BOTH, "hoaxes and health bodies' posts on COVID-19", scored=True),
+        "constraint": Source(train, test, PANDEMIC, about, scored=True, terms=PANDEMIC_TERMS),
         "isot": _isot(isot_titles(corpora)),
         "pheme": Source(*split(distinct(pheme_tweets(corpora))[0]), scored=True),
         "news": _news_tweets(_thinned(news, NEWS_TWEETS)),
@@ -63,7 +65,7 @@ def _english(corpora: Corpora) -> dict[str, Source]:
 
 def _portuguese(corpora: Corpora) -> dict[str, Source]:
     tweets = (row["text"] for row in corpora.rows("languages/tweets") if row["lang"] == "pt")
-    return _articles("fakebr", "whole articles on Brazilian politics", corpora) | {"tweets": _ordinary(tweets)}
+    return _articles("fakebr", "articles on Brazilian politics and public life", corpora) | {"tweets": _ordinary(tweets)}
 
 
 def _bangla(corpora: Corpora) -> dict[str, Source]:
@@ -76,7 +78,7 @@ def _articles(name: str, about: str, corpora: Corpora) -> dict[str, Source]:
     """The score also learns from single sentences, which it would otherwise call real far too often."""
     ((train, tests),) = CORPORA[name].splits(corpora)
     return {
-        name: Source(train, tests["test"], name, BOTH, about, scored=True),
+        name: Source(train, tests["test"], name, about, scored=True),
         "sentences": Source(_sentences(train), _sentences(tests["test"]), name, scored=True),
     }
 
@@ -87,7 +89,7 @@ def _isot(titles: Labelled) -> Source:
     train, test = split(_matched_in_length(distinct(edited)[0]))
     learnt = titles.take(np.isin(digests(edited.texts), digests(train.texts)))
     published = Labelled.of(map(str, test.groups), test.fake)
-    return Source(train, published, "US politics", (True,), "partisan headlines on US politics", True, learnt.texts)
+    return Source(train, published, scored=True, originals=learnt.texts)
 
 
 def _news_tweets(rows: list[Row]) -> Source:

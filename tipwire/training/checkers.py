@@ -84,7 +84,7 @@ def _without(left_out: str, given: Sources) -> Sources:
 
 def _let_through(model: Classifier, data: Labelled) -> Labelled:
     assert model.gates
-    return data.take(model.gates.are_open(model.features.transform(data.texts), model.scores(data.texts)))
+    return data.take(model.gates.are_open(data.texts, model.features.transform(data.texts), model.scores(data.texts)))
 
 
 def _slope(held_out: list[Test]) -> float:
@@ -100,6 +100,7 @@ def _sample(data: Labelled, most: int) -> Labelled:
 
 
 def _scores(model: Classifier, test: Labelled) -> Iterator[tuple[str, float]]:
-    scores = trainer.measure([trainer.trial(model, test)]) | trainer.answers(model, test)
+    tried = trainer.trial(model, test)
+    scores = trainer.measure([tried]) | trainer.answers(model, test.texts, tried)
     names = ("accuracy", "f1", "auc", "calibration_error") if test.fewer else ("accuracy",)
     return ((name, scores[name] or 0.0) for name in (*names, "unknown", "wrong"))

@@ -230,8 +230,9 @@ def _scores(model: Classifier, test: Labelled, job: Job, **timings: float) -> di
     if test:
         if job.progress:
             job.progress("testing", 0)
-        scores |= trainer.measure([trainer.trial(model, test)])
-        scores |= {"test_groups": len(set(test.groups) - {None}) or None, **trainer.answers(model, test)}
+        tried = trainer.trial(model, test)
+        scores |= trainer.measure([tried]) | trainer.answers(model, test.texts, tried)
+        scores["test_groups"] = len(set(test.groups) - {None}) or None
         if len(test) < FEW_TESTS:
             job.warn(f"the scores rest on only {len(test)} texts, so they are rough")
         auc = scores["auc"]
