@@ -90,7 +90,7 @@ def test_mute_an_account_from_its_post(desk, page):
     expect(page.locator(".card")).to_have_count(3)
 
 
-@pytest.mark.parametrize("text", ["ok", "The council published its annual report on library opening hours"])
+@pytest.mark.parametrize("text", ["ok", "The health ministry reported 1,200 new cases and 14 deaths on Tuesday"])
 def test_the_check_box_shows_what_the_api_finds(desk, page, text):
     found = page.request.post(f"{desk.url}/api/check", data={"text": text}, timeout=30_000).json()
     page.keyboard.press("c")

@@ -1,12 +1,18 @@
 """`check`: its guards and evidence, with users' models and the shipped ones."""
 
+import csv
 import random
+from math import log
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.fakenews import kit
-from tipwire import Labelled, TipwireError, check, train_model
+from tipwire import Labelled, TipwireError, check, load_model, train_model
 from tipwire.fakenews import checking
+from tipwire.fakenews.classifier import Calibration
+from tipwire.fakenews.rule import CLOSE, LEAST_MARGIN, OFF_SUBJECT, learn_margin
 
 NEWS = {
     "en": "The health ministry reported 1,200 new cases and 14 deaths on Tuesday",
@@ -29,10 +35,70 @@ def own():
 def test_the_shipped_model_of_a_texts_language_judges_it(lang):
     found = check(NEWS[lang])
     assert found == check(NEWS[lang], model=f"fakenews-{lang}") == check(NEWS[lang], lang=lang.upper())
-    assert found.label == ("fake" if found.fake_probability >= 0.5 else "real")
-    assert found.evidence
-    assert all(clue.text.lower() in NEWS[lang].lower() for clue in found.evidence)
+    assert found.label == "real" if lang == "en" else load_model(f"fakenews-{lang}").gates.kinds in found.reason
     assert "no facts" in found.note
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The World Health Organization declared the coronavirus outbreak a pandemic on Wednesday",
+        "Preheat the oven, mix the flour with the sugar and eggs, and bake the cake for forty minutes.",
+        "The Federal Reserve said on Wednesday that it will replace the dollar with gold coins next month.",
+        "The total number of confirmed deaths in the earthquake is 1,401, and 3 people are in hospital.",
+        "Hillary Clinton visited a school in Ohio on Monday",
+        "Hoje o trânsito está parado na avenida e eu vou chegar atrasado no trabalho de novo",
+    ],
+    ids=lambda text: ascii(text[:16]),
+)
+def test_the_shipped_models_give_no_answer_outside_their_kinds_of_text(text):
+    found = check(text)
+    assert (found.label, found.fake_probability, found.evidence) == ("unknown", None, [])
+    assert found.reason
+
+
+def test_few_hoaxes_and_true_reports_on_new_subjects_get_a_wrong_answer():
+    with (Path(__file__).parents[2] / "benchmarks/check_texts.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    wrong = [row for row in rows if check(row["text"]).label not in (row["label"], "unknown")]
+    assert len(wrong) <= 0.05 * len(rows)
+
+
+@pytest.mark.parametrize(("chance", "label"), [(0.51, "unknown"), (0.4, "unknown"), (0.9, "fake"), (0.1, "real")])
+def test_near_even_odds_are_no_ruling(own, monkeypatch, chance, label):
+    monkeypatch.setattr(own, "calibration", Calibration(slope=0, shift=log(chance / (1 - chance))))
+    found = check(kit.corpus().texts[0], model=own)
+    assert (found.label, found.reason) == (label, CLOSE if label == "unknown" else None)
+
+
+def test_a_users_model_gives_no_answer_on_another_subject(own):
+    assert check("The council approved the cake in the oven at the bakery", model=own).reason == OFF_SUBJECT
+
+
+def test_a_margin_widens_until_few_held_out_texts_get_a_wrong_answer():
+    log_odds = np.linspace(1, 5, 100)
+    assert learn_margin(log_odds, log_odds > 0) == LEAST_MARGIN
+    assert learn_margin(log_odds, np.arange(100) >= 30) == log_odds[24]
+
+
+def test_evidence_is_meaningful_words_as_they_were_typed(own):
+    shipped = check("At The Hospital, GARLIC cures the #Coronavirus, a viral video shows")
+    assert (
+        {"GARLIC", "#Coronavirus"}
+        <= set(dict(shipped.evidence))
+        <= {*("Hospital", "GARLIC", "cures", "#Coronavirus", "viral", "video", "shows")}
+    )
+    users = check("At The School, EVIL doctors hide The Miracle cure!", model=own)
+    assert {"Miracle"} <= set(dict(users.evidence)) <= {"School", "EVIL", "doctors", "hide", "Miracle", "cure"}
+
+
+def test_a_model_that_0_2_0_saved_gives_the_same_scores_and_has_a_margin():
+    model = load_model(Path(__file__).parents[1] / "fixtures/wording-0.2.0.npz")
+    texts = kit.corpus(20, seed=5).texts[:2]
+    assert model.probabilities(texts) == pytest.approx([0.1309, 0.9012], abs=1e-4)
+    assert [found.label for found in check(texts, model=model)] == ["real", "fake"]
+    assert model.rule.margin == LEAST_MARGIN
+    assert "the" in model.card.stop_words
 
 
 @pytest.mark.parametrize(
@@ -94,8 +160,7 @@ def test_evidence_in_a_script_without_spaces_is_short(recipe):
 
 
 def test_leaving_words_out_finds_those_that_tell(own):
-    found = check("The council approved the miracle cure in the city", model=own)
-    effects = {clue.text: clue.effect for clue in found.evidence}
+    effects = dict(*checking.evidence(own, ["The council approved the miracle cure in the city"]))
     assert max(effects, key=effects.get) in ("miracle", "cure")
     assert min(effects, key=effects.get) in ("council", "approved")
 

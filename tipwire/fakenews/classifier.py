@@ -272,7 +272,11 @@ def _write(path: Path, card: Card, state: State) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             np.savez_compressed(
-                file, allow_pickle=False, format=FORMAT, card=packed(msgspec.json.encode(card, order="deterministic")), **state
+                file,
+                allow_pickle=False,
+                format=FORMAT,
+                card=packed(msgspec.json.encode(card, order="deterministic")),
+                **state,
             )
             file.flush()
             os.fsync(file.fileno())

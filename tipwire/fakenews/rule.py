@@ -15,6 +15,7 @@ from tipwire.fakenews.parts import Matrix, Scores, State
 
 LEAST_MARGIN = log(2)  # odds of two to one
 MOST_WRONG = 0.05  # of the held-out texts
+STRICTER = 0.5  # how much higher the bar for real is if a text does not name the subject, as calm wording is everywhere
 
 CLOSE = "the wording points neither way clearly enough"
 OFF_SUBJECT = "the text is unlike the training data: it is on another subject"
@@ -28,7 +29,7 @@ class Gates(NamedTuple):
     bars: Scores  # the sum that opens each
     fake: NDArray[np.bool_]  # the answer that each allows
     kinds: str  # of text that they let through, in words
-    terms: tuple[str, ...] = ()  # parts of words. If there are any, a text needs one to be real, however calm it is
+    terms: tuple[str, ...] = ()  # parts of words that name the subject, if it has such words
 
     def scores(self, features: Matrix) -> Scores:
         """How far above each bar the texts are."""
@@ -37,9 +38,9 @@ class Gates(NamedTuple):
     def are_open(self, texts: Sequence[str], features: Matrix, log_odds: Scores) -> NDArray[np.bool_]:
         """Whether each text passes a gate for the answer to which it leans."""
         leans_fake = log_odds > 0
-        passed = (self.scores(features) > 0) & (self.fake == leans_fake[:, None])
-        on_subject = np.fromiter(map(self._names_the_subject, texts), bool)
-        return np.asarray(passed.any(axis=1) & (leans_fake | on_subject))
+        unnamed = ~leans_fake & ~np.fromiter(map(self._names_the_subject, texts), bool)
+        passed = self.scores(features) > STRICTER * unnamed[:, None]
+        return np.asarray((passed & (self.fake == leans_fake[:, None])).any(axis=1))
 
     def _names_the_subject(self, text: str) -> bool:
         return not self.terms or any(map(text.lower().__contains__, self.terms))

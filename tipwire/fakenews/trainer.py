@@ -97,7 +97,9 @@ def answers(model: Classifier, texts: Sequence[str], tried: Trial) -> dict[str, 
     from scipy.special import logit
 
     readings = list(map(read, texts))
-    rulings = zip(model.scope.refusals(readings), model.rulings(texts, readings, logit(tried.probabilities)), strict=True)
+    rulings = zip(
+        model.scope.refusals(readings), model.rulings(texts, readings, logit(tried.probabilities)), strict=True
+    )
     unknown = np.array([isinstance(refusal or ruling, str) for refusal, ruling in rulings])
     shares = {"unknown": unknown, "wrong": ~unknown & ((tried.probabilities > 0.5) != tried.fake)}
     return {name: round(float(share.mean()), 4) for name, share in shares.items()}

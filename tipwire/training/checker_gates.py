@@ -19,7 +19,7 @@ from tipwire.training.checker_sources import Source
 
 COST = 1.0
 STEP = 1 / 32  # weights are rounded to this, so that they compress well
-ENOUGH = 0.9  # of the held-out texts of a gate's own kind: its bar is no lower than it takes to pass these
+ENOUGH = 0.95  # of the held-out texts of a gate's own kind: its bar is no lower than it takes to pass these
 
 
 class Kind(NamedTuple):

@@ -34,7 +34,7 @@ class Source(NamedTuple):
     about: str = ""  # what to call texts like these, if `check` is to answer on them
     scored: bool = False  # whether the score learns from it, as well as the gates
     originals: Sequence[str] = ()  # of the training texts that were edited
-    terms: tuple[str, ...] = ()  # of its subject, without one of which no text is real
+    terms: tuple[str, ...] = ()  # that name its subject
 
 
 def sources(lang: str, corpora: Corpora) -> dict[str, Source]:
@@ -65,7 +65,9 @@ def _english(corpora: Corpora) -> dict[str, Source]:
 
 def _portuguese(corpora: Corpora) -> dict[str, Source]:
     tweets = (row["text"] for row in corpora.rows("languages/tweets") if row["lang"] == "pt")
-    return _articles("fakebr", "articles on Brazilian politics and public life", corpora) | {"tweets": _ordinary(tweets)}
+    return _articles("fakebr", "articles on Brazilian politics and public life", corpora) | {
+        "tweets": _ordinary(tweets)
+    }
 
 
 def _bangla(corpora: Corpora) -> dict[str, Source]:

@@ -49,12 +49,13 @@ def _tests(lang: str, corpora: Corpora) -> Iterator[tuple[str, Test]]:
     if lang == "pt":
         yield from ((name, (model, test)) for name, test in g1_sets(corpora).items())
     for name in filter(found.__contains__, CLAIMS):
-        yield f"{name}, unseen", (_model(lang, _without(name, found)), found[name].train + found[name].test)
+        stranger = _scorer(lang, _without(name, _untested(found)))
+        stranger.calibration = model.calibration
+        yield f"{name}, unseen", (stranger, found[name].train + found[name].test)
 
 
 def _model(lang: str, given: Sources) -> Classifier:
-    tested = digests(text for source in given.values() for text in source.test.texts)
-    whole = {name: source._replace(train=without(source.train, tested)) for name, source in given.items()}
+    whole = _untested(given)
     held = {name: Source(*split(source.train), *source[2:]) for name, source in whole.items()}
     model, trial = _scorer(lang, whole), _scorer(lang, held)
     learnt = (text for source in whole.values() for text in (*source.train.texts, *source.originals))
@@ -76,6 +77,12 @@ def _model(lang: str, given: Sources) -> Classifier:
 def _scorer(lang: str, given: Sources) -> Classifier:
     data = reduce(add, (source.train for source in given.values() if source.scored))
     return trainer.train("wording", data, lang=lang, options=OPTIONS, learnt_from=LEARNT_FROM[lang])
+
+
+def _untested(given: Sources) -> Sources:
+    """Without the training texts that any of the test sets has."""
+    tested = digests(text for source in given.values() for text in source.test.texts)
+    return {name: source._replace(train=without(source.train, tested)) for name, source in given.items()}
 
 
 def _without(left_out: str, given: Sources) -> Sources:
@@ -100,7 +107,10 @@ def _sample(data: Labelled, most: int) -> Labelled:
 
 
 def _scores(model: Classifier, test: Labelled) -> Iterator[tuple[str, float]]:
+    """A model without gates is not one that ships, so only its score is measured."""
     tried = trainer.trial(model, test)
-    scores = trainer.measure([tried]) | trainer.answers(model, test.texts, tried)
+    scores = trainer.measure([tried])
     names = ("accuracy", "f1", "auc", "calibration_error") if test.fewer else ("accuracy",)
-    return ((name, scores[name] or 0.0) for name in (*names, "unknown", "wrong"))
+    yield from ((name, scores[name] or 0.0) for name in names)
+    if model.gates:
+        yield from trainer.answers(model, test.texts, tried).items()
