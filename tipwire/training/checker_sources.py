@@ -12,6 +12,11 @@ from tipwire.training.corpora import CORPORA, Corpora, Row, constraint_posts, is
 
 ISOT_SHARE = 0.7  # of its titles that have a match in length, so that it does not drown the others
 NEWS_TWEETS, HEADLINES, CHATTER = 6000, 12_000, 4000
+GATES_LEARN_FROM = {  # as well as from the corpora of the score
+    "en": "outlets' headlines and tweets on the pandemic, brands' and celebrities' tweets, and NTREX",
+    "pt": "XLM-T's tweets and NTREX",
+    "bn": "BanFakeNews's fakes and NTREX",
+}
 HELD_OUT = 0.2
 FEWEST_WORDS = 8  # in a single sentence
 LONGEST_PASSAGE = 12  # texts

@@ -18,7 +18,7 @@ from tipwire.fakenews.parts import Scores
 from tipwire.fakenews.rule import Rule
 from tipwire.training import LEARNT_FROM
 from tipwire.training.checker_gates import bars_for_other_corpora, bars_for_own_corpora, learn_gates
-from tipwire.training.checker_sources import Source, sources, split
+from tipwire.training.checker_sources import GATES_LEARN_FROM, Source, sources, split
 from tipwire.training.corpora import Corpora, g1_sets
 
 OPTIONS = {"plain": True, "features": 50_000, "cost": 1.0, "calibration": "none"}
@@ -59,6 +59,7 @@ def _model(lang: str, given: Sources) -> Classifier:
     held = {name: Source(*split(source.train), *source[2:]) for name, source in whole.items()}
     model, trial = _scorer(lang, whole), _scorer(lang, held)
     learnt = (text for source in whole.values() for text in (*source.train.texts, *source.originals))
+    model.card.learnt_from += f"; its gates also from {GATES_LEARN_FROM[lang]}"
     model.seen = np.unique(digests(learnt))
 
     mix = [(trial, source.test) for source in held.values() if source.scored and source.test.fewer]
