@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tarfile
 import time
-from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,10 +22,8 @@ from tipwire.fakenews.checking import SHIPPED, checks
 from tipwire.fakenews.labelled import digests, distinct, without
 from tipwire.training.corpora import (
     Corpora,
-    bangla_articles,
     constraint_posts,
     covid_claims,
-    fakebr_articles,
     g1_sets,
     isot_titles,
     mediaeval_posts,

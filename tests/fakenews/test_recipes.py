@@ -6,6 +6,7 @@ from tests.fakenews import kit, tiny_parser
 from tests.fakenews.tiny_bert import tiny_bert
 from tipwire import check, load_model, train_model
 from tipwire.fakenews.recipes import RECIPES
+from tipwire.fakenews.rule import CLOSE
 
 SMALL = {"features": 256, "search": 0, "buckets": 2000, "embedding": 16, "hidden": 16, "batch": 16}
 ODD = ["", "🙂", "plot", "the hidden plot " * 400]
@@ -39,7 +40,7 @@ def test_it_learns_explains_and_reloads(name, tmp_path):
     found = check(texts, model=loaded)
     assert found == check(texts, model=model)
     assert any(each.evidence for each in found)
-    assert all(each.label != "unknown" for each in found)
+    assert {each.reason for each in found} <= {None, CLOSE}
 
 
 def test_a_classic_learner_scores_without_the_libraries_that_fitted_it(tmp_path):

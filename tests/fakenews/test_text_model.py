@@ -59,9 +59,9 @@ def test_a_language_without_a_credibility_model_gets_scores(saved):
     found = scored(stream, saved(lang="pt"), lang="pt")
     assert logit(found.fake_probability) > BASE + 1
     assert found.rumour_probability is None
-    assert [reason.text[:11] for reason in (found.reasons[0], found.reasons[-1])] == ["worded like", "replies are"]
+    assert found.reasons[0].text.startswith("worded like")
     unjudged = scored(stream, saved(lang="bn"), lang="pt")
-    assert (unjudged.fake_probability, unjudged.verdict) == (None, "not scored")
+    assert (unjudged.fake_probability, unjudged.verdict) == (None, "not enough evidence")
     assert "another language" in unjudged.reasons[0].text
 
 

@@ -36,8 +36,9 @@ def learn_gates(model: Classifier, sources: Mapping[str, Source]) -> Gates:
     """On the model's features, with each bar at the gate's own boundary."""
     corpora, kinds = _corpora(model, sources), _kinds(sources)
     gates = [_gate(kind, corpora) for kind in kinds]
+    steps = np.rint(np.column_stack([gate.weights for gate in gates]) / STEP).astype(int)
     return Gates(
-        weights=np.round(np.column_stack([gate.weights for gate in gates]) / STEP) * STEP + 0,  # adding 0 clears -0
+        weights=(steps * STEP).astype(np.float32),
         bars=np.array([-gate.bias for gate in gates]),
         fake=np.array([kind.fake for kind in kinds]),
         kinds=", and ".join(source.about for source in sources.values() if source.about),
@@ -82,7 +83,7 @@ def _precise_bar(scores: Scores, wanted: NDArray[np.bool_]) -> float:
 
 
 def _reaching(model: Classifier, source: Source, corpus: Corpus, kind: Kind) -> NDArray[np.bool_]:
-    """The texts that only this gate could stop. The score and the scope get no credit for texts that they learnt from."""
+    """The texts that only this gate could stop. The score and scope get no credit on texts they learnt from."""
     if source.scored:
         return np.ones(len(corpus.fake), bool)
     in_scope = np.array([not refusal for refusal in model.scope.refusals(list(map(read, source.train.texts)))])

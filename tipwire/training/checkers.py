@@ -56,7 +56,7 @@ def _tests(lang: str, corpora: Corpora) -> Iterator[tuple[str, Test]]:
 
 def _model(lang: str, given: Sources) -> Classifier:
     whole = _untested(given)
-    held = {name: Source(*split(source.train), *source[2:]) for name, source in whole.items()}
+    held = {name: _held_out(source) for name, source in whole.items()}
     model, trial = _scorer(lang, whole), _scorer(lang, held)
     learnt = (text for source in whole.values() for text in (*source.train.texts, *source.originals))
     model.card.learnt_from += f"; its gates also from {GATES_LEARN_FROM[lang]}"
@@ -84,6 +84,12 @@ def _untested(given: Sources) -> Sources:
     """Without the training texts that any of the test sets has."""
     tested = digests(text for source in given.values() for text in source.test.texts)
     return {name: source._replace(train=without(source.train, tested)) for name, source in given.items()}
+
+
+def _held_out(source: Source) -> Source:
+    """With a part of its training texts as the test set."""
+    rest, held = split(source.train)
+    return source._replace(train=rest, test=held)
 
 
 def _without(left_out: str, given: Sources) -> Sources:
