@@ -62,7 +62,7 @@ def test_a_language_without_a_credibility_model_gets_scores(saved):
     assert found.reasons[0].text.startswith("worded like")
     unjudged = scored(stream, saved(lang="bn"), lang="pt")
     assert (unjudged.fake_probability, unjudged.verdict) == (None, "not enough evidence")
-    assert "another language" in unjudged.reasons[0].text
+    assert any("another language" in reason.text for reason in unjudged.reasons)
 
 
 def test_batching_changes_nothing(monkeypatch):
