@@ -92,9 +92,17 @@ def measure(trials: Sequence[Trial]) -> dict[str, float | None]:
     return {"test_texts": len(fake), **rounded}
 
 
-def refused(model: Classifier, test: Labelled) -> float:
-    """The share of the texts that `check` would call unknown. The scores count them all the same."""
-    return round(sum(map(bool, model.scope.refusals([read(text) for text in test.texts]))) / len(test), 4)
+def answers(model: Classifier, texts: Sequence[str], tried: Trial) -> dict[str, float]:
+    """The shares of a trial's texts that `check` calls unknown, and that it answers wrongly."""
+    from scipy.special import logit
+
+    readings = list(map(read, texts))
+    rulings = zip(
+        model.scope.refusals(readings), model.rulings(texts, readings, logit(tried.probabilities)), strict=True
+    )
+    unknown = np.array([isinstance(refusal or ruling, str) for refusal, ruling in rulings])
+    shares = {"unknown": unknown, "wrong": ~unknown & ((tried.probabilities > 0.5) != tried.fake)}
+    return {name: round(float(share.mean()), 4) for name, share in shares.items()}
 
 
 def calibration_error(fake: NDArray[np.bool_], chances: Scores) -> float:
