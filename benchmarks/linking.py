@@ -3,6 +3,7 @@
 python -m benchmarks.linking [--tune]
 
 Each stream has English and one other language. They tell each article at the same time, with different sentences.
+A quarter of the articles are left out of each language, so that some stories have no true link.
 """
 
 import re
@@ -15,7 +16,7 @@ from zlib import crc32
 
 from benchmarks.common import print_header, print_row
 from tipwire import Post, Replay
-from tipwire.desk.linking import SURE, Linker
+from tipwire.desk.linking import BARS, Linker
 from tipwire.language import SUPPORTED
 from tipwire.training.corpora import Corpora
 
@@ -38,6 +39,8 @@ def story_events(articles, lang, pace):
     """Each post is two of the language's sentences. Its id begins with its article's number."""
     posts = []
     for number, article in enumerate(articles):
+        if number % 4 == (lang != "en"):
+            continue
         sentences = [row[lang] for row in article[lang != "en" :: 2][:SENTENCES]]
         for place, pair in enumerate(combinations(sentences, 2)):
             name = f"{number}-{lang}-{place}"
@@ -45,15 +48,16 @@ def story_events(articles, lang, pace):
     return list(Replay(posts, lang=lang, settings=OPEN_ALL))
 
 
-def links(streams, articles, sure):
-    """How many articles there are, how many were linked rightly, and how many links there were."""
-    linker = Linker(sure)
+def links(streams, articles, bar):
+    """How many articles both tell, how many of those were linked, and how many links there were, and right ones."""
+    linker = Linker({"related_to": bar})
     last = {event.story_id: linker.linked(event) for event in merge(*streams, key=lambda event: event.at)}
     told = {name: _article(event) for name, event in last.items() if event.post_ids}
-    pairs = [(told[name], told[event.same_as]) for name, event in last.items() if event.same_as in told]
+    pairs = [(told[name], told[event.related_to]) for name, event in last.items() if event.related_to in told]
     right = [pair for pair in pairs if event_of(articles[pair[0]]) == event_of(articles[pair[1]])]
-    same_article = {one for one, other in pairs if one == other}
-    return Counter(articles=len(articles), links=len(pairs), right=len(right), same_article=len(same_article))
+    shared = {number for number in range(len(articles)) if number % 4 > 1}
+    found = {one for one, other in pairs if one == other}
+    return Counter(shared=len(shared), found=len(found), links=len(pairs), right=len(right))
 
 
 def _article(event):
@@ -61,21 +65,19 @@ def _article(event):
 
 
 def figures(counts):
-    shares = counts["right"] / counts["articles"], counts["right"] / max(counts["links"], 1)
-    strict = counts["same_article"] / counts["articles"], counts["same_article"] / max(counts["links"], 1)
-    return [f"{share:.2f}" for share in (*shares, *strict)]
+    return f"{counts['found'] / counts['shared']:.2f}", f"{counts['right'] / max(counts['links'], 1):.2f}"
 
 
 def main(tune):
     """It tunes on the articles of half of the events, and measures on the others."""
     articles = [list(rows) for _, rows in groupby(Corpora().rows("languages/ntrex"), lambda row: row["document"])]
     articles = [it for it in articles if len(it) >= 2 * SENTENCES and crc32(event_of(it).encode()) % 2 == tune]
-    print_header("Articles", "Bar or language", "Recall", "Precision", "Recall, same article", "Its precision")
+    print_header("Articles", "Bar or language", "Recall", "Precision")
     for name, pace in PACES.items():
         events = {lang: story_events(articles, lang, pace) for lang in SUPPORTED}
-        for sure in (0.15, 0.2, 0.25, 0.3, 0.35, 0.4) if tune else (SURE,):
-            each = {lang: links([events["en"], events[lang]], articles, sure) for lang in SUPPORTED[1:]}
-            print_row(f"{len(articles)}, {name}", sure, *figures(sum(each.values(), Counter())))
+        for bar in (0.18, 0.22, 0.26, 0.3, 0.35, 0.45) if tune else reversed(BARS.values()):
+            each = {lang: links([events["en"], events[lang]], articles, bar) for lang in SUPPORTED[1:]}
+            print_row(f"{len(articles)}, {name}", bar, *figures(sum(each.values(), Counter())))
         for lang, counts in () if tune else each.items():
             print_row("", lang, *figures(counts))
 

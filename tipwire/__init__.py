@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from tipwire.runtime.steps import DROP as DROP
     from tipwire.runtime.watch import Watch as Watch
     from tipwire.training import list_models as list_models
+    from tipwire.training.adaptation import train_filter as train_filter
     from tipwire.training.evaluation import evaluate as evaluate
     from tipwire.training.text_models import evaluate_model as evaluate_model
     from tipwire.training.text_models import train_model as train_model
@@ -58,6 +59,7 @@ _EXPORTS = {
     "runtime.steps": ["DROP"],
     "runtime.watch": ["Watch"],
     "training": ["list_models"],
+    "training.adaptation": ["train_filter"],
     "training.evaluation": ["evaluate"],
     "training.text_models": ["evaluate_model", "train_model"],
     "training.tuning": ["tune"],

@@ -13,7 +13,7 @@ from cyclopts import Parameter
 
 from tipwire.cli.options import column_map
 from tipwire.cli.terminal import note
-from tipwire.core.display import plain
+from tipwire.core.display import factcheck_words, plain
 from tipwire.core.errors import TipwireError
 
 if TYPE_CHECKING:
@@ -31,9 +31,10 @@ def check(
     columns: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     model: str | None = None,
     lang: str | None = None,
+    factchecks: Annotated[Path | None, Parameter(env_var="TIPWIRE_FACTCHECKS")] = None,
     json: bool = False,
 ) -> None:
-    """Judge whether a text is worded like fake news. It checks no facts.
+    """Judge whether a text is worded like fake news, and find it among your fact-checks.
 
     Args:
         text: The text, a file's name, or - or nothing for standard input. CSV and JSON lines are a batch of texts.
@@ -42,6 +43,7 @@ def check(
         columns: Name the columns of a batch, as in text=body,id=number.
         model: A model saved by `tipwire model train`. The default is the shipped one for each text's language.
         lang: The language of the texts, if it is not to be detected.
+        factchecks: A file of fact-checks to match each text against: ClaimReview JSON, JSON lines or CSV.
         json: Print one JSON object for each text.
     """
     from tipwire.fakenews import NOTE, Check
@@ -58,7 +60,8 @@ def check(
     batch = False
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a terminal may lack the text's script
-    for found, row in zip(checks((row.text for row in ahead), model=model, lang=lang), rows, strict=True):
+    answers = checks((row.text for row in ahead), model=model, lang=lang, factchecks=factchecks)
+    for found, row in zip(answers, rows, strict=True):
         (_print_json if json else _print)(row, Check("unknown", reason=row.problem) if row.problem else found)
         batch = bool(row.line)
     if batch and not json:
@@ -117,8 +120,15 @@ def _print(row: "Row", found: "Check") -> None:
     if row.line:
         reason = f"  ({found.reason})" if found.reason else ""
         print(f"{row.line:>6}  {found.label:<7} {chance:>6}  {plain(row.text[:60] + reason)}")
+        _print_leads(found, indent=" " * 8)
         return
     print(f"{found.label}: {found.reason or f'the chance that it is fake is {chance}'}")
     for clue in found.evidence:
         print(f"  {clue.effect:+6.2f} towards {'fake' if clue.effect > 0 else 'real'}  {plain(clue.text)}")
     print(found.note)
+    _print_leads(found, indent="")
+
+
+def _print_leads(found: "Check", indent: str) -> None:
+    for lead in found.factchecks:
+        print(f"{indent}May have been checked before: {plain(factcheck_words(lead))}")

@@ -19,7 +19,7 @@ app = App(name="model", help="List, train and measure the models.")
 Several = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 
-@Parameter(name="*", group="For a recipe")
+@Parameter(name="*", group="For your own texts")
 @dataclass(frozen=True, kw_only=True)
 class RecipeOptions:
     fake: Several = ()
@@ -88,18 +88,24 @@ def train(
     *files: str,
     out: Path | None = None,
     data: Path | None = None,
+    news: Several = (),
     json: bool = False,
     recipe: RecipeOptions = _USUAL,
 ) -> None:
-    """Train a recipe on your labelled texts, or a shipped model on the public corpora.
+    """Train a recipe or the filter on your labelled texts, or a shipped model on the public corpora.
 
     Args:
         name: One of those that `tipwire model list` prints.
-        files: For a recipe: CSV or JSON lines, with a text and a label in each row.
+        files: For a recipe or the filter: CSV or JSON lines, with a text and a label in each row.
         out: The folder to write to, or for a recipe the file. The default is the folder models.
         data: For a shipped model: the folder of corpora. The default is $TIPWIRE_DATA.
-        json: Print a recipe's scores as one JSON object.
+        news: For the filter: the labels that mean news, unless the labels say so themselves.
+        json: Print the scores as one JSON object.
     """
+    if name == "filter" and files:
+        return _adapt_filter(files, out or Path("models"), news, recipe, json=json)
+    if news:
+        raise TipwireError("--news is for your own filter, as in: tipwire model train filter mine.csv --news keep")
     if name in training.SHIPPED_MODELS:
         return _rebuild(name, out or Path("models"), _corpora(name, files, data, recipe))
     from tipwire.training.text_models import train_model
@@ -132,6 +138,26 @@ def evaluate(
         with recipe.keywords() as keywords:
             scores = evaluate_model(name, _labelled_files(name, files, data), **keywords)
     _write(scores, json=json)
+
+
+def _adapt_filter(files: Several, out: Path, news: Several, options: RecipeOptions, *, json: bool) -> None:
+    from tipwire.training.adaptation import train_filter
+
+    if options.fake or options.real or options.test or options.set:
+        raise TipwireError("the filter takes --news, --lang, --columns, --holdout and --seed")
+    with errors.status("Training the filter"):
+        scores = train_filter(
+            files,
+            out=out,
+            lang=options.lang,
+            news=news,
+            columns=column_map(options.columns),
+            holdout=options.holdout,
+            seed=options.seed,
+            on_warning=warn,
+        )
+    _write(scores, json=json)
+    note(f"Wrote {scores['model']}. Use it with --lang {scores['lang']} --set MODEL_FOLDER={out}.")
 
 
 def _rebuild(name: str, out: Path, data: Path | None) -> None:

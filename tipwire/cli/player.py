@@ -79,7 +79,7 @@ def preparing(missing_models: Mapping[str, list[str]], settings: Settings) -> Ab
 
 @contextmanager
 def desk_outputs(
-    options: DeskOptions, *, title: str, serve: bool, report: Path | None, send: bool
+    options: DeskOptions, *, title: str, serve: bool, report: Path | None, send: bool, factchecks: str
 ) -> Iterator[output.Printer]:
     """All that can be refused is refused before the replay begins. With `serve`, leaving waits for Ctrl-C."""
     watchlists = load_watchlists(options.watchlist) if options.watchlist else []
@@ -96,7 +96,7 @@ def desk_outputs(
             if notice.follows:
                 note(f"  It follows: {cards.followed(notice.follows)}")
 
-    with logging_to_stderr(as_json=False), _desk(wanted=serve or send or bool(report)) as desk:
+    with logging_to_stderr(as_json=False), _desk(factchecks, wanted=serve or send or bool(report)) as desk:
         with output.replacing(report) if report else nullcontext() as file:
             if desk and serve:
                 note(f"The desk is at {desk_address(desk.serve(options.host, options.port))}")
@@ -133,12 +133,12 @@ def _summarise(run: Replay) -> None:
         )
 
 
-def _desk(*, wanted: bool) -> "AbstractContextManager[Desk | None]":
+def _desk(factchecks: str, *, wanted: bool) -> "AbstractContextManager[Desk | None]":
     if not wanted:
         return nullcontext()
     from tipwire.runtime.desk import Desk
 
-    return Desk()
+    return Desk(factchecks=factchecks)
 
 
 def _require_delivered(deliveries: Deliveries) -> None:

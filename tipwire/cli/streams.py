@@ -97,7 +97,9 @@ def replay(
     )
     title = ", ".join(Path(name).name for name in files[:3])
     with (
-        desk_outputs(desk, title=title, serve=serve, report=report, send=send) as tell,
+        desk_outputs(
+            desk, title=title, serve=serve, report=report, send=send, factchecks=run.settings.factchecks
+        ) as tell,
         output.replacing(assignments) if assignments else nullcontext() as file,
     ):
         with output.printer(json=json, csv=csv, updates=bool(speed)) as show:

@@ -164,5 +164,7 @@ class StoryEvent(Struct, kw_only=True):
     severity: Severity = "low"
     toll: Toll = Toll()
     credibility: Credibility
-    same_as: str | UnsetType = UNSET  # a story about the same event in another language; only the desk sets it
+    # Only the desk sets these two. Each is the id of a story in another language.
+    related_to: str | UnsetType = UNSET  # about the same subject
+    same_as: str | UnsetType = UNSET  # about the very same event
     extra: dict[str, Any] | UnsetType = UNSET  # the fields that the user's steps added; left out of the JSON if unset

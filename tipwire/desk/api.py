@@ -57,7 +57,7 @@ class Json(Response):
         return msgspec.json.encode(content, enc_hook=str)
 
 
-def router(board: Board, hub: Hub, status: Callable[[], object]) -> APIRouter:
+def router(board: Board, hub: Hub, status: Callable[[], object], factchecks: str) -> APIRouter:
     problems = {"4XX": "A bad request", "503": "The store is down, or the desk is full"}
     api = APIRouter(
         prefix="/api",
@@ -77,12 +77,12 @@ def router(board: Board, hub: Hub, status: Callable[[], object]) -> APIRouter:
     @api.post("/check", responses=_gives(Check), openapi_extra=_takes(Pasted))
     def check_text(pasted: Annotated[Pasted, Depends(_body(Pasted))]) -> Response:
         """Judges a text's wording, not its facts."""
-        return Json(_check([pasted.text])[0])
+        return Json(_check([pasted.text], factchecks)[0])
 
     @api.post("/check/batch", responses=_gives(list[Check]), openapi_extra=_takes(Texts))
     def check_texts(texts: Annotated[Texts, Depends(_body(Texts))]) -> Response:
         """Judges each of a list of texts, and answers in the same order."""
-        return Json(_check(texts))
+        return Json(_check(texts, factchecks))
 
     return api
 
@@ -162,12 +162,12 @@ def _found(board: Board, story_id: str) -> Story:
     raise HTTPException(404, f"there is no story {story_id!r}")
 
 
-def _check(texts: list[str]) -> list[Check]:
+def _check(texts: list[str], factchecks: str) -> list[Check]:
     """The shipped models load when they are first needed."""
     from tipwire.fakenews.checking import checks
 
     with _ONE_AT_A_TIME:
-        return list(checks(texts))
+        return list(checks(texts, factchecks=factchecks))
 
 
 def _content(kind: Any) -> dict[str, Any]:

@@ -1,42 +1,47 @@
-"""Finds the stories that tell one event in different languages. The lanes never meet, so their reader does this."""
+"""Links the stories that tell one event in different languages. The lanes never meet, so their reader does this."""
 
 from collections import Counter, OrderedDict
 from datetime import timedelta
 from functools import cached_property
+from math import dist
 
-import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
-from tipwire.core.events import StoryEvent
+from tipwire.core.events import Place, StoryEvent
 from tipwire.core.messages import lane_language
 from tipwire.language import SUPPORTED
+from tipwire.language.gazetteer import arc_km, point
 from tipwire.language.subwords import meaning
+from tipwire.models.vectors import Vector
 
+# The cosine that each field of an event needs. A wrong `same_as` would cost a notice, so it needs more.
+# benchmarks/linking.py measures both.
+BARS = {"related_to": 0.22, "same_as": 0.45}
 MOST_REMEMBERED = 2000  # stories
 APART = timedelta(hours=12)  # between one story's last post and the other's first
-SURE = 0.5  # the cosine of their meanings; benchmarks/linking.py fits it
 LOCAL = ("disaster", "conflict")  # these are told in the same words wherever they happen
+APART_KM = 150
 
 
 class Linker:
     """Give it every event in turn. While they are all in one language, it loads no model."""
 
-    def __init__(self, sure: float = SURE) -> None:
-        self._sure = sure
+    def __init__(self, bars: dict[str, float] = BARS) -> None:
+        self._bars = bars
         self._recent: OrderedDict[str, _Telling] = OrderedDict()
         self._languages: Counter[str] = Counter()
 
     def linked(self, event: StoryEvent) -> StoryEvent:
-        """The event with its `same_as`, if there is one."""
+        """The event with those of its links that it has."""
         before = self._recent.get(event.story_id)
         self.note(event)
+        if event.merged_into or len(+self._languages) < 2:
+            return event
         telling = self._recent[event.story_id]
-        is_changed = before is None or before.texts != telling.texts
-        if is_changed and not telling.same_as and len(+self._languages) > 1:
-            telling.same_as = self._closest(telling)
-        first = self._first(event.story_id)
-        return event if first == event.story_id or event.merged_into else replace(event, same_as=first)
+        if telling.is_readable and (before is None or before.texts != telling.texts):
+            self._link(telling)
+        firsts = {kind: self._first(event.story_id, kind) for kind in telling.links}
+        return replace(event, **{kind: first for kind, first in firsts.items() if first != event.story_id})
 
     def note(self, event: StoryEvent) -> None:
         """Takes in an event, which may have been linked already."""
@@ -46,31 +51,41 @@ class Linker:
         telling = self._recent[event.story_id] = _Telling(event, before)
         self._recent.move_to_end(event.story_id)
         self._languages[telling.language] += before is None
-        if event.merged_into and telling.same_as and (successor := self._recent.get(event.merged_into)):
-            successor.same_as = successor.same_as or telling.same_as
-        telling.same_as = event.merged_into or telling.same_as
+        if event.merged_into:
+            self._hand_over(telling, event.merged_into)
         if len(self._recent) > MOST_REMEMBERED:
             self._languages[self._recent.popitem(last=False)[1].language] -= 1
 
-    def _closest(self, telling: "_Telling") -> str | None:
-        """The event that it fits best. An event has one story in each language, so that a follow-up stays news."""
-        if not telling.is_readable:
-            return None
-        events: dict[str, list[_Telling]] = {}
-        for story_id, other in self._recent.items():
-            if other.is_readable:
-                events.setdefault(self._first(story_id), []).append(other)
-        own = events.pop(telling.event.story_id)
-        fits = {first: _fit(own, others) for first, others in events.items() if _may_be_one(own, others)}
-        best = max(fits, key=fits.__getitem__, default=None)
-        return best if best and fits[best] >= self._sure else None
+    def _hand_over(self, absorbed: "_Telling", successor_id: str) -> None:
+        """The successor takes its links, and the stories that were linked to it now lead there."""
+        if successor := self._recent.get(successor_id):
+            successor.links = {kind: to for kind, to in absorbed.links.items() if to != successor_id} | successor.links
+        absorbed.links = dict.fromkeys(self._bars, successor_id)
 
-    def _first(self, story_id: str) -> str:
-        """The story that this one's event goes by."""
-        passed = {story_id}
-        while (telling := self._recent.get(story_id)) and telling.same_as and telling.same_as not in passed:
-            story_id = telling.same_as
+    def _link(self, telling: "_Telling") -> None:
+        """To the closest story that may be about its event."""
+        wanted = [kind for kind in self._bars if kind not in telling.links]
+        others = [it for it in self._recent.values() if it.language != telling.language] if wanted else []
+        cosines = {other: float(telling.vector @ other.vector) for other in others if other.is_readable}
+        for kind in wanted:
+            close = [other for other, cosine in cosines.items() if cosine >= self._bars[kind]]
+            close.sort(key=cosines.__getitem__, reverse=True)
+            if closest := next((other for other in close if _may_be_one(telling.event, other.event)), None):
+                self._join(telling, closest, kind)
+
+    def _join(self, telling: "_Telling", other: "_Telling", kind: str) -> None:
+        """An event has one story in each language, so that a follow-up stays news."""
+        own, first = telling.event.story_id, self._first(other.event.story_id, kind)
+        told = [it for name, it in self._recent.items() if it.is_readable and self._first(name, kind) in (own, first)]
+        if first != own and len({it.language for it in told}) == len(told):
+            telling.links[kind] = first
+
+    def _first(self, story_id: str, kind: str) -> str:
+        """The story at the end of this one's links."""
+        passed = set()
+        while story_id not in passed and (telling := self._recent.get(story_id)):
             passed.add(story_id)
+            story_id = telling.links.get(kind, story_id)
         return story_id
 
 
@@ -80,25 +95,28 @@ class _Telling:
     def __init__(self, event: StoryEvent, before: "_Telling | None") -> None:
         self.event = event
         self.language = lane_language(event.lane)
-        self.same_as: str | None = event.same_as or (before.same_as if before else None)
+        self.links: dict[str, str] = (before.links if before else {}) | links_of(event)
         quoted = (event.headline, *event.alternatives, event.first_post, *(step.post for step in event.developments))
         self.texts = frozenset(post.text for post in quoted if post)
         self.is_readable = bool(self.texts) and self.language in SUPPORTED and not event.merged_into
 
     @cached_property
-    def vector(self) -> NDArray[np.float32]:
+    def vector(self) -> Vector:
         return meaning(sorted(self.texts), self.language)
 
 
-def _may_be_one(some: list[_Telling], others: list[_Telling]) -> bool:
-    if not {it.language for it in some}.isdisjoint(it.language for it in others):
-        return False
-    one, other = some[0].event, others[0].event
+def links_of(event: StoryEvent) -> dict[str, str]:
+    return {kind: story_id for kind in BARS if (story_id := getattr(event, kind))}
+
+
+def _may_be_one(one: StoryEvent, other: StoryEvent) -> bool:
     if max(one.first_seen, other.first_seen) - min(one.last_post_at or one.at, other.last_post_at or other.at) > APART:
         return False
-    is_local = one.category in LOCAL or other.category in LOCAL
-    return not (is_local and one.place and other.place and one.place.country != other.place.country)
+    is_local = one.category in LOCAL and other.category in LOCAL
+    return not (is_local and one.place and other.place and _are_apart(one.place, other.place))
 
 
-def _fit(some: list[_Telling], others: list[_Telling]) -> float:
-    return float(np.mean([one.vector @ other.vector for one in some for other in others]))
+def _are_apart(one: Place, other: Place) -> bool:
+    if one.kind == other.kind == "city":
+        return arc_km(dist(point(one.lat, one.lon), point(other.lat, other.lon))) > APART_KM
+    return one.country != other.country

@@ -54,13 +54,14 @@ def serving(
     token: str | None = None,
     status: Callable[[], object] | None = None,
     names: Names | None = None,
+    factchecks: str = "",
 ) -> Iterator[str]:
     """Gives the URL to open, which never holds the token. That is TIPWIRE_TOKEN unless given. Port 0 is any port."""
     token = _checked(token or os.environ.get("TIPWIRE_TOKEN") or None, host)
     with _listening(host, port) as listener:
         board = Board(store, names)
         hub = Hub(board)
-        server = _server(Guard(_app(board, hub, status or (lambda: None)), token))
+        server = _server(Guard(_app(board, hub, status or (lambda: None), factchecks), token))
         thread = Thread(target=asyncio.run, args=(_run(server, listener, hub),), name="desk", daemon=True)
         url = _url(listener, host)
         thread.start()
@@ -197,9 +198,9 @@ def _url(listener: socket.socket, host: str) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
-def _app(board: Board, hub: Hub, status: Callable[[], object]) -> FastAPI:
+def _app(board: Board, hub: Hub, status: Callable[[], object], factchecks: str) -> FastAPI:
     app = FastAPI(title="tipwire", version=version("tipwire"), docs_url=None, redoc_url=None, redirect_slashes=False)
-    app.include_router(api.router(board, hub, status))
+    app.include_router(api.router(board, hub, status, factchecks))
     app.include_router(pages.router(board, status), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_exception_handler(TipwireError, _explain)

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from tipwire.core.display import topic_of
 from tipwire.core.events import StoryEvent
+from tipwire.desk.linking import links_of
 
 
 class Topics:
@@ -18,8 +19,8 @@ class Topics:
         self._stories.put(event.story_id, topic_of(event))
         if before == event.story_id and before in self._linked:
             self._link(before, topic_of(event))
-        if event.same_as:
-            self._link(self._stories.root(event.story_id), event.same_as)
+        for other in links_of(event).values():
+            self._link(self._stories.root(event.story_id), other)
 
     def current(self, name: str) -> str:
         """The id that this topic, or this story's, now goes by."""

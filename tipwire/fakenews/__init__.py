@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from tipwire.core.events import FactCheck
+
 NOTE = "This judges how the text is worded, not whether it is true. It checks no facts."
 
 
@@ -26,3 +28,4 @@ class Check(Struct):
     reason: str | None = None  # why it is unknown
     evidence: list[Evidence] = []
     note: str = NOTE
+    factchecks: list[FactCheck] = []

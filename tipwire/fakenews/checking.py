@@ -7,10 +7,11 @@ from functools import lru_cache
 from itertools import islice
 from math import ceil
 from pathlib import Path
-from typing import overload
+from typing import TypedDict, Unpack, overload
 
 from tipwire import models
 from tipwire.core.errors import TipwireError
+from tipwire.factchecks import load_factchecks
 from tipwire.fakenews import Check, Evidence
 from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.parts import Explaining
@@ -32,30 +33,43 @@ SLIGHT = 0.01  # an effect on the log-odds
 LONGEST = 80  # characters of one piece of evidence
 
 
+class Options(TypedDict, total=False):
+    model: ModelLike | None
+    lang: str | None
+    factchecks: str | os.PathLike[str] | None
+
+
 @overload
-def check(texts: str, /, *, model: ModelLike | None = None, lang: str | None = None) -> Check: ...  # type: ignore[overload-overlap]
+def check(texts: str, /, **options: Unpack[Options]) -> Check: ...  # type: ignore[overload-overlap]
 @overload
-def check(texts: Iterable[str], /, *, model: ModelLike | None = None, lang: str | None = None) -> list[Check]: ...
-def check(
-    texts: str | Iterable[str], /, *, model: ModelLike | None = None, lang: str | None = None
-) -> Check | list[Check]:
+def check(texts: Iterable[str], /, **options: Unpack[Options]) -> list[Check]: ...
+def check(texts: str | Iterable[str], /, **options: Unpack[Options]) -> Check | list[Check]:
     """Judge the wording of one text, or of many, with `model` or else the shipped one for each text's language."""
     if isinstance(texts, str):
-        return next(checks([texts], model=model, lang=lang))
-    return list(checks(texts, model=model, lang=lang))
+        return next(checks([texts], **options))
+    return list(checks(texts, **options))
 
 
 def checks(
-    texts: Iterable[str], *, model: ModelLike | None = None, lang: str | None = None, explain: bool = True
+    texts: Iterable[str],
+    *,
+    model: ModelLike | None = None,
+    lang: str | None = None,
+    factchecks: str | os.PathLike[str] | None = None,
+    explain: bool = True,
 ) -> Iterator[Check]:
     chosen = None if model is None else load_model(model)
+    checked = load_factchecks(factchecks) if factchecks else None
     remaining = iter(texts)
     lang = language_code(lang) if lang else None
-    if lang and not chosen and lang not in LANGUAGES:
+    if lang and not (chosen or checked) and lang not in LANGUAGES:
         raise TipwireError(f"no model is shipped for {lang!r}, only for {', '.join(LANGUAGES)}: train one, and name it")
     while batch := list(map(_valid, islice(remaining, BATCH))):
         readings = [read(text, lang) for text in batch]
-        yield from _judged(chosen, batch, readings, explain) if chosen else _by_language(batch, readings, explain)
+        answers = _judged(chosen, batch, readings, explain) if chosen else _by_language(batch, readings, explain)
+        for text, answer in zip(batch, answers, strict=True):
+            answer.factchecks = checked.matches(text) if checked else []
+            yield answer
 
 
 def load_model(model: ModelLike) -> Classifier:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt, tanh
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -63,7 +63,7 @@ class Weights:
     def _weight(self) -> Callable[[int], float]:
         return self.tokens.data.__getitem__  # gives plain floats, far faster than indexing the array
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path | IO[bytes]) -> None:
         known = np.flatnonzero(self.tokens).astype(np.int32)
         arrays: dict[str, Any] = {"tokens": known, "values": self.tokens[known], "constant": self.constant}
         if self.pairs is not None:
@@ -135,6 +135,8 @@ class Classes:
                 raise TipwireError(f"{path} is not a model of {', '.join(names)}")
             tokens = saved["tokens"]
             weights = saved["weights"].reshape(len(tokens), len(names))
-            model = Classes(names, tokens, weights, saved["constants"].reshape(len(names)), bool(saved["format"] == SUBWORD_FORMAT))
+            model = Classes(
+                names, tokens, weights, saved["constants"].reshape(len(names)), bool(saved["format"] == SUBWORD_FORMAT)
+            )
             model.scores(tokens, np.ones(len(tokens)))  # a damaged file fails here, and not in mid-stream
             return model

@@ -37,7 +37,9 @@ class SubwordVectors:
 
     def save(self, path: Path) -> None:
         languages, usual = list(self.usual), list(self.usual.values())
-        np.savez_compressed(path, format=FORMAT, levels=self.levels, scales=self.scales, languages=languages, usual=usual)
+        np.savez_compressed(
+            path, format=FORMAT, levels=self.levels, scales=self.scales, languages=languages, usual=usual
+        )
 
     @staticmethod
     def load(path: Path) -> "SubwordVectors":

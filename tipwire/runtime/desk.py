@@ -13,14 +13,18 @@ from tipwire.core.events import StoryEvent
 from tipwire.desk import HOST, PORT, Names
 from tipwire.desk.store import Store
 from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.factchecks import load_factchecks
 from tipwire.language.tokens import is_web_address
 
 
 class Desk:
     """Use it in a `with` block. With no store, its stories live in memory."""
 
-    def __init__(self, store: Store | None = None, source: Callable[[], object] = dict) -> None:
+    def __init__(self, store: Store | None = None, source: Callable[[], object] = dict, factchecks: str = "") -> None:
         """`source` tells how the stories' source is doing, for the page and /api/status."""
+        self._factchecks = factchecks or os.environ.get("TIPWIRE_FACTCHECKS", "")
+        if self._factchecks:
+            load_factchecks(self._factchecks)  # a bad file is refused now
         self._public_url = _public_url()
         self._running = ExitStack()
         self._store = store or SqliteStore(None)
@@ -47,7 +51,9 @@ class Desk:
         from tipwire.desk.server import serving
 
         names = handles or _own_names(by_feed=True)
-        server = serving(self._store, host=host, port=port, status=self._status, names=names)
+        server = serving(
+            self._store, host=host, port=port, status=self._status, names=names, factchecks=self._factchecks
+        )
         self.url = self._running.enter_context(server)
         return self.url
 

@@ -70,7 +70,7 @@ class Watch:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             store = SqliteStore(self._db)
-            self.desk = stack.enter_context(Desk(store, self.live.status))
+            self.desk = stack.enter_context(Desk(store, self.live.status, self.settings.factchecks))
             stack.enter_context(_sole_watcher(self._db, self.live.name))
             if self._port is not None:
                 self.desk.serve(self._host, self._port, self.live.handles)

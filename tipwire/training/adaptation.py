@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 from tipwire import models
 from tipwire.core.errors import TipwireError
-from tipwire.core.files import replacement
+from tipwire.core.files import replacement, writing
 from tipwire.core.settings import Settings
 from tipwire.fakenews.labelled import Labelled, distinct
 from tipwire.ingest import Paths, listed
@@ -147,9 +147,7 @@ def _language(texts: Iterable[str], given: str | None, warn: Callable[[str], Non
 
 
 def _save(model: Weights, path: Path) -> None:
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacement(path) as partial, partial.open("wb") as file:
             model.save(file)
-    except OSError as error:
-        raise TipwireError(f"cannot write {path}: {error.strerror}") from None

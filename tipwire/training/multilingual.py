@@ -9,23 +9,22 @@ import csv
 import gzip
 import re
 from collections.abc import Iterator
-from functools import cache
 from importlib.resources import files
 from itertools import groupby, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, hstack
-from scipy.special import expit, logit
+from scipy.sparse import csr_array
+from scipy.special import logit
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
 from tipwire import models
-from tipwire.core.messages import TOKENS
+from tipwire.core.messages import TERMS, TOKENS
 from tipwire.core.posts import Post
 from tipwire.fakenews.parts import needing
 from tipwire.ingest import read_posts
@@ -37,7 +36,7 @@ from tipwire.models.vectors import SubwordVectors
 from tipwire.summarize.category import BEATS, beat_of_texts
 from tipwire.summarize.sentiment import MOODS, vote
 from tipwire.training import category, genres, news
-from tipwire.training.corpora import Corpora
+from tipwire.training.corpora import Corpora, token_matrix
 from tipwire.training.encoder import Encoder, Vectors
 from tipwire.training.news import Floats
 from tipwire.training.sentiment import EMOJI
@@ -50,6 +49,9 @@ BAYES_SHARE = 0.3  # of a subword's first weight; the rest is from its vector
 TEACHER_INVERSE_PENALTY, VECTOR_PENALTY, SUBWORD_PENALTY = 0.003, 3.0, 2.0
 LEAST_USES = 2
 LEAST_NEWS_POSTS = 5  # in a language, for it to be scored alone
+
+IDF_POSTS = 50_000  # the corpus counts as so many, against those of a stream
+FEW_POSTS = 1000  # shares among fewer are discounted
 
 WIDTH = 160  # of the shipped vectors
 WHITENING = 0.25
@@ -89,6 +91,7 @@ def train(corpora: Corpora, folder: Path) -> None:
 
     reports = [lesson for lesson, chance in zip(lessons, is_report, strict=True) if chance > 0.5]
     _shipped_vectors(vectors, reports).save(folder / models.VECTORS)
+    _idf(corpora, lessons).save(folder / models.FILES["idf"])
     (folder / models.SUBWORDS).write_bytes(gzip.compress(_sentencepiece_model(), mtime=0))
 
 
@@ -141,7 +144,7 @@ class Student:
 def _taught(embedded: Vectors, labels: list[int | None], says: Floats) -> Floats:
     """Each post's probability of each class, by the teacher and by its own label if it has one."""
     rows = [row for row, label in enumerate(labels) if label is not None]
-    known = [labels[row] for row in rows]
+    known = np.array([labels[row] for row in rows])
     teacher = LogisticRegression(C=TEACHER_INVERSE_PENALTY, max_iter=1000)
     teacher.fit(embedded[rows], known, np.maximum(says[rows], 1))
     probabilities: Floats = teacher.predict_proba(embedded)
@@ -180,11 +183,24 @@ def _shipped_vectors(vectors: Vectors, reports: list[Lesson]) -> SubwordVectors:
     rarity = np.clip(COMMONEST - np.array(vocabulary().get_score(list(range(len(vectors))))), 0, COMMONEST - RAREST)
     reduction = PCA(WIDTH, svd_solver="covariance_eigh").fit(vectors)
     reduced = rarity[:, None] * reduction.transform(vectors) / reduction.explained_variance_**WHITENING
-    usual = {
-        lang: sum(reduced[subwords(report.text)].sum(axis=0) for report in reports if report.lang == lang)
-        for lang in SUPPORTED
-    }
+    usual = {lang: np.zeros(WIDTH) for lang in SUPPORTED}
+    for report in reports:
+        usual[report.lang] += reduced[subwords(report.text)].sum(axis=0)
     return SubwordVectors.of(reduced, usual)
+
+
+def _idf(corpora: Corpora, lessons: list[Lesson]) -> Weights:
+    """One table for all the languages: each term is as common as it is in the language that uses it most."""
+    texts = {(lesson.lang, lesson.text) for lesson in lessons}
+    texts.update((row["lang"], row["text"]) for row in corpora.rows("languages/headlines"))
+    texts.update((row["lang"], row["text"]) for row in _mood_rows(corpora, "train") if row["lang"] != "hi")  # romanised
+    shares = np.zeros(TOKENS, np.float32)
+    for code in SUPPORTED[1:]:
+        posts = [language(code).tokenise(text) for lang, text in texts if lang == code]
+        uses = token_matrix(posts).sum(axis=0)
+        uses[TERMS:] = uses[uses < LEAST_USES] = 0
+        shares = np.maximum(shares, uses / max(len(posts), FEW_POSTS))
+    return Weights(IDF_POSTS * shares, IDF_POSTS)
 
 
 def _sentencepiece_model() -> bytes:
@@ -241,8 +257,12 @@ def _mood_scores(corpora: Corpora) -> dict[str, float]:
     """Mean recall, of which chance has a third."""
     model = Classes.load(models.MULTILINGUAL / models.FILES["sentiment"], MOODS)
     scores = {}
-    for lang, rows in groupby(sorted(_mood_rows(corpora, "test"), key=lambda row: row["lang"]), lambda row: row["lang"]):
-        truth, votes = zip(*((MOODS.index(row["sentiment"]) - 1, vote(model, row["text"])) for row in rows), strict=True)
+    for lang, rows in groupby(
+        sorted(_mood_rows(corpora, "test"), key=lambda row: row["lang"]), lambda row: row["lang"]
+    ):
+        truth, votes = zip(
+            *((MOODS.index(row["sentiment"]) - 1, vote(model, row["text"])) for row in rows), strict=True
+        )
         if lang != "en":
             scores[f"mood_recall_{lang}"] = recall_score(truth, votes, average="macro")
     return scores
@@ -252,9 +272,11 @@ def _category_scores(corpora: Corpora) -> dict[str, float]:
     """How often an NTREX article gets the category of its English original, and how many of its sentences are kept."""
     model = Classes.load(models.MULTILINGUAL / models.FILES["category"], BEATS)
     news_model = Weights.load(models.MULTILINGUAL / models.FILES["filter"])
-    articles = [list(islice(rows, 6)) for _, rows in groupby(corpora.rows("languages/ntrex"), lambda row: row["document"])]
+    articles = [
+        list(islice(rows, 6)) for _, rows in groupby(corpora.rows("languages/ntrex"), lambda row: row["document"])
+    ]
     originals = [category.english_beat([row["en"] for row in rows]) for rows in articles]
-    scores = {}
+    scores: dict[str, Any] = {}
     for lang in SUPPORTED[1:]:
         found = [beat_of_texts(model, [row[lang] for row in rows]) for rows in articles]
         scores[f"category_agrees_{lang}"] = np.mean([a == b for a, b in zip(originals, found, strict=True) if a])

@@ -132,21 +132,23 @@ def read_rows(paths: Iterable[File], columns: Mapping[str, str], warn: Warn, on_
 
 def labelled(parts: Sequence[list[Row]], fake: Labels, real: Labels, warn: Warn) -> list[Labelled]:
     """Labels mean the same in every part. Rows whose label means neither fake nor real are left out."""
-    counts = Counter(_plain(row.label) for rows in parts for row in rows)
+    counts = Counter(plain_label(row.label) for rows in parts for row in rows)
     fakes, reals = _meanings(counts, _named(fake, counts, "--fake"), _named(real, counts, "--real"))
     others = Counter({label: count for label, count in counts.items() if label not in fakes | reals})
     if others:
-        warn(f"left out the texts labelled {_listed(others)}: add a label to --fake or --real to use them")
-    kept = ([row for row in rows if _plain(row.label) not in others] for rows in parts)
+        warn(f"left out the texts labelled {label_list(others)}: add a label to --fake or --real to use them")
+    kept = ([row for row in rows if plain_label(row.label) not in others] for rows in parts)
     return [
-        Labelled.of((r.text for r in rows), (_plain(r.label) in fakes for r in rows), (r.group or None for r in rows))
+        Labelled.of(
+            (r.text for r in rows), (plain_label(r.label) in fakes for r in rows), (r.group or None for r in rows)
+        )
         for rows in kept
     ]
 
 
 def _usable(path: File, columns: Mapping[str, str], warn: Warn, on_columns: OnColumns) -> list[Row]:
     """A file without labels may be named for the one that all its texts have, as Fake.csv and True.csv are."""
-    name = _plain(Path(path).name.partition(".")[0])
+    name = plain_label(Path(path).name.partition(".")[0])
     is_label = name in {*_FAKE, *_REAL, "true"}
     with opened(path) as stream:
         rows = list(records.rows(stream, columns, ("text",) if is_label else ("text", "label"), on_columns))
@@ -178,28 +180,28 @@ def _meanings(counts: Counter[str], fakes: set[str], reals: set[str]) -> tuple[s
         rest = counts.keys() - reals
         fakes = rest if reals and len(rest) == 1 else rest & _FAKE
         if rest - fakes - _REAL - ({"true"} if fakes else set()) and not (reals and fakes):
-            raise TipwireError(f"say which label means fake, with --fake LABEL: the labels are {_listed(counts)}")
+            raise TipwireError(f"say which label means fake, with --fake LABEL: the labels are {label_list(counts)}")
     rest = counts.keys() - fakes
     reals = reals or (rest if len(rest) <= 1 else rest & {*_REAL, "true"})
     if rest and not reals:
-        raise TipwireError(f"say which labels mean real, with --real LABEL: the labels are {_listed(counts)}")
+        raise TipwireError(f"say which labels mean real, with --real LABEL: the labels are {label_list(counts)}")
     return fakes, reals
 
 
 def _named(given: Labels, counts: Counter[str], option: str) -> set[str]:
-    listed = [_plain(str(label)) for label in ([given] if isinstance(given, str | int) else given)]
-    named = {_plain(part) for label in listed for part in ([label] if label in counts else label.split(","))}
+    listed = [plain_label(str(label)) for label in ([given] if isinstance(given, str | int) else given)]
+    named = {plain_label(part) for label in listed for part in ([label] if label in counts else label.split(","))}
     if absent := named - counts.keys():
-        raise TipwireError(f"{option}: no text has the label {shown(min(absent))}; the labels are {_listed(counts)}")
+        raise TipwireError(f"{option}: no text has the label {shown(min(absent))}; the labels are {label_list(counts)}")
     return named
 
 
-def _plain(label: str) -> str:
+def plain_label(label: str) -> str:
     label = normalize("NFKC", label).strip().removesuffix(".").casefold()
     return whole[1] if (whole := _WHOLE.fullmatch(label)) else label
 
 
-def _listed(counts: Counter[str]) -> str:
+def label_list(counts: Counter[str]) -> str:
     listed = ", ".join(f"{shown(label)} ({count:,})" for label, count in counts.most_common(LISTED))
     return listed + (f" and {len(counts) - LISTED:,} more" if len(counts) > LISTED else "")
 

@@ -3,15 +3,28 @@
 
 const RULINGS = { fake: ["Reads like a false report", "bad"], real: ["Reads like ordinary news", "reported"], unknown: ["Cannot tell", "unknown"] };
 
-function finding({ label, fake_probability: chance, reason, evidence, note }) {
+function finding({ label, fake_probability: chance, reason, evidence, note, factchecks }) {
   const [ruling, tone] = RULINGS[label];
   const summary = [chance === null ? "" : `Chance that it is false: ${(100 * chance).toFixed(1)}%.`, reason ?? ""];
   return [
     element("p", { className: `ruling ${tone}` }, ruling),
     ...summary.filter(Boolean).map((line) => element("p", {}, line)),
+    ...factchecks.map(lead),
     element("ul", { className: "lines reasons" }, ...evidence.map(clue)),
     element("p", { className: "caveat note" }, note),
   ];
+}
+
+function lead({ id, claim, verdict, publisher, url }) {
+  const ruling = verdict ? element("b", {}, element("bdi", {}, publisher ?? "Its publisher"), " says: ", element("bdi", {}, verdict)) : "";
+  const source = url ? element("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, "Read the fact-check") : element("bdi", {}, id);
+  return element(
+    "div",
+    { className: "lead-check" },
+    element("h3", {}, "May have been checked before"),
+    element("p", { dir: "auto" }, `“${claim}”`),
+    element("p", { className: "attribution row" }, ruling, source),
+  );
 }
 
 function clue({ text, effect }) {

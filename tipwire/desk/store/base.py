@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from tipwire.core.events import Count, Credibility, Development, Excerpt, StoryEvent, Toll
 from tipwire.core.messages import lane_feed
 from tipwire.core.posts import Deletion, Purge, account
-from tipwire.desk.linking import MOST_REMEMBERED, Linker
+from tipwire.desk.linking import MOST_REMEMBERED, Linker, links_of
 from tipwire.desk.store import Store, StoreError, Story, changed_after, changed_last
 
 GROWTH_POINTS = 48
@@ -148,8 +148,8 @@ def decoded(body: bytes) -> Story:
 
 def _advanced(story: Story | None, event: StoryEvent) -> Story:
     """The story after a newer event of its own. The store gives it its change number."""
-    if story and not event.same_as:
-        event = replace(event, same_as=story.event.same_as)
+    if story and (links := links_of(story.event)):
+        event = replace(event, **links | links_of(event))
     growth = story.growth if story else [(min(event.first_seen, event.at), 1)]
     if event.type == "merged":
         event = _without_text(event)
