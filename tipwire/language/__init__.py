@@ -1,6 +1,6 @@
 """A language: its tokens, its rules and its models. What it lacks is never borrowed from another.
 
-To add one, put its models in `models/CODE/`, and its rules in a package like `english`, listed in `RULES`.
+To add one, put its models in `models/CODE/`, and the words for its rules in `vocabulary/words/CODE.toml`.
 """
 
 import re
@@ -14,10 +14,10 @@ from tipwire.core.events import Turn
 from tipwire.core.settings import Settings
 from tipwire.language import english
 from tipwire.language.claims import NO_CLAIMS, Claims, Rules
+from tipwire.language.vocabulary.rules import rules_of
 from tipwire.language.tokens import Tokeniser, stemmer, stop_words
 from tipwire.models.linear import Weights
 
-RULES: dict[str, Rules] = {"en": english.RULES}
 
 
 class Language:
@@ -25,12 +25,24 @@ class Language:
 
     def __init__(self, code: str, model_folder: str = "") -> None:
         self.code = code
-        self.rules = RULES.get(code)
-        self.claims: Callable[[str], Claims] = self.rules.claims if self.rules else lambda _: NO_CLAIMS
-        self.turn: Callable[[str], Turn | None] = self.rules.turn if self.rules else lambda _: None
-        self.remark: Callable[[str], bool] = self.rules.remark if self.rules else lambda _: False
         self._model_folder = model_folder
         self._weights: dict[str, Weights | None] = {}
+
+    @cached_property
+    def rules(self) -> Rules | None:
+        return english.RULES if self.code == "en" else rules_of(self.code)
+
+    @cached_property
+    def claims(self) -> Callable[[str], Claims]:
+        return self.rules.claims if self.rules else lambda _: NO_CLAIMS
+
+    @cached_property
+    def turn(self) -> Callable[[str], Turn | None]:
+        return self.rules.turn if self.rules else lambda _: None
+
+    @cached_property
+    def remark(self) -> Callable[[str], bool]:
+        return self.rules.remark if self.rules else lambda _: False
 
     @cached_property
     def stop_words(self) -> frozenset[str]:

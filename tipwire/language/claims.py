@@ -1,6 +1,6 @@
 """What one post says: its casualty figures, hazards and denial, and what kind of post it is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from re import Match
@@ -9,8 +9,8 @@ from typing import Literal
 from msgspec import Struct
 
 from tipwire.core.events import Turn
-from tipwire.language.figures import Figure, FigureRules
-from tipwire.language.patterns import CACHED, READ, Rule, around, cue_words, tidy
+from tipwire.language.figures import Figure, FigureReader
+from tipwire.language.patterns import CACHED, READ, Rule, around, cue_words, tidy, word_count
 from tipwire.language.voices import VoiceRules
 
 HazardKind = Literal["tsunami", "warning", "emergency", "evacuation", "destruction", "magnitude"]
@@ -46,7 +46,9 @@ NO_CLAIMS = Claims()
 class Rules:
     """One language's patterns."""
 
-    figures: FigureRules
+    cues: Callable[[str], Collection[bytes]] = cue_words  # of a post, which say what patterns are worth trying
+    length: Callable[[str], int] = word_count  # of a sentence
+    figures: FigureReader
     hazards: tuple[tuple[HazardKind, Rule], ...]  # a group that matches is its size
     size: Callable[[str], float]  # of such a group
     not_in_force: Rule  # around a hazard: it is lifted, negated, past, only possible, or a drill
@@ -68,13 +70,13 @@ class Rules:
 
     @lru_cache(CACHED)  # noqa: B019 (rules live for ever)
     def claims(self, text: str) -> Claims:
-        words = cue_words(text)
+        words = self.cues(text)
         if self._cues.isdisjoint(words):
             return NO_CLAIMS
         cues = frozenset(words)
         shown = tidy(text)
         lower = shown.lower()
-        figures = () if self._figure_cues.isdisjoint(cues) else self.figures.read(shown, lower, cues)
+        figures = () if self.figures.cues.isdisjoint(cues) else self.figures.read(shown, lower, cues)
         hazards = () if self._hazard_cues.isdisjoint(cues) else self._hazards(lower, cues)
         all_found = self.all_found.is_cued(cues) and self._asserted(self.all_found, lower) is not None
         if self._denial_cues.isdisjoint(cues):
@@ -89,7 +91,7 @@ class Rules:
         said = self.claims(text)
         if said.denied or any(figure.corrects for figure in said.figures):
             return "correction"
-        cues = frozenset(cue_words(text))
+        cues = frozenset(self.cues(text))
         lower = tidy(text).lower()
         for turn, rule in self.turns:
             if rule.is_cued(cues) and any(self._standing(rule, self.no_turn, lower)):
@@ -101,7 +103,7 @@ class Rules:
         """Whether the post is mainly a wish, question, plea, reaction or fragment, and so is no report."""
         reported = remarked = 0
         for sentence in self.sentence_break.pattern.split(tidy(text).lower()):
-            length = len(self.aside.pattern.sub(" ", sentence).split())
+            length = self.length(self.aside.pattern.sub(" ", sentence))
             if length and self.remarks.search(sentence.strip()):
                 remarked += length
             else:
@@ -116,7 +118,7 @@ class Rules:
     def asks_for_help(self, text: str) -> bool:
         """Whether someone needs rescue or aid. A plea for donations is no such call."""
         rule = self.calls_for_help
-        return rule.is_cued(frozenset(cue_words(text))) and bool(rule.search(tidy(text).lower()))
+        return rule.is_cued(frozenset(self.cues(text))) and bool(rule.search(tidy(text).lower()))
 
     @lru_cache(CACHED)  # noqa: B019
     def sells(self, text: str) -> bool:
@@ -166,10 +168,6 @@ class Rules:
         return (match for match in rule.pattern.finditer(text) if not undone.search(around(match, 0, len(text))))
 
     @cached_property
-    def _figure_cues(self) -> frozenset[bytes]:
-        return _first_cues([rule for _, rule in self.figures.readings])
-
-    @cached_property
     def _hazard_cues(self) -> frozenset[bytes]:
         return _first_cues([rule for _, rule in self.hazards])
 
@@ -179,7 +177,7 @@ class Rules:
 
     @cached_property
     def _cues(self) -> frozenset[bytes]:
-        return self._figure_cues | self._hazard_cues | self._denial_cues | self.all_found.cues[0]
+        return self.figures.cues | self._hazard_cues | self._denial_cues | self.all_found.cues[0]
 
 
 def _first_cues(rules: list[Rule]) -> frozenset[bytes]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from re import Match
-from typing import Literal
+from typing import Literal, Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -38,9 +39,45 @@ class Amount(Struct, frozen=True, gc=False):
     vague: str | None = None
 
 
+class FigureReader(Protocol):
+    @property
+    def cues(self) -> frozenset[bytes]:
+        """A post with none of them has no figure."""
+
+    def read(self, shown: str, text: str, words: frozenset[bytes]) -> tuple[Figure, ...]:
+        """`shown` is the text with its capitals, and `words` are its cues."""
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class FigureRules:
-    """How a language counts casualties. From `readings` on, the patterns see a clause with HERE for the number."""
+class Qualifiers:
+    """What the words around a number say of it. The patterns see its clause, with HERE for the number."""
+
+    not_current: Rule  # history, a forecast, a statistic, a figure of speech, or the figure that is corrected
+    estimated: Rule
+    confirmed: Rule
+    corrects: Rule
+    partial: Rule
+
+    def figure(self, kind: Kind, amount: Amount, context: str, post: str) -> Figure:
+        certainty: Certainty = "stated"
+        if amount.upper or self.estimated.search(context):
+            certainty = "estimated"
+        elif self.confirmed.search(context):
+            certainty = "confirmed"
+        return Figure(
+            kind,
+            amount.count,
+            amount.upper,
+            amount.vague,
+            certainty=certainty,
+            corrects=bool(self.corrects.search(post) or self.corrects.search(context)),
+            partial=bool(self.partial.search(context)),
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FigureRules(Qualifiers):
+    """A reader that is made of patterns. From `readings` on, they see a clause with HERE for the number."""
 
     number: Rule  # has the group "implied" for a noun that means one person
     amount: Callable[[Match[str]], Amount]  # of a match of `number`
@@ -50,15 +87,13 @@ class FigureRules:
     readings: tuple[tuple[Kind, Rule], ...]  # the first that matches gives the kind
     continues: Rule  # it is of the kind of the figure before it
     last_item: Rule  # it ends a list, with no verb of its own
-    not_current: Rule  # history, a forecast, a statistic, a figure of speech, or the figure that is corrected
-    estimated: Rule
-    confirmed: Rule
-    corrects: Rule
-    partial: Rule
     who: Rule  # its group is the noun
 
+    @cached_property
+    def cues(self) -> frozenset[bytes]:
+        return frozenset(word for _, rule in self.readings for word in rule.cues[0])
+
     def read(self, shown: str, text: str, words: frozenset[bytes]) -> tuple[Figure, ...]:
-        """`shown` is the text with its capitals."""
         readings = [(kind, rule) for kind, rule in self.readings if rule.is_cued(words)]
         numbers = list(islice(self.number.pattern.finditer(text), NUMBERS)) if readings else []
         if not numbers:
@@ -87,25 +122,9 @@ class FigureRules:
         return tuple(dict.fromkeys(figures))
 
     def _figure(self, kind: Kind, number: Match[str], context: str, clause: str) -> Figure:
-        amount = self.amount(number)
-        certainty: Certainty = "stated"
-        if amount.upper or self.estimated.search(context):
-            certainty = "estimated"
-        elif self.confirmed.search(context):
-            certainty = "confirmed"
+        figure = self.figure(kind, self.amount(number), context, number.string)
         who = self.who.search(context)
-        return Figure(
-            kind,
-            amount.count,
-            amount.upper,
-            amount.vague,
-            certainty=certainty,
-            corrects=bool(self.corrects.search(number.string) or self.corrects.search(context)),
-            partial=bool(self.partial.search(context)),
-            clause=clause,
-            who=who[1] if who else None,
-            implied=bool(number["implied"]),
-        )
+        return replace(figure, clause=clause, who=who[1] if who else None, implied=bool(number["implied"]))
 
     def _summed(
         self, figure: Figure, number: Match[str], before: list[Match[str]], after: list[Match[str]], used: int

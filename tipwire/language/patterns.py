@@ -1,6 +1,7 @@
 """What the languages' rules are made of: patterns that read `tidy` text in lower case, and their cue words."""
 
 import re
+import unicodedata
 from functools import cached_property
 from re import Match, Pattern
 
@@ -13,12 +14,17 @@ NEAR = 140  # the characters on each side of it that they see
 
 _BREAK = re.compile(rf"{URL}|\n")
 _CREDIT = re.compile(r"\b[RM]T @\w+:?")
-_PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": " - ", "…": "...", "İ": "I", HERE: " "}
+_PLAIN = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": " - ", "İ": "I", HERE: " "}
+_PLAIN |= {"。": ". ", "।": ". ", "、": ",", "،": ",", "٬": ",", "٫": ".", "؛": ";", "؟": "?", "\u200c": " "}
+_PLAIN |= dict.fromkeys("«»„「」『』", '"')
+_PLAIN |= dict.fromkeys("\u0640\u064b\u064c\u064d\u064e\u064f\u0650\u0651\u0652", "")  # Arabic's optional marks
+_PLAIN |= dict.fromkeys("\u200b\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2069", "")  # invisible
+_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 _SPACE_OUT = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256))
 
 
 class Rule:
-    """A pattern that is tried only on a text with a word from each list of cues. It is compiled when first tried."""
+    """A pattern that is tried only on a text with a cue from each list. It is compiled when first tried."""
 
     def __init__(self, pattern: str, *cues: str) -> None:
         self._source = pattern
@@ -40,14 +46,17 @@ def cue_words(text: str) -> list[bytes]:
     return text[:READ].encode(errors="replace").lower().translate(_SPACE_OUT).split()
 
 
+def word_count(text: str) -> int:
+    return len(text.split())
+
+
 def tidy(text: str) -> str:
     """The start of a text with plain punctuation and spaces, without repost marks, and with "|" for links and lines."""
     text = _BREAK.sub(" | ", text[:READ])
     if "T @" in text:
         text = _CREDIT.sub(" | ", text)
     if not text.isascii():
-        for mark, plain in _PLAIN.items():
-            text = text.replace(mark, plain)
+        text = _NOT_PLAIN.sub(lambda mark: _PLAIN[mark[0]], unicodedata.normalize("NFKC", text))[:READ]
     return " ".join(text.split()).strip("| ")
 
 

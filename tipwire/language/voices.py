@@ -29,9 +29,9 @@ class VoiceRules:
         return next((basis for basis, rule in self.bases if rule.search(lower)), None)
 
     def negated(self, text: str) -> list[str]:
-        return (
-            self.negates.pattern.findall(tidy(text).lower()) if self.negates.is_cued(frozenset(cue_words(text))) else []
-        )
+        if not self.negates.is_cued(frozenset(cue_words(text))):
+            return []
+        return [match[match.lastindex or 0] for match in self.negates.pattern.finditer(tidy(text).lower())]
 
     def own_words(self, reply: str) -> str:
         return tidy(self.quoted.pattern.sub(" ", reply[: 4 * REPLY_READ]))[:REPLY_READ]

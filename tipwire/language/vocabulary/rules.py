@@ -1,0 +1,136 @@
+"""Makes a language's rules from its vocabulary."""
+
+from collections.abc import Callable
+from functools import cache
+
+from tipwire.language.claims import HazardKind, Rules
+from tipwire.language.patterns import HERE, Rule, tidy, word_count
+from tipwire.language.vocabulary import Vocabulary, codes, load
+from tipwire.language.vocabulary.gloss import DIGITS, number
+from tipwire.language.vocabulary.phrases import NEVER, Patterns, forms
+from tipwire.language.vocabulary.tolls import TollReader
+from tipwire.language.voices import VoiceRules
+
+_SENTENCE = "[^.!?|;]"
+_STRETCH = r"((?:[^.!?|;]|\.(?! |$)){2,140})"  # of a denial, to the end of its sentence
+_LEAD = r"(?:^|(?<=[.!?|;:,】]))(?: ?@\w+)* ?([^.!?|;:,】]{2,100}?)"  # the same, where the denial follows it
+_NO_QUESTION = r"(?![^.!|]{0,60}\?)"
+_MAGNITUDE = r"(?<![\d.,])(\d(?:[.,]\d)?)(?![\d%]|[.,]\d| ?km)"
+_ASIDE = r"\bv[ií]a @\w+|@\w+|(?:#\w+\W*){2,}$|#\w+$|(?<!\S)\W+(?!\S)"
+_REACTION = r"\?\W*$|[\U0001F600-\U0001F64F💔❤]|:'?-?\("
+
+
+@cache
+def rules_of(code: str) -> Rules | None:
+    """None if the language has no vocabulary."""
+    return _Builder(load(code)).rules() if code in codes() else None
+
+
+class _Builder:
+    """A post's cues are "harm", "hazard" and "denial", by the kinds of phrase that it has."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._words = vocabulary
+        self._patterns = Patterns(vocabulary.script)
+        self._any_of, self._gap = self._patterns.any_of, self._patterns.gap
+        voices = vocabulary.voices
+        authority, says = self._any_of(voices.authorities), self._any_of(voices.says, voices.confirms)
+        self._official = f"{authority}(?: ?:|{self._gap}{says})|{says}{self._gap}{authority}"
+        self._harms = [listed for it in vocabulary.harm.values() for listed in (it.nouns, it.verbs, it.causes)]
+
+    def rules(self) -> Rules:
+        words, any_of = self._words, self._any_of
+        context, truth, voices = words.context, words.truth, words.voices
+        figures = self._figures()
+        about_truth = Rule(self._patterns.anchors(truth.denies, truth.refutes))
+        hazard = Rule(self._patterns.anchors(*(words.hazards | {"magnitude": context.quakes}).values()))
+        undone = f"{any_of(truth.negations)}{self._gap}{HERE}|{any_of(context.past)}"
+        turns = {"correction": context.corrects} | words.turns
+        return Rules(
+            cues=_cues({b"harm": figures.harm, b"hazard": hazard, b"denial": about_truth}),
+            length=self._length(),
+            figures=figures,
+            hazards=tuple((kind, self._hazard(kind)) for kind in words.hazards),
+            size=lambda size: number(size) if size[-1].isdigit() else figures.size(size),
+            not_in_force=Rule(rf"{undone}|{self._beside(context.lifted)}|(?<!\d)(?:19|20[0-2])\d\d?(?<=\d{{4}})\b"),
+            denials=self._denials(),
+            refutes=Rule(any_of(truth.refutes) + _NO_QUESTION, "denial"),
+            wishes=Rule(f"{any_of(truth.wishes)}{_SENTENCE}{{0,30}}$"),
+            about_truth=about_truth,
+            affirms=Rule(any_of(truth.affirms)),
+            voices=self._voices(),
+            turns=(*((turn, Rule(any_of(it))) for turn, it in turns.items()), ("statement", Rule(self._official))),
+            no_turn=Rule(rf"{undone}|{any_of(truth.wishes)}{self._gap}{HERE}|{HERE}[^.!|]{{0,40}}\?"),
+            remarks=Rule(f"{_REACTION}|{any_of(voices.remarks)}"),
+            aside=Rule(_ASIDE),
+            sentence_break=Rule(r"(?<=[.!?])(?<!\b\w\.) |(?<=[!?])(?=\w)|\|| - "),
+            calls_for_help=Rule(any_of(voices.help)),
+            all_found=Rule(any_of(context.all_found), "harm"),
+            compares=Rule(any_of(context.compares)),
+            offers=Rule(any_of(voices.offers)),
+        )
+
+    def _figures(self) -> TollReader:
+        words, any_of = self._words, self._any_of
+        context, truth = words.context, words.truth
+        denied = self._patterns.anchors(truth.denies, truth.refutes)
+        supposed = f"{any_of(truth.wishes)}{self._gap}{HERE}"
+        return TollReader(
+            vocabulary=words,
+            cues=frozenset([b"harm"]),
+            harm=Rule(self._patterns.anchors(*self._harms, words.grammar.victims, context.all_found)),
+            clause_break=Rule(rf"[.!?]+(?= |$)|\.\.\.|[;|!?]| - |{any_of(context.breaks)}"),
+            past=Rule(any_of(context.past)),
+            illness=Rule(any_of(context.illness)),
+            not_current=Rule(f"{any_of(context.not_current)}|{denied}|{supposed}"),
+            estimated=Rule(any_of(context.estimated, words.voices.hearsay)),
+            confirmed=Rule(f"{self._official}|{any_of(words.voices.confirms)}"),
+            corrects=Rule(any_of(context.corrects)),
+            partial=Rule(f"{any_of(context.partial)}|{any_of(words.grammar.including)}{_SENTENCE}{{0,12}}{HERE}"),
+        )
+
+    def _hazard(self, kind: HazardKind) -> Rule:
+        listed, numbers = self._words.hazards[kind], self._words.numbers
+        if kind == "magnitude":
+            return Rule(self._any_of(listed, slot=_MAGNITUDE), "hazard")
+        scale, vague = self._any_of(*numbers.scales.values()), self._any_of(*numbers.vague.values())
+        count = rf"(?<![\d.,])((?:{DIGITS}|{vague})(?: ?{scale})?)"
+        return Rule(self._any_of(listed, slot=count), "hazard")
+
+    def _denials(self) -> tuple[Rule, ...]:
+        """Those that come before what they deny are tried first."""
+        phrases = forms(self._words.truth.denies)
+        leading = self._patterns.of_forms((it for it in phrases if not it.startswith(HERE)), _STRETCH)
+        trailing = self._patterns.of_forms(it[1:].strip() for it in phrases if it.startswith(HERE))
+        return Rule(rf"{leading}(?![^.!|]*\?)", "denial"), Rule(f"{_LEAD} ?{trailing}{_NO_QUESTION}", "denial")
+
+    def _voices(self) -> VoiceRules:
+        truth, voices, any_of = self._words.truth, self._words.voices, self._any_of
+        word = f"((?:{self._patterns.letter})+)" if self._words.script.spaced else r"(\w{2,3})"
+        return VoiceRules(
+            bases=(
+                ("hearsay", Rule(any_of(voices.hearsay))),
+                ("official", Rule(self._official)),
+                ("eyewitness", Rule(any_of(voices.eyewitness))),
+            ),
+            negates=Rule(any_of(truth.negates, slot=word) + _NO_QUESTION),
+            detail=Rule(any_of(truth.details, *self._harms)),
+            doubts={"proof": Rule(any_of(truth.questions))},
+        )
+
+    def _beside(self, listed: str) -> str:
+        """A pattern for a phrase in the sentence of §, on either side."""
+        phrase = self._any_of(listed)
+        return NEVER if phrase == NEVER else f"{phrase}{_SENTENCE}{{0,60}}{HERE}|{HERE}{_SENTENCE}{{0,60}}{phrase}"
+
+    def _length(self) -> Callable[[str], int]:
+        script = self._words.script
+        return word_count if script.spaced else lambda text: round(sum(map(str.isalnum, text)) / script.word_length)
+
+
+def _cues(rules: dict[bytes, Rule]) -> Callable[[str], list[bytes]]:
+    def cues(text: str) -> list[bytes]:
+        lower = tidy(text).lower()
+        return [cue for cue, rule in rules.items() if rule.search(lower)]
+
+    return cues
