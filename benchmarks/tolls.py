@@ -4,6 +4,7 @@ TIPWIRE_DATA=... python -m benchmarks.tolls [--show LANG]
 """
 
 import argparse
+import re
 from collections import Counter
 from zlib import crc32
 
@@ -20,13 +21,18 @@ def counts(text, lang):
     return {(figure.kind, figure.count) for figure in figures if figure.count > 1 and not figure.vague}
 
 
+def present(corpora):
+    """A sentence that names a year is history, whose tolls English is not a fair judge of."""
+    return [row for row in corpora.rows("languages/ntrex") if not re.search(r"\b(?:19|20)\d\d\b", row["en"])]
+
+
 def half(row):
     """The vocabularies were corrected on half of the articles."""
     return "held out" if crc32(row["document"].encode()) % 2 else "read"
 
 
 def parallel(corpora, shown):
-    rows = [(row, counts(row["en"], "en")) for row in corpora.rows("languages/ntrex")]
+    rows = [(row, counts(row["en"], "en")) for row in present(corpora)]
     print_header("Language", "English's figures found: read", "Held out", "Other figures: read", "Held out")
     for lang in vocabulary.codes():
         tally = Counter()

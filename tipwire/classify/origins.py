@@ -21,10 +21,20 @@ BURST = timedelta(minutes=15)
 CAMPAIGN, SWARM = 3, 6  # accounts that copy each other
 COMPARED = 16  # posts
 
-_CREDIT = re.compile(r"""(?:\b[Vv]ia|\b[RM]T|\bh/t|["“]) ?@(\w+)|\b(Reuters|AFP|AP|BBC|CNN|EFE|ANSA|dpa|TASS|NHK)\b""")
+_AGENCIES = {  # by the name that one has in other scripts
+    **dict.fromkeys(["ロイター", "路透", "로이터", "رويترز", "رویترز", "Рейтер", "รอยเตอร์", "रॉयटर्स", "রয়টার্স"], "Reuters"),
+    **dict.fromkeys(["法新社", "فرانس برس", "Франс Пресс"], "AFP"),
+    **{"美联社": "AP", "أسوشيتد برس": "AP", "ТАСС": "TASS", "共同通信": "Kyodo", "新华社": "Xinhua", "연합뉴스": "Yonhap"},
+}
+_CREDIT = re.compile(
+    r"""(?a)(?:\b[Vv][ií]a|\b[RM]T|\bh/t|["“]) ?@(\w+)"""
+    rf"|(\b(?:Reuters|AFP|AP|BBC|CNN|EFE|ANSA|dpa|TASS|NHK|Lusa|ANP|PTI|Kyodo|Xinhua|Yonhap)\b|{'|'.join(_AGENCIES)})"
+)
 _OFFICIAL_HANDLE = re.compile(
     r"poli[cz]|sheriff|rcmp|gendarm|gov(?:t|_|$)|^gov(?!a)|gouv|ministry|mayor|embassy|emergency|coastguard"
     r"|fire_?(?:dep|service|rescue|brigade)|bomber[oi]s|pompiers|feuerwehr|^(?:nws|usgs|fema|fbi|cityof)|(?<=\w\w)[pf]d$"
+    r"|^gob(?:_|ierno)|governo|regierung|minist(?:er[ei]|ra|ro)|emergenci|prote\w{3,5}civil|defen?sacivil|guardiacivil"
+    r"|bombeiros|vigilidelfuoco|brandweer|politie|prefe[ci]?tt?ur|^prefet|kantei|bousai|^(?:bmkg|bnpb|afad|ingv|jma_)"
 )
 
 
@@ -98,7 +108,8 @@ def _is_first_hand(member: Member, language: Language) -> bool:
     given = basis(post, language)
     if given == "hearsay" or post.is_repost:
         return False
-    return given == "eyewitness" or ((member.news or 0) >= LEAST_NEWS and not language.remark(post.text))
+    reads_like_news = member.news >= LEAST_NEWS if member.news is not None else language.rules is not None
+    return given == "eyewitness" or (reads_like_news and not language.remark(post.text))
 
 
 def _retells(terms: set[int], other: set[int]) -> bool:
@@ -108,7 +119,7 @@ def _retells(terms: set[int], other: set[int]) -> bool:
 @lru_cache(CACHED)
 def _credits(text: str) -> list[str]:
     """The accounts and agencies that it names as its source. An outlet goes by its site."""
-    names = [(handle or agency).lower() for handle, agency in _CREDIT.findall(text, 0, READ)]
+    names = [(handle or _AGENCIES.get(agency, agency)).lower() for handle, agency in _CREDIT.findall(text, 0, READ)]
     return [outlet_named(name) or name for name in names]
 
 

@@ -54,7 +54,7 @@ class StanceReader:
             return "remark"
         if self._language.claims(member.post.text).denies and (stance := self._of_denial(member)) != "remark":
             return stance
-        return self._of_reply(member, models) if models else "remark"
+        return self._of_reply(member, models)
 
     def reply_tokens(self, reply: Member) -> list[int]:
         """What the stance models read."""
@@ -69,10 +69,13 @@ class StanceReader:
             return self._of_denial(report)
         return "denial" if self._contradicts(report) else "claim"
 
-    def _of_reply(self, reply: Member, models: StanceModels) -> Stance:
-        text, tokens, rules = reply.post.text, self.reply_tokens(reply), self._language.rules
+    def _of_reply(self, reply: Member, models: StanceModels | None) -> Stance:
+        text, rules = reply.post.text, self._language.rules
         if self._language.claims(text).refutes:
             return "doubt"
+        if not models:
+            return "question" if rules and rules.voices.asks_for_proof(text) else "remark"
+        tokens = self.reply_tokens(reply)
         if models.denial.probability(tokens) >= DOUBT and not (rules and (rules.believes(text) or rules.hopes(text))):
             return "doubt"
         return "question" if models.question.probability(tokens) >= QUESTION else "remark"

@@ -36,6 +36,9 @@ class VoiceRules:
     def own_words(self, reply: str) -> str:
         return tidy(self.quoted.pattern.sub(" ", reply[: 4 * REPLY_READ]))[:REPLY_READ]
 
+    def asks_for_proof(self, reply: str) -> bool:
+        return "proof" in self.doubts_in(self.own_words(reply))
+
     def doubts_in(self, words: str) -> list[str]:
         lower = words.lower()
         return [name for name, rule in self.doubts.items() if rule.search(lower)]

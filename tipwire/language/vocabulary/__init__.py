@@ -47,7 +47,9 @@ class Numbers(_Table, frozen=True):
 
 
 class Grammar(_Table, frozen=True):
-    people: str = ""  # nobody else is counted
+    people: str = ""
+    plurals: str = ""  # endings, by which an unlisted word after a number is taken for people who died or were hurt
+    adjectives: str = ""  # endings, of those that follow their noun
     animals: str = ""  # and whatever else may be dead or missing
     measures: str = ""  # after a number: years, per cent, dollars
     labels: str = ""  # before a number: flight, magnitude
@@ -75,11 +77,14 @@ class Context(_Table, frozen=True):
 
     breaks: str = ""  # these begin a new clause
     past: str = ""
+    since: str = ""  # § is a year, which does not make its clause history if that has one of `worst`
+    worst: str = ""
     not_current: str = ""  # statistics, forecasts, trials, jokes, and the figure that is corrected
     illness: str = ""  # where the word for the injured also means the infected
     estimated: str = ""
     corrects: str = ""
     partial: str = ""
+    among: str = ""  # near a figure, makes it partial
     compares: str = ""
     all_found: str = ""
     quakes: str = ""  # without one, a magnitude is something else's

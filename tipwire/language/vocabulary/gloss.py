@@ -18,12 +18,15 @@ from tipwire.language.vocabulary import Vocabulary
 from tipwire.language.vocabulary.phrases import Patterns, bare, entries, fold, forms
 
 DIGITS = r"\d{1,3}(?:[.,' ]\d{3})+(?!\d)|\d\d?(?:,\d\d)+,\d{3}|\d+(?:[.,]\d\d?(?!\d))?"
+YEAR = re.compile(r"(?<![\d.,/])(?:19|20|١٩|٢٠)\d\d(?![\d/])")
 SHORTEST_STEM = 3  # before an ending, in a word that is known only by it
 
 _DECIMAL = re.compile(r"\d+[.,]\d\d?")
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_NO_COUNT = r"[@$€£]\w+(?:[.,]\d+)*|\d+(?:[:/h]\d+)+|[a-z]+[-_]?\d+|\d[\d.,]*(?: ?[%$€£°º]|-[^\W\d]+)|\(\d\d?\)"
+_AGE = r"\(\d\d?\)"
+_NO_COUNT = r"[@$€£]\w+(?:[.,]\d+)*|\d+(?:[:/h]\d+)+|[a-z]+[-_]?\d+|\d[\d.,]*(?: ?[%$€£°º]|-[^\W\d]+)|\b0\d+"
 _FILLER, _MEASURE, _LABEL, _VICTIMS, _SCALE, _VAGUE = "fULvSQ"  # these do not outlast the glossing
+_MEASURED = re.compile(f"(?:[-T&]N)?{_MEASURE}")  # what follows the 5 in "5 and 7 years"
+_OF_MEASURE = re.compile(f"(?<=P)oN{_MEASURED.pattern}")  # "children of 5 and 7 years"
 
 
 class Sense(NamedTuple):
@@ -39,6 +42,7 @@ class Word(NamedTuple):
     kind: Kind | None = None
     value: float = 0
     vague: bool = False
+    guessed: bool = False  # a plural that may be people
 
 
 class Glossary:
@@ -47,11 +51,14 @@ class Glossary:
         self._script = script
         word = f"(?:{Patterns(script).letter})+" if script.spaced else r"[a-z]+|[\w\u0e31-\u0e4e]"
         digits = DIGITS if script.spaced else DIGITS.replace("' ", "")
-        self._token = re.compile(rf"(?P<other>{_NO_COUNT})|(?P<digits>{digits})|{word}|(?<![^\W\d])-|[,:()\[\]/&+~]")
+        self._token = re.compile(rf"(?P<age>{_AGE})|{_NO_COUNT}|(?P<digits>{digits})|{word}|(?<![^\W\d])-|[,:()\[\]/&+~]")
         self._prefixes = sorted(forms(script.prefixes), key=len)
         self._ands = tuple(forms(vocabulary.grammar.ands))
+        self._plurals = tuple(forms(vocabulary.grammar.plurals))
+        self._adjectives = tuple(forms(vocabulary.grammar.adjectives))
         written = self._senses(vocabulary)
-        self._known = {bare(phrase): sense for phrase, sense in written.items()} | written
+        unaccented = {bare(phrase): sense for phrase, sense in written.items()}
+        self._known = {phrase: it for phrase, it in unaccented.items() if phrase.split()[0] not in self._ands} | written
         self._longest = max(phrase.count(" ") for phrase in self._known) + 1
         numerals = (phrase for phrase, sense in self._known.items() if sense.part in ("N", _SCALE) and sense.value)
         self._numeral = re.compile("|".join(sorted([*numerals, *self._ands], key=len, reverse=True)))
@@ -60,9 +67,22 @@ class Glossary:
         """The clause is tidy and in lower case."""
         words = _with_whole_numbers(list(self._words(fold(clause))), clause)
         words = _without_fillers(words)
-        words = _with_only_counts(words, clause)
+        words = self._with_unlisted_people(_with_only_counts(words, clause), clause)
         victims = "H" if any(word.part == "R" for word in words) else "P"
         return [word._replace(part=victims) if word.part == _VICTIMS else word for word in _with_implied(words)]
+
+    def _with_unlisted_people(self, words: list[Word], clause: str) -> list[Word]:
+        read: list[Word] = []
+        for word in words:
+            if word.part == "w" and read and clause[read[-1].end : word.start] in (" ", "-"):
+                last, text = read[-1], fold(clause[word.start : word.end])
+                is_means = len(read) > 1 and read[-2].part == "i"  # "killed with 15 stabs"
+                if last.part == "N" and last.value > 1 and text.endswith(self._plurals) and not is_means:
+                    word = word._replace(part="P", guessed=True)
+                elif last.part == "P" and text.endswith(self._adjectives):
+                    word = word._replace(part="P")
+            read.append(word)
+        return read
 
     def _senses(self, vocabulary: Vocabulary) -> dict[str, Sense]:
         """Of a phrase that is in two lists, the later sense counts."""
@@ -101,6 +121,8 @@ class Glossary:
             prefix, sense, length = self._longest_phrase(texts[place : place + self._longest])
             if token["digits"]:
                 sense = Sense("N", None, number(token[0]))
+            elif token["age"]:
+                sense = Sense(_FILLER)
             elif sense.part == "w" and clause.endswith(" #", 0, token.start()) and texts[place - 1][-1].isdigit():
                 sense = Sense("i")  # a tag after a number is not what it counts
             if prefix.startswith(self._ands):
@@ -170,7 +192,8 @@ def _with_whole_numbers(words: list[Word], clause: str) -> list[Word]:
             else:
                 numerals = [word]
             part = "n" if word.part == "n" and len(numerals) == 1 else "N"
-            joined.append(Word(part, numerals[0].start, word.end, None, _total(numerals), numerals[0].part == _VAGUE))
+            vague = numerals[0].part == _VAGUE or (numerals[0].part == _SCALE and numerals[0].value >= 10**6)
+            joined.append(Word(part, numerals[0].start, word.end, None, _total(numerals), vague))
         else:
             joined.append(word)
             numerals = numerals if word.part == "&" else []
@@ -204,24 +227,32 @@ def _without_fillers(words: list[Word]) -> list[Word]:
 
 def _with_only_counts(words: list[Word], clause: str) -> list[Word]:
     """Years, measures, labels and fractions count nobody."""
-    parts = " " + "".join(word.part for word in words) + "  "
+    parts = " " + "".join(word.part for word in words) + " "
+    ages = {place for age in _OF_MEASURE.finditer(parts) for place in range(*age.span())}
     counts = []
-    for place, word in enumerate(words):
-        before, after = parts[place], parts[place + 2 :]
-        if word.part == "N" and _YEAR.fullmatch(clause[word.start : word.end]) and _is_year(word, before, after):
-            word = word._replace(part="Y")
-        elif word.part in "Nn" and (before == _LABEL or after[0] == _MEASURE or word.value % 1 > 0.001):
-            word = word._replace(part="w", value=0)
-        elif word.part == _MEASURE and before in "Nn":
+    for place, word in enumerate(words, 1):
+        before, after = parts[place - 1], parts[place + 1 :]
+        if word.part == "N" and before != _LABEL and _is_year(clause[word.start : word.end], before, after):
+            counts.append(word._replace(part="Y"))
+        elif place in ages or (word.part == _MEASURE and before in "Nn"):
             continue
-        counts.append(word._replace(part="w") if word.part in (_MEASURE, _LABEL) else word)
+        elif word.part in "Nn" and (before == _LABEL or _MEASURED.match(after) or not _is_whole(word)):
+            counts.append(Word("w", word.start, word.start))
+        else:
+            counts.append(Word("w", word.start, word.start) if word.part in (_MEASURE, _LABEL) else word)
     return counts
 
 
-def _is_year(word: Word, before: str, after: str) -> bool:
-    if before == "i" or after[0] == _MEASURE:
+def _is_whole(word: Word) -> bool:
+    return abs(word.value - round(word.value)) < 0.001
+
+
+def _is_year(digits: str, before: str, after: str) -> bool:
+    if not YEAR.fullmatch(digits):
+        return False
+    if before in ("i", "o", _MEASURE) or after[0] == _MEASURE:
         return True
-    return not (word.value == 2000 or before in "TR" or after[0] in "PHhv")
+    return not (int(digits) == 2000 or before in "TR" or after[0] in "PHhv")
 
 
 def _with_implied(words: list[Word]) -> Iterator[Word]:

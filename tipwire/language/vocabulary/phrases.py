@@ -45,16 +45,16 @@ class Patterns:
         self.letter = rf"[^\W\d_]|[{script.marks}]" if script.marks else r"[^\W\d_]"
         letter = rf"[\w{script.marks}]" if script.marks else r"\w"
         self._symbols = {letter: f"[{letter}{others}]" for letter, others in _SAME.items()}
-        self._symbols |= {"ا": "[آ-ا]", "'": "['’]", "#": r"(?:\d[\d.,]*)"}  # a range is quicker to compile
+        self._symbols |= {"ا": "[آ-ا]", "'": "['’]"}  # a range is quicker to compile
         if script.spaced:
             prefixes = f"{self._tree(forms(script.prefixes), '')}?" if script.prefixes else ""
             self._start, self._end = rf"(?<!{letter}){prefixes}", rf"(?:(?!{letter})|(?<!{letter}))"
-            self.gap = r"[,:]?(?: [^ .!?|;]+){0,4}? [#\"]?"
+            self.gap = r"[,:]?(?: [^ .!?|;,]+){0,4}? [#\"]?"
             self._symbols |= {"*": f"{letter}*", " ": "[ _-]#?", "#": rf"{letter}[\w.,]*", GAP: self.gap}
         else:
             self._start = self._end = ""
             self.gap = rf"[^.!?|;]{{0,{round(6 * script.word_length)}}}?"
-            self._symbols |= {"*": "", " ": " ?", "#": r"[\d一二三四五六七八九十数数]+ ?", GAP: self.gap}
+            self._symbols |= {"*": "", " ": " ?", "#": r"[\d一二三四五六七八九十数]+ ?", GAP: self.gap}
 
     def any_of(self, *lists: str, slot: str = HERE) -> str:
         """A pattern for any phrase of these lists, with `slot` for §."""

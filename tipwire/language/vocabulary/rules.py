@@ -6,7 +6,7 @@ from functools import cache
 from tipwire.language.claims import HazardKind, Rules
 from tipwire.language.patterns import HERE, Rule, tidy, word_count
 from tipwire.language.vocabulary import Vocabulary, codes, load
-from tipwire.language.vocabulary.gloss import DIGITS, number
+from tipwire.language.vocabulary.gloss import DIGITS, YEAR, number
 from tipwire.language.vocabulary.phrases import NEVER, Patterns, forms
 from tipwire.language.vocabulary.tolls import TollReader
 from tipwire.language.voices import VoiceRules
@@ -45,6 +45,7 @@ class _Builder:
         about_truth = Rule(self._patterns.anchors(truth.denies, truth.refutes))
         hazard = Rule(self._patterns.anchors(*(words.hazards | {"magnitude": context.quakes}).values()))
         undone = f"{any_of(truth.negations)}{self._gap}{HERE}|{any_of(context.past)}"
+        dated = f"^(?!.*{any_of(context.worst)}).*(?!2000){YEAR.pattern}"
         turns = {"correction": context.corrects} | words.turns
         return Rules(
             cues=_cues({b"harm": figures.harm, b"hazard": hazard, b"denial": about_truth}),
@@ -52,7 +53,7 @@ class _Builder:
             figures=figures,
             hazards=tuple((kind, self._hazard(kind)) for kind in words.hazards),
             size=lambda size: number(size) if size[-1].isdigit() else figures.size(size),
-            not_in_force=Rule(rf"{undone}|{self._beside(context.lifted)}|(?<!\d)(?:19|20[0-2])\d\d?(?<=\d{{4}})\b"),
+            not_in_force=Rule(rf"{undone}|{self._beside(context.lifted)}|{dated}"),
             denials=self._denials(),
             refutes=Rule(any_of(truth.refutes) + _NO_QUESTION, "denial"),
             wishes=Rule(f"{any_of(truth.wishes)}{_SENTENCE}{{0,30}}$"),
@@ -75,18 +76,21 @@ class _Builder:
         context, truth = words.context, words.truth
         denied = self._patterns.anchors(truth.denies, truth.refutes)
         supposed = f"{any_of(truth.wishes)}{self._gap}{HERE}"
+        among, part_of = any_of(context.among), any_of(context.among, words.grammar.including)
         return TollReader(
             vocabulary=words,
             cues=frozenset([b"harm"]),
             harm=Rule(self._patterns.anchors(*self._harms, words.grammar.victims, context.all_found)),
             clause_break=Rule(rf"[.!?]+(?= |$)|\.\.\.|[;|!?]| - |{any_of(context.breaks)}"),
             past=Rule(any_of(context.past)),
+            worst=Rule(any_of(context.worst)),
+            since=Rule(any_of(context.since, slot=YEAR.pattern)),
             illness=Rule(any_of(context.illness)),
             not_current=Rule(f"{any_of(context.not_current)}|{denied}|{supposed}"),
             estimated=Rule(any_of(context.estimated, words.voices.hearsay)),
             confirmed=Rule(f"{self._official}|{any_of(words.voices.confirms)}"),
             corrects=Rule(any_of(context.corrects)),
-            partial=Rule(f"{any_of(context.partial)}|{any_of(words.grammar.including)}{_SENTENCE}{{0,12}}{HERE}"),
+            partial=Rule(f"{any_of(context.partial)}|{part_of}[^,.!?|;{HERE}]{{0,20}}{HERE}|{HERE}{self._gap}{among}"),
         )
 
     def _hazard(self, kind: HazardKind) -> Rule:

@@ -8,33 +8,35 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from tipwire.language.figures import NUMBERS, Amount, Figure, Qualifiers
+from tipwire.language.figures import NUMBERS, Amount, Figure, Kind, Qualifiers
 from tipwire.language.patterns import HERE, Rule
 from tipwire.language.vocabulary import Vocabulary
-from tipwire.language.vocabulary.gloss import Glossary, Word
+from tipwire.language.vocabulary.gloss import YEAR, Glossary, Word
 
-MOST = {"dead": 10**6, "injured": 10**6, "missing": 10**6, "displaced": 10**8}  # more is a figure of speech
+MOST = {"dead": 10**6, "injured": 10**6, "missing": 10**6, "displaced": 10**8}  # as many is a figure of speech
+FEW = 4
 WIDEST_RANGE = 5  # the factor between its ends
 
-_WHO = "(?:o?t?w?P+)"
-_WHERE = "(?:[ioT](?:t?[wZ]{1,3}|[nt]?P+w?))"
+_WHO = "(?:o?t?w?P++(?:&P++)?(?!Z))"
+_WHERE = "(?:[ioT](?:t?[wZ]{1,5}|[nt]?P+w?))"
 _ASIDE = "(?:,?I[^,HVhK]{1,8},?)"
-_HARMED = f"(?:t?[Hh](?!&[Hh](?!:?[Nn]))|(?<=RTN)PtH|{_ASIDE}?V|{_ASIDE}[Hh]|{_WHO}{_ASIDE}?[Hh]|{_WHO}w{{0,3}}{_WHERE}{{0,4}}{_ASIDE}?[hV])"  # what follows a number
+_HARMED = f"(?:t?[Hh]|(?<=RTN)PtH|{_ASIDE}?V|{_ASIDE}[Hh]|{_WHO}{_ASIDE}?[Hh]|{_WHO}w{{0,3}}{_WHERE}{{0,4}}{_ASIDE}?[hV])"  # what follows a number
 _ENDS = "(?=$|[-,:&iTIRHhVK])"
 _NOT_ANOTHERS = f"(?!t?[Hh](?!:?N)|{_WHO}?[HhV](?!:?N)|{_WHO}?X|[-T]N)"
 _COUNTED = f"{_NOT_ANOTHERS}(?:{_WHO}|{_ENDS})"
 
 _NUMBER_FIRST = (  # "30 dead", "2 soldiers and 3 civilians were killed", "20 to 30 injured"
     f"(?:(?P<low>N)[-T&](?=N)|(?P<others>(?:[Nn]P+&P?)+)(?=[Nn]P))?"
-    f"(?P<number>(?<!Po)N|N(?=P)|n(?!P+[HV]Nw?P++(?![HhVX])))(?>{_HARMED})(?![ot]*Z)"
+    f"(?P<number>(?<!nPo)N(?!(?<=PoN)V)|N(?=P)|n(?!P+[HV]Nw?P++(?![HhVX])))(?>{_HARMED})(?![ot]*Z)"
 )
 _HARM_FIRST = (  # "kills 30", "died in the fire 30 people", "injured: 30"
-    f"(?<!Z)(?:[HhVK]P?|[VK]{_WHERE}{{1,2}}(?=[Nn]w?P)|[HhV](?:{_WHERE}{{1,3}}(?=:N(?:$|,)))?:(?=NP?{_ENDS}))"
-    f"(?P<number>[Nn]){_COUNTED}(?P<others>(?:&P?[Nn](?!{_HARMED}){_WHO})*)"
+    f"(?<!Z)(?:[HhVK]P?|[Hh],(?=NP$)|[VK]{_WHERE}{{1,2}}(?=[Nn]w?P)|[HhV](?:{_WHERE}{{1,3}}(?=:N(?:$|,)))?:(?=NP?{_ENDS}))"
+    f"(?P<number>[Nn]){_COUNTED}(?P<others>(?:&P?[Nn](?!{_HARMED}){_WHO}{_ENDS})*)"
 )
 _RISES_TO = (  # "the dead in the flood rise from 20 to 30"
     f"(?<!Z)[Hh](?![ot]*Z)[^NHhVKX]{{0,14}}?(?:[oi]N)?(?:R[oi]?|T|(?=NP?T?R))(?P<number>N){_COUNTED}"
 )
+_MIXED = re.compile("N[Hh]&[Hh](?!:?[Nn])")
 _READINGS = [re.compile(pattern) for pattern in (_NUMBER_FIRST, _HARM_FIRST, _RISES_TO)]
 
 
@@ -45,6 +47,8 @@ class TollReader(Qualifiers):
     harm: Rule  # a clause without it is not glossed
     clause_break: Rule
     past: Rule  # from its clause on, the post is history
+    worst: Rule
+    since: Rule  # a year that the worst is compared with
     illness: Rule
 
     @cached_property
@@ -54,11 +58,14 @@ class TollReader(Qualifiers):
     def read(self, shown: str, text: str, words: frozenset[bytes]) -> tuple[Figure, ...]:
         figures: list[Figure] = []
         for start, end in self._clauses(text):
-            if self.past.search(text[start:end]):
+            clause = text[start:end]
+            if self.worst.search(clause):
+                clause = self.since.pattern.sub(lambda since: " " * len(since[0]), clause)
+            gloss = self.glossary.gloss(clause) if self.harm.search(clause) or YEAR.search(clause) else []
+            if self.past.search(clause) or any(word.part == "Y" for word in gloss):
                 break
-            if self.harm.search(text[start:end]):
-                found = self._figures(text[start:end], text)
-                figures += [replace(figure, clause=shown[start:end].strip()) for figure in islice(found, NUMBERS)]
+            found = islice(self._figures(gloss, clause, text), NUMBERS)
+            figures += [replace(figure, clause=shown[start:end].strip()) for figure in found]
         if self.illness.search(text):
             figures = [figure for figure in figures if figure.kind != "injured"]
         return tuple(dict.fromkeys(figures))
@@ -75,17 +82,13 @@ class TollReader(Qualifiers):
             start = pause.end()
         yield start, len(text)
 
-    def _figures(self, clause: str, post: str) -> Iterator[Figure]:
-        words = self.glossary.gloss(clause)
-        gloss = "".join(word.part for word in words)
-        if "Y" in gloss:
-            return
-        for match in _readings(gloss):
+    def _figures(self, words: list[Word], clause: str, post: str) -> Iterator[Figure]:
+        for match in _readings("".join(word.part for word in words)):
             number = words[match.start("number")]
             kind = next(word.kind for word in words[match.start() : match.end()] if word.kind and word.part != "P")
             context = clause[: number.start] + HERE + clause[number.end if number.part == "N" else number.start :]
             amount = _amount(match, words, clause)
-            if amount.count <= MOST[kind] and not self.not_current.search(context):
+            if _is_sure(kind, amount, match, words) and not self.not_current.search(context):
                 figure = self.figure(kind, amount, context, post)
                 yield replace(figure, implied=number.part == "n" and amount.count == 1)
 
@@ -98,6 +101,14 @@ def _readings(gloss: str) -> Iterator[re.Match[str]]:
         first = min(matches, key=re.Match.start)
         yield first
         place = first.end()
+
+
+def _is_sure(kind: Kind, amount: Amount, match: re.Match[str], words: list[Word]) -> bool:
+    """Anything may be missing or evacuated, and "30 dead and injured" is the toll of neither."""
+    if kind in ("missing", "displaced") and any(word.guessed for word in words[match.start() : match.end()]):
+        return False
+    is_mixed = amount.count > FEW and _MIXED.match(match.string, match.start("number"))
+    return amount.count < MOST[kind] and not is_mixed
 
 
 def _amount(match: re.Match[str], words: list[Word], clause: str) -> Amount:
