@@ -247,5 +247,5 @@ def test_remarks(text, is_remark):
 
 
 def test_a_language_without_rules_claims_nothing():
-    german, text = language("de"), "2015 die Polizei: 3 dead?"
-    assert (german.claims(text), german.turn(text), german.remark(text)) == (NO_CLAIMS, None, False)
+    swedish, text = language("sv"), "2015 die Polizei: 3 dead?"
+    assert (swedish.claims(text), swedish.turn(text), swedish.remark(text)) == (NO_CLAIMS, None, False)

@@ -24,7 +24,7 @@ NAME_ENDINGS = ("s", "ed", "ing")  # an English word with a capital keeps these:
 
 # Between commas are the endings that one word may take, where "-" is none. In other languages words match as written.
 ENDINGS = {
-    "ar": "- ة ات ان ين ون ا ه ها هم",
+    "ar": "- ة ات ان ين ون ا ه ها هم نا تان تين ته تها تهم, ى ي",
     "bn": "- র ের ে য় তে কে রা দের টি টা গুলো",
     "ca": "- s os, a es, ca ques, ga gues, ó ons, ar a en at ats ada ades ant",
     "cs": "- a u e em y ů ům ech, a y e u ou ám ách ami, í ím ích ími",
@@ -46,7 +46,8 @@ ENDINGS = {
     "hy": "- ը ն ի ից ով ում եր երը երի ներ ները ների",
     "id": "- nya lah kah pun",
     "it": "o i, e i, a e, io i, co chi, go ghi, ca che, ga ghe, are a ano ando ato ata ati ate",
-    "ko": "- 이 가 은 는 을 를 의 에 에서 으로 로 과 와 도 들",
+    "ko": "- 이 가 은 는 을 를 의 에 에서 으로 로 과 와 도 만 까지 부터 보다 에게 에는 에도 에선 에서는 에서도 에서의 "
+    "으로는 로는 으로부터 로부터 이나 이다 입니다 들 들이 들은 들을 들의 들도 들에게",
     "lt": "as o ui ą u e ai ų ams us ais uose, a os ai oje ų oms as omis ose, is ys io iui į iai ių",
     "ne": "- को का की मा ले लाई बाट हरू हरु",
     "nl": "- s en e, en t de den te ten d, f ven, s zen",
@@ -69,6 +70,10 @@ IRREGULAR_ENGLISH = "bus buses, gas gases, crisis crises, child children, man me
 
 # What parts words or clings to one: an apostrophe, with its "s" but not in "n't", and the Arabic article.
 _CLITIC = regex.compile(r"['’](?!(?<=[nN].)[tT](?!\p{L}))(?:[sS](?!\p{L}))?|(?<!\p{L})(?:[وبفك]?ال|لل)(?=\p{L}{3})")
+# In a text, an Arabic word is also read without the "and", "with", "for" or "so" that may open it, and without vowels.
+_PROCLITIC = regex.compile(r"^[وبلف](?=\p{L}{3})")
+_VOWELS = regex.compile("[\u0640\u064b-\u0652]")
+_ALIF = regex.compile("^ا[\u0653-\u0655]?")  # decomposed, with or without the hamza that is often left out
 _QUOTE = regex.compile(r'["“”„]')
 _HASH = regex.compile(r"(?<!&)[#＃]")  # but not that of an HTML entity
 _RUN = regex.compile(rf"((?:{UNSPACED.pattern}|[\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}ー])+)")  # text with no spaces
@@ -131,7 +136,9 @@ class Matcher:
         return any(len(row) == len(phrase) and all(map(self._finds, phrase, row)) for row in rows)
 
     def _finds(self, asked: Word, word: str) -> bool:
-        return asked.text in word if asked.text in self._runs else word in self._forms[asked]
+        if asked.text in self._runs:
+            return asked.text in word
+        return not self._forms[asked].isdisjoint(_readings(word))
 
 
 class Vocabulary:
@@ -199,6 +206,10 @@ def spellings(term: str, *, split_hashtags: bool = False) -> tuple[Spelling, ...
 @lru_cache(1 << 14)
 def forms(word: str, lang: str | None) -> frozenset[str]:
     """The word and its inflections, of which many are no real words. Each of them has this word among its own."""
+    if lang == "ar" and _ALIF.match(word):
+        alifs = map(unaccented, "اأإآ")
+        inflections = _inflected(_ALIF.sub("ا", word), ENDINGS["ar"], SHORTEST_ROOT)
+        return frozenset(alif + form[1:] for alif in alifs for form in inflections) | {word}
     if lang != "en":
         return frozenset(_inflected(word, ENDINGS.get(lang or "", ""), SHORTEST_ROOT))
     stem = stemmer("en")  # it knows that "news" is not "new", nor "hoping" "hop"
@@ -240,7 +251,8 @@ class _ChunkWords(dict[str, tuple[str, ...]]):
         if _is_plain(chunk):
             words: tuple[str, ...] = (sys.intern(chunk.lower()),)
         else:
-            words = tuple(map(sys.intern, {*_parted(chunk), *_whole(chunk)}))
+            read = chain.from_iterable(map(_readings, (*_parted(chunk), *_whole(chunk))))
+            words = tuple(map(sys.intern, set(read)))
         if len(self) >= MEMO_SIZE:
             self.clear()
         if len(chunk) <= MEMO_LENGTH:
@@ -259,6 +271,15 @@ def _parted(text: str) -> tuple[str, ...]:
 def _whole(text: str) -> tuple[str, ...]:
     """Its words in order, with hashtags and clitics left whole. A space for "#" would cut a link in two."""
     return _words(_sanitised(_HASH.sub("-", text.lower())))
+
+
+def _readings(word: str) -> tuple[str, ...]:
+    """Of a word in a text. A user's own word keeps its first letter: "بيروت" is not "in Yrut"."""
+    if not "\u0621" <= word[:1] <= "\u064a":
+        return (word,)
+    plain = _VOWELS.sub("", word)
+    once = _PROCLITIC.sub("", plain)
+    return word, plain, once, _PROCLITIC.sub("", once) if plain.startswith("و") else once
 
 
 def _sanitised(text: str) -> str:

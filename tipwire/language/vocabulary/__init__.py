@@ -9,7 +9,7 @@ Each value is a list of phrases, parted by commas or lines, in which:
     §       is the thing in question: the figure, what is denied, or a hazard's size
 
 The lists of `Numbers`, `Grammar` and `Harm` are looked up word by word, so they take only brackets, and * in a single
-word. Any list may be left out. A phrase is also found without its accents.
+word. Any list may be left out.
 """
 
 from pathlib import Path
@@ -32,6 +32,7 @@ class Script(_Table, frozen=True):
     spaced: bool = True  # or else a phrase is found anywhere, even within a word
     word_length: float = 2  # in characters, if it is not spaced
     marks: str = ""  # a range of vowel signs, which patterns do not take for letters
+    drops_accents: bool = True  # people do, so a phrase is also found without them
     prefixes: str = ""  # that cling to any word
 
 
@@ -61,8 +62,8 @@ class Grammar(_Table, frozen=True):
     ands: str = ""
     pauses: str = ""  # as good as a comma: "when", "because"
     including: str = ""
-    rises: str = ""  # what a toll does
-    victims: str = ""  # these are the dead only where they rise
+    rises: str = ""  # what a toll does, or how bodies are found
+    victims: str = ""  # these are the dead only where they rise or are found
     others: str = ""  # what else people do or undergo, and idioms that hold a word of harm
 
 
@@ -93,6 +94,7 @@ class Context(_Table, frozen=True):
 
 class Truth(_Table, frozen=True):
     denies: str = ""  # § is what is denied
+    pronouns: str = ""  # these stand for no claim in particular
     refutes: str = ""  # says outright that something is false
     wishes: str = ""  # before a denial, makes it a hope
     affirms: str = ""  # it only sounds like a denial

@@ -57,8 +57,8 @@ class Glossary:
         self._plurals = tuple(forms(vocabulary.grammar.plurals))
         self._adjectives = tuple(forms(vocabulary.grammar.adjectives))
         written = self._senses(vocabulary)
-        unaccented = {bare(phrase): sense for phrase, sense in written.items()}
-        self._known = {phrase: it for phrase, it in unaccented.items() if phrase.split()[0] not in self._ands} | written
+        unaccented = {bare(phrase, script): sense for phrase, sense in written.items()}
+        self._known = {phrase: it for phrase, it in unaccented.items() if phrase.partition(" ")[0] not in self._ands} | written
         self._longest = max(phrase.count(" ") for phrase in self._known) + 1
         numerals = (phrase for phrase, sense in self._known.items() if sense.part in ("N", _SCALE) and sense.value)
         self._numeral = re.compile("|".join(sorted([*numerals, *self._ands], key=len, reverse=True)))
@@ -120,7 +120,7 @@ class Glossary:
             token = tokens[place]
             prefix, sense, length = self._longest_phrase(texts[place : place + self._longest])
             if token["digits"]:
-                sense = Sense("N", None, number(token[0]))
+                sense = Sense("N", None, value_of(token[0]))
             elif token["age"]:
                 sense = Sense(_FILLER)
             elif sense.part == "w" and clause.endswith(" #", 0, token.start()) and texts[place - 1][-1].isdigit():
@@ -161,7 +161,7 @@ class Glossary:
 _PUNCTUATION = dict.fromkeys(",()[]/", ",") | {":": ":", "-": "-", "~": "-", "&": "&", "+": _FILLER}
 
 
-def number(digits: str) -> float:
+def value_of(digits: str) -> float:
     """In any script. A point or comma parts thousands, unless only one or two digits follow."""
     return float(digits.replace(",", ".") if _DECIMAL.fullmatch(digits) else "".join(filter(str.isdigit, digits)))
 
@@ -250,9 +250,12 @@ def _is_whole(word: Word) -> bool:
 def _is_year(digits: str, before: str, after: str) -> bool:
     if not YEAR.fullmatch(digits):
         return False
-    if before in ("i", "o", _MEASURE) or after[0] == _MEASURE:
+    if _MEASURE in (before, after[0]):
         return True
-    return not (int(digits) == 2000 or before in "TR" or after[0] in "PHhv")
+    counts_people = after[0] in ("P", "H", _VICTIMS)
+    if int(digits) == 2000:
+        return before in "io" and not counts_people
+    return before == "i" or not (counts_people or before in "TR" or (after[0] == "h" and before != "o"))
 
 
 def _with_implied(words: list[Word]) -> Iterator[Word]:

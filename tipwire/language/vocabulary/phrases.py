@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from tipwire.language.patterns import HERE, tidy
-from tipwire.language.tokens import unaccented
 from tipwire.language.vocabulary import Script
 
 GAP = "…"
@@ -15,6 +14,7 @@ NEVER = "(?!)"
 _SEPARATOR = re.compile(r"[,\n]")
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _SPACED_GAP = re.compile(rf" ?{GAP} ?")
+_ACCENT = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _PIECE = re.compile(rf"[^{GAP}{HERE}]+")
 _SAME = {"ا": "أإآ", "ه": "ة", "ي": "ىی", "ك": "ک", "е": "ё", "i": "ı"}  # letters that are typed for each other
 _FOLDS = str.maketrans({other: letter for letter, others in _SAME.items() for other in others})
@@ -29,9 +29,9 @@ def forms(listed: str) -> list[str]:
     return [_PIECE.sub(_plain, form) for entry in entries(listed) for form in _spelt_out(entry)]
 
 
-def bare(form: str) -> str:
-    """As it is typed without accents."""
-    return unicodedata.normalize("NFC", unaccented(form))
+def bare(form: str, script: Script) -> str:
+    """As it is typed in haste."""
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", form))) if script.drops_accents else form
 
 
 def fold(text: str) -> str:
@@ -42,6 +42,7 @@ class Patterns:
     """Makes the patterns of one script."""
 
     def __init__(self, script: Script) -> None:
+        self._script = script
         self.letter = rf"[^\W\d_]|[{script.marks}]" if script.marks else r"[^\W\d_]"
         letter = rf"[\w{script.marks}]" if script.marks else r"\w"
         self._symbols = {letter: f"[{letter}{others}]" for letter, others in _SAME.items()}
@@ -61,7 +62,7 @@ class Patterns:
         return self.of_forms([form for listed in lists for form in forms(listed)], slot)
 
     def of_forms(self, phrases: Iterable[str], slot: str = HERE) -> str:
-        spellings = {_SPACED_GAP.sub(GAP, spelling) for phrase in phrases for spelling in (phrase, bare(phrase))}
+        spellings = {_SPACED_GAP.sub(GAP, spelling) for phrase in phrases for spelling in (phrase, bare(phrase, self._script))}
         return f"(?:{self._start}{self._tree(spellings, slot)}{self._end})" if spellings else NEVER
 
     def anchors(self, *lists: str) -> str:

@@ -6,14 +6,15 @@ from functools import cache
 from tipwire.language.claims import HazardKind, Rules
 from tipwire.language.patterns import HERE, Rule, tidy, word_count
 from tipwire.language.vocabulary import Vocabulary, codes, load
-from tipwire.language.vocabulary.gloss import DIGITS, YEAR, number
+from tipwire.language.vocabulary.gloss import DIGITS, YEAR
 from tipwire.language.vocabulary.phrases import NEVER, Patterns, forms
 from tipwire.language.vocabulary.tolls import TollReader
 from tipwire.language.voices import VoiceRules
 
 _SENTENCE = "[^.!?|;]"
 _STRETCH = r"((?:[^.!?|;]|\.(?! |$)){2,140})"  # of a denial, to the end of its sentence
-_LEAD = r"(?:^|(?<=[.!?|;:,】]))(?: ?@\w+)* ?([^.!?|;:,】]{2,100}?)"  # the same, where the denial follows it
+_OPENING = r"(?:^|(?<=[.!?|;:,】]))(?: ?@\w+)*+ ?+"
+_LEAD = r"([^.!?|;:,】]{2,100}?)"  # the same, where the denial follows it
 _NO_QUESTION = r"(?![^.!|]{0,60}\?)"
 _MAGNITUDE = r"(?<![\d.,])(\d(?:[.,]\d)?)(?![\d%]|[.,]\d| ?km)"
 _ASIDE = r"\bv[ií]a @\w+|@\w+|(?:#\w+\W*){2,}$|#\w+$|(?<!\S)\W+(?!\S)"
@@ -36,6 +37,8 @@ class _Builder:
         voices = vocabulary.voices
         authority, says = self._any_of(voices.authorities), self._any_of(voices.says, voices.confirms)
         self._official = f"{authority}(?: ?:|{self._gap}{says})|{says}{self._gap}{authority}"
+        self._denials = self._denial_rules()
+        self._refutes = Rule(self._any_of(vocabulary.truth.refutes) + _NO_QUESTION, "denial")
         self._harms = [listed for it in vocabulary.harm.values() for listed in (it.nouns, it.verbs, it.causes)]
 
     def rules(self) -> Rules:
@@ -52,10 +55,10 @@ class _Builder:
             length=self._length(),
             figures=figures,
             hazards=tuple((kind, self._hazard(kind)) for kind in words.hazards),
-            size=lambda size: number(size) if size[-1].isdigit() else figures.size(size),
+            size=figures.size,
             not_in_force=Rule(rf"{undone}|{self._beside(context.lifted)}|{dated}"),
-            denials=self._denials(),
-            refutes=Rule(any_of(truth.refutes) + _NO_QUESTION, "denial"),
+            denials=self._denials,
+            refutes=self._refutes,
             wishes=Rule(f"{any_of(truth.wishes)}{_SENTENCE}{{0,30}}$"),
             about_truth=about_truth,
             affirms=Rule(any_of(truth.affirms)),
@@ -74,7 +77,6 @@ class _Builder:
     def _figures(self) -> TollReader:
         words, any_of = self._words, self._any_of
         context, truth = words.context, words.truth
-        denied = self._patterns.anchors(truth.denies, truth.refutes)
         supposed = f"{any_of(truth.wishes)}{self._gap}{HERE}"
         among, part_of = any_of(context.among), any_of(context.among, words.grammar.including)
         return TollReader(
@@ -85,8 +87,9 @@ class _Builder:
             past=Rule(any_of(context.past)),
             worst=Rule(any_of(context.worst)),
             since=Rule(any_of(context.since, slot=YEAR.pattern)),
+            denials=(*self._denials, self._refutes),
             illness=Rule(any_of(context.illness)),
-            not_current=Rule(f"{any_of(context.not_current)}|{denied}|{supposed}"),
+            not_current=Rule(f"{any_of(context.not_current)}|{supposed}"),
             estimated=Rule(any_of(context.estimated, words.voices.hearsay)),
             confirmed=Rule(f"{self._official}|{any_of(words.voices.confirms)}"),
             corrects=Rule(any_of(context.corrects)),
@@ -98,15 +101,19 @@ class _Builder:
         if kind == "magnitude":
             return Rule(self._any_of(listed, slot=_MAGNITUDE), "hazard")
         scale, vague = self._any_of(*numbers.scales.values()), self._any_of(*numbers.vague.values())
-        count = rf"(?<![\d.,])((?:{DIGITS}|{vague})(?: ?{scale})?)"
+        count = rf"(?<![\d.,])((?:{DIGITS}|{vague})(?: ?{scale}\d*)?)"
         return Rule(self._any_of(listed, slot=count), "hazard")
 
-    def _denials(self) -> tuple[Rule, ...]:
+    def _denial_rules(self) -> tuple[Rule, ...]:
         """Those that come before what they deny are tried first."""
         phrases = forms(self._words.truth.denies)
         leading = self._patterns.of_forms((it for it in phrases if not it.startswith(HERE)), _STRETCH)
         trailing = self._patterns.of_forms(it[1:].strip() for it in phrases if it.startswith(HERE))
-        return Rule(rf"{leading}(?![^.!|]*\?)", "denial"), Rule(f"{_LEAD} ?{trailing}{_NO_QUESTION}", "denial")
+        pronoun = self._any_of(self._words.truth.pronouns)
+        return (
+            Rule(rf"{leading}(?![^.!|]*\?)", "denial"),
+            Rule(f"{_OPENING}(?:{pronoun}'?|{_LEAD}) ?{trailing}{_NO_QUESTION}", "denial"),
+        )
 
     def _voices(self) -> VoiceRules:
         truth, voices, any_of = self._words.truth, self._words.voices, self._any_of

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tipwire.language.figures import NUMBERS, Amount, Figure, Kind, Qualifiers
 from tipwire.language.patterns import HERE, Rule
 from tipwire.language.vocabulary import Vocabulary
-from tipwire.language.vocabulary.gloss import YEAR, Glossary, Word
+from tipwire.language.vocabulary.gloss import DIGITS, YEAR, Glossary, Word, value_of
 
 MOST = {"dead": 10**6, "injured": 10**6, "missing": 10**6, "displaced": 10**8}  # as many is a figure of speech
 FEW = 4
@@ -34,7 +34,7 @@ _HARM_FIRST = (  # "kills 30", "died in the fire 30 people", "injured: 30"
     f"(?P<number>[Nn]){_COUNTED}(?P<others>(?:&P?[Nn](?!{_HARMED}){_WHO}{_ENDS})*)"
 )
 _RISES_TO = (  # "the dead in the flood rise from 20 to 30"
-    f"(?<!Z)[Hh](?![ot]*Z)[^NHhVKX]{{0,14}}?(?:[oi]N)?(?:R[oi]?|T|(?=NP?T?R))(?P<number>N){_COUNTED}"
+    f"(?<!Z)(?:[Hh]|V(?=R))(?![ot]*Z)[^NHhVKX]{{0,14}}?(?:[oi]N|NPi)?(?:R[oi]?t?|Tt?|(?=NP?T?R))(?P<number>N){_COUNTED}"
 )
 _MIXED = re.compile("N[Hh]&[Hh](?!:?[Nn])")
 _READINGS = [re.compile(pattern) for pattern in (_NUMBER_FIRST, _HARM_FIRST, _RISES_TO)]
@@ -49,6 +49,7 @@ class TollReader(Qualifiers):
     past: Rule  # from its clause on, the post is history
     worst: Rule
     since: Rule  # a year that the worst is compared with
+    denials: tuple[Rule, ...]  # a clause with one states no toll
     illness: Rule
 
     @cached_property
@@ -64,16 +65,19 @@ class TollReader(Qualifiers):
             gloss = self.glossary.gloss(clause) if self.harm.search(clause) or YEAR.search(clause) else []
             if self.past.search(clause) or any(word.part == "Y" for word in gloss):
                 break
+            if any(rule.is_cued(words) and rule.search(clause) for rule in self.denials):
+                continue
             found = islice(self._figures(gloss, clause, text), NUMBERS)
             figures += [replace(figure, clause=shown[start:end].strip()) for figure in found]
         if self.illness.search(text):
             figures = [figure for figure in figures if figure.kind != "injured"]
         return tuple(dict.fromkeys(figures))
 
-    def size(self, number: str) -> float:
+    def size(self, written: str) -> float:
         """Of a hazard."""
-        words = self.glossary.gloss(number)
-        return words[0].value if words else 0
+        if re.fullmatch(DIGITS, written):
+            return value_of(written)
+        return max((word.value for word in self.glossary.gloss(written)), default=0)
 
     def _clauses(self, text: str) -> Iterator[tuple[int, int]]:
         start = 0
@@ -98,7 +102,7 @@ def _readings(gloss: str) -> Iterator[re.Match[str]]:
     readings = _READINGS if "R" in gloss else _READINGS[:-1]
     place = 0
     while matches := [match for reading in readings if (match := reading.search(gloss, place))]:
-        first = min(matches, key=re.Match.start)
+        first = min(matches, key=lambda match: (match.start(), -match.end()))
         yield first
         place = first.end()
 
