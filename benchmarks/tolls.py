@@ -1,11 +1,14 @@
-"""Tolls in languages other than English: against the English of parallel sentences, and in real crises.
+"""Tolls in languages other than English: against the English of parallel sentences, in raw streams, and in real crises.
 
 TIPWIRE_DATA=... python -m benchmarks.tolls [--show LANG]
 """
 
 import argparse
+import bz2
+import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from time import process_time
 from zlib import crc32
 
 from benchmarks.common import print_header, print_row
@@ -54,7 +57,9 @@ def crises(corpora):
     streams = [(name, lang, crisislex[name]) for name, lang in named]
     kawarith = by_event(row | {"event": row["crisis"]} for row in corpora.rows("languages/kawarith"))
     streams += [(name, "ar", rows) for name, rows in kawarith.items()]
-    print_header("Crisis", "Language", "Posts with a figure", "Death tolls that its stories end on, largest story first")
+    print_header(
+        "Crisis", "Language", "Posts with a figure", "Death tolls that its stories end on, largest story first"
+    )
     for name, lang, rows in streams:
         stating = sum(bool(language(lang).claims(row["text"]).figures) for row in rows)
         closed = [event for event in Replay(as_posts(rows), lang=lang) if event.type == "closed"]
@@ -62,11 +67,39 @@ def crises(corpora):
         print_row(name, lang, f"{stating} of {len(rows)}", ", ".join(map(str, dict.fromkeys(tolls))) or "none")
 
 
+def everyday(corpora, shown):
+    """Few of these posts are news, so most false tolls show here. They are to be read."""
+    texts = defaultdict(set)
+    for path in sorted(corpora.path("streams").glob("raw_*/*.bz2")):
+        with bz2.open(path) as file:
+            for tweet in map(json.loads, filter(bytes.strip, file)):
+                tweet = tweet.get("retweeted_status", tweet)
+                tag = tweet.get("lang")
+                texts["id" if tag == "in" else tag].add(
+                    tweet.get("extended_tweet", {}).get("full_text") or tweet.get("text")
+                )
+    print_header("Language", "Distinct raw posts", "With a written figure", "Microseconds a post")
+    for lang in vocabulary.codes():
+        claims = language(lang).claims
+        start = process_time()
+        said = {text: claims(text) for text in texts[lang]}
+        each = (process_time() - start) / max(len(said), 1)
+        stating = sorted(text for text in said if any(it.count and not it.implied for it in said[text].figures))
+        print_row(lang, len(said), len(stating), round(each * 1e6))
+        if lang == shown:
+            print(*stating, sep="\n")
+    print()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--show", metavar="LANG", help="print the sentences in which this language differs")
+    parser.add_argument(
+        "--show", metavar="LANG", help="print this language's sentences that differ, and its raw posts with a figure"
+    )
     corpora = Corpora()
-    parallel(corpora, parser.parse_args().show)
+    shown = parser.parse_args().show
+    parallel(corpora, shown)
+    everyday(corpora, shown)
     crises(corpora)
 
 

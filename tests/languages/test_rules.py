@@ -229,7 +229,11 @@ def test_stances_need_no_model(lang, claim, denial, detail, question):
 
 
 def test_reports_that_credit_one_agency_in_any_script_are_one_source():
-    texts = ["大阪の工場で大きな爆発があったとロイターが報道", "住民が避難し消防車二十台が出動している(Reuters)", "黒煙は神戸からも見えており周辺道路は封鎖"]
+    texts = [
+        "大阪の工場で大きな爆発があったとロイターが報道",
+        "住民が避難し消防車二十台が出動している(Reuters)",
+        "黒煙は神戸からも見えており周辺道路は封鎖",
+    ]
     found = independent([member(item, "ja") for item in posts(texts)], language("ja"))
     assert [it.post.text for it in found] == [texts[0], texts[2]]
 
@@ -237,7 +241,7 @@ def test_reports_that_credit_one_agency_in_any_script_are_one_source():
 def test_a_story_follows_its_toll_through_a_correction():
     texts = [
         "Explosión en una fábrica de Valencia deja 40 muertos",
-        "Al menos 40 muertos por la explosión de la fábrica de Valencia",
+        "Los hospitales de Valencia hablan de 40 fallecidos por la explosión de la fábrica",
         "Valencia: una explosión destroza la fábrica y causa 40 muertos",
         "Los bomberos trabajan en la fábrica de Valencia tras la explosión",
         "Una gran explosión sacude una fábrica química en Valencia",
@@ -274,14 +278,21 @@ def test_any_jumble_of_its_words_is_read(data, lang):
     words = vocabulary.load(lang)
     lists = [*astuple(words.grammar), *astuple(words.harm["dead"]), words.numbers.units, *words.hazards.values()]
     lists += words.numbers.scales.values()
-    pieces = strategies.sampled_from(forms(",".join(lists))) | strategies.sampled_from([*"0７٣,:-²", "1.5", "2015", "30"])
+    pieces = strategies.sampled_from(forms(",".join(lists))) | strategies.sampled_from(
+        [*"0７٣,:-²", "1.5", "2015", "30"]
+    )
     text = " ".join(data.draw(strategies.lists(pieces, max_size=8))) + " " + forms(words.harm["dead"].nouns)[0]
     assert all(figure.count >= 0 for figure in language(lang).claims(text).figures)
 
 
 @pytest.mark.parametrize(
     ("lang", "text"),
-    [("es", "3 personas en " * 99), ("es", "muertos 2 niños y " * 99), ("de", "tot in der Stadt " * 99), ("ja", "1人と" * 199)],
+    [
+        ("es", "3 personas en " * 99),
+        ("es", "muertos 2 niños y " * 99),
+        ("de", "tot in der Stadt " * 99),
+        ("ja", "1人と" * 199),
+    ],
     ids=range(4),
 )
 def test_a_long_run_of_half_tolls_is_read_quickly(lang, text):

@@ -22,9 +22,16 @@ CAMPAIGN, SWARM = 3, 6  # accounts that copy each other
 COMPARED = 16  # posts
 
 _AGENCIES = {  # by the name that one has in other scripts
-    **dict.fromkeys(["ロイター", "路透", "로이터", "رويترز", "رویترز", "Рейтер", "รอยเตอร์", "रॉयटर्स", "রয়টার্স"], "Reuters"),
+    **dict.fromkeys(
+        ["ロイター", "路透", "로이터", "رويترز", "رویترز", "Рейтер", "รอยเตอร์", "रॉयटर्स", "রয়টার্স"], "Reuters"
+    ),
     **dict.fromkeys(["法新社", "فرانس برس", "Франс Пресс"], "AFP"),
-    **{"美联社": "AP", "أسوشيتد برس": "AP", "ТАСС": "TASS", "共同通信": "Kyodo", "新华社": "Xinhua", "연합뉴스": "Yonhap"},
+    "美联社": "AP",
+    "أسوشيتد برس": "AP",
+    "ТАСС": "TASS",
+    "共同通信": "Kyodo",
+    "新华社": "Xinhua",
+    "연합뉴스": "Yonhap",
 }
 _CREDIT = re.compile(
     r"""(?a)(?:\b[Vv][ií]a|\b[RM]T|\bh/t|["“]) ?@(\w+)"""

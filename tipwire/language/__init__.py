@@ -14,10 +14,9 @@ from tipwire.core.events import Turn
 from tipwire.core.settings import Settings
 from tipwire.language import english
 from tipwire.language.claims import NO_CLAIMS, Claims, Rules
-from tipwire.language.vocabulary.rules import rules_of
 from tipwire.language.tokens import Tokeniser, stemmer, stop_words
+from tipwire.language.vocabulary.rules import rules_of
 from tipwire.models.linear import Weights
-
 
 
 class Language:

@@ -52,7 +52,7 @@ def word_count(text: str) -> int:
 
 def tidy(text: str) -> str:
     """The start of a text with plain punctuation and spaces, without repost marks, and with "|" for links and lines."""
-    text = _BREAK.sub(" | ", text[:READ])
+    text = _BREAK.sub(" | ", text[:READ]).replace("&nbsp;", " ")
     if "T @" in text:
         text = _CREDIT.sub(" | ", text)
     if not text.isascii():

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from tipwire.language.figures import Kind
 from tipwire.language.vocabulary import Vocabulary
-from tipwire.language.vocabulary.phrases import Patterns, bare, entries, fold, forms
+from tipwire.language.vocabulary.phrases import Patterns, bare, fold, forms, phrases
 
 DIGITS = r"\d{1,3}(?:[.,' ]\d{3})+(?!\d)|\d\d?(?:,\d\d)+,\d{3}|\d+(?:[.,]\d\d?(?!\d))?"
 YEAR = re.compile(r"(?<![\d.,/])(?:19|20|١٩|٢٠)\d\d(?![\d/])")
@@ -49,16 +49,20 @@ class Glossary:
     def __init__(self, vocabulary: Vocabulary) -> None:
         script = vocabulary.script
         self._script = script
-        word = f"(?:{Patterns(script).letter})+" if script.spaced else r"[a-z]+|[\w\u0e31-\u0e4e]"
+        word = f"{Patterns(script).letter}+" if script.spaced else r"[a-z]+|[\w\u0e31-\u0e4e]"
         digits = DIGITS if script.spaced else DIGITS.replace("' ", "")
-        self._token = re.compile(rf"(?P<age>{_AGE})|{_NO_COUNT}|(?P<digits>{digits})|{word}|(?<![^\W\d])-|[,:()\[\]/&+~]")
+        self._token = re.compile(
+            rf"(?P<age>{_AGE})|{_NO_COUNT}|(?P<digits>{digits})|{word}|(?<![^\W\d])-|[,:()\[\]/&+~]"
+        )
         self._prefixes = sorted(forms(script.prefixes), key=len)
         self._ands = tuple(forms(vocabulary.grammar.ands))
         self._plurals = tuple(forms(vocabulary.grammar.plurals))
         self._adjectives = tuple(forms(vocabulary.grammar.adjectives))
         written = self._senses(vocabulary)
-        unaccented = {bare(phrase, script): sense for phrase, sense in written.items()}
-        self._known = {phrase: it for phrase, it in unaccented.items() if phrase.partition(" ")[0] not in self._ands} | written
+        unaccented = {bare(phrase): sense for phrase, sense in written.items() if script.drops_accents}
+        self._known = {
+            phrase: it for phrase, it in unaccented.items() if phrase.partition(" ")[0] not in self._ands
+        } | written
         self._longest = max(phrase.count(" ") for phrase in self._known) + 1
         numerals = (phrase for phrase, sense in self._known.items() if sense.part in ("N", _SCALE) and sense.value)
         self._numeral = re.compile("|".join(sorted([*numerals, *self._ands], key=len, reverse=True)))
@@ -68,8 +72,7 @@ class Glossary:
         words = _with_whole_numbers(list(self._words(fold(clause))), clause)
         words = _without_fillers(words)
         words = self._with_unlisted_people(_with_only_counts(words, clause), clause)
-        victims = "H" if any(word.part == "R" for word in words) else "P"
-        return [word._replace(part=victims) if word.part == _VICTIMS else word for word in _with_implied(words)]
+        return list(_with_implied(_with_victims(words)))
 
     def _with_unlisted_people(self, words: list[Word], clause: str) -> list[Word]:
         read: list[Word] = []
@@ -88,9 +91,19 @@ class Glossary:
         """Of a phrase that is in two lists, the later sense counts."""
         grammar, numbers = vocabulary.grammar, vocabulary.numbers
         parts = {
-            **{_FILLER: grammar.fillers, "t": grammar.articles, "i": grammar.prepositions, "o": grammar.of},
-            **{"T": grammar.to, "&": grammar.ands, ",": grammar.pauses, "I": grammar.including, "R": grammar.rises},
-            **{"P": grammar.people, "Z": grammar.animals, _MEASURE: grammar.measures, _LABEL: grammar.labels},
+            _FILLER: grammar.fillers,
+            "t": grammar.articles,
+            "i": grammar.prepositions,
+            "o": grammar.of,
+            "T": grammar.to,
+            "&": grammar.ands,
+            ",": grammar.pauses,
+            "I": grammar.including,
+            "R": grammar.rises,
+            "P": grammar.people,
+            "Z": grammar.animals,
+            _MEASURE: grammar.measures,
+            _LABEL: grammar.labels,
             "X": f"{grammar.others}, {vocabulary.truth.negations}",
         }
         lists = [(Sense(part), listed) for part, listed in parts.items()]
@@ -98,7 +111,7 @@ class Glossary:
         for kind, harm in vocabulary.harm.items():
             lists += [(Sense("K", kind), harm.causes), (Sense("H", kind), harm.nouns), (Sense("V", kind), harm.verbs)]
         for first, step, listed in (1, 1, numbers.units), (20, 10, numbers.tens), (100, 100, numbers.hundreds):
-            lists += [(Sense("N", None, first + step * place), entry) for place, entry in enumerate(entries(listed))]
+            lists += [(Sense("N", None, first + step * place), entry) for place, entry in enumerate(phrases(listed))]
         lists += [(Sense(_SCALE, None, value), listed) for value, listed in numbers.scales.items()]
         lists += [(Sense(_VAGUE, None, value), listed) for value, listed in numbers.vague.items()]
         lists.append((Sense("N"), numbers.none))
@@ -217,7 +230,7 @@ def _goes_on(last: Word, word: Word, clause: str) -> bool:
 
 def _without_fillers(words: list[Word]) -> list[Word]:
     """After one, a participle is a verb: "were injured"."""
-    kept = []
+    kept: list[Word] = []
     for before, word in zip([None, *words], words, strict=False):
         is_passive = word.part == "H" and before and before.part == _FILLER and kept and kept[-1].part in "PwN"
         if word.part != _FILLER:
@@ -258,14 +271,27 @@ def _is_year(digits: str, before: str, after: str) -> bool:
     return before == "i" or not (counts_people or before in "TR" or (after[0] == "h" and before != "o"))
 
 
+def _with_victims(words: list[Word]) -> list[Word]:
+    """They are the dead in "rises to 30 victims" and "the victims rise", and elsewhere just people."""
+    parts = "".join(word.part for word in words)
+    read = []
+    for place, word in enumerate(words):
+        if word.part == _VICTIMS:
+            before, after = parts[:place], parts[place:]
+            is_toll = "R" in before[-5:] or ("R" in after and not before.endswith(("N", "n")))
+            word = word._replace(part="H") if is_toll else word._replace(part="P", kind=None)
+        read.append(word)
+    return read
+
+
 def _with_implied(words: list[Word]) -> Iterator[Word]:
     """A noun that holds a number gets it, unless one is written. An article is "one" only before people or harm."""
     parts = "".join(word.part for word in words)
     for place, word in enumerate(words):
         before, after = parts[:place], parts[place + 1 :]
-        if word.part == "n" and not re.match("w?P|[Hv]", after):
+        if word.part == "n" and not re.match("w?P|H", after):
             word = word._replace(part="t")
-        elif word.part == "n" and after[0] != "w" and after[0] != "P":
+        elif word.part == "n" and after[0] == "H":
             word = word._replace(part="N")
         elif word.part in "PHh" and word.value and not re.search("[Nn][Pwo]{0,2}$", before) and after[:1] != "N":
             yield word._replace(part="n" if (word.part, word.value) == ("P", 1) else "N", kind=None)

@@ -1,9 +1,9 @@
-"""Reads a vocabulary's lists of phrases, and makes patterns of them."""
+"""Reads a vocabulary's lists of phrases: as the forms that they stand for, or as patterns."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from tipwire.language.patterns import HERE, tidy
 from tipwire.language.vocabulary import Script
@@ -13,25 +13,34 @@ NEVER = "(?!)"
 
 _SEPARATOR = re.compile(r"[,\n]")
 _CHOICE = re.compile(r"\(([^()]*)\)")
-_SPACED_GAP = re.compile(rf" ?{GAP} ?")
-_ACCENT = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _PIECE = re.compile(rf"[^{GAP}{HERE}]+")
-_SAME = {"ا": "أإآ", "ه": "ة", "ي": "ىی", "ك": "ک", "е": "ё", "i": "ı"}  # letters that are typed for each other
+_ACCENT = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_SAME = {"ا": "آأإ", "ه": "ة", "ي": "ىی", "ك": "ک", "е": "ё", "i": "ı"}  # letters that are typed for each other
 _FOLDS = str.maketrans({other: letter for letter, others in _SAME.items() for other in others})
 
 
-def entries(listed: str) -> list[str]:
-    return [entry.strip() for entry in _SEPARATOR.split(listed) if entry.strip()]
+def phrases(*lists: str) -> list[str]:
+    """With their letters and punctuation as in tidy, folded text."""
+    written = (phrase.strip() for listed in lists for phrase in _SEPARATOR.split(listed))
+    return [phrase if phrase.isascii() else _PIECE.sub(_plain, phrase) for phrase in written if phrase]
 
 
 def forms(listed: str) -> list[str]:
-    """Every phrase that a list stands for, as it would be in tidy, folded text."""
-    return [_PIECE.sub(_plain, form) for entry in entries(listed) for form in _spelt_out(entry)]
+    """Every wording that a list stands for."""
+    return [form for phrase in phrases(listed) for form in _spelt_out(phrase)]
 
 
-def bare(form: str, script: Script) -> str:
-    """As it is typed in haste."""
-    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", form))) if script.drops_accents else form
+def _spelt_out(phrase: str) -> Iterator[str]:
+    if not (choice := _CHOICE.search(phrase)):
+        yield " ".join(phrase.split())
+        return
+    for option in _options(choice):
+        yield from _spelt_out(phrase[: choice.start()] + option + phrase[choice.end() :])
+
+
+def bare(form: str) -> str:
+    """Without its accents."""
+    return form if form.isascii() else unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", form)))
 
 
 def fold(text: str) -> str:
@@ -42,56 +51,72 @@ class Patterns:
     """Makes the patterns of one script."""
 
     def __init__(self, script: Script) -> None:
-        self._script = script
-        self.letter = rf"[^\W\d_]|[{script.marks}]" if script.marks else r"[^\W\d_]"
-        letter = rf"[\w{script.marks}]" if script.marks else r"\w"
+        self._drops_accents = script.drops_accents
+        self.letter = rf"(?:[^\W\d_]|[{script.marks}])" if script.marks else r"[^\W\d_]"
         self._symbols = {letter: f"[{letter}{others}]" for letter, others in _SAME.items()}
-        self._symbols |= {"ا": "[آ-ا]", "'": "['’]"}  # a range is quicker to compile
+        self._symbols |= {"ا": "[آ-ا]", "'": "['’]", "(": "(?:", "|": "|", ")": ")"}  # a range is quick to compile
         if script.spaced:
-            prefixes = f"{self._tree(forms(script.prefixes), '')}?" if script.prefixes else ""
-            self._start, self._end = rf"(?<!{letter}){prefixes}", rf"(?:(?!{letter})|(?<!{letter}))"
+            inside = rf"[\w{script.marks}]"
+            prefixes = f"(?:{'|'.join(forms(script.prefixes))})?" if script.prefixes else ""
+            self._start, self._end = f"(?<!{inside}){prefixes}", f"(?:(?!{inside})|(?<!{inside}))"
             self.gap = r"[,:]?(?: [^ .!?|;,]+){0,4}? [#\"]?"
-            self._symbols |= {"*": f"{letter}*", " ": "[ _-]#?", "#": rf"{letter}[\w.,]*", GAP: self.gap}
+            space = r"(?:[ _-]#?|\b|(?<= ))"  # none is left of a word that is left out
+            self._symbols |= {"*": f"{inside}*", " ": space, "#": r"\w[\w.,]*", GAP: self.gap}
         else:
             self._start = self._end = ""
             self.gap = rf"[^.!?|;]{{0,{round(6 * script.word_length)}}}?"
-            self._symbols |= {"*": "", " ": " ?", "#": r"[\d一二三四五六七八九十数]+ ?", GAP: self.gap}
+            self._symbols |= {" ": " ?", "#": r"[\d一二三四五六七八九十数]{1,6} ?", GAP: self.gap}
 
     def any_of(self, *lists: str, slot: str = HERE) -> str:
         """A pattern for any phrase of these lists, with `slot` for §."""
-        return self.of_forms([form for listed in lists for form in forms(listed)], slot)
-
-    def of_forms(self, phrases: Iterable[str], slot: str = HERE) -> str:
-        spellings = {_SPACED_GAP.sub(GAP, spelling) for phrase in phrases for spelling in (phrase, bare(phrase, self._script))}
-        return f"(?:{self._start}{self._tree(spellings, slot)}{self._end})" if spellings else NEVER
+        return self.one_of(phrases(*lists), slot)
 
     def anchors(self, *lists: str) -> str:
         """A quick pattern that matches wherever a phrase of these lists does: its longest plain stretch."""
-        phrases = (form for listed in lists for form in forms(listed))
-        return self.of_forms(max(map(str.strip, _PIECE.findall(phrase)), key=len) for phrase in phrases)
+        return self.one_of(max(_PIECE.findall(phrase), key=_least_length).strip() for phrase in phrases(*lists))
 
-    def _tree(self, phrases: Iterable[str], slot: str) -> str:
-        """Phrases share their beginnings, so that a pattern fails at once. The more literal ones are tried first."""
-        branches = []
-        for first, group in groupby(sorted(phrases, key=_literal_first), lambda phrase: phrase[:1]):
-            symbol = slot if first == HERE else self._symbols.get(first, re.escape(first))
-            rests = [phrase[1:] for phrase in group]
-            branches.append(symbol + self._tree(rests, slot) if any(rests) else symbol)
-        return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
+    def one_of(self, listed: Iterable[str], slot: str = HERE) -> str:
+        """Phrases are grouped by their first letter, so that the pattern fails at once on most words."""
+        by_letter: defaultdict[str, list[str]] = defaultdict(list)
+        for phrase in dict.fromkeys(opened for each in listed for opened in _opened(_with_empty_options(each))):
+            by_letter[phrase[0]].append(phrase[1:])
+        if not by_letter:
+            return NEVER
+        notation = "|".join(f"{letter}({'|'.join(rests)})" for letter, rests in by_letter.items())
+        symbols = {symbol: self._pattern(symbol) for symbol in set(notation)} | {HERE: slot}
+        return f"(?:{self._start}(?:{notation.translate(str.maketrans(symbols))}){self._end})"
 
-
-def _literal_first(phrase: str) -> tuple[int, str]:
-    return {"*": 1, GAP: 2, HERE: 3, "": 4}.get(phrase[:1], 0), phrase
-
-
-def _spelt_out(entry: str) -> list[str]:
-    choice = _CHOICE.search(entry)
-    if not choice:
-        return [" ".join(entry.split())]
-    options = choice[1].split("|") if "|" in choice[1] else ["", choice[1]]
-    spelt = (form for option in options for form in _spelt_out(entry[: choice.start()] + option + entry[choice.end() :]))
-    return list(dict.fromkeys(spelt))
+    def _pattern(self, symbol: str) -> str:
+        if self._drops_accents and bare(symbol) != symbol:
+            return f"[{symbol}{bare(symbol)}]"
+        return self._symbols.get(symbol) or re.escape(symbol)
 
 
 def _plain(piece: re.Match[str]) -> str:
-    return piece[0] if piece[0].isascii() else fold(tidy(f".{piece[0]}.")[1:-1].lower())
+    return fold(tidy(f".{piece[0]}.")[1:-1].lower())
+
+
+def _options(choice: re.Match[str]) -> list[str]:
+    return choice[1].split("|") if "|" in choice[1] else [choice[1], ""]
+
+
+def _with_empty_options(phrase: str) -> str:
+    """Each (s) becomes (s|), within other brackets too."""
+    while _CHOICE.search(phrase):
+        phrase = _CHOICE.sub(lambda choice: "{" + "/".join(_options(choice)) + "}", phrase)
+    return phrase.translate(str.maketrans("{/}", "(|)"))
+
+
+def _opened(phrase: str) -> Iterator[str]:
+    """The phrase for each option of a bracket that it begins with."""
+    if not phrase.startswith("(") or not (choice := _CHOICE.search(phrase)):
+        yield phrase
+        return
+    for option in _options(choice):
+        yield from _opened((phrase[: choice.start()] + option + phrase[choice.end() :]).lstrip())
+
+
+def _least_length(piece: str) -> int:
+    while _CHOICE.search(piece):
+        piece = _CHOICE.sub(lambda choice: min(_options(choice), key=len), piece)
+    return len(piece.strip())

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from functools import cache
 
+from tipwire.core.events import Turn
 from tipwire.language.claims import HazardKind, Rules
 from tipwire.language.patterns import HERE, Rule, tidy, word_count
 from tipwire.language.vocabulary import Vocabulary, codes, load
 from tipwire.language.vocabulary.gloss import DIGITS, YEAR
-from tipwire.language.vocabulary.phrases import NEVER, Patterns, forms
+from tipwire.language.vocabulary.phrases import NEVER, Patterns, phrases
 from tipwire.language.vocabulary.tolls import TollReader
 from tipwire.language.voices import VoiceRules
 
@@ -49,7 +50,7 @@ class _Builder:
         hazard = Rule(self._patterns.anchors(*(words.hazards | {"magnitude": context.quakes}).values()))
         undone = f"{any_of(truth.negations)}{self._gap}{HERE}|{any_of(context.past)}"
         dated = f"^(?!.*{any_of(context.worst)}).*(?!2000){YEAR.pattern}"
-        turns = {"correction": context.corrects} | words.turns
+        turns: dict[Turn, str] = {"correction": context.corrects, **words.turns}
         return Rules(
             cues=_cues({b"harm": figures.harm, b"hazard": hazard, b"denial": about_truth}),
             length=self._length(),
@@ -78,7 +79,7 @@ class _Builder:
         words, any_of = self._words, self._any_of
         context, truth = words.context, words.truth
         supposed = f"{any_of(truth.wishes)}{self._gap}{HERE}"
-        among, part_of = any_of(context.among), any_of(context.among, words.grammar.including)
+        included = f"{any_of(words.grammar.including)}[^,.!?|;]{{0,12}}{HERE}"
         return TollReader(
             vocabulary=words,
             cues=frozenset([b"harm"]),
@@ -90,10 +91,10 @@ class _Builder:
             denials=(*self._denials, self._refutes),
             illness=Rule(any_of(context.illness)),
             not_current=Rule(f"{any_of(context.not_current)}|{supposed}"),
-            estimated=Rule(any_of(context.estimated, words.voices.hearsay)),
+            estimated=Rule(f"{any_of(words.voices.hearsay)}|{self._near(context.estimated)}"),
             confirmed=Rule(f"{self._official}|{any_of(words.voices.confirms)}"),
             corrects=Rule(any_of(context.corrects)),
-            partial=Rule(f"{any_of(context.partial)}|{part_of}[^,.!?|;{HERE}]{{0,20}}{HERE}|{HERE}{self._gap}{among}"),
+            partial=Rule(f"{self._near(context.partial)}|{included}"),
         )
 
     def _hazard(self, kind: HazardKind) -> Rule:
@@ -106,9 +107,9 @@ class _Builder:
 
     def _denial_rules(self) -> tuple[Rule, ...]:
         """Those that come before what they deny are tried first."""
-        phrases = forms(self._words.truth.denies)
-        leading = self._patterns.of_forms((it for it in phrases if not it.startswith(HERE)), _STRETCH)
-        trailing = self._patterns.of_forms(it[1:].strip() for it in phrases if it.startswith(HERE))
+        denials = phrases(self._words.truth.denies)
+        leading = self._patterns.one_of((it for it in denials if not it.startswith(HERE)), _STRETCH)
+        trailing = self._patterns.one_of(it[1:].strip() for it in denials if it.startswith(HERE))
         pronoun = self._any_of(self._words.truth.pronouns)
         return (
             Rule(rf"{leading}(?![^.!|]*\?)", "denial"),
@@ -117,7 +118,7 @@ class _Builder:
 
     def _voices(self) -> VoiceRules:
         truth, voices, any_of = self._words.truth, self._words.voices, self._any_of
-        word = f"((?:{self._patterns.letter})+)" if self._words.script.spaced else r"(\w{2,3})"
+        word = f"({self._patterns.letter}+)" if self._words.script.spaced else r"(\w{2,3})"
         return VoiceRules(
             bases=(
                 ("hearsay", Rule(any_of(voices.hearsay))),
@@ -133,6 +134,12 @@ class _Builder:
         """A pattern for a phrase in the sentence of §, on either side."""
         phrase = self._any_of(listed)
         return NEVER if phrase == NEVER else f"{phrase}{_SENTENCE}{{0,60}}{HERE}|{HERE}{_SENTENCE}{{0,60}}{phrase}"
+
+    def _near(self, listed: str) -> str:
+        """A pattern for a phrase a few words from §, or where the phrase itself has it."""
+        placed = self._patterns.one_of(it for it in phrases(listed) if HERE in it)
+        free = self._patterns.one_of(it for it in phrases(listed) if HERE not in it)
+        return f"{placed}|{free}[^,.!?|;]{{0,40}}{HERE}|{HERE}{self._gap}{free}"
 
     def _length(self) -> Callable[[str], int]:
         script = self._words.script

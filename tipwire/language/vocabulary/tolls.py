@@ -20,7 +20,9 @@ WIDEST_RANGE = 5  # the factor between its ends
 _WHO = "(?:o?t?w?P++(?:&P++)?(?!Z))"
 _WHERE = "(?:[ioT](?:t?[wZ]{1,5}|[nt]?P+w?))"
 _ASIDE = "(?:,?I[^,HVhK]{1,8},?)"
-_HARMED = f"(?:t?[Hh]|(?<=RTN)PtH|{_ASIDE}?V|{_ASIDE}[Hh]|{_WHO}{_ASIDE}?[Hh]|{_WHO}w{{0,3}}{_WHERE}{{0,4}}{_ASIDE}?[hV])"  # what follows a number
+_HARMED = (  # what follows a number: "dead", "people, among them 2 children, died", "people in the bus were killed"
+    f"(?:t?[Hh]|(?<=RTN)PtH|{_ASIDE}?V|{_ASIDE}[Hh]|{_WHO}{_ASIDE}?[Hh]|{_WHO}w{{0,3}}{_WHERE}{{0,4}}{_ASIDE}?[hV])"
+)
 _ENDS = "(?=$|[-,:&iTIRHhVK])"
 _NOT_ANOTHERS = f"(?!t?[Hh](?!:?N)|{_WHO}?[HhV](?!:?N)|{_WHO}?X|[-T]N)"
 _COUNTED = f"{_NOT_ANOTHERS}(?:{_WHO}|{_ENDS})"
@@ -89,7 +91,7 @@ class TollReader(Qualifiers):
     def _figures(self, words: list[Word], clause: str, post: str) -> Iterator[Figure]:
         for match in _readings("".join(word.part for word in words)):
             number = words[match.start("number")]
-            kind = next(word.kind for word in words[match.start() : match.end()] if word.kind and word.part != "P")
+            kind = next(word.kind for word in words[match.start() : match.end()] if word.kind)
             context = clause[: number.start] + HERE + clause[number.end if number.part == "N" else number.start :]
             amount = _amount(match, words, clause)
             if _is_sure(kind, amount, match, words) and not self.not_current.search(context):
