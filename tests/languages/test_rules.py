@@ -36,6 +36,10 @@ DENIALS = """
     es Los rumores sobre el cierre del metro son falsos = el cierre del metro
     es El ataque al aeropuerto es un bulo = El ataque al aeropuerto
     es No es cierto que evacuaran la ciudad = evacuaran la ciudad
+    es El alcalde niega el derrumbe del puente = derrumbe del puente
+    es No hubo ningún atentado en Barcelona, confirma la policía = atentado en Barcelona
+    es No hubo ningún herido, confirma la policía =
+    es El Gobierno niega la entrada a un barco =
     es Esto es falso, dejen de compartirlo = -
     es Ojalá me digan que es falso =
     es ¿Es falso que cayó el puente? =
@@ -51,6 +55,7 @@ DENIALS = """
     fr La préfecture dément une explosion à la gare = une explosion à la gare
     fr Il est faux que le pont s'est effondré = le pont s'est effondré
     fr Les rumeurs d'attentat à Lyon sont fausses = attentat à Lyon
+    fr Aucune explosion n'a eu lieu, selon la préfecture = explosion
     fr C'est une intox = -
     fr Ce concert c'est dément, vraiment =
     fr J'espère que c'est faux =
@@ -58,6 +63,7 @@ DENIALS = """
     de Es stimmt nicht, dass die Brücke eingestürzt ist = die Brücke eingestürzt ist
     de Die Explosion im Hafen ist eine Falschmeldung = Die Explosion im Hafen
     de Gerüchte über einen Amoklauf sind falsch = einen Amoklauf
+    de Polizei: Es gab keine Explosion am Bahnhof = Explosion am Bahnhof
     de Das ist Fake = -
     de Das ist kein Fake =
     de Mit mir stimmt nicht alles =
@@ -75,6 +81,7 @@ DENIALS = """
     ja 動物園からライオンが逃げたというのはデマです = 動物園からライオンが逃げた
     ja 警察によると、駅で爆発があったという情報は誤りです = 駅で爆発があった
     ja ダムが決壊した事実はありません = ダムが決壊
+    ja 爆発は起きていません = 爆発
     ja デマです。拡散しないで = -
     ja デマであってほしい =
     ja これはデマではありません =
@@ -269,7 +276,7 @@ def test_a_vocabulary_keeps_to_the_notation(lang):
     for form in forms(",".join([*patterns, *words.turns.values()])):
         assert form.strip("#…§* ")
         assert not set(form) & set("()|"), form
-    assert all(form.count("§") == 1 for form in forms(words.truth.denies))
+    assert all(form.count("§") == 1 for form in forms(f"{words.truth.denies}, {words.truth.no_event}"))
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

@@ -4,7 +4,7 @@ Each value is a list of phrases, parted by commas or lines, in which:
 
     (a|b)   is either, and (s) may be left out
     *       is any ending, or in `people` any beginning too
-    #       is a number
+    #       is a number, in digits or a word for two or more
     …       is up to a few words
     §       is the thing in question: the figure, what is denied, or a hazard's size
 
@@ -93,6 +93,8 @@ class Context(_Table, frozen=True):
 
 class Truth(_Table, frozen=True):
     denies: str = ""  # § is what is denied
+    events: str = ""  # that may be said not to have happened
+    no_event: str = ""  # a weaker denial, which counts only where § begins with one of the events
     pronouns: str = ""  # these stand for no claim in particular
     refutes: str = ""  # says outright that something is false
     wishes: str = ""  # before a denial, makes it a hope

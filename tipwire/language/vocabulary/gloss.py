@@ -49,7 +49,7 @@ class Glossary:
     def __init__(self, vocabulary: Vocabulary) -> None:
         script = vocabulary.script
         self._script = script
-        word = f"{Patterns(script).letter}+" if script.spaced else r"[a-z]+|[\w\u0e31-\u0e4e]"
+        word = f"{Patterns(vocabulary).letter}+" if script.spaced else r"[a-z]+|[\w\u0e31-\u0e4e]"
         digits = DIGITS if script.spaced else DIGITS.replace("' ", "")
         self._token = re.compile(
             rf"(?P<age>{_AGE})|{_NO_COUNT}|(?P<digits>{digits})|{word}|(?<![^\W\d])-|[,:()\[\]/&+~]"

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from tipwire.language.patterns import HERE, tidy
-from tipwire.language.vocabulary import Script
+from tipwire.language.vocabulary import Vocabulary
 
 GAP = "…"
 NEVER = "(?!)"
@@ -48,9 +48,12 @@ def fold(text: str) -> str:
 
 
 class Patterns:
-    """Makes the patterns of one script."""
+    """Makes the patterns of one language."""
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        script, numbers = vocabulary.script, vocabulary.numbers
+        named = ",".join([*phrases(numbers.units)[1:], numbers.tens, numbers.hundreds, *numbers.scales.values()])
+        numeral = "|".join(forms(named))
         self._drops_accents = script.drops_accents
         self.letter = rf"(?:[^\W\d_]|[{script.marks}])" if script.marks else r"[^\W\d_]"
         self._symbols = {letter: f"[{letter}{others}]" for letter, others in _SAME.items()}
@@ -61,11 +64,11 @@ class Patterns:
             self._start, self._end = f"(?<!{inside}){prefixes}", f"(?:(?!{inside})|(?<!{inside}))"
             self.gap = r"[,:]?(?: [^ .!?|;,]+){0,4}? [#\"]?"
             space = r"(?:[ _-]#?|\b|(?<= ))"  # none is left of a word that is left out
-            self._symbols |= {"*": f"{inside}*", " ": space, "#": r"\w[\w.,]*", GAP: self.gap}
+            self._symbols |= {"*": f"{inside}*", " ": space, "#": rf"(?:\d|{numeral})[\w.,]*", GAP: self.gap}
         else:
             self._start = self._end = ""
             self.gap = rf"[^.!?|;]{{0,{round(6 * script.word_length)}}}?"
-            self._symbols |= {" ": " ?", "#": r"[\d一二三四五六七八九十数]{1,6} ?", GAP: self.gap}
+            self._symbols |= {" ": " ?", "#": rf"(?:\d|{numeral}){{1,6}} ?", GAP: self.gap}
 
     def any_of(self, *lists: str, slot: str = HERE) -> str:
         """A pattern for any phrase of these lists, with `slot` for §."""

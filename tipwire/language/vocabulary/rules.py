@@ -33,7 +33,7 @@ class _Builder:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._words = vocabulary
-        self._patterns = Patterns(vocabulary.script)
+        self._patterns = Patterns(vocabulary)
         self._any_of, self._gap = self._patterns.any_of, self._patterns.gap
         voices = vocabulary.voices
         authority, says = self._any_of(voices.authorities), self._any_of(voices.says, voices.confirms)
@@ -46,7 +46,7 @@ class _Builder:
         words, any_of = self._words, self._any_of
         context, truth, voices = words.context, words.truth, words.voices
         figures = self._figures()
-        about_truth = Rule(self._patterns.anchors(truth.denies, truth.refutes))
+        about_truth = Rule(self._patterns.anchors(truth.denies, truth.no_event, truth.refutes))
         hazard = Rule(self._patterns.anchors(*(words.hazards | {"magnitude": context.quakes}).values()))
         undone = f"{any_of(truth.negations)}{self._gap}{HERE}|{any_of(context.past)}"
         dated = f"^(?!.*{any_of(context.worst)}).*(?!2000){YEAR.pattern}"
@@ -107,13 +107,16 @@ class _Builder:
 
     def _denial_rules(self) -> tuple[Rule, ...]:
         """Those that come before what they deny are tried first."""
-        denials = phrases(self._words.truth.denies)
+        truth = self._words.truth
+        denials = phrases(truth.denies)
         leading = self._patterns.one_of((it for it in denials if not it.startswith(HERE)), _STRETCH)
         trailing = self._patterns.one_of(it[1:].strip() for it in denials if it.startswith(HERE))
-        pronoun = self._any_of(self._words.truth.pronouns)
+        pronoun = self._any_of(truth.pronouns)
+        event = f"({self._any_of(truth.events)}[^,.!?|;]{{0,80}})"
         return (
             Rule(rf"{leading}(?![^.!|]*\?)", "denial"),
             Rule(f"{_OPENING}(?:{pronoun}'?|{_LEAD}) ?{trailing}{_NO_QUESTION}", "denial"),
+            Rule(self._any_of(truth.no_event, slot=event) + _NO_QUESTION, "denial"),
         )
 
     def _voices(self) -> VoiceRules:
