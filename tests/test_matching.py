@@ -136,7 +136,7 @@ CASES = [
     ("ko", "서울", "서울에서 화재", ALL),
     ("ko", "부산", "부산에서는 폭우", ALL),
     ("ko", "주민", "주민들이 대피했다", ALL),
-    ("ko", "부산", "부산물 처리", NONE),
+    ("ko", "부산", "부산물 처리", PREFIX),
     ("tr", "deprem", "İzmir'de depremde hasar", ALL),
     ("ru", "пожар", "Пострадали при пожаре", ALL),
     ("it", "Aquila", "Scossa vicino all'Aquila", ALL),

@@ -106,6 +106,7 @@ HAZARDS = """
     es Cancelan la alerta de tsunami =
     es No hay alerta de tsunami =
     es Hoy hace 8 grados en Madrid =
+    es Alerta roja por frío: 8 grados bajo cero = warning
     es Simulacro de sismo de magnitud 8,1 =
     pt Terremoto de magnitude 6,8 atinge o Peru = magnitude:6.8
     pt Governo decreta estado de calamidade = emergency

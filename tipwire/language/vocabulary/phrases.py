@@ -63,7 +63,7 @@ class Patterns:
             prefixes = f"(?:{'|'.join(forms(script.prefixes))})?" if script.prefixes else ""
             self._start, self._end = f"(?<!{inside}){prefixes}", f"(?:(?!{inside})|(?<!{inside}))"
             self.gap = r"[,:]?(?: [^ .!?|;,]+){0,4}? [#\"]?"
-            space = r"(?:[ _-]#?|\b|(?<= ))"  # none is left of a word that is left out
+            space = r"(?:[ _-]#?|\b|(?<= )|(?= ))"  # or none, beside a gap or a word that is left out
             self._symbols |= {"*": f"{inside}*", " ": space, "#": rf"(?:\d|{numeral})[\w.,]*", GAP: self.gap}
         else:
             self._start = self._end = ""

@@ -29,7 +29,7 @@ def rules_of(code: str) -> Rules | None:
 
 
 class _Builder:
-    """A post's cues are "harm", "hazard" and "denial", by the kinds of phrase that it has."""
+    """A post's cues are "harm", "hazard", "quake" and "denial", by the kinds of phrase that it has."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._words = vocabulary
@@ -47,12 +47,13 @@ class _Builder:
         context, truth, voices = words.context, words.truth, words.voices
         figures = self._figures()
         about_truth = Rule(self._patterns.anchors(truth.denies, truth.no_event, truth.refutes))
-        hazard = Rule(self._patterns.anchors(*(words.hazards | {"magnitude": context.quakes}).values()))
+        hazard = Rule(self._patterns.anchors(*(it for kind, it in words.hazards.items() if kind != "magnitude")))
+        quake = Rule(any_of(context.quakes))
         undone = f"{any_of(truth.negations)}{self._gap}{HERE}|{any_of(context.past)}"
         dated = f"^(?!.*{any_of(context.worst)}).*(?!2000){YEAR.pattern}"
         turns: dict[Turn, str] = {"correction": context.corrects, **words.turns}
         return Rules(
-            cues=_cues({b"harm": figures.harm, b"hazard": hazard, b"denial": about_truth}),
+            cues=_cues({b"harm": figures.harm, b"hazard": hazard, b"quake": quake, b"denial": about_truth}),
             length=self._length(),
             figures=figures,
             hazards=tuple((kind, self._hazard(kind)) for kind in words.hazards),
@@ -100,13 +101,13 @@ class _Builder:
     def _hazard(self, kind: HazardKind) -> Rule:
         listed, numbers = self._words.hazards[kind], self._words.numbers
         if kind == "magnitude":
-            return Rule(self._any_of(listed, slot=_MAGNITUDE), "hazard")
+            return Rule(self._any_of(listed, slot=_MAGNITUDE), "quake")
         scale, vague = self._any_of(*numbers.scales.values()), self._any_of(*numbers.vague.values())
         count = rf"(?<![\d.,])((?:{DIGITS}|{vague})(?: ?{scale}\d*)?)"
         return Rule(self._any_of(listed, slot=count), "hazard")
 
     def _denial_rules(self) -> tuple[Rule, ...]:
-        """Those that come before what they deny are tried first."""
+        """The surest of what is denied come first."""
         truth = self._words.truth
         denials = phrases(truth.denies)
         leading = self._patterns.one_of((it for it in denials if not it.startswith(HERE)), _STRETCH)
@@ -114,9 +115,9 @@ class _Builder:
         pronoun = self._any_of(truth.pronouns)
         event = f"({self._any_of(truth.events)}[^,.!?|;]{{0,80}})"
         return (
+            Rule(self._any_of(truth.no_event, slot=event) + _NO_QUESTION, "denial"),
             Rule(rf"{leading}(?![^.!|]*\?)", "denial"),
             Rule(f"{_OPENING}(?:{pronoun}'?|{_LEAD}) ?{trailing}{_NO_QUESTION}", "denial"),
-            Rule(self._any_of(truth.no_event, slot=event) + _NO_QUESTION, "denial"),
         )
 
     def _voices(self) -> VoiceRules:

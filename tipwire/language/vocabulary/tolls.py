@@ -14,32 +14,56 @@ from tipwire.language.vocabulary import Vocabulary
 from tipwire.language.vocabulary.gloss import DIGITS, YEAR, Glossary, Word, value_of
 
 MOST = {"dead": 10**6, "injured": 10**6, "missing": 10**6, "displaced": 10**8}  # as many is a figure of speech
-FEW = 4
+FEW = 4  # before "dead and injured", these are the dead
 WIDEST_RANGE = 5  # the factor between its ends
 
-_WHO = "(?:o?t?w?P++(?:&P++)?(?!Z))"
-_WHERE = "(?:[ioT](?:t?[wZ]{1,5}|[nt]?P+w?))"
-_ASIDE = "(?:,?I[^,HVhK]{1,8},?)"
-_HARMED = (  # what follows a number: "dead", "people, among them 2 children, died", "people in the bus were killed"
-    f"(?:t?[Hh]|(?<=RTN)PtH|{_ASIDE}?V|{_ASIDE}[Hh]|{_WHO}{_ASIDE}?[Hh]|{_WHO}w{{0,3}}{_WHERE}{{0,4}}{_ASIDE}?[hV])"
-)
-_ENDS = "(?=$|[-,:&iTIRHhVK])"
-_NOT_ANOTHERS = f"(?!t?[Hh](?!:?N)|{_WHO}?[HhV](?!:?N)|{_WHO}?X|[-T]N)"
-_COUNTED = f"{_NOT_ANOTHERS}(?:{_WHO}|{_ENDS})"
+# The letters are those of `gloss`.
+_WHO = "(?: o?t?w? P++ (?:&P++)? (?!Z) )"  # "of the young men and women"
+_WHERE = "(?: [ioT] (?: t?[wZ]{1,5} | [nt]?P+w? ) )"  # "in the fire"
+_ASIDE = "(?: ,? I [^,HVhK]{1,8} ,? )"  # ", among them 2 children,"
+_ENDS = "(?= $ | [-,:&iTIRHhVK] )"  # nothing follows that a number might count
+_HARMED = f"""(?:
+      t?[Hh]                                          # 30 dead
+    | (?<=RTN) PtH                                    # rises to 30 people the dead
+    | {_ASIDE}? V | {_ASIDE} [Hh]                     # 30 died
+    | {_WHO} {_ASIDE}? [Hh]                           # 30 people dead
+    | {_WHO} w{{0,3}} {_WHERE}{{0,4}} {_ASIDE}? [hV]  # 30 people in the bus were killed
+)"""
+_COUNTED = f"""
+    (?! t?[Hh] (?!:?N) | {_WHO}? [HhV] (?!:?N) )      # the number is not the next harm's: "dead, 80 injured"
+    (?! {_WHO}? X | [-T]N )                           # nor of those arrested, nor the start of a range
+    (?: {_WHO} | {_ENDS} )
+"""
 
-_NUMBER_FIRST = (  # "30 dead", "2 soldiers and 3 civilians were killed", "20 to 30 injured"
-    f"(?:(?P<low>N)[-T&](?=N)|(?P<others>(?:[Nn]P+&P?)+)(?=[Nn]P))?"
-    f"(?P<number>(?<!nPo)N(?!(?<=PoN)V)|N(?=P)|n(?!P+[HV]Nw?P++(?![HhVX])))(?>{_HARMED})(?![ot]*Z)"
-)
-_HARM_FIRST = (  # "kills 30", "died in the fire 30 people", "injured: 30"
-    f"(?<!Z)(?:[HhVK]P?|[Hh],(?=NP$)|[VK]{_WHERE}{{1,2}}(?=[Nn]w?P)|[HhV](?:{_WHERE}{{1,3}}(?=:N(?:$|,)))?:(?=NP?{_ENDS}))"
-    f"(?P<number>[Nn]){_COUNTED}(?P<others>(?:&P?[Nn](?!{_HARMED}){_WHO}{_ENDS})*)"
-)
-_RISES_TO = (  # "the dead in the flood rise from 20 to 30"
-    f"(?<!Z)(?:[Hh]|V(?=R))(?![ot]*Z)[^NHhVKX]{{0,14}}?(?:[oi]N|NPi)?(?:R[oi]?t?|Tt?|(?=NP?T?R))(?P<number>N){_COUNTED}"
-)
-_MIXED = re.compile("N[Hh]&[Hh](?!:?[Nn])")
-_READINGS = [re.compile(pattern) for pattern in (_NUMBER_FIRST, _HARM_FIRST, _RISES_TO)]
+_NUMBER_FIRST = f"""
+    (?: (?P<low> N ) [-T&] (?=N)                      # 20 to 30 injured
+      | (?P<others> (?:[Nn]P+&P?)+ ) (?=[Nn]P)        # 2 soldiers and 3 civilians killed
+    )?
+    (?P<number>
+          (?<!nPo) N (?! (?<=PoN) V ) | N (?=P)       # but not the age in "a man of 45 dies"
+        | n (?! P+[HV] Nw?P++ (?![HhVX]) )            # nor the man in "a man injured 3 people"
+    )
+    (?> {_HARMED} ) (?! [ot]*Z )
+"""
+_HARM_FIRST = f"""
+    (?<!Z)
+    (?: [HhVK] P?                                     # kills 30
+      | [Hh] , (?=NP$)                                # the dead, 30 people
+      | [VK] {_WHERE}{{1,2}} (?=[Nn]w?P)              # died in the fire 30 people
+      | [HhV] : (?= NP? {_ENDS} )                     # injured: 30
+      | [HhV] {_WHERE}{{1,3}} : (?= N (?:$|,) )       # injured in the fire: 30
+    )
+    (?P<number> [Nn] ) {_COUNTED}
+    (?P<others> (?: & P? [Nn] (?! {_HARMED} ) {_WHO} {_ENDS} )* )
+"""
+_RISES_TO = f"""
+    (?<!Z) (?: [Hh] | V(?=R) ) (?! [ot]*Z )           # the dead
+    [^NHhVKX]{{0,14}}? (?: [oi]N | NPi )?             # in the flood rise from 20
+    (?: R[oi]?t? | Tt? | (?= NP?T?R ) )               # to
+    (?P<number> N ) {_COUNTED}
+"""
+_READINGS = [re.compile(pattern, re.VERBOSE) for pattern in (_NUMBER_FIRST, _HARM_FIRST, _RISES_TO)]
+_MIXED = re.compile("N[Hh]&[Hh](?!:?[Nn])")  # "30 dead and injured"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
