@@ -36,7 +36,7 @@ class SettingOptions:
 @dataclass(frozen=True, kw_only=True)
 class FeedOptions:
     lang: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
-    """The languages to follow, as in en,fr. The default is en, or those of a recording."""
+    """The languages to follow, as in en,fr, or all. The default is that of most of a file, or else en."""
     track: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
     """Keep only posts with all the words of one of these phrases, as in 'flood,storm surge'."""
     feed: str | None = None

@@ -1,7 +1,7 @@
 """Plays a replay: its progress, stories and summary in the terminal, and the desk, report and watchlists beside."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -30,17 +30,18 @@ DELIVERY_SECONDS = 30
 
 def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) -> None:
     top = TopStories()
-    with preparing(run.missing_models, run.settings), progress_bar(wanted=bar) as progress:
+    with progress_bar(wanted=bar) as progress:
         task = progress.add_task("Reading", total=None)
         run.report.on_progress = lambda done, total: progress.update(task, completed=done, total=total)
         run.on_progress = lambda done: progress.update(
             task, description="Replaying", completed=done, total=run.report.posts + 1
         )
-        for event in run:
-            for show in printers:
-                show(event)
-            if ranking:
-                top.note(event)
+        with preparing(run.missing_models, run.settings):
+            for event in run:
+                for show in printers:
+                    show(event)
+                if ranking:
+                    top.note(event)
     if top.stories:
         errors.print("", cards.ranking(top.stories), "", soft_wrap=False)
     _summarise(run)
@@ -67,11 +68,16 @@ class TopStories:
 
 
 def preparing(missing_models: Mapping[str, list[str]], settings: Settings) -> AbstractContextManager[object]:
-    """Says what a run lacks, and when it has to compile."""
+    """Says what a run lacks, once for all the languages that lack the same, and when it has to compile."""
+    lacking: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for lang, names in missing_models.items():
-        missing = [name for name in names if not (name == "credibility" and settings.text_model)]
+        missing = tuple(name for name in names if not (name == "credibility" and settings.text_model))
         if missing:
-            note(f"Language {lang} runs without these models, as there are none for it: {', '.join(missing)}.")
+            lacking[missing].append(lang)
+    for missing, languages in lacking.items():
+        who, whom = ("Language {} runs", "it") if len(languages) == 1 else ("Languages {} run", "them")
+        who = who.format(", ".join(languages))
+        note(f"{who} without these models, as there are none for {whom}: {', '.join(missing)}.")
         if "filter" in missing:
             note("With no filter, chatter opens stories too. Narrow the stream with --track.")
     return when_compiling(lambda: note(COMPILING))

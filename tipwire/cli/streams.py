@@ -209,11 +209,13 @@ def tune(
     """
     from tipwire.cli import output, summary
     from tipwire.core.settings import as_toml
+    from tipwire.ingest.feed import named_languages
     from tipwire.ingest.stats import ReadStats
     from tipwire.training import tuning
 
     if out.exists() and out.suffix.lower() != ".toml":
         raise TipwireError(f"--out would overwrite {out}, which is not a .toml file")
+    start = settings.load()
     stats = ReadStats(on_problem=warn)
     with output.replacing(out) as file, progress_bar(wanted=True) as bar:
         task = bar.add_task("Tuning", total=trials)
@@ -229,8 +231,8 @@ def tune(
             trials=trials,
             level=level,
             only=only,
-            settings=settings.load(),
-            lang=feed.lang,
+            settings=start,
+            lang=named_languages(feed.lang, start.model_folder),
             track=feed.track,
             seed=seed,
             progress=show,

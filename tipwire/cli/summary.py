@@ -1,13 +1,17 @@
 """The closing summary: what was read, what was left out, and why."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from tipwire.cli.terminal import note, warn
 from tipwire.core.display import counted
 from tipwire.core.errors import TipwireError
 from tipwire.ingest.feed import Feed
+from tipwire.ingest.languages import DEFAULT
 from tipwire.ingest.sources.feed import Status
 from tipwire.ingest.stats import ReadStats
+from tipwire.language import SUPPORTED
+from tipwire.language.codes import name_of
 
 LANGUAGES_NAMED = 5
 
@@ -34,12 +38,19 @@ def summarise_source(status: Status) -> None:
 
 
 def summarise_feed(feed: Feed) -> None:
+    first = feed.languages[0]
+    if feed.surveyed and first != DEFAULT:
+        note(f"Followed {name_of(first)}, the language of most posts.")
+    elif len(feed.languages) > 1 and feed.followed:
+        note(f"Followed {counted(len(feed.followed), 'language')} ({_commonest(feed.followed)}).")
+    elif feed.other_languages and len(feed.languages) == 1:
+        note(f"Followed {name_of(first)}.")
     if feed.other_languages:
-        common = feed.other_languages.most_common(LANGUAGES_NAMED)
-        counts = ", ".join(f"{lang} {count:,}" for lang, count in common)
+        commonest = feed.other_languages.most_common(1)[0][0]
+        or_all = ", or use --lang all" if commonest in SUPPORTED else ""
         note(
-            f"Left out {counted(feed.other_languages.total(), 'post')} in other languages ({counts}): "
-            f"follow one with --lang, as in --lang {common[0][0]}."
+            f"Left out {counted(feed.other_languages.total(), 'post')} in other languages "
+            f"({_commonest(feed.other_languages)}): follow one with --lang, as in --lang {commonest}{or_all}."
         )
     if feed.untracked:
         note(f"Left out {counted(feed.untracked, 'post')} without the words of --track.")
@@ -48,6 +59,10 @@ def summarise_feed(feed: Feed) -> None:
 def require_whole(report: ReadStats) -> None:
     if report.truncated:
         raise TipwireError(f"{', '.join(report.truncated)}: cut off or damaged, so only the readable part was used")
+
+
+def _commonest(languages: Counter[str]) -> str:
+    return ", ".join(f"{lang} {count:,}" for lang, count in languages.most_common(LANGUAGES_NAMED))
 
 
 def _caveats(report: ReadStats) -> Iterator[str]:

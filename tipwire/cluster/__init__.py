@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from tipwire.cluster.assignments import Assignments
 from tipwire.cluster.lane import Lane
 from tipwire.cluster.snapshot import pack, unpack
-from tipwire.core.messages import End, Filtered, Message, StoryCluster
+from tipwire.core.messages import End, Filtered, Message, NewsPost, StoryCluster
 from tipwire.core.settings import Settings
 
 
 class Cluster:
-    """The only stage with state: one `Lane` for each lane that it has met."""
+    """The only stage with state: one `Lane` for each lane that has had a post."""
 
     def __init__(self, settings: Settings, assignments: Assignments | None = None) -> None:
         self._settings = settings
@@ -20,7 +20,11 @@ class Cluster:
     def process(self, batch: Iterable[Message[Filtered]]) -> list[Message[StoryCluster]]:
         output = []
         for message in batch:
-            lane = self._lanes.get(message.lane) or self._start(message.lane)
+            lane = self._lanes.get(message.lane)
+            if lane is None:
+                if not isinstance(message.body, NewsPost):
+                    continue
+                lane = self._start(message.lane)
             for at, story in lane.take(message.body, message.at):
                 output.append(Message(message.lane, message.seq, at, story))
             if isinstance(message.body, End):
@@ -36,7 +40,7 @@ class Cluster:
 
     def restore(self, snapshot: bytes) -> None:
         states, self._lanes = unpack(snapshot), {}
-        for name, state in states.items():
+        for name, state in states:
             self._start(name).restore(state)
 
     def _start(self, name: str) -> Lane:

@@ -1,29 +1,30 @@
 """Bounded buckets: the index behind both the LSH tables and the search for stories by term.
 
 A bucket is a row of item numbers, the latest first. When it is full, the least recently put item falls out.
+Each is stored plus one, so that an empty bucket is zeros.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tipwire.cluster.storage import ITEMS, blank
 from tipwire.core.compiled import Floats, Ints, kernel
 
-EMPTY = -1
-ITEMS = 1 << 14  # an item is a number below this
+EMPTY = 0
 
 Buckets = NDArray[np.int16]
 
 
 def empty_buckets(count: int, size: int) -> Buckets:
-    return np.full((count, size), EMPTY, np.int16)
+    return blank((count, size), np.int16)
 
 
 @kernel
 def put(buckets: Buckets, key: int, item: int) -> None:
-    row, moving = key % len(buckets), item
+    row, moving = key % len(buckets), item + 1
     for place in range(buckets.shape[1]):
         buckets[row, place], moving = moving, buckets[row, place]
-        if moving in (item, EMPTY):
+        if moving in (item + 1, EMPTY):
             break
 
 
@@ -32,7 +33,7 @@ def drop(buckets: Buckets, key: int, item: int) -> None:
     row, kept = key % len(buckets), 0
     for place in range(buckets.shape[1]):
         held, buckets[row, place] = buckets[row, place], EMPTY
-        if held != item:
+        if held != item + 1:
             buckets[row, kept] = held
             kept += 1
 
@@ -60,7 +61,7 @@ def _ballots(buckets: Buckets, keys: Ints, weights: Floats) -> tuple[Ints, Float
     for index in range(len(keys)):
         row = keys[index] % len(buckets)
         for place in range(buckets.shape[1]):
-            items[count], votes[count] = buckets[row, place], weights[index] * weights[index]
+            items[count], votes[count] = buckets[row, place] - 1, weights[index] * weights[index]
             count += buckets[row, place] != EMPTY
     return items[:count], votes[:count]
 

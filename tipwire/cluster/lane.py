@@ -16,17 +16,19 @@ from tipwire.cluster.opening import Opening
 from tipwire.cluster.profiles import Profiles, Traffic, Vector, Vectoriser
 from tipwire.cluster.registry import Registry
 from tipwire.cluster.revisions import Revisions
+from tipwire.cluster.storage import ITEMS, Slots, as_bytes, fill
 from tipwire.cluster.story import Story
 from tipwire.cluster.topics import Topic, Topics
 from tipwire.cluster.vectors import TermWeights
 from tipwire.core.compiled import Records
-from tipwire.core.messages import End, Filtered, Member, NewsPost, StoryCluster, lane_language
+from tipwire.core.messages import End, Filtered, Member, NewsPost, StoryCluster, Tick, lane_language
 from tipwire.core.posts import Deletion, Post, Purge
 from tipwire.core.settings import Settings
 from tipwire.language import language
 from tipwire.models import countries
 
 REPORTING_REPLY = 0.6  # the least news score
+DORMANT_SECONDS = 600  # a lane with nothing to report heeds a tick only this often, to let old posts go
 
 
 class LaneState(Struct):
@@ -40,6 +42,8 @@ class LaneState(Struct):
     deleted: dict[str, None]
     topics: list[Topic] | None = None  # None before format 3
     free_topic_slots: list[int] = []
+    slots_used: int = ITEMS  # before format 4, the free slots were all listed
+    topic_slots_used: int = ITEMS
 
 
 class Lane:
@@ -68,6 +72,8 @@ class Lane:
     def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
         """Returns the reports that this causes, each with its time."""
         lifecycle = self._lifecycle
+        if isinstance(body, Tick) and now < self._now + DORMANT_SECONDS and not self._may_report():
+            return []
         self._now = now = now if now > self._now else self._now
         if now >= lifecycle.window_end:
             lifecycle.advance(now)
@@ -82,48 +88,55 @@ class Lane:
         reports, lifecycle.outbox = lifecycle.outbox, []
         return reports
 
+    def _may_report(self) -> bool:
+        return bool(self._registry.opened or self._lifecycle.waiting)
+
     @property
     def live_stories(self) -> int:
         return self._registry.opened
 
     def state(self) -> LaneState:
         return LaneState(
-            arrays={name: np.ascontiguousarray(array).view(np.uint8).data for name, array in self._arrays().items()},
+            arrays={name: as_bytes(array).data for name, array in self._arrays().items()},
             ring=self._neighbours.ring,
             traffic=self._traffic,
             stories=list(self._registry),
-            free_slots=self._registry.free_slots,
+            free_slots=self._stories.slots.freed,
             now=self._now,
             waiting=list(self._lifecycle.waiting),
             deleted=self._revisions.deleted,
             topics=list(self._topics.by_slot.values()),
-            free_topic_slots=self._topics.free_slots,
+            free_topic_slots=self._topics.profiles.slots.freed,
+            slots_used=self._stories.slots.used,
+            topic_slots_used=self._topics.profiles.slots.used,
         )
 
     def restore(self, state: LaneState) -> None:
         """The state may come from other settings: windows of another length, or LSH tables of another shape."""
+        self._neighbours.ring = state.ring
+        self._stories.slots = Slots(state.free_slots, state.slots_used)
+        if state.topics is not None:
+            self._topics.profiles.slots = Slots(state.free_topic_slots, state.topic_slots_used)
         arrays = self._arrays()
         for name in arrays.keys() & state.arrays.keys():
-            arrays[name][:] = np.frombuffer(state.arrays[name], arrays[name].dtype).reshape(arrays[name].shape)
-        self._neighbours.ring = state.ring
+            fill(arrays[name], state.arrays[name])
         if self._neighbours.tables_name not in state.arrays:
             self._neighbours.reindex()
         self._traffic.posts, self._traffic.time, self._traffic.density = astuple(state.traffic)
         self._revisions.deleted = state.deleted
         self._now = state.now
         self._lifecycle.advance(state.now)  # with no stories yet, this only sets the window
-        self._registry.restore(state.stories, state.free_slots)
+        self._registry.restore(state.stories)
         self._lifecycle.restore(state.waiting)
         if state.topics is None:
             self._add_topics(state)
         else:
             self._topics.by_slot = {topic.slot: topic for topic in state.topics}
-            self._topics.free_slots = state.free_topic_slots
 
     def _add_topics(self, state: LaneState) -> None:
         """Before format 3, a story had no topic, and tallied only countries."""
         if "countries" in state.arrays:
-            tallies = self._stories.arrays["places"][:, 0]
+            tallies = self._stories.arrays()["places"][:, 0]
             tallies[:] = np.frombuffer(state.arrays["countries"], np.int32).reshape(tallies.shape)
         for story in state.stories:
             story.topic_id = story.id
@@ -134,8 +147,8 @@ class Lane:
                     self._casualties.hear(story, member)
 
     def _arrays(self) -> dict[str, Records]:
-        of_topics = {f"topic_{name}": array for name, array in self._topics.profiles.arrays.items() if array.size}
-        return self._terms.arrays | self._neighbours.arrays | self._stories.arrays | of_topics
+        of_topics = {f"topic_{name}": array for name, array in self._topics.profiles.arrays().items() if array.size}
+        return self._terms.arrays | self._neighbours.arrays() | self._stories.arrays() | of_topics
 
     def _add(self, item: NewsPost, now: float) -> None:
         post, registry = item.post, self._registry

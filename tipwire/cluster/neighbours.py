@@ -9,9 +9,10 @@ from functools import cache, partial
 from zlib import crc32
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct
 
-from tipwire.cluster.buckets import ITEMS, Buckets, empty_buckets, most_voted, put
+from tipwire.cluster.buckets import Buckets, empty_buckets, most_voted, put
+from tipwire.cluster.storage import ITEMS, blank
 from tipwire.cluster.vectors import Positions, overlap, positions_of
 from tipwire.core.compiled import Floats, Ints, Records, kernel
 from tipwire.core.messages import MAX_TERMS
@@ -29,7 +30,7 @@ _POST = np.dtype([("length", "i4"), ("terms", "i4", MAX_TERMS), ("weights", "f4"
 class Ring(Struct):
     """Which post is in which row."""
 
-    ids: list[str] = field(default_factory=lambda: [""] * CAPACITY)
+    ids: list[str] = []  # of the rows that have been used
     rows: dict[str, int] = {}
     next_row: int = 0
 
@@ -37,29 +38,35 @@ class Ring(Struct):
 class Neighbours:
     def __init__(self, settings: Settings) -> None:
         bits, tables = settings.lsh_bits, settings.lsh_tables
-        self._posts = np.zeros(CAPACITY, _POST)  # a ring
+        self._posts = blank((CAPACITY,), _POST)  # a ring
         self._tables = empty_buckets(tables << bits, settings.lsh_bucket_size)
         search = _hyperplanes(tables * bits), bits, settings.recent_posts, float(settings.min_cossim_for_existing)
         self._find_and_add = partial(_find_and_add, self._posts, self._tables, *search)
         self._lengths = self._posts["length"].data
         self._links = np.zeros(CAPACITY, np.uint32)  # by row
-        self._by_link = np.zeros(LINK_BUCKETS, np.int32)  # the row of the latest post with each
+        self._by_link = blank((LINK_BUCKETS,), np.int32)  # the row of the latest post with each
         self._row_links = self._links.data
         self._link_cosine = settings.detector.story_link
         self.tables_name = f"lsh_{tables}x{bits}x{settings.lsh_bucket_size}"
-        self.arrays = {
-            "posts": self._posts,
+        self.ring = Ring()
+
+    def arrays(self) -> dict[str, Records]:
+        """As far as they have been used."""
+        rows = len(self.ring.ids)
+        return {
+            "posts": self._posts[:rows],
             self.tables_name: self._tables,
-            "links": self._links,
+            "links": self._links[:rows],
             "by_link": self._by_link,
         }
-        self.ring = Ring()
 
     def add(self, post_id: str, terms: Ints, weights: Floats) -> str | None:
         """Index a post. Returns the id of its nearest earlier post, if that is similar enough."""
         ring, row = self.ring, self.ring.next_row
         nearest = self._find_and_add(row, terms, weights)
         self._row_links[row] = 0
+        if row == len(ring.ids):
+            ring.ids.append("")
         ring.rows.pop(ring.ids[row], None)
         ring.ids[row], ring.rows[post_id], ring.next_row = post_id, row, (row + 1) % CAPACITY
         return None if nearest == NOBODY else ring.ids[nearest]

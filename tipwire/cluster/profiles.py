@@ -7,8 +7,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from tipwire.cluster.affinity import HOUR, NONE, PLACED, as_array, best_for_post, best_to_fold, best_to_merge
-from tipwire.cluster.buckets import ITEMS, Buckets, drop, empty_buckets, put
+from tipwire.cluster.buckets import Buckets, drop, empty_buckets, put
 from tipwire.cluster.places import Places, Tallies, apart, count_post, count_tally, elsewhere, empty_tallies, places_in
+from tipwire.cluster.storage import ITEMS, Slots, blank
 from tipwire.cluster.vectors import TermWeights, overlap, position, positions_of, terms_array
 from tipwire.core.compiled import Floats, Ints, Records, kernel
 from tipwire.core.messages import USUAL_NEWS, Member, NewsPost
@@ -76,7 +77,7 @@ class Profiles:
     """Those of stories are given those of their topics."""
 
     def __init__(self, parameters: Parameters, topics: "Profiles | None" = None) -> None:
-        self._profiles = np.zeros(CAPACITY, _PROFILE)
+        self._profiles = blank((CAPACITY,), _PROFILE)
         self._by_term = empty_buckets(1 << 17, 16)
         self._tallies = empty_tallies(CAPACITY)
         self._topics: Records = topics._profiles if topics else self._profiles
@@ -85,12 +86,17 @@ class Profiles:
         self.topic_of = np.zeros(CAPACITY if topics else 0, np.int32)  # the slot of each story's topic
         self.opened = np.zeros(CAPACITY, np.bool_)  # a topic has, once a story of it has
         self.sizes = self._profiles["size"].data  # in posts, copies aside
-        self.arrays = {
-            "profiles": self._profiles,
+        self.slots = Slots()
+
+    def arrays(self) -> dict[str, Records]:
+        """As far as they have been used."""
+        rows = self.slots.used
+        return {
+            "profiles": self._profiles[:rows],
             "by_term": self._by_term,
-            "places": self._tallies,
-            "topic_of": self.topic_of,
-            "opened": self.opened,
+            "places": self._tallies[:rows],
+            "topic_of": self.topic_of[:rows],
+            "opened": self.opened[:rows],
         }
 
     def best_for_post(self, post: Vector, now: float, density: float) -> int | None:
@@ -143,9 +149,10 @@ class Profiles:
         """Take a profile out of the index, so that nothing matches it."""
         _hide(self._profiles, self._by_term, slot)
 
-    def clear(self, slot: int) -> None:
+    def free(self, slot: int) -> None:
         self.opened[slot] = False
         _clear(*self._index[1:], slot)
+        self.slots.freed.append(slot)
 
     def centroid(self, slot: int) -> dict[int, float]:
         """The mean of the vectors, at unit length, with the heaviest term first."""

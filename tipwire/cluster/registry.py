@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from tipwire.cluster.neighbours import Neighbours
-from tipwire.cluster.profiles import CAPACITY
 from tipwire.cluster.story import Story
 from tipwire.cluster.topics import Topics
 from tipwire.core.messages import Member
@@ -32,7 +31,6 @@ class Registry:
         self._edits: dict[str, str] = {}  # and of those, the edit
         self.homes: dict[str, Story] = {}  # by the id of each held post
         self._by_author: AuthorIndex | None = None  # made at the first purge, as most feeds have none
-        self.free_slots = list(reversed(range(CAPACITY)))
 
     def __iter__(self) -> Iterator[Story]:
         yield from self._unopened.values()
@@ -46,8 +44,7 @@ class Registry:
         yield from self._opened.values()
         yield from self._closed.values()
 
-    def restore(self, stories: Iterable[Story], free_slots: list[int]) -> None:
-        self.free_slots = free_slots
+    def restore(self, stories: Iterable[Story]) -> None:
         for story in stories:
             self._queue(story)[story.slot] = story
             if not story.settled:
@@ -56,7 +53,7 @@ class Registry:
                 self._index(member.post, story)
 
     def start(self, story_id: str, topic: int | None, now: float) -> Story:
-        story = Story(story_id, self.free_slots.pop(), now, now, has_news=False)
+        story = Story(story_id, self._profiles.slots.take(), now, now, has_news=False)
         self._topics.enter(story, topic)
         self._unopened[story.slot] = story
         return story
@@ -165,7 +162,7 @@ class Registry:
 
     @property
     def full(self) -> bool:
-        return not self.free_slots or self._held_live >= MAX_HELD
+        return self._profiles.slots.exhausted or self._held_live >= MAX_HELD
 
     def surplus(self, now: float) -> Iterator[Story]:
         """Makes room. Yields the stories that have to go, which the caller closes one by one."""
@@ -174,7 +171,7 @@ class Registry:
             limit = MAX_HELD * 9 // 10
             for story in (*self._unopened.values(), *self._opened.values()):
                 self._trim(story, 0)
-        while not self.free_slots or self._held_live >= limit:
+        while self._profiles.slots.exhausted or self._held_live >= limit:
             yield max(self.longest_idle(), key=lambda s: (now - s.last_seen) / (OPENED_PATIENCE if s.revision else 1))
 
     def _trim(self, story: Story, held: int) -> None:
@@ -215,8 +212,7 @@ class Registry:
         self._settle(story)
         if not story.closed:
             self._topics.leave(story)
-        self._profiles.clear(story.slot)
-        self.free_slots.append(story.slot)
+        self._profiles.free(story.slot)
 
 
 class AuthorIndex:

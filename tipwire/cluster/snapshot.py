@@ -2,23 +2,26 @@
 
 A full lane is over 100 MB, so it is written in parts, each compressed before the next is made.
 Formats 1, which held each lane whole, and 2 are still read. They had no checksum, and were stored inside a zstd frame
-that had one.
+that had one. Up to format 3, arrays were saved whole, and buckets held their items as they are.
 """
 
 from collections.abc import Iterator
 from io import BytesIO
 from zlib import crc32
 
+import numpy as np
 from msgspec import Raw, Struct
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
 from tipwire.cluster.lane import LaneState
+from tipwire.cluster.storage import as_bytes
 from tipwire.cluster.story import Story
 from tipwire.core import zstd
 from tipwire.core.errors import TipwireError
 
-FORMAT = 3
+FORMAT = 4
+FIRST_CHECKED = 3  # the format
 STORIES_A_PART = 8
 LEVEL = 1  # the stage waits for this, and level 3 takes half as long again to save 5%
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -45,11 +48,21 @@ def pack(states: dict[str, LaneState]) -> bytes:
     return encode(_Snapshot(FORMAT, lanes, _checksum(FORMAT, lanes)))
 
 
-def unpack(snapshot: bytes) -> dict[str, LaneState]:
+def unpack(snapshot: bytes) -> Iterator[tuple[str, LaneState]]:
+    """Verifies it at once, and unpacks one lane at a time."""
     saved = _verified(snapshot)
     if saved.format == 1:
-        return decode(saved.lanes, type=dict[str, LaneState])
-    return {name: _unpacked(lane) for name, lane in decode(saved.lanes, type=dict[str, _PackedLane]).items()}
+        states = iter(decode(saved.lanes, type=dict[str, LaneState]).items())
+    else:
+        states = ((name, _unpacked(lane)) for name, lane in decode(saved.lanes, type=dict[str, _PackedLane]).items())
+    return states if saved.format == FORMAT else ((name, _upgraded(state)) for name, state in states)
+
+
+def _upgraded(state: LaneState) -> LaneState:
+    for name, array in state.arrays.items():
+        if name.endswith("by_term") or name.startswith("lsh_"):
+            state.arrays[name] = as_bytes(np.frombuffer(array, np.int16) + 1).data
+    return state
 
 
 def is_intact(snapshot: bytes) -> bool:
@@ -65,7 +78,7 @@ def _verified(snapshot: bytes) -> _Snapshot:
         saved = decode(zstd.decompress(snapshot) if snapshot.startswith(_ZSTD_MAGIC) else snapshot, type=_Snapshot)
     except (ValueError, RecursionError, zstd.ZstdError):
         raise DamagedSnapshotError from None
-    checked = saved.format == FORMAT or saved.checksum is not None
+    checked = FIRST_CHECKED <= saved.format <= FORMAT or saved.checksum is not None
     if checked and saved.checksum != _checksum(saved.format, saved.lanes):
         raise DamagedSnapshotError
     if not 1 <= saved.format <= FORMAT:

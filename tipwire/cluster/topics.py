@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from tipwire.cluster.assignments import Assignments
-from tipwire.cluster.profiles import CAPACITY, Profiles, Vector
+from tipwire.cluster.profiles import Profiles, Vector
 from tipwire.cluster.story import Story
 from tipwire.core.parameters import Parameters
 
@@ -24,7 +24,6 @@ class Topics:
         self.profiles = Profiles(parameters)
         self.story_profiles = Profiles(parameters, self.profiles)
         self.by_slot: dict[int, Topic] = {}
-        self.free_slots = list(reversed(range(CAPACITY)))
         self._slot_of = self.story_profiles.topic_of.data
         self._assignments = assignments
 
@@ -34,7 +33,7 @@ class Topics:
     def enter(self, story: Story, slot: int | None) -> None:
         """Put a new story in this topic, or in one of its own."""
         if slot is None:
-            slot = self.free_slots.pop()
+            slot = self.profiles.slots.take()
             self.by_slot[slot] = Topic(story.id, slot, since=story.started)
         self._hold(self.by_slot[slot], story.slot)
         if self._assignments:
@@ -107,5 +106,4 @@ class Topics:
 
     def _vacate(self, topic: Topic) -> None:
         del self.by_slot[topic.slot]
-        self.profiles.clear(topic.slot)
-        self.free_slots.append(topic.slot)
+        self.profiles.free(topic.slot)

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tipwire.core.compiled import Floats, Ints, Record, Records, kernel
+from tipwire.cluster.storage import blank
+from tipwire.core.compiled import Flags, Floats, Ints, Record, kernel
 from tipwire.core.messages import TERMS
 from tipwire.models.linear import Weights
 
@@ -18,7 +19,6 @@ MOST_USES = 0.005  # the stream counts up to this share, so that a story that fl
 LEAST_IDF = 0.1
 MEMORY = 1_000_000  # posts: then the stream's counts are halved and its names forgotten
 
-_TERM = np.dtype([("corpus", "f4"), ("stream", "f4"), ("name", "?")], align=True)
 _ALL = TERMS  # this row counts posts, where the others count the posts that use a term
 
 
@@ -78,42 +78,44 @@ class TermWeights:
 
     def __init__(self, corpus: Weights | None, name_weight: float) -> None:
         self._name_weight = float(name_weight)
-        self._table = np.zeros(TERMS + 1, _TERM)
-        if corpus:
-            np.multiply(corpus.tokens[:TERMS], CORPUS_SHARE, out=self._table["corpus"][:TERMS])
-            self._table["corpus"][_ALL] = CORPUS_SHARE * corpus.constant
-        self.arrays = {"term_uses": self._table["stream"], "term_is_name": self._table["name"]}
+        self._corpus = corpus.tokens if corpus else blank((TERMS,), np.float32)  # shared by its language's lanes
+        self._corpus_posts = corpus.constant if corpus else 0.0
+        self._uses = blank((TERMS + 1,), np.float32)
+        self._is_name = blank((TERMS + 1,), np.bool_)
+        self.arrays = {"term_uses": self._uses, "term_is_name": self._is_name}
 
     def weigh(self, terms: Ints) -> Floats:
         """A post's unit vector. The post then counts towards the idf of later ones."""
         weights = np.empty(len(terms), np.float32)  # numba is slow to hand back an array of its own
-        _weigh(self._table, self._name_weight, terms, weights)
+        _weigh(self._corpus, self._corpus_posts, self._uses, self._is_name, self._name_weight, terms, weights)
         return weights
 
     def learn_names(self, terms: list[int]) -> None:
-        self._table["name"][terms] = True
+        self._is_name[terms] = True
 
 
 @kernel
-def _weigh(table: Records, name_weight: float, terms: Ints, weights: Floats) -> None:
-    posts = table[_ALL]["corpus"] + table[_ALL]["stream"] + SMOOTHING_POSTS
+def _weigh(
+    corpus: Floats, corpus_posts: float, uses: Floats, is_name: Flags, name_weight: float, terms: Ints, weights: Floats
+) -> None:
+    posts = np.float32(CORPUS_SHARE * corpus_posts) + uses[_ALL] + SMOOTHING_POSTS
     squares = 0.0
-    for term in terms:  # in a loop of its own, the waits for memory overlap
-        table[term]["stream"] += 1
+    for place, term in enumerate(terms):  # in a loop of its own, the waits for memory overlap
+        uses[term] += 1
+        weights[place] = CORPUS_SHARE * corpus[term]
     for place, term in enumerate(terms):
-        entry = table[term]
-        share = (entry["corpus"] + min(entry["stream"] - 1, MOST_USES * posts) + SMOOTHING_USES) / posts + RAREST
-        weights[place] = max(-np.log(share), LEAST_IDF) * (name_weight if entry["name"] else 1)
+        share = (weights[place] + min(uses[term] - 1, MOST_USES * posts) + SMOOTHING_USES) / posts + RAREST
+        weights[place] = max(-np.log(share), LEAST_IDF) * (name_weight if name_weight != 1 and is_name[term] else 1)
         squares += weights[place] ** 2
     for place in range(len(terms)):
         weights[place] /= np.sqrt(squares)
-    _count_post(table)
+    _count_post(uses, is_name)
 
 
 @kernel
-def _count_post(table: Records) -> None:
-    table[_ALL]["stream"] += 1
-    if table[_ALL]["stream"] >= MEMORY:
-        for entry in table:
-            entry["stream"] /= 2
-            entry["name"] = False
+def _count_post(uses: Floats, is_name: Flags) -> None:
+    uses[_ALL] += 1
+    if uses[_ALL] >= MEMORY:
+        for term in range(len(uses)):
+            uses[term] /= 2
+            is_name[term] = False

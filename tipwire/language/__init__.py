@@ -3,7 +3,6 @@
 To add one, put its models in `models/CODE/`, and its rules in a package like `english`, listed in `RULES`.
 """
 
-import re
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,8 +13,13 @@ from tipwire.core.events import Turn
 from tipwire.core.settings import Settings
 from tipwire.language import english
 from tipwire.language.claims import NO_CLAIMS, Claims, Rules
+from tipwire.language.codes import code_of
 from tipwire.language.tokens import Tokeniser, stemmer, stop_words
 from tipwire.models.linear import Weights
+
+SUPPORTED = (
+    "en", "es", "pt", "fr", "de", "it", "nl", "ru", "uk", "tr", "ar", "fa", "hi", "bn", "id", "ja", "ko", "zh", "th",
+)  # fmt: skip
 
 RULES: dict[str, Rules] = {"en": english.RULES}
 
@@ -57,10 +61,10 @@ def language(code: str, settings: Settings | None = None) -> Language:
 
 
 def language_code(tag: str) -> str:
-    """The language of a tag that a user gave, such as "pt-BR"."""
-    code = tag.strip().lower().replace("_", "-").partition("-")[0]
-    if not re.fullmatch("[a-z]{2,3}", code):
-        raise TipwireError(f"--lang takes a language code, such as en or pt, not {tag!r}")
+    """The language of a tag that a user gave, such as "pt-BR" or "English"."""
+    code = code_of(tag)
+    if code is None or code == "all":
+        raise TipwireError(f"--lang takes a language code or name, such as en or Spanish, not {tag!r}")
     return code
 
 

@@ -12,9 +12,10 @@ from tipwire.core.messages import USUAL_GRAVITY
 from tipwire.core.posts import Post, Record
 from tipwire.core.settings import Settings
 from tipwire.filter import TokenBatch, news_and_gravity
+from tipwire.ingest.languages import Identifier
 from tipwire.language import Language, language
 from tipwire.language.claims import Claims
-from tipwire.language.detection import UNKNOWN, language_of, prose
+from tipwire.language.detection import UNKNOWN
 from tipwire.language.figures import Figure
 
 BATCH = 256
@@ -37,23 +38,18 @@ class AnnotatedPost(Post, gc=False, tag="post"):
 def annotated(records: Iterable[Record], settings: Settings) -> Iterator[Record]:
     """The records in their order, with each post as an `AnnotatedPost`."""
     records = iter(records)
+    identifier = Identifier()
     while batch := list(islice(records, BATCH)):
         by_language: defaultdict[str | None, list[AnnotatedPost]] = defaultdict(list)
         for place, record in enumerate(batch):
             if isinstance(record, Post):
                 post = batch[place] = AnnotatedPost(*astuple(record))
-                post.lang = _language_code(post)
+                found = identifier.language(post)
+                post.lang = post.lang or found
                 by_language[post.lang].append(post)
         for code, posts in by_language.items():
             _annotate(posts, language(code or UNKNOWN, settings))
         yield from batch
-
-
-def _language_code(post: Post) -> str | None:
-    if post.lang:
-        return post.lang
-    detected = language_of(prose(post.text))
-    return None if detected == UNKNOWN else detected
 
 
 def _annotate(posts: list[AnnotatedPost], language: Language) -> None:

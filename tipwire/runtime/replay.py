@@ -14,7 +14,7 @@ from tipwire.core.messages import Message, Raw
 from tipwire.core.posts import Record
 from tipwire.core.settings import SettingsLike, as_settings
 from tipwire.ingest import Paths, read_stream
-from tipwire.ingest.feed import Listed
+from tipwire.ingest.feed import Listed, named_languages
 from tipwire.ingest.recording import feed_for
 from tipwire.ingest.stats import ReadStats
 from tipwire.language import missing_models
@@ -45,17 +45,25 @@ class Replay:
         report: ReadStats | None = None,
     ) -> None:
         self.settings = as_settings(settings)
+        lang = named_languages(lang, self.settings.model_folder)
         self.feed = feed_for(records, feed, lang, self.settings.window_size_in_seconds, track)
-        self.missing_models = missing_models(self.feed.languages, self.settings)
+        self._records = records
         self.report = report or ReadStats()
         self._assignments = Assignments() if assignments else None
         self._pipeline = Pipeline(self.settings, self._assignments, Steps(load_steps(self.settings, steps)))
         self.counts = self._pipeline.counts
-        self._events = self._run(batches(self.feed.messages(records), BATCH, speed))
+        check_speed(speed)
+        self._events = self._run(speed)
         self.on_progress: Callable[[int], None] | None = None  # told how many posts have gone by
 
     def __iter__(self) -> Iterator[StoryEvent]:
         return self._events
+
+    @property
+    def missing_models(self) -> dict[str, list[str]]:
+        """For each language that is followed. If none was given, this reads the stream to find it."""
+        self._records = self.feed.surveying(self._records)
+        return missing_models(self.feed.languages, self.settings)
 
     def assignments(self) -> dict[str, str | None]:
         """Each post's story after all merges, unopened clusters included. Runs what is left of the replay."""
@@ -72,8 +80,8 @@ class Replay:
             pass
         return self._assignments
 
-    def _run(self, batches: Iterable[list[Message[Raw]]]) -> Iterator[StoryEvent]:
-        for batch in batches:
+    def _run(self, speed: float | None) -> Iterator[StoryEvent]:
+        for batch in batches(self.feed.messages(self._records), BATCH, speed):
             yield from (message.body for message in self._pipeline.process(batch))
             if self.on_progress:
                 filtered = sum(self.counts[verdict] for verdict in ("news", "reactions", "dropped"))

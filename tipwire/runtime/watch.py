@@ -20,6 +20,7 @@ from tipwire.core.settings import MODEL_SETTINGS, Settings, SettingsLike, as_set
 from tipwire.desk import HOST, PORT
 from tipwire.desk.store import Heartbeat
 from tipwire.desk.store.sqlite import PADDING, SqliteStore
+from tipwire.ingest.feed import Listed, named_languages
 from tipwire.ingest.sources import OwnSource
 from tipwire.ingest.sources.feed import Batch, Bookmark, LiveFeed
 from tipwire.language import missing_models
@@ -54,10 +55,12 @@ class Watch:
         settings: SettingsLike = None,
         steps: StepsLike = (),
         stop: Event | None = None,
+        lang: Listed = (),
         **feed_options: Any,
     ) -> None:
         self.settings = as_settings(settings)
-        self.live = LiveFeed(source, window=self.settings.window_size_in_seconds, **feed_options)
+        lang = named_languages(lang, self.settings.model_folder)
+        self.live = LiveFeed(source, window=self.settings.window_size_in_seconds, lang=lang, **feed_options)
         self.missing_models = missing_models(self.live.feed.languages, self.settings)
         self._watchlists = load_watchlists(Path(watchlist)) if watchlist else []
         self._steps = load_steps(self.settings, steps)

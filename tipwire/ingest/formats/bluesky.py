@@ -10,6 +10,7 @@ from tipwire.core.posts import Deletion, Post, Purge, Record
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.times import from_epoch, parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, limited
+from tipwire.ingest.languages import checked_tag
 from tipwire.ingest.live import timely
 
 _POST = "app.bsky.feed.post"
@@ -17,6 +18,7 @@ _REPOST = "app.bsky.feed.repost"
 _STILL_THERE = ("desynchronized", "throttled")  # the states of an inactive account that are its host's trouble
 
 COLLECTIONS = (_POST, _REPOST)
+MAX_TAGS = 3  # languages, as the lexicon allows
 
 
 class _Reference(Struct, gc=False):
@@ -158,7 +160,7 @@ def _record(commit: _Commit, did: str, time: datetime) -> Record:
         created_at=time,
         user=did,
         text=limited(post.text),
-        lang=language(post.langs[0]) if post.langs else None,
+        lang=checked_tag(post.text, [language(tag) for tag in (post.langs or [])[:MAX_TAGS]]),
         url=f"https://bsky.app/profile/{did}/post/{commit.rkey}",
         links=_links(post),
         reply_to=post.reply.parent.uri if post.reply else None,

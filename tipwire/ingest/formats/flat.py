@@ -11,6 +11,7 @@ from tipwire.core.posts import Post, Profile
 from tipwire.ingest.formats import twitter, values
 from tipwire.ingest.formats.times import DateOrder, snowflake_time
 from tipwire.ingest.formats.values import BadRecordError, cell, language, location, shown, unescaped
+from tipwire.ingest.languages import checked_tag
 
 Row = Mapping[Any, Any]
 
@@ -111,6 +112,8 @@ class Layout:
         )
         if self._details.any:
             self._details.add(post, row)
+        if post.id.startswith("at://"):  # an export from Bluesky
+            post.lang = checked_tag(post.text, [post.lang])
         if text is None and not post.repost_of:
             raise BadRecordError(f"no text in {shown(self._text)}")
         if not post_id:

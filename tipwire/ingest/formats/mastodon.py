@@ -11,6 +11,7 @@ from msgspec.json import Decoder
 from tipwire.core.posts import Deletion, Post, Profile, Record
 from tipwire.ingest.formats.times import parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, limited
+from tipwire.ingest.languages import checked_tag
 
 _QUOTE_LINE = re.compile(r'\A<p class="quote-inline">.*?</p>')  # "RE: link", for clients that cannot show quotes
 
@@ -109,12 +110,13 @@ def read_event(name: str, payload: bytes) -> Event:
 def _post(status: _Status) -> Post:
     shown = status.reblog or status
     content = _Content(_QUOTE_LINE.sub("", limited(shown.content)))
+    text = limited(f"{shown.spoiler_text or ''}\n\n{content.text.strip()}".strip())
     return Post(
         id=str(status.id),
         created_at=parse_time(status.created_at),
         user=status.account.acct,
-        text=limited(f"{shown.spoiler_text or ''}\n\n{content.text.strip()}".strip()),
-        lang=language(shown.language),
+        text=text,
+        lang=checked_tag(text, [language(shown.language)]),
         url=status.url or shown.url,
         links=tuple(content.links),
         reply_to=str(status.in_reply_to_id) if status.in_reply_to_id else None,

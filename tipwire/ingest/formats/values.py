@@ -6,6 +6,7 @@ from functools import lru_cache
 from msgspec.json import encode
 
 from tipwire.core.posts import Location, Record
+from tipwire.language.codes import code_of
 
 MAX_RECORD_BYTES = 16 << 20  # a full page of X's search with every expansion is about 3 MB
 MAX_POST_BYTES = 1 << 20
@@ -24,8 +25,8 @@ ENDLESS = (
 )
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
-_NO_LANGUAGE = {"", "und", "unknown", "zxx", "qam", "qct", "qht", "qme", "qst"}  # the last six: X's "no words"
-_RETIRED_CODES = {"in": "id", "iw": "he"}  # still used by X
+_UNDETERMINED = {"und", "un", "unk", "xx", "mul", "mis", "all", "not"}
+_NO_WORDS = {"zxx", "art", "qam", "qct", "qht", "qme", "qst"}  # X's codes
 _MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"})
 
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{17,}\.0+")
@@ -65,9 +66,9 @@ def unescaped(text: str) -> str:
 
 @lru_cache(maxsize=256)
 def language(tag: str | None) -> str | None:
-    """The language of a tag such as "pt-BR"."""
-    code = re.split("[-_]", (tag or "").strip().lower())[0]
-    return None if code in _NO_LANGUAGE else _RETIRED_CODES.get(code, code)
+    """The language of a tag such as "pt-BR", or of a name such as "English". None leaves it to be detected."""
+    code = code_of(tag or "")
+    return None if code in _UNDETERMINED or code in _NO_WORDS else code
 
 
 def location(lat: float | None, lon: float | None, place: str | None, country: str | None) -> Location | None:

@@ -16,7 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tipwire.core.errors import TipwireError
-from tipwire.core.messages import Message, Raw
+from tipwire.core.messages import Message, Raw, lane_language, lane_name
 from tipwire.core.posts import Post, Record
 from tipwire.ingest.feed import Feed, Listed
 from tipwire.ingest.live import Silence, received, unseen
@@ -28,7 +28,7 @@ from tipwire.ingest.sources.handles import Handles
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2  # of a bookmark
+FORMAT = 3  # of a bookmark
 
 CAPACITY = 64 << 20  # about the bytes of records that may wait: 100,000 short posts
 DELETIONS_RESERVE = 1.25  # times the capacity: a lost deletion is worse than a lost post
@@ -68,10 +68,15 @@ class Bookmark(Struct, frozen=True, kw_only=True):
             raise TipwireError(
                 f"feed {found.feed} is made from {found.source}, not from {source}: choose another name with --feed"
             )
-        return found
+        lanes, followed = (
+            tuple(lane_name(feed, lane_language(name)) for name in names) for names in (found.lanes, found.followed)
+        )
+        return replace(found, lanes=lanes, followed=followed)
 
     def encode(self) -> bytes:
-        return msgspec.json.encode(self)
+        """Lanes go by their language alone, as Kafka has room for only 4,096 bytes."""
+        lanes, followed = (tuple(map(lane_language, names)) for names in (self.lanes, self.followed))
+        return msgspec.json.encode(replace(self, lanes=lanes, followed=followed))
 
     def with_lanes(self, lanes: list[str]) -> "Bookmark":
         return replace(self, lanes=tuple(dict.fromkeys([*self.lanes, *lanes])))
@@ -266,8 +271,8 @@ def _upgraded(fields: dict[str, Any], feed: str) -> dict[str, Any]:
     version = fields.get("format", 1)
     if version > FORMAT:
         raise TipwireError(f"the stored bookmark has format {version}, and this tipwire reads {FORMAT}: upgrade it")
-    if version == FORMAT:
-        return fields
+    if version > 1:
+        return fields | {"format": FORMAT}
     own = msgspec.json.decode(fields["live"], type=dict[str, Any]) if fields.get("live") else fields
     lanes = {"lanes": fields.get("lanes", ()), "followed": own.get("lanes", ())}
     return {"feed": feed, **own, **lanes, "format": FORMAT}

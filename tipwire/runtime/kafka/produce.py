@@ -17,7 +17,7 @@ from tipwire.core.messages import End, Message, Raw
 from tipwire.core.posts import Record
 from tipwire.core.settings import SettingsLike, as_settings
 from tipwire.ingest import Paths, read_stream
-from tipwire.ingest.feed import DEFAULT_NAME, Feed, Listed
+from tipwire.ingest.feed import DEFAULT_NAME, Feed, Listed, named_languages
 from tipwire.ingest.recording import feed_for
 from tipwire.ingest.sources import OwnSource, is_live, source_name
 from tipwire.ingest.sources.base import Source
@@ -56,7 +56,9 @@ def produce(
     """Write files into the pipeline, or follow a live source or "kafka:TOPIC" until `stop` is set. Returns the feed."""
     broker = Broker(deployment or Deployment.from_environment())
     stop = stop or Event()
-    window = as_settings(settings).window_size_in_seconds
+    settings = as_settings(settings)
+    window = settings.window_size_in_seconds
+    lang = named_languages(lang, settings.model_folder)
     paths, own = _paths_or_own(source)
     followed = followed_source(paths)
     if (followed or own) and (speed or columns):
