@@ -13,7 +13,7 @@ USER 10001
 WORKDIR /home/tipwire
 ENV PATH=/opt/tipwire/bin:$PATH NUMBA_CACHE_DIR=/home/tipwire/.cache/numba TIPWIRE_METRICS=0.0.0.0:9108
 # Compile now, so that a container starts quickly.
-RUN tipwire demo --json >/dev/null
+RUN tipwire demo --json >/dev/null && tipwire check "The ferry sank off Oban, police say" >/dev/null
 EXPOSE 9108
 HEALTHCHECK --start-period=60s CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:9108/health')"]
 ENTRYPOINT ["tipwire"]

@@ -168,15 +168,30 @@ def test_time_and_numbers_never_go_back_in_a_lane(name):
         assert all(before[0] <= after[0] and before[1] <= after[1] for before, after in pairwise(stamps))
 
 
+def ingested(lang, shares):
+    feed, output = Feed("test", lang, 60), []
+    for batch in batches(list(read_posts(DEMO)), shares):
+        stopped, feed = feed, Feed("test", lang, 60)
+        feed.resume(stopped.seq, stopped.clock.now if output else None)
+        output += feed.extend(batch)
+    return [*output, *feed.messages([])]
+
+
 @settings(max_examples=20)
 @given(shares=cuts)
 def test_ingest_gives_the_same_messages_however_it_is_batched_and_resumed(shares):
-    records, feed, output = list(read_posts(DEMO)), Feed("test", "en,fr", 60), []
-    for batch in batches(records, shares):
-        stopped, feed = feed, Feed("test", "en,fr", 60)
-        feed.resume(stopped.seq, stopped.clock.now if output else None)
-        output += feed.extend(batch)
-    assert [*output, *feed.messages([])] == list(Feed("test", "en,fr", 60).messages(records))
+    assert ingested("en", shares) == ingested("en", [])
+
+
+@settings(max_examples=10)
+@given(shares=cuts)
+def test_a_resumed_feed_of_many_lanes_adds_only_ticks_and_notices_that_change_no_report(shares):
+    def outcome(messages):
+        reports = Cluster(Settings()).process(Filter(Settings()).process(messages))
+        carried = [message for message in messages if isinstance(message.body, Post)] + reports
+        return [(message.lane, message.at, message.body) for message in carried]
+
+    assert outcome(ingested("all", shares)) == outcome(ingested("all", []))
 
 
 @pytest.mark.parametrize("change", [{"lsh_bits": 9, "recent_posts": 0}, {"window_size_in_seconds": 7}], ids=str)
@@ -195,7 +210,9 @@ def snapshot_sizes(rounds):
     feed, stages = Feed("test", ["en"], 60), (Filter(Settings()), Cluster(Settings()))
     for records in rounds:
         stages[1].process(stages[0].process(list(feed.messages(records))[:-1]))
-        yield len(msgspec.msgpack.encode(unpack(stages[1].snapshot())))
+        ((_, state),) = unpack(stages[1].snapshot())
+        state.arrays = {}  # they fill up to a fixed capacity
+        yield len(msgspec.msgpack.encode(state))
 
 
 def test_state_stops_growing_under_endless_new_stories():

@@ -109,7 +109,7 @@ def test_exact_coordinates_stop_at_the_filter():
 def snapshot(records, **settings):
     cluster = Cluster(Settings(**settings))
     cluster.process(Filter(Settings()).process(Feed("test", "en", 60).extend(records)))
-    return msgspec.msgpack.encode(unpack(cluster.snapshot()))  # all that it holds, uncompressed
+    return msgspec.msgpack.encode(dict(unpack(cluster.snapshot())))  # all that it holds, uncompressed
 
 
 @pytest.mark.parametrize("quiet_windows", [1, 1000], ids=["closed", "live"])

@@ -27,16 +27,19 @@ def test_the_clock_moves_forward_and_jumps_only_when_posts_agree(claimed, truste
     assert clock(claimed) == trusted
 
 
-def test_posts_go_to_their_lane_and_everything_else_to_all():
-    feed = Feed("f", ["EN-gb", "fr"], 60)
-    stream = [post("a", lang="fr"), post("b"), post("c", lang="ja"), deletion(post("d"), 70)]
+def test_posts_go_to_their_lane_and_everything_else_where_it_may_matter():
+    feed = Feed("f", ["EN-gb", "fr", "de"], 60)
+    french = post("a", lang="fr")
+    stream = [french, post("b"), post("c", lang="ja"), deletion(french, 70), deletion(post("d"), 71)]
     messages = list(feed.messages(stream))
     assert [(message.lane, type(message.body).__name__) for message in messages] == [
         ("f/fr", "Post"),
         ("f/en", "Post"),
-        *((lane, kind) for kind in ("Tick", "Deletion", "End") for lane in ("f/en", "f/fr")),
+        *((lane, kind) for kind in ("Tick", "Deletion") for lane in ("f/en", "f/fr")),
+        ("f/en", "Deletion"),
+        *((lane, "End") for lane in ("f/en", "f/fr", "f/de")),
     ]
-    assert [message.seq for message in messages] == list(range(1, 9))
+    assert [message.seq for message in messages] == list(range(1, 11))
     assert feed.other_languages == {"ja": 1}
 
 
@@ -71,7 +74,7 @@ def test_track_keeps_whole_phrases_and_their_replies():
     assert (kept, feed.untracked) == (["Surge after the STORM", "#FloodAlert", "#ABflood", "oh no"], 2)
 
 
-@pytest.mark.parametrize(("name", "lang", "cause"), [("a/b", "en", "feed cannot"), ("f", "english", "language code")])
+@pytest.mark.parametrize(("name", "lang", "cause"), [("a/b", "en", "feed cannot"), ("f", "elvish", "language code")])
 def test_bad_names_are_refused(name, lang, cause):
     with pytest.raises(TipwireError, match=cause):
         Feed(name, [lang], 60)

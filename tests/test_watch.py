@@ -165,7 +165,7 @@ def test_a_dropped_language_closes_its_stories_and_leaves_the_checkpoint(tmp_pat
         first_event(server, tmp_path / "w.db")
         assert first_event(server, tmp_path / "w.db", lang="fr").type == "closed"
     with closing(SqliteStore(tmp_path / "w.db")) as store:
-        assert "jetstream/en" not in unpack(Journal(store, "jetstream").checkpoint()[1])
+        assert "jetstream/en" not in dict(unpack(Journal(store, "jetstream").checkpoint()[1]))
 
 
 def test_it_leaves_signs_of_life_and_deletes_in_its_own_feed_only(tmp_path, monkeypatch):

@@ -14,7 +14,8 @@ import pytest
 
 from deploy.local.servers import Redis, free_port
 from tests.daemons.rig import by_lane, http, wait_for
-from tests.streams import FERRY, RATES, posts
+from tests.streams import FERRY, RATES, deletion, posts
+from tests.test_languages import mixed
 from tipwire import DEMO, Post, Replay, produce, read_posts, replay
 from tipwire.ingest.feed import Feed
 from tipwire.runtime.kafka.reader import records
@@ -54,6 +55,20 @@ def test_kafka_publishes_what_replay_does_and_a_dump_can_be_replayed_twice(rig):
     assert "cluster       workers 1, lag 0" in rig.command("status").stdout
     daemon.stop()
     assert "no filter worker is running" in rig.command("status", code=1).stderr
+
+
+def test_all_languages_are_published_once_across_a_crash(rig, tmp_path):
+    stream = mixed()
+    (path := tmp_path / "mixed.jsonl").write_bytes(b"\n".join(map(encode, [*stream, deletion(stream[1], 90)])))
+    daemon = rig.start("run", "all")
+    producer = rig.start("produce", path, "--lang", "all", "--speed", 30)
+    wait_for(rig.stories)
+    daemon.crash()
+    assert producer.wait(60) == 0
+    rig.start("run", "all")
+    expected = list(replay(path, lang="all"))
+    assert {event.lane for event in expected} == {"replay/en", "replay/es", "replay/de"}
+    assert rig.settle(120) == by_lane(expected)
 
 
 def test_replays_that_start_together_get_names_of_their_own(rig):

@@ -22,7 +22,7 @@ from tipwire.language.matching import Matcher, spellings
 JUMP_SECONDS = 86_400  # a record this far ahead does not move the clock,
 JUMP_WITNESSES = 3  # until this many in a row agree
 
-CELLS = 1 << 22  # a lane is named in error for about one id in ten, once it has had 400,000 posts
+CELLS = 1 << 21  # a lane is named in error for about one id in ten, once it has had 200,000 posts
 REPOSTED_SECONDS = 86_400  # after a restart, reposts look in every lane for this long
 
 DEFAULT_NAME = "replay"

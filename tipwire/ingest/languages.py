@@ -8,6 +8,7 @@ from tipwire.core.posts import Post, Record
 from tipwire.ingest.formats.values import language
 from tipwire.ingest.ordering import REMEMBERED
 from tipwire.language import SUPPORTED
+from tipwire.language.codes import code_of
 from tipwire.language.detection import UNKNOWN, is_detectable, language_of, prose
 
 ALL = "all"
@@ -24,7 +25,8 @@ TAG_GAIN = 1.5
 
 def every_language(model_folder: str) -> list[str]:
     """The supported ones, and those that the user has a filter for."""
-    own = [code for code in models.languages(model_folder) if models.find("filter", code, model_folder)]
+    codes = [name for name in models.languages(model_folder) if code_of(name) == name]
+    own = [code for code in codes if models.find("filter", code, model_folder)]
     return list(dict.fromkeys([*SUPPORTED, *own]))
 
 

@@ -25,6 +25,7 @@ tk Turkmen; tl Tagalog filipino; tt Tatar; ug Uyghur; ur Urdu اردو; uz Uzbek
 wa Walloon; xh Xhosa; yi Yiddish ji; yo Yoruba; zu Zulu
 """
 _ROWS = [row.split() for row in _TABLE.split(";")]
+_CODE = re.compile("[a-z]{2,3}")
 _LONGEST_TAG = 50
 
 
@@ -39,10 +40,11 @@ _CODES = {_plain(name): code for code, *names in _ROWS for name in names}
 
 def code_of(tag: str) -> str | None:
     """The code for a tag such as "pt-BR", or a name such as "español" or "English (UK)". None for anything else."""
-    words = re.split(r"[-_\s(),;]+", _plain(tag[:_LONGEST_TAG].strip()))
-    if re.fullmatch("[a-z]{2,3}", words[0]):
-        return _CODES.get(words[0], words[0])
-    return next((_CODES[word] for word in words if word in _CODES and not re.fullmatch("[a-z]{2,3}", word)), None)
+    first = re.split("[-_(,;]", _plain(tag[:_LONGEST_TAG]))[0].strip()
+    if _CODE.fullmatch(first):
+        return _CODES.get(first, first)
+    names = (word for word in first.split() if not _CODE.fullmatch(word))
+    return next(filter(None, map(_CODES.get, names)), None)
 
 
 def name_of(code: str) -> str:

@@ -37,7 +37,10 @@ def prose(text: str) -> str:
 
 
 def language_of(cleaned: str, expected: Mapping[str, float] | None = None) -> str:
-    """The ISO 639 code for what `prose` gave, or UNKNOWN. `expected` adds to the log odds of some languages."""
+    """The ISO 639 code for what `prose` gave, or UNKNOWN if no language is likelier than all the others together.
+
+    `expected` adds to the log odds of some languages, and asks for the likeliest however unsure.
+    """
     if not _LETTER.search(cleaned):
         return UNKNOWN
     return _detector().best(cleaned, expected or {})
@@ -85,7 +88,10 @@ class Detector:
             return UNKNOWN
         odds += self._priors
         found = self.codes[odds.argmax()]
-        if expected.keys() <= {found}:
+        if not expected:
+            shares = np.exp(odds - odds.max())
+            return found if shares[self.columns[found]].sum() > shares.sum() / 2 else UNKNOWN
+        if expected.keys() == {found}:
             return found
         for code, gain in expected.items():
             for column in self.columns.get(code, ()):

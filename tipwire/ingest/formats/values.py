@@ -25,7 +25,7 @@ ENDLESS = (
 )
 NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
-_UNDETERMINED = {"und", "un", "unk", "xx", "mul", "mis", "all", "not"}
+_UNDETERMINED = {"und", "un", "unk", "xx", "mul", "mis", "all"}
 _NO_WORDS = {"zxx", "art", "qam", "qct", "qht", "qme", "qst"}  # X's codes
 _MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"})
 

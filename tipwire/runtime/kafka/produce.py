@@ -151,7 +151,7 @@ class _Upload:
     def __init__(self, broker: Broker, feed: Feed, records: Iterable[Record], speed: float | None, stop: Event) -> None:
         self._broker = broker
         self._feed = feed
-        self._messages = feed.messages(takewhile(lambda _: not stop.is_set(), records))
+        self._messages = feed.messages(takewhile(lambda _: not stop.is_set(), feed.surveying(records)))
         self._speed = speed
         self._batches: Iterator[list[Message[Raw]]] | None = None
         self._batch: list[Message[Raw]] = []  # taken from the files, but not known to be committed
