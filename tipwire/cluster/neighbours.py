@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Struct
 
 from tipwire.cluster.buckets import Buckets, empty_buckets, most_voted, put
-from tipwire.cluster.storage import ITEMS, blank
+from tipwire.cluster.storage import ITEMS, blank, blank_rows
 from tipwire.cluster.vectors import Positions, overlap, positions_of
 from tipwire.core.compiled import Floats, Ints, Records, kernel
 from tipwire.core.messages import MAX_TERMS
@@ -38,7 +38,7 @@ class Ring(Struct):
 class Neighbours:
     def __init__(self, settings: Settings) -> None:
         bits, tables = settings.lsh_bits, settings.lsh_tables
-        self._posts = blank((CAPACITY,), _POST)  # a ring
+        self._posts = blank_rows(_POST)  # a ring
         self._tables = empty_buckets(tables << bits, settings.lsh_bucket_size)
         search = _hyperplanes(tables * bits), bits, settings.recent_posts, float(settings.min_cossim_for_existing)
         self._find_and_add = partial(_find_and_add, self._posts, self._tables, *search)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tipwire.cluster.affinity import HOUR, NONE, PLACED, as_array, best_for_post, best_to_fold, best_to_merge
 from tipwire.cluster.buckets import Buckets, drop, empty_buckets, put
 from tipwire.cluster.places import Places, Tallies, apart, count_post, count_tally, elsewhere, empty_tallies, places_in
-from tipwire.cluster.storage import ITEMS, Slots, blank
+from tipwire.cluster.storage import ITEMS, Slots, blank_rows
 from tipwire.cluster.vectors import TermWeights, overlap, position, positions_of, terms_array
 from tipwire.core.compiled import Floats, Ints, Records, kernel
 from tipwire.core.messages import USUAL_NEWS, Member, NewsPost
@@ -77,7 +77,7 @@ class Profiles:
     """Those of stories are given those of their topics."""
 
     def __init__(self, parameters: Parameters, topics: "Profiles | None" = None) -> None:
-        self._profiles = blank((CAPACITY,), _PROFILE)
+        self._profiles = blank_rows(_PROFILE)
         self._by_term = empty_buckets(1 << 17, 16)
         self._tallies = empty_tallies(CAPACITY)
         self._topics: Records = topics._profiles if topics else self._profiles

@@ -2,6 +2,7 @@
 
 import mmap
 import sys
+from contextlib import suppress
 from math import prod
 from typing import Any
 
@@ -10,6 +11,7 @@ from msgspec import Struct
 from numpy.typing import DTypeLike, NDArray
 
 ITEMS = 1 << 14  # the rows that slots can name
+LARGE_PAGE = 2 << 20  # bytes
 
 
 class Slots(Struct):
@@ -35,6 +37,17 @@ def blank(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     if sys.platform != "linux" or not size:
         return np.zeros(shape, dtype)
     return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), dtype).reshape(shape)
+
+
+def blank_rows(dtype: DTypeLike) -> NDArray[Any]:
+    """A row for each slot. They are used in order, so after the first few, large pages waste little and are faster."""
+    size = ITEMS * np.dtype(dtype).itemsize
+    if sys.platform != "linux":
+        return np.zeros(ITEMS, dtype)
+    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    with suppress(OSError):  # the kernel has none
+        memory.madvise(mmap.MADV_HUGEPAGE, LARGE_PAGE)
+    return np.frombuffer(memory, dtype)
 
 
 def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
