@@ -3,7 +3,6 @@
 To add one, put its models in `models/CODE/`, and the words for its rules in `vocabulary/words/CODE.toml`.
 """
 
-import re
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,6 +13,7 @@ from tipwire.core.events import Turn
 from tipwire.core.settings import Settings
 from tipwire.language import english
 from tipwire.language.claims import NO_CLAIMS, Claims, Rules
+from tipwire.language.codes import code_of
 from tipwire.language.subwords import segment
 from tipwire.language.tokens import Tokeniser, stop_words, term_stemmer
 from tipwire.language.vocabulary.rules import rules_of
@@ -79,10 +79,10 @@ def language(code: str, settings: Settings | None = None) -> Language:
 
 
 def language_code(tag: str) -> str:
-    """The language of a tag that a user gave, such as "pt-BR"."""
-    code = tag.strip().lower().replace("_", "-").partition("-")[0]
-    if not re.fullmatch("[a-z]{2,3}", code):
-        raise TipwireError(f"--lang takes a language code, such as en or pt, not {tag!r}")
+    """The language of a tag that a user gave, such as "pt-BR" or "English"."""
+    code = code_of(tag)
+    if code is None or code == "all":
+        raise TipwireError(f"--lang takes a language code or name, such as en or Spanish, not {tag!r}")
     return code
 
 
