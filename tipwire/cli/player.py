@@ -17,12 +17,12 @@ from tipwire.core.compiled import when_compiling
 from tipwire.core.display import counted
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
-from tipwire.core.settings import Settings
 from tipwire.runtime.replay import Replay
 
 if TYPE_CHECKING:
     from tipwire.runtime.desk import Desk
 
+NOTICEABLE = ("filter", "sentiment", "category")  # a language does well without the other models
 RANKED = 10
 
 DELIVERY_SECONDS = 30
@@ -36,7 +36,7 @@ def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) 
         run.on_progress = lambda done: progress.update(
             task, description="Replaying", completed=done, total=run.report.posts + 1
         )
-        with preparing(run.missing_models, run.settings):
+        with preparing(run.missing_models):
             for event in run:
                 for show in printers:
                     show(event)
@@ -67,11 +67,11 @@ class TopStories:
         self.stories = heapq.nlargest(RANKED, by_id.values(), key=lambda ranked: ranked[0])
 
 
-def preparing(missing_models: Mapping[str, list[str]], settings: Settings) -> AbstractContextManager[object]:
+def preparing(missing_models: Mapping[str, list[str]]) -> AbstractContextManager[object]:
     """Says what a run lacks, once for all the languages that lack the same, and when it has to compile."""
     lacking: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for lang, names in missing_models.items():
-        missing = tuple(name for name in names if not (name == "credibility" and settings.text_model))
+        missing = tuple(name for name in names if name in NOTICEABLE)
         if missing:
             lacking[missing].append(lang)
     for missing, languages in lacking.items():

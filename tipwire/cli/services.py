@@ -51,7 +51,7 @@ def watch(
         logging_to_stderr(as_json=False),
         tipwire.Watch(source, settings=settings.load(), stop=stop, **options) as run,
         output.printer(json=json, updates=False) as show,
-        player.preparing(run.missing_models, run.settings),
+        player.preparing(run.missing_models),
     ):
         note(f"Watching {run.live.name}. Stories appear here as they break, and at {desk_address(run.desk.url)}")
         for event in run:

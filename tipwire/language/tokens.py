@@ -7,6 +7,9 @@ post is about. The rest are stop words and marks such as "!", which only say how
 import html
 import unicodedata
 from collections.abc import Callable
+from importlib.metadata import distribution
+from pathlib import Path
+from runpy import run_path
 from struct import Struct
 from urllib.parse import urlsplit
 from zlib import crc32
@@ -183,12 +186,9 @@ def unaccented(word: str) -> str:
 
 
 def stop_words(lang: str) -> frozenset[str]:
-    from spacy.util import get_lang_class  # slow to import
-
-    try:
-        listed = get_lang_class(lang).Defaults.stop_words
-    except ImportError:
-        return frozenset()
+    """spaCy's. Its list is read alone, as importing spaCy and one of its languages takes seconds."""
+    path = Path(str(distribution("spacy").locate_file(f"spacy/lang/{lang}/stop_words.py")))
+    listed = run_path(str(path))["STOP_WORDS"] if path.exists() else ()
     return frozenset(word.strip("'’") for word in listed)
 
 

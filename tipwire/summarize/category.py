@@ -11,7 +11,7 @@ from tipwire.core.events import Category
 from tipwire.core.messages import Member
 from tipwire.language import Language
 from tipwire.language.subwords import subwords
-from tipwire.language.tokens import Tokeniser, stemmer, terms_of
+from tipwire.language.tokens import terms_of
 from tipwire.models.linear import Classes
 
 BEATS: tuple[Category, ...] = get_args(Category)
@@ -97,13 +97,7 @@ def _tells_of_layoffs(text: str) -> bool:
 def _title_terms(text: str, language: Language) -> list[int]:
     """Those of a long name within a sentence, which seldom mean what they say."""
     titles = _TITLE.findall(text)
-    return terms_of(_tokeniser(language.code)("".join(titles))) if titles else []
-
-
-@cache
-def _tokeniser(code: str) -> Tokeniser:
-    """One without stop words, which would load spaCy into this stage."""
-    return Tokeniser(frozenset(), stemmer(code))
+    return terms_of(language.tokenise("".join(titles))) if titles else []
 
 
 @cache

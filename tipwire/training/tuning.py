@@ -19,7 +19,7 @@ from tipwire.core.parameters import Parameters
 from tipwire.core.settings import Settings, SettingsLike, as_settings
 from tipwire.filter import Filter
 from tipwire.ingest import Paths, listed
-from tipwire.ingest.feed import Feed, Listed, items
+from tipwire.ingest.feed import Feed, Listed, items, named_languages
 from tipwire.runtime.pipeline import collection_paused
 from tipwire.training.evaluation import (
     Alert,
@@ -133,7 +133,7 @@ class _Bench:
         self.name = stream.name
         self._stream = stream
         self._level = level
-        feed = Feed("replay", lang, settings.window_size_in_seconds, track)
+        feed = Feed("replay", named_languages(lang, settings.model_folder), settings.window_size_in_seconds, track)
         self._messages = Filter(settings).process(feed.messages(stream.records))
         self._side_of = _sides(stream.events, read_groups(stream.name))
         if len(set(self._side_of.values())) < 2:
