@@ -23,6 +23,7 @@ MUCH_TALK = 8  # times the story's own posts
 BURST_POSTS, BURST_TIME = 4, timedelta(minutes=10)
 UNSCORED_DOUBT = 4
 TALK_AUTHORS, TALK = 8, 0.25  # with so many authors, this share of MIN_STORY_NEWS is enough from the wording alone
+MULTILINGUAL_TALK = 0.5  # outside English, where the filter scores chatter higher
 SELLING = 2.0  # off for adverts and giveaways, however they are worded
 
 
@@ -33,6 +34,7 @@ class Opening:
         self._language = language
         self._settings = settings
         self._p = settings.detector
+        self._talk = TALK if language.code == "en" else MULTILINGUAL_TALK
         self.trusted = SourceList(settings.trusted)
 
     def has_trusted_report(self, story: Story) -> bool:
@@ -62,7 +64,7 @@ class Opening:
             return self._has_enough_authors(story)
         news, gravity = mean_scores(reports)
         wording = news + p.open_gravity * gravity
-        if wording < needed * (TALK if len(story.reporters) >= TALK_AUTHORS else 1):
+        if wording < needed * (self._talk if len(story.reporters) >= TALK_AUTHORS else 1):
             return False
         evidence = wording + self._spread(story, reports) + self._context(story) - p.open_doubt
         if evidence + p.open_outlet + self._corroboration(len(story.reporters)) < needed:

@@ -66,11 +66,8 @@ def _chances(model: Classes, text: str) -> list[float]:
 
 
 def _own_words(sample: list[Member]) -> list[str]:
-    """The texts of its most newslike reports, each once."""
-    reports = sorted(
-        (it for it in sample if it.post.text and not it.comment), key=lambda it: (it.copy, -(it.news or 0))
-    )
-    return list(dict.fromkeys(member.post.text for member in reports))[:FEW]
+    """The texts of its reports, each once."""
+    return list(dict.fromkeys(member.post.text for member in sample if member.post.text and not member.comment))
 
 
 def _without_copies(centroid: dict[int, float], sample: list[Member]) -> dict[int, float]:

@@ -77,7 +77,7 @@ class Example(NamedTuple):
 
 
 def train(corpora: Corpora, path: Path) -> None:
-    examples = [example for example in _examples(corpora) if example.source not in HELD_OUT]
+    examples = [example for example in examples_of(corpora) if example.source not in HELD_OUT]
     posts, seeds = token_matrix([example.terms for example in examples]), _seed_matrix()
     usable = posts.sum(axis=0) >= MIN_POSTS
     usable[_beatless_terms(examples)] = False
@@ -95,7 +95,7 @@ def evaluate(corpora: Corpora) -> dict[str, float]:
     """How often the shipped model gives one post of a held-out source that source's beat."""
     model = Classes.load(models.SHIPPED / "en" / models.FILES["category"], BEATS)
     hits: dict[str, list[bool]] = {}
-    for _, terms, source, truth in _examples(corpora):
+    for _, terms, source, truth in examples_of(corpora):
         if source in HELD_OUT and terms:
             hits.setdefault(f"{truth}_recall", []).append(beat(model, dict.fromkeys(terms, 1.0)) == truth)
     recalls = {name: fmean(found) for name, found in sorted(hits.items())}
@@ -198,7 +198,7 @@ def _embed(texts: list[str]) -> NDArray[np.float32]:
     return np.asarray(normalize(Encoder(CHECKPOINT).of_texts(texts)))
 
 
-def _examples(corpora: Corpora) -> Iterator[Example]:
+def examples_of(corpora: Corpora) -> Iterator[Example]:
     beats = {source: name for name, sources in SOURCES.items() for source in sources.split()}
     for row in corpora.rows("news_filter/account_timelines"):
         if row["group"].startswith("news"):

@@ -8,6 +8,7 @@ can read words, and languages, that no post has shown it.
 import csv
 import gzip
 import re
+from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
 from itertools import groupby, islice
@@ -43,14 +44,16 @@ from tipwire.training.sentiment import EMOJI
 
 CHECKPOINT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 HEADLINES, MOOD_TWEETS = 2500, 600  # of each language, for the teacher to read
+SOURCE_POSTS = 40  # of each crisis, and of each account that keeps to one beat
 SAY = {"stream": 2.0, "written": 2.0, "labelled": 0.5, "headlines": 0.5}  # of a post from each source
 LABEL_SHARE = 0.7  # of a labelled post's target; the rest is the teacher's
 BAYES_SHARE = 0.3  # of a subword's first weight; the rest is from its vector
 TEACHER_INVERSE_PENALTY, VECTOR_PENALTY, SUBWORD_PENALTY = 0.003, 3.0, 2.0
 LEAST_USES = 2
+LEVELS = 128  # of a weight from 0 to 1: rounded, the files compress well
 LEAST_NEWS_POSTS = 5  # in a language, for it to be scored alone
 
-IDF_POSTS = 50_000  # the corpus counts as so many, against those of a stream
+IDF_POSTS = 10_000  # the corpus counts as so many, against those of a stream
 FEW_POSTS = 1000  # shares among fewer are discounted
 
 WIDTH = 160  # of the shipped vectors
@@ -138,7 +141,7 @@ class Student:
         weights = np.zeros((features.shape[1], *first.shape[1:]), np.float32)
         weights[: len(first)] = first
         weights[used] += correction.coef_.T
-        return weights, correction.intercept_
+        return np.round(weights * np.float32(LEVELS)) / np.float32(LEVELS), correction.intercept_
 
 
 def _taught(embedded: Vectors, labels: list[int | None], says: Floats) -> Floats:
@@ -222,6 +225,11 @@ def _beginning(text: str) -> str:
 
 
 def _all_lessons(corpora: Corpora) -> Iterator[Lesson]:
+    taken: Counter[str] = Counter()
+    for text, _, source, source_beat in category.examples_of(corpora):
+        if source_beat and taken[source] < SOURCE_POSTS:
+            taken[source] += 1
+            yield Lesson(text, "en", "labelled", beat=BEATS.index(source_beat))
     genre_of, beat_of = genres.labels(), category.labels()
     for example in genres.all_examples(corpora):
         if (digest := example.digest) in genre_of or digest in beat_of:
