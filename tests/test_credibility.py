@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from tests.streams import FERRY, RATES, START, post, posts, run
+from tests.streams import FERRY, RATES, START, deletion, post, posts, run
 from tipwire import DEMO, TipwireError, models, replay, training
 from tipwire.classify.model import Model
 from tipwire.classify.signals import Investigator
 from tipwire.classify.verdict import judge
 from tipwire.core.messages import Member
-from tipwire.core.posts import Profile
+from tipwire.core.posts import Profile, Purge
 from tipwire.language import language
 from tipwire.language.tokens import style_of, terms_of
 from tipwire.training import credibility
@@ -139,8 +139,22 @@ def test_an_outlets_name_needs_its_following(followers, verdict):
 
 
 def test_an_eyewitness_is_evidence_and_a_viewer_is_not():
-    witness, viewer = posts(["I just saw a ferry roll over from my balcony", "I just saw the news about that ferry"])
-    assert cited(score([post(FERRY[0]), witness, viewer]), "eyewitnesses") == [witness.id]
+    witness = post("I just saw a ferry roll over from my balcony")
+    viewers = posts(
+        ["I just saw the news about that ferry", "I just saw that a boat sank", "I just saw on CNN a wreck"]
+    )
+    assert cited(score([post(FERRY[0]), witness, *viewers]), "eyewitnesses") == [witness.id]
+
+
+@pytest.mark.parametrize(
+    ("text", "cites"),
+    [
+        ("Captain of capsized ferry is in police custody. Witnesses say it was overloaded", False),
+        ("Ferry capsized off Zanzibar with 200 aboard, says Lt. Gov. Ali Juma", True),
+    ],
+)
+def test_officials_are_cited_within_a_sentence(text, cites):
+    assert (language("en").rules.voices.basis(text) == "official") == cites
 
 
 @pytest.mark.parametrize(
@@ -149,6 +163,7 @@ def test_an_eyewitness_is_evidence_and_a_viewer_is_not():
         "Reports that a ferry capsized off Zanzibar are false",
         "Port authority denies that a ferry capsized near Zanzibar",
         "The Zanzibar ferry has not capsized and all passengers are safe, officials say",
+        "We are aware of false reports circulating online that a ferry capsized off Zanzibar",
     ],
 )
 def test_an_official_denial_in_a_report_disputes_the_story(text):
@@ -166,6 +181,11 @@ def test_an_official_denial_in_a_report_disputes_the_story(text):
         "Rebels deny responsibility: group denies responsibility for Zanzibar ferry capsize",
         "Minister denies reports that the captain was drunk",
         "Reports of 300 dead in Zanzibar ferry capsize are false",
+        "Zanzibar ferry capsize death toll of 300 is false",
+        "Owner denies it ignored warnings before Zanzibar ferry capsized",
+        "Owner denies Zanzibar ferry capsize was its fault",
+        "Minister denies knowing Zanzibar ferry could capsize",
+        "Reports that a bus sank in the Zanzibar ferry capsize are false",
     ],
 )
 def test_a_denied_detail_disputes_nothing(text):
@@ -173,6 +193,23 @@ def test_a_denied_detail_disputes_nothing(text):
     denials[0].user = "ZanzibarPolice"
     scored = score(posts(FERRY) + denials)
     assert (scored.verdict, cited(scored, "corrections")) == ("widely reported, not verified", ids(denials))
+
+
+def test_a_handle_about_policy_is_not_the_police():
+    denial = post("Reports that a ferry capsized are false", user="policygeek", profile=Profile(followers=80_000))
+    assert cited(score([*posts(FERRY), denial]), "official_denials") is None
+
+
+def test_throwaway_accounts_cannot_dispute_a_story_by_typing_a_credit():
+    texts = [f"RT @{name}: Reports that a ferry capsized are false, {name}" for name in ("alpha", "bravo", "delta")]
+    assert cited(score(posts(FERRY) + posts(texts, 20, profile=Profile(followers=0))), "denials") is None
+
+
+@pytest.mark.parametrize(("page", "disputed"), [("ferry", False), ("correction", True)])
+def test_to_deny_a_trusted_sites_report_is_not_that_sites_denial(page, disputed):
+    report = post(FERRY[0], links=("https://example.com/ferry",))
+    denial = post("This is fake.", 20, links=(f"https://example.com/{page}",))
+    assert (score([report, denial], trusted=["example.com"]).verdict == "disputed") == disputed
 
 
 def test_a_flood_of_copies_does_not_wash_out_a_denial():
@@ -185,6 +222,49 @@ def test_a_flood_of_copies_does_not_wash_out_a_denial():
 def test_twenty_accounts_that_post_one_headline_400_times(profile):
     stream = [post(FERRY[4], n, user=f"bot{n % 20}", profile=profile) for n in range(400)]
     assert run(stream)[-1].credibility.verdict == "suspicious spread"
+
+
+@pytest.mark.parametrize("hosts", [["example.com"], ["bbc.in", "reut.rs", "lemonde.fr"]])
+def test_a_flood_cannot_hide_behind_links(hosts):
+    links = [(f"https://{host}/a",) for host in hosts]
+    stream = [post(FERRY[4], n, user=f"bot{n % 20}", links=links[n % len(links)]) for n in range(400)]
+    assert run(stream, trusted="example.com")[-1].credibility.verdict == "suspicious spread"
+
+
+def test_a_flood_cannot_hide_behind_one_other_report():
+    other = post(FERRY[2])
+    scored = run([other, *(post(FERRY[4], n + 1, user=f"bot{n % 20}") for n in range(400))])[-1].credibility
+    assert (scored.verdict, cited(scored, "sources")) == ("suspicious spread", [other.id])
+
+
+def test_a_count_that_stops_short_says_so():
+    assert reason(score(posts([FERRY[4]] * 20, profile=NEW)), "from at least 16 accounts")
+
+
+def test_one_post_is_sourced_to_one_outlet():
+    links = ("https://bbc.in/a", "https://reut.rs/a", "https://lemonde.fr/a")
+    assert score(posts([FERRY[0]] * 3, links=links)).verdict == "sourced to a news outlet"
+
+
+@pytest.mark.parametrize(
+    "text", ["We are checking unconfirmed reports of a capsized ferry", "Has a ferry capsized off Zanzibar?"]
+)
+def test_a_trusted_account_vouches_only_once_it_reports(text):
+    stream = [post(FERRY[0]), post(text, 10, user="port")]
+    assert score(stream, trusted=["@port"]).verdict == "not enough evidence"
+    report = post(FERRY[3], 20, user="port")
+    assert cited(score([*stream, report], trusted=["@port"]), "trusted") == [report.id]
+
+
+@pytest.mark.parametrize(
+    "notice", [lambda it: deletion(it, 700), lambda it: Purge(it.user, START + timedelta(hours=1))]
+)
+def test_a_deleted_post_leaves_the_evidence(notice):
+    denial = post("Reports that a ferry capsized off Zanzibar are false", 20, user="port")
+    stream = [*posts(FERRY), denial]
+    assert denial.text in repr(run(stream, trusted="@port")[-1].credibility)
+    left = run([*stream, notice(denial)], trusted="@port")[-1].credibility
+    assert (left.verdict, denial.text in repr(left)) == ("widely reported, not verified", False)
 
 
 def test_spam_that_trails_a_story_does_not_taint_it():

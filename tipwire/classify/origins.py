@@ -1,6 +1,8 @@
 """Who is behind a story's reports: how many are independent, and which outlets, officials and witnesses."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 from datetime import timedelta
 from functools import lru_cache
 from itertools import combinations
@@ -20,6 +22,7 @@ PROMINENT = 20_000  # followers, without which a handle proves nothing
 BURST = timedelta(minutes=15)
 CAMPAIGN, SWARM = 3, 6  # accounts that copy each other
 COMPARED = 16  # posts
+FLOODED = 0.75  # the share of a story's posts that one text must have, to flood it
 
 _AGENCIES = {  # by the name that one has in other scripts
     **dict.fromkeys(
@@ -38,7 +41,7 @@ _CREDIT = re.compile(
     rf"|(\b(?:Reuters|AFP|AP|BBC|CNN|EFE|ANSA|dpa|TASS|NHK|Lusa|ANP|PTI|Kyodo|Xinhua|Yonhap)\b|{'|'.join(_AGENCIES)})"
 )
 _OFFICIAL_HANDLE = re.compile(
-    r"poli[cz]|sheriff|rcmp|gendarm|gov(?:t|_|$)|^gov(?!a)|gouv|ministry|mayor|embassy|emergency|coastguard"
+    r"poli(?:c(?!y|ies)|z)|sheriff|rcmp|gendarm|gov(?:t|_|$)|^gov(?!a)|gouv|ministry|mayor|embassy|emergency|coastguard"
     r"|fire_?(?:dep|service|rescue|brigade)|bomber[oi]s|pompiers|feuerwehr|^(?:nws|usgs|fema|fbi|cityof)|(?<=\w\w)[pf]d$"
     r"|^gob(?:_|ierno)|governo|regierung|minist(?:er[ei]|ra|ro)|emergenci|prote\w{3,5}civil|defen?sacivil|guardiacivil"
     r"|bombeiros|vigilidelfuoco|brandweer|politie|prefe[ci]?tt?ur|^prefet|kantei|bousai|^(?:bmkg|bnpb|afad|ingv|jma_)"
@@ -54,7 +57,7 @@ def independent(claims: list[Member], language: Language) -> list[Member]:
         if member.copy or not _is_first_hand(member, language):
             continue
         post, terms = member.post, set(member.terms)
-        origins = {post.writer, *_credits(post.text), *post.links, *outlets_behind(post)}
+        origins = {*_origins(post), *outlets_behind(post)}
         if seen.isdisjoint(origins) and not any(_retells(terms, other) for other in worded):
             found.append(member)
             worded.append(terms)
@@ -65,18 +68,19 @@ def independent(claims: list[Member], language: Language) -> list[Member]:
 
 
 def has_one_origin(claims: list[Member]) -> bool:
-    """Whether every post repeats the first, or shares its link or the source that it credits."""
-    first = claims[0]
-    origins, terms = {first.post.writer, *_credits(first.post.text), *first.post.links}, set(first.terms)
-    return all(
-        not origins.isdisjoint([it.post.writer, *_credits(it.post.text), *it.post.links])
-        or _retells(terms, set(it.terms))
-        for it in claims
-    )
+    return all(map(_traces_to(claims[0]), claims))
+
+
+def flood(claims: list[Member]) -> list[Member]:
+    """The posts that trace to the commonest text, if nearly all do."""
+    uses = Counter(member.terms for member in claims)
+    commonest = max(claims, key=lambda member: uses[member.terms])
+    copies = list(filter(_traces_to(commonest), claims))
+    return copies if len(copies) >= FLOODED * len(claims) else []
 
 
 def outlets_behind(post: Post) -> list[str]:
-    """The sites of those that it links to, and of the one whose own account it is from."""
+    """The site of the one whose own account it is from, then those that it links to."""
     own = _own_outlet(post)
     return [own, *outlets(post)] if own else outlets(post)
 
@@ -89,7 +93,13 @@ def is_authority(post: Post) -> bool:
 def basis(post: Post, language: Language) -> Basis | None:
     if _is_official(post) or (post.links and any(map(is_government, post.hosts))):
         return "official"
-    return language.rules.voices.basis(post.text) if language.rules else None
+    return _stated_basis(post, language)
+
+
+def is_unsure(post: Post, language: Language) -> bool:
+    """Whether it only passes on hearsay, or asks."""
+    asks = "?" in post.text and language.remark(post.text)
+    return asks or _stated_basis(post, language) == "hearsay"
 
 
 def campaign(claims: list[Member]) -> list[Member]:
@@ -112,11 +122,24 @@ def _coordinated(members: list[Member]) -> list[Member]:
 def _is_first_hand(member: Member, language: Language) -> bool:
     """Whether it tells the news, or what its author saw. Talk and hearsay corroborate nothing."""
     post = member.post
-    given = basis(post, language)
-    if given == "hearsay" or post.is_repost:
+    if _stated_basis(post, language) == "hearsay" or post.is_repost:
         return False
     reads_like_news = member.news >= LEAST_NEWS if member.news is not None else language.rules is not None
-    return given == "eyewitness" or (reads_like_news and not language.remark(post.text))
+    return basis(post, language) == "eyewitness" or (reads_like_news and not language.remark(post.text))
+
+
+def _stated_basis(post: Post, language: Language) -> Basis | None:
+    return language.rules.voices.basis(post.text) if language.rules else None
+
+
+def _traces_to(source: Member) -> Callable[[Member], bool]:
+    """Whether a post repeats this one, or shares its writer, its link or the source that it credits."""
+    origins, terms = _origins(source.post), set(source.terms)
+    return lambda it: not origins.isdisjoint(_origins(it.post)) or _retells(terms, set(it.terms))
+
+
+def _origins(post: Post) -> set[str]:
+    return {post.writer, *_credits(post.text), *post.links}
 
 
 def _retells(terms: set[int], other: set[int]) -> bool:

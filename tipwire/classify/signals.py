@@ -80,8 +80,10 @@ class Investigator:
         claims = _first_by_writer(stances["claim"])
         if not claims:
             return None
-        reputable = [member for member in claims if self._is_reputable(member.post)]
-        signals = self._backing(reputable) | self._spread(stances["claim"], claims, posts_per_author)
+        spread = self._spread(stances["claim"], claims, posts_per_author)
+        flooders = {member.post.writer for member in spread["flooding"].members}
+        backers = [it for it in stances["claim"] if self._is_reputable(it.post) and it.post.writer not in flooders]
+        signals = self._backing(backers) | spread
         signals["wording"] = self._wording(claims[:WORDED], len(signals["sources"].members))
         against, deniers = self._dispute(stances, len(claims))
         return Evidence(signals | against, claims, deniers)
@@ -92,7 +94,7 @@ class Investigator:
         doubts = self._speakers(self._aimed_at_claim(stances))
         corrections = self._speakers(stances["correction"])
         questions = self._speakers(stances["question"])
-        official = [it for it in denials if origins.is_authority(it.post) or self._trusted.has(it.post)]
+        official = [it for it in denials if self._is_official_denial(it.post, stances["claim"])]
         deniers = _first_by_writer(denials + doubts)
         weight = sum(map(self._denial_weight, denials)) + len(deniers) - len(denials)
         voices = QUIET + len({it.post.author for it in stances["claim"] + stances["question"] + stances["remark"]})
@@ -104,6 +106,12 @@ class Investigator:
         }
         return signals, weight
 
+    def _is_official_denial(self, post: Post, claims: list[Member]) -> bool:
+        """A link to a trusted site counts, unless it is the very page that reports the story."""
+        if origins.is_authority(post) or self._trusted.wrote(post):
+            return True
+        return self._trusted.is_linked(post) and not any(set(post.links) & set(it.post.links) for it in claims)
+
     def _aimed_at_claim(self, stances: dict[Stance, list[Member]]) -> list[Member]:
         """A doubt in a side argument, or in answer to a denial, may be about anything."""
         denials = {member.post.id for member in stances["denial"]}
@@ -113,14 +121,16 @@ class Investigator:
             if self._language.claims(it.post.text).refutes or (it.answers_report and it.post.parent not in denials)
         ]
 
-    def _backing(self, claims: list[Member]) -> dict[str, Signal]:
+    def _backing(self, backers: list[Member]) -> dict[str, Signal]:
+        claims = _first_by_writer(backers)
         reports = origins.independent(claims, self._language)
         by_outlet: dict[str, Member] = {}
         for member in claims:
-            for site in origins.outlets_behind(member.post):
+            for site in origins.outlets_behind(member.post)[:1]:  # a list of links is still one post
                 by_outlet.setdefault(site, member)
         bases = [(origins.basis(member.post, self._language), member) for member in reports]
-        trusted = [member for member in claims if self._trusted.has(member.post)]
+        from_trusted = [member for member in backers if self._trusted.has(member.post)]
+        trusted = _first_by_writer([it for it in from_trusted if not origins.is_unsure(it.post, self._language)])
         return {
             "sources": _counted(reports),
             "outlets": _counted(list(by_outlet.values()), list(by_outlet)),
@@ -131,17 +141,22 @@ class Investigator:
 
     def _spread(self, every: list[Member], claims: list[Member], posts_per_author: float) -> dict[str, Signal]:
         """`every` post that makes the claim, of which `claims` has the first from each writer."""
-        own = [member for member in claims if not member.post.is_repost and not self._trusted.wrote(member.post)]
-        campaign = origins.campaign(own)
+        campaign = origins.campaign(self._suspects(claims))
         copied = len(every) >= COPIES and origins.has_one_origin(every)
-        flooding = copied and posts_per_author >= FLOOD and len(own) >= origins.CAMPAIGN
+        flooders = _first_by_writer(self._suspects(origins.flood(every))) if posts_per_author >= FLOOD else []
+        flooding = len(flooders) >= origins.CAMPAIGN
         return {
             "one_origin": Signal(0.0, every[:1] if copied else []),
             "coordination": Signal(min(len(campaign), MANY) / MANY, campaign),
-            "flooding": Signal(flooding, own if flooding else []),
+            "flooding": Signal(flooding, flooders if flooding else []),
             "new_accounts": _share(claims, lambda post: post.is_from_new_account and not post.is_repost),
             "distrusted": _share(claims, self._is_distrusted),
         }
+
+    def _suspects(self, members: list[Member]) -> list[Member]:
+        """Those that could be pushing a story. Reposting is no push, and nor is the word of a known source."""
+        own = [member for member in members if not member.post.is_repost]
+        return [it for it in own if not self._trusted.wrote(it.post) and not origins.is_authority(it.post)]
 
     def _wording(self, claims: list[Member], reports: int) -> Signal:
         """It says what to expect of a lone report, so it fades as independent ones come. It has a ceiling."""
@@ -154,8 +169,9 @@ class Investigator:
 
     def _speakers(self, members: list[Member]) -> list[Member]:
         """One post from each. A repost stands in for its original, if that is not here."""
-        own = [it for it in members if not it.post.is_repost and self._is_reputable(it.post)]
-        reposts = {it.terms: it for it in members if it.post.is_repost and not self._is_distrusted(it.post)}
+        reputable = [member for member in members if self._is_reputable(member.post)]
+        own = [it for it in reputable if not it.post.is_repost]
+        reposts = {it.terms: it for it in reputable if it.post.is_repost}
         return _first_by_writer(own + [it for it in reposts.values() if not any(map(it.repeats, own))])
 
     def _denial_weight(self, denial: Member) -> float:

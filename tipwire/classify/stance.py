@@ -20,6 +20,7 @@ CLAIM_POSTS = 24  # the first reports, whose common words are the story's claim
 COMMON, CENTRAL = 0.25, 0.5  # the shares of them that use a word
 SHARED_TERMS = 3
 DENIED_TERMS, MOSTLY = 8, 0.6  # of what a post denies: the terms that are read, and the share that must be the claim's
+SUBJECT_TERMS = 2  # the first of them, which say what it is about
 
 _PAUSE = re.compile(r"[,;:(]| - ")
 
@@ -48,9 +49,7 @@ class StanceReader:
     def stance(self, member: Member, models: StanceModels | None) -> Stance:
         if not member.comment:
             return self._of_report(member)
-        if member.post.is_repost:
-            return "remark"
-        if self._is_debunk:
+        if member.post.is_repost or self._is_debunk:
             return "remark"
         if self._language.claims(member.post.text).denies and (stance := self._of_denial(member)) != "remark":
             return stance
@@ -88,6 +87,8 @@ class StanceReader:
             return "denial" if said.refutes and (member.answers_report or not member.comment) else "remark"
         details = " ".join(rules.voices.detail.pattern.findall(denied)) if rules else ""
         if any(self._share(term) < CENTRAL for term in self._language.tokenise(details)):
+            return "correction"
+        if not any(map(self._share, terms[:SUBJECT_TERMS])):  # it names the story only as the setting
             return "correction"
         return "denial" if sum(self._share(term) >= COMMON for term in terms) >= MOSTLY * len(terms) else "correction"
 

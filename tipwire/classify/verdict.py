@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from tipwire.classify.model import Head
-from tipwire.classify.origins import MOST_REPORTS
+from tipwire.classify.origins import COMPARED, MOST_REPORTS
 from tipwire.classify.signals import Evidence, Signal
 from tipwire.core.display import counted
 from tipwire.core.events import Credibility, Excerpt, Reason, Verdict
@@ -18,6 +18,7 @@ CITED, QUOTED = 5, 3  # the posts that a reason names, and those that it gives w
 NAMED = 4  # outlets
 
 _WEAK = {"wording", "text_model", "questions", "new_accounts"}
+_COUNTED_TO = {"sources": MOST_REPORTS, "coordination": COMPARED}
 _PHRASES = {  # each with the noun that it counts
     "sources": ("{}", "independent report"),
     "outlets": ("sourced to {}", "news outlet"),
@@ -90,7 +91,9 @@ def _phrase(name: str, signal: Signal) -> str:
     if name == "text_model":
         return f"worded like the text model's {'fake' if signal.value > 0 else 'real'} examples"
     phrase, noun = _PHRASES[name]
-    text = phrase.format(counted(len(signal.members), noun))
-    if name == "sources" and len(signal.members) == MOST_REPORTS:
-        return f"at least {text}"
-    return f"{text}: {', '.join(signal.names[:NAMED])}" if signal.names else text
+    number = counted(len(signal.members), noun)
+    text = phrase.format(f"at least {number}" if len(signal.members) == _COUNTED_TO.get(name) else number)
+    if not signal.names:
+        return text
+    others = " and others" if len(signal.names) > NAMED else ""
+    return f"{text}: {', '.join(signal.names[:NAMED])}{others}"

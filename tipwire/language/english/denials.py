@@ -66,7 +66,8 @@ DENIALS = (
     ),
     Rule(
         rf"\b(?:no truth (?:to|in) (?:the )?{_REPORTS} |(?:false|erroneous|incorrect) (?:reports?|rumou?rs?) "
-        rf"(?=of|that|about)|not true (?=that))(?:of |that |about )?({_STRETCH})",
+        rf"(?:circulating )?(?:online |on social media )?(?=of|that|about)|not true (?=that))"
+        rf"(?:of |that |about )?({_STRETCH})",
         "truth false erroneous incorrect true",
     ),
     Rule(
@@ -83,6 +84,7 @@ DENIALS = (
         r"(?:hoax|false alarm|unfounded|untrue)\b(?! ?\?)",
         "hoax false unfounded untrue",
     ),
+    Rule(rf"\b(toll(?: {_SHORT})?) {_IS} {_UNTRUE}", _UNTRUE_WORDS, "toll"),
 )
 REFUTES = Rule(
     r"""(?x)

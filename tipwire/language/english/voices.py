@@ -5,7 +5,7 @@ from tipwire.language.english.reports import AUTHORITY
 from tipwire.language.patterns import Rule
 from tipwire.language.voices import VoiceRules
 
-_GAP = r"(?: [\w'.#-]+){0,3}?"
+_GAP = r"(?: (?:[\w'#-]+|\w{1,3}(?:\.\w)*\.?)){0,3}?"  # it crosses the dot of "Gov.", and not a sentence's end
 _SAYS = any_of(
     "says? said confirms? confirmed announces? announced warns? warned reports? den(?:y|ies|ied) tells? told"
 )
@@ -24,7 +24,7 @@ _OFFICIAL = Rule(
 )
 _WITNESS = Rule(
     r"\b(?:(?:i|we) (?:just|can|could|all) (?:saw|see|heard|hear|smell)"
-    rf"(?! (?:you|that you|why|how|what|if|about|it coming)\b|{_GAP} {_NEWS})"
+    rf"(?! (?:you|that (?:you|the|an?|there)|on|why|how|what|if|about|it coming)\b|{_GAP} {_NEWS})"
     r"|(?:^|(?:i|we|just|definitely|def) )(?:felt|experienced|(?:can|could) feel) (?:it|that|the|an?|my first)\b"
     r"|(?:any(?:one|body)|y'?all)(?: else)?(?: just)? (?:feel|felt|hear) (?:that|the|an?)\b"
     rf"|(?:outside|from|out(?: of)?) (?:my|our) (?:\w+ )?{_HOME}"
@@ -45,6 +45,7 @@ _NEGATES = Rule(
 _DETAIL = Rule(
     r"\b(?:second|third|2nd|3rd|another|other|more|further|additional|multiple|responsib\w+|involve\w+|role|behind"
     r"|link\w*|connect\w+|relat\w+|caus\w+|blame|terror\w*|deliberate\w*|injur\w+|casualt\w+|fatalit\w+|deaths|toll"
+    r"|fault|neglig\w+|kn[eo]w(?:ing|ledge)?|unsafe"
     r"|damage|threat|danger|\d+ (?:\w+ )?(?:dead|killed|died|people))\b"
 )
 
