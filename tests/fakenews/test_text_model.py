@@ -54,7 +54,7 @@ def test_how_rare_fakes_were_in_training_does_not_move_a_story(tmp_path):
 
 
 def test_a_language_without_a_credibility_model_gets_scores(saved):
-    stream = posts([f"{HOAX} {hour}h" for hour in range(10)], lang="pt")
+    stream = posts([f"{HOAX}, diz governo {hour}h" for hour in range(10)], lang="pt")
     assert scored(stream, "", lang="pt").fake_probability is None
     found = scored(stream, saved(lang="pt"), lang="pt")
     assert logit(found.fake_probability) > BASE + 1
