@@ -3,20 +3,25 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
+from base64 import b64decode
 from datetime import timedelta
 from itertools import pairwise
 
 import numpy as np
 import pytest
+from rich.console import Console
 from scipy.special import logit
 
+from tests.desk.test_report import rendered
 from tests.streams import FERRY, RATES, START, deletion, post, posts, run
 from tipwire import DEMO, TipwireError, models, replay, training
 from tipwire.classify.model import Model
 from tipwire.classify.signals import Investigator
 from tipwire.classify.verdict import judge
+from tipwire.cli.cards import card
 from tipwire.core.messages import Member
 from tipwire.core.posts import Profile, Purge
 from tipwire.language import language
@@ -420,6 +425,17 @@ def test_the_demos_hoax_stands_out():
     assert "Sydney" in hoax.headline.text
     assert hoax.credibility.verdict in ("disputed", "likely false")
     assert hoax.credibility.fake_probability > 3 * true[-1].credibility.fake_probability
+
+
+def test_a_verdict_under_a_denial_says_what_it_doubts():
+    hoax = [event for event in replay(DEMO) if event.credibility.verdict == "likely false"][-1]
+    assert "are false" in hoax.headline.text
+    console = Console(width=400, record=True)
+    console.print(card(hoax))
+    assert re.search(r"claim +BREAKING: Sydney Harbour Bridge has COLLAPSED", console.export_text())
+    (packed,) = re.findall(r"H4sI[\w+/=]+", rendered([hoax]))  # the story's page
+    panel = gzip.decompress(b64decode(packed)).decode().partition("The claim, as first reported")[2]
+    assert "has COLLAPSED" in panel.partition("Chance it is false")[0]
 
 
 def test_the_hash_seed_changes_nothing():
