@@ -1,18 +1,21 @@
-"""Place: how near each TREC-IS crisis is placed, the country of each CrisisLex crisis, and
-IDRISI's mentions within 161 km.
+"""Place: how near each TREC-IS crisis is placed, the country of each CrisisLex and Kawarith crisis,
+IDRISI's mentions within 161 km, and how far other languages agree with English on NTREX.
 
-TIPWIRE_DATA=... python -m benchmarks.places [--split train]
+TIPWIRE_DATA=... python -m benchmarks.places [--split train] [--only ntrex]
 """
 
 import argparse
 import csv
 from collections import Counter, defaultdict
-from datetime import datetime
+from datetime import UTC, datetime
 
 from benchmarks.common import print_header, print_row
 from tipwire import Post, Replay, replay
+from tipwire.core.messages import Member
 from tipwire.language.gazetteer import distance_km, gazetteer, key
+from tipwire.language.local_names import local_names
 from tipwire.language.toponyms import meanings, mentions, resolve
+from tipwire.summarize.place import locate
 from tipwire.training.corpora import Corpora
 
 NEAR_KM = 161
@@ -35,12 +38,22 @@ CRISES = {
     ("IT", "it"): "2012_Italy_earthquakes 2013_Sardinia_floods",
     ("BR", "pt"): "2013_Brazil_nightclub_fire",
 }
+# Kawarith's seventh crisis, covid_2019, is a pandemic: it has no one country, so its stories are only listed.
+KAWARITH = {
+    "jordan_floods_2018": "JO",
+    "kuwait_floods_2018": "KW",
+    "hafr_albatin_floods_2019": "SA",
+    "cairo_bombing_2019": "EG",
+    "dragon_storms_2020": "EG",
+    "beirut_explosion_2020": "LB",
+    "covid_2019": None,
+}
 
 
-def by_event(rows):
+def by_event(rows, column="event"):
     events = defaultdict(list)
     for row in rows:
-        events[row["event"]].append(row)
+        events[row[column]].append(row)
     return events
 
 
@@ -96,9 +109,9 @@ def near_crises(corpora):
 
 def known_names(row):
     """The post's marked mentions that the gazetteer has, each with the name that the post puts it within."""
-    within = {name: holder for name, holder in mentions(row["text"], "en") if holder}
+    within = {name: holder for name, holder, _ in mentions(row["text"], "en") if holder}
     names = (key(mention["text"]) for mention in row["mentions"])
-    return [(name, within.get(name, "")) for name in names if name in gazetteer().names and meanings(name)]
+    return [(name, within.get(name, ""), "en") for name in names if name in gazetteer().names and meanings(name)]
 
 
 def most_populous(toponym, _context):
@@ -144,10 +157,65 @@ def idrisi(corpora, split):
     print(f"\nThe gazetteer has the names of {sum(map(len, own.values()))}.")
 
 
+def kawarith(corpora):
+    rows = by_event(corpora.rows("languages/kawarith"), "crisis")
+    print_header("Crisis", "Place of its largest story", "Country", "Its stories' countries")
+    for name, country in KAWARITH.items():
+        closed = [event for event in Replay(as_posts(rows[name]), lang="ar") if event.type == "closed"]
+        place = max(closed, key=lambda event: event.posts).place if closed else None
+        verdict = "no place" if not place else "" if not country else "right" if place.country == country else "wrong"
+        countries = Counter(event.place and event.place.country for event in closed)
+        print_row(name, place and f"{place.name}, {place.country}", verdict, dict(countries.most_common()))
+    print()
+
+
+def place_of(texts, lang):
+    posts = [Post(str(number), datetime.now(UTC), None, text) for number, text in enumerate(texts)]
+    return locate(
+        [Member(post=post, terms=(), style=(), weights=(), news=None, comment=False) for post in posts], [], lang
+    )
+
+
+def agreement(english, other):
+    """The shares of English's places that get the same country and the same place, and of the other's that clash."""
+    pairs = [(ours, theirs) for ours, theirs in zip(english, other, strict=True) if ours]
+    same_country = sum(bool(theirs) and ours.country == theirs.country for ours, theirs in pairs)
+    clashes = sum(bool(theirs) for _, theirs in pairs) - same_country
+    same_place = sum(ours == theirs for ours, theirs in pairs)
+    extra = sum(map(bool, other)) - same_country - clashes
+    shares = [count / len(pairs) for count in (same_country, same_place, clashes)]
+    return [f"{share:.2f}" for share in (*shares, extra / (len(english) - len(pairs)))]
+
+
+def ntrex(corpora):
+    """Each sentence is placed as a story of its own, and each article as a story of its sentences."""
+    rows = list(corpora.rows("languages/ntrex"))
+    for unit, stories in ("Sentences", [[row] for row in rows]), ("Articles", by_event(rows, "document").values()):
+        places = {
+            lang: [place_of([row[lang] for row in story], lang) for story in stories]
+            for lang in rows[0]
+            if lang == "en" or local_names(lang)
+        }
+        english = places.pop("en")
+        print(f"NTREX: English places {sum(map(bool, english))} of {len(english)} {unit.lower()}\n")
+        print_header(unit, "Same country", "Same place", "Another country", "Placed where English is not")
+        for lang, found in places.items():
+            print_row(lang, *agreement(english, found))
+        print()
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["train", "dev"], default="dev", help="of IDRISI: tune on train only")
-    split = parser.parse_args().split
-    near_crises(Corpora())
-    crises(Corpora())
-    idrisi(Corpora(), split)
+    measures = {
+        "trecis": near_crises,
+        "crisislex": crises,
+        "idrisi": lambda corpora: idrisi(corpora, arguments.split),
+        "kawarith": kawarith,
+        "ntrex": ntrex,
+    }
+    parser.add_argument("--only", choices=measures)
+    arguments = parser.parse_args()
+    for name, measure in measures.items():
+        if arguments.only in (None, name):
+            measure(Corpora())

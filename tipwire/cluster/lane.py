@@ -13,6 +13,7 @@ from tipwire.cluster.entities import NameReader
 from tipwire.cluster.lifecycle import Lifecycle
 from tipwire.cluster.neighbours import Neighbours, Ring
 from tipwire.cluster.opening import Opening
+from tipwire.cluster.places import place_names
 from tipwire.cluster.profiles import Profiles, Traffic, Vector, Vectoriser
 from tipwire.cluster.registry import Registry
 from tipwire.cluster.revisions import Revisions
@@ -45,21 +46,18 @@ class LaneState(Struct):
 class Lane:
     def __init__(self, name: str, settings: Settings, assignments: Assignments | None) -> None:
         lang = language(lane_language(name), settings)
-        recogniser = settings.entity_model or lang.model("entities")
         self._name = name
         self._settings = settings
         self._assignments = assignments
         self._now = -inf
         self._terms = TermWeights(lang.weights("idf"), settings.detector.name_weight)
         self._neighbours = Neighbours(settings)
-        self._vectoriser = Vectoriser(
-            self._terms, countries.load(lang.model("countries") if settings.profiles else None)
-        )
+        self._vectoriser = Vectoriser(self._terms, place_names(lang) if settings.profiles else countries.load(None))
         self._traffic = Traffic()
         self._topics = topics = Topics(settings.detector, assignments)
         self._stories = topics.story_profiles
         self._registry = registry = Registry(topics, self._neighbours)
-        names = NameReader(str(recogniser), lang) if recogniser and settings.entities else None
+        names = NameReader(lang, settings.entity_model) if settings.entities else None
         opening = Opening(topics, self._traffic, lang, settings)
         self._casualties = casualties = Casualties(registry, topics, self._vectoriser, lang)
         self._lifecycle = Lifecycle(registry, topics, opening, casualties, self._terms, names, lang, settings)

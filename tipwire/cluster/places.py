@@ -3,19 +3,45 @@
 For each of those levels, a profile tallies the places that its posts name most: a row of numbers, and a row of posts.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
 from tipwire.core.compiled import Ints, kernel
+from tipwire.language import Language
+from tipwire.language.local_names import local_names
+from tipwire.language.tokens import terms_of
+from tipwire.models import countries
 from tipwire.models.countries import ALONE, LEVELS, NOWHERE, Names, row_of
 
 Places = NDArray[np.int32]  # those that a post names: a row for each level, filled up with NOWHERE
 Tally = NDArray[np.int32]
 Tallies = NDArray[np.int32]  # by slot
 
+MOST_TERMS = 4  # a name counts by its last two terms, which say too little of one with more
 TALLIED = 6  # places at each level
 # A second place plays a part if it is named over half as often, or a quarter as often and by several posts.
 RIVAL, PARTNER, SEVERAL = 0.5, 0.25, 6
+
+
+@cache
+def place_names(language: Language) -> Names:
+    """The language's `countries` model or, failing that, the terms of its surest names."""
+    path, local = language.model("countries"), local_names(language.code)
+    if path or not local:
+        return countries.load(path)
+    found: dict[tuple[int, int], tuple[int, ...]] = {}
+    for name, place in local.landmarks.items():
+        terms = terms_of(language.tokenise(name))
+        is_whole = len(terms) > 1 or (terms and " " not in name)
+        if is_whole and len(terms) <= MOST_TERMS:
+            first, last = [ALONE, *terms][-2:]
+            other = found.get((first, last), place)  # names that end alike keep what they agree on
+            found[first, last] = tuple(
+                ours if ours == theirs else NOWHERE for ours, theirs in zip(place, other, strict=True)
+            )
+    return countries.table(found)
 
 
 def empty_tallies(profiles: int) -> Tallies:

@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import cache, cached_property, lru_cache
 from math import asin, cos, dist, radians, sin
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import DecodeError, Struct, msgpack
 
@@ -32,6 +32,9 @@ _SLOGAN = re.compile(
     r"|explosion|crash|siege|riots?|protests?|relief|strong)?",
     re.IGNORECASE,
 )
+
+Span = tuple[int, int, str]  # a name's start and end among words, and its key
+Stored = TypeVar("Stored", bound=Struct)
 
 
 class Site(Struct, array_like=True, gc=False):
@@ -83,14 +86,19 @@ class Gazetteer(Struct, dict=True):
             line += (parent,)
         return line
 
-    def save(self, path: Path) -> None:
-        path.write_bytes(gzip.compress(msgpack.encode(self), mtime=0))
-
 
 @cache
 def gazetteer(path: Path = FILE) -> Gazetteer:
+    return unpack(path, Gazetteer)
+
+
+def pack(path: Path, stored: Struct, order: Literal["deterministic"] | None = None) -> None:
+    path.write_bytes(gzip.compress(msgpack.encode(stored, order=order), mtime=0))
+
+
+def unpack(path: Path, kind: type[Stored]) -> Stored:
     try:
-        return msgpack.decode(gzip.decompress(path.read_bytes()), type=Gazetteer)
+        return msgpack.decode(gzip.decompress(path.read_bytes()), type=kind)
     except (OSError, EOFError, zlib.error, DecodeError) as error:
         raise TipwireError(f"{path} is not a gazetteer that this tipwire reads ({error})") from None
 
@@ -128,7 +136,7 @@ def key(name: str) -> str:
     return " ".join(filter(str.isalnum, split(name))).lower()
 
 
-def spans(lowered: list[str], known: Gazetteer) -> list[tuple[int, int, str]]:
+def spans(lowered: list[str], known: Gazetteer) -> list[Span]:
     """The start, end and key of each name among lower-case words. The longest wins."""
     names, beginnings = known.names, known.beginnings
     found, reached, last = [], 0, len(lowered) - 1

@@ -17,8 +17,9 @@ FILES = {
 }
 # The shipped ones of these lie beside the English models, and serve every language.
 GAZETTEER = "places.msgpack.gz"
+LOCAL_NAMES = "place_names"
 OUTLETS = "outlets.npz"
-COMMON_FILES = {"places": GAZETTEER, "outlets": OUTLETS}
+COMMON_FILES = {"places": GAZETTEER, "place-names": LOCAL_NAMES, "outlets": OUTLETS}
 
 
 def find(name: str, lang: str, own_folder: str) -> Path | None:

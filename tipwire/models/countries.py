@@ -20,8 +20,16 @@ Names = NDArray[np.int64]  # a hash table. A row holds the key of two terms, the
 
 
 def save(places: Mapping[tuple[int, int], tuple[int, ...]], path: Path) -> None:
+    np.savez_compressed(path, format=FORMAT, names=_rows(places))
+
+
+def table(places: Mapping[tuple[int, int], tuple[int, ...]]) -> Names:
+    return _hashed(_rows(places))
+
+
+def _rows(places: Mapping[tuple[int, int], tuple[int, ...]]) -> NDArray[np.int64]:
     rows = sorted((_key(*terms), *place) for terms, place in places.items())
-    np.savez_compressed(path, format=FORMAT, names=np.array(rows, np.int64))
+    return np.array(rows, np.int64).reshape(-1, 1 + LEVELS)
 
 
 @cache

@@ -10,7 +10,7 @@ from zlib import crc32
 from tipwire.core.events import Category, Entity, Place
 from tipwire.core.messages import Member
 from tipwire.language.gazetteer import BIG, Trust, distance_km, gazetteer, key
-from tipwire.language.toponyms import BARE, CUED, PERSON, Reading, Toponym, mentions, resolve
+from tipwire.language.toponyms import BARE, CUED, PERSON, Reading, Toponym, entry_of, mentions, resolve
 
 INCIDENTS = ("disaster", "conflict")  # these happen on one spot, though most posts name only its country
 FIRST_READ, FEW = 10, 15  # posts: most stories show their place in the first, and so few are read at once
@@ -139,9 +139,9 @@ def _toponyms(
             del weights[toponym]
         elif cues >= min(CUES * weight, MANY_CUES) or _trust(toponym) >= Trust.SURE:
             cued.add(toponym)
-    for name, within in sorted(cued):  # one "Paris, Texas" settles every "Paris"
+    for name, within, lang in sorted(cued):  # one "Paris, Texas" settles every "Paris"
         if within:
-            weights[name, within] += weights.pop((name, ""), 0)
+            weights[name, within, lang] += weights.pop((name, "", lang), 0)
     return weights, cued
 
 
@@ -186,7 +186,8 @@ def _counts(toponym: Toponym, reading: Reading, cued: bool, weight: float) -> bo
 
 
 def _trust(toponym: Toponym) -> Trust:
-    return gazetteer().names[toponym[0]].trust
+    name, _, lang = toponym
+    return entry_of(name, lang).trust
 
 
 def _ranked(votes: Votes, parent: int | None) -> list[int]:

@@ -14,7 +14,8 @@ from tipwire.core.events import Reach
 from tipwire.core.messages import Member
 from tipwire.core.posts import Location, Post
 from tipwire.language.gazetteer import Trust, arc_km, distance_km, gazetteer, point, spans, split
-from tipwire.language.toponyms import COMPASS, Reading, Toponym, meanings, resolve
+from tipwire.language.local_names import local_names
+from tipwire.language.toponyms import COMPASS, Reading, Toponym, entry_of, meanings, resolve
 
 NEAR_KM = 200  # a point further than this from every city is nowhere
 LIKELY = 0.6
@@ -65,7 +66,9 @@ def whereabouts(post: Post) -> int | None:
     """By the post's coordinates or place tag, or else the author's profile."""
     site = _sent_from(post.location) if post.location else None
     if site is None and post.profile and post.profile.location:
-        return _described(post.profile.location[:100])
+        text = post.profile.location[:100]
+        site = _described(text)
+        return _described_locally(text, post.lang) if site is None and post.lang else site
     return site
 
 
@@ -119,6 +122,18 @@ def _described(text: str, country: int | None = None) -> int | None:
     return _agreed(tuple([name for name, written in named if _stands_alone(name, written)]))
 
 
+@lru_cache(1 << 13)
+def _described_locally(text: str, lang: str) -> int | None:
+    """The site that a profile names in its own language, if sure names are most of what it says."""
+    local = local_names(lang)
+    if local is None:
+        return None
+    found = local.spans([word.key for word in local.split(text)])
+    names = [name for _, _, name in found if entry_of(name, lang).trust == Trust.SURE]
+    is_address = 2 * sum(map(len, names)) >= sum(map(str.isalpha, text))
+    return _agreed(tuple(names), lang) if is_address else None
+
+
 @lru_cache(1 << 12)
 def _likeliest(toponym: Toponym, country: int | None) -> int | None:
     if country is None:
@@ -138,7 +153,7 @@ def _may_be_place(name: str, written: str, last: bool) -> bool:
 
 def _pinned(names: list[str]) -> Toponym:
     """The first name, and a later one that holds it."""
-    return names[0], next((other for other in names[1:] if meanings(names[0], other)), "")
+    return names[0], next((other for other in names[1:] if meanings(names[0], other)), ""), "en"
 
 
 def _stands_alone(name: str, written: str) -> bool:
@@ -148,11 +163,13 @@ def _stands_alone(name: str, written: str) -> bool:
 
 
 @lru_cache(1 << 12)
-def _agreed(names: tuple[str, ...]) -> int | None:
+def _agreed(names: tuple[str, ...], lang: str = "en") -> int | None:
     """The narrowest of the sites, if they are all in one country."""
     known = gazetteer()
     sites = [
-        readings[0].site for readings in resolve({(name, ""): 1 for name in names}).values() if _is_clear(readings)
+        readings[0].site
+        for readings in resolve({(name, "", lang): 1 for name in names}).values()
+        if _is_clear(readings)
     ]
     if len({known.sites[site].country for site in sites}) != 1:
         return None

@@ -45,6 +45,7 @@ SHIPPED_MODELS = {
     ),
     "category": ShippedModel("The beat that a story belongs to", "category:train", "category:evaluate"),
     "places": ShippedModel("Gazetteer of countries, regions and cities", "gazetteer:train"),
+    "place-names": ShippedModel("What other languages call the gazetteer's places", "place_names:train"),
     **{
         f"fakenews-{lang}": ShippedModel(
             f"Whether a text is worded like fake news; from {corpora}", "checkers:train", "checkers:evaluate", lang

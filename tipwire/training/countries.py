@@ -33,7 +33,7 @@ def train(corpora: Corpora, path: Path) -> None:
         is_whole = len(terms) > 1 or (terms and " " not in name)
         if is_whole and (not ordinary.issuperset(terms[-2:]) or _is_famous(name, site)):
             first, last = [countries.ALONE, *terms][-2:]
-            table[first, last] = (countries.NOWHERE,) * countries.LEVELS if site is None else _levels(site)
+            table[first, last] = (countries.NOWHERE,) * countries.LEVELS if site is None else levels(site)
     countries.save(table, path)
 
 
@@ -48,7 +48,7 @@ def _is_famous(name: str, number: int | None) -> bool:
     return is_own_name and site.population >= FAMOUS and site.kind == "city"
 
 
-def _levels(number: int) -> tuple[int, ...]:
+def levels(number: int) -> tuple[int, ...]:
     """The numbers of a site's country, region and city, each from 1."""
     known = gazetteer()
     site = known.sites[number]
@@ -85,13 +85,13 @@ def _places() -> Iterator[tuple[str, int | None]]:
         numbers = entry.sites or entry.lesser
         if not numbers:
             yield name, None
-        elif (number := _dominant(numbers)) is not None and (len(name) > 3 or name in SHORT):
+        elif (number := dominant(numbers)) is not None and (len(name) > 3 or name in SHORT):
             least = Trust.PLAIN if known.sites[number].population >= LARGE or " " in name else Trust.DEMONYM
             if entry.trust >= least:
                 yield name, number
 
 
-def _dominant(numbers: tuple[int, ...]) -> int | None:
+def dominant(numbers: tuple[int, ...]) -> int | None:
     sites = gazetteer().sites
     number = max(numbers, key=lambda number: sites[number].population)
     top = sites[number]
