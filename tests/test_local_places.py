@@ -18,6 +18,7 @@ from tipwire.language import language
 from tipwire.language.gazetteer import pack
 from tipwire.language.local_names import FOLDER, SUFFIX, local_names
 from tipwire.language.tokens import terms_of
+from tipwire.models.countries import NOWHERE
 from tipwire.summarize.place import locate
 from tipwire.summarize.reach import reach
 
@@ -132,6 +133,11 @@ def test_ordinary_words_are_no_places(lang, text):
     assert where(text, lang=lang) is None
 
 
+def test_two_reports_are_enough_where_a_name_has_namesakes():
+    texts = ["Explosión en una fábrica de Valencia", "Valencia: una explosión causa 80 heridos"]
+    assert locate(sample(posts(texts)), [], "es") == place_of("Blast in Valencia, Spain", "en")
+
+
 def test_a_name_of_two_places_needs_another_behind_it():
     assert where("انفجار في عمان", lang="ar") is None
     assert where("انفجار في عمان", "الأردن يحقق في انفجار في عمان", lang="ar") == ("Amman", "JO")
@@ -143,12 +149,18 @@ def test_a_profile_is_read_in_its_own_script():
     assert found.countries == {"JP": 5}
 
 
+def country_in(text, lang):
+    terms = terms_array(terms_of(language(lang).tokenise(text)))
+    return places_in(place_names(language(lang)), terms)[0, 0]
+
+
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_clustering_tells_countries_apart(lang):
-    frame, *cities = FIRES[lang]
-    terms = [terms_array(terms_of(language(lang).tokenise(frame.format(city)))) for city in cities]
-    countries = {int(places_in(place_names(language(lang)), one)[0, 0]) for one in terms}
-    assert len(countries - {0}) >= 2
+    """A name whose terms are mostly other words' tells nothing, so not every one need be known."""
+    english = [country_in(city, "en") for city in ("Moscow", "Tokyo", "Beijing")]
+    found = [country_in(city, lang) for city in FIRES[lang][1:]]
+    assert any(found)
+    assert all(country in (NOWHERE, right) for country, right in zip(found, english, strict=True))
 
 
 @pytest.mark.parametrize(("other", "stories"), [("Chile", 2), ("Japón", 1)])

@@ -44,7 +44,7 @@ class Cues(Struct):
     before: frozenset[str]  # "in Paris", "the city of Paris"
     after: frozenset[str]  # the same, where they follow the name
     links: frozenset[str]  # articles and "of", which may stand between a cue and its name
-    events: frozenset[str]  # on either side: "Paris floods"
+    events: frozenset[str]  # on either side: "Paris floods", "the hospital of Paris"
     games: frozenset[str]  # in a post with one of these, a bare name is a team
     titles: frozenset[str]  # before a person's name
     honorifics: frozenset[str]  # after one

@@ -270,6 +270,8 @@ class _LocalWording(_Wording):
             return CUED if led and entry.sites and not written.isupper() else 0
         if led or at_game:
             return CUED if led else 0
+        if start == 0 and following == ":" and entry.trust == Trust.SURE:  # a headline: "Paris: three hurt"
+            return CUED
         return CUED if at_event and (entry.trust != Trust.PLAIN or _is_big(entry.sites)) else BARE
 
     def _before(self, start: int) -> list[str]:
