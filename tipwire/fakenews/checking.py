@@ -7,15 +7,16 @@ from functools import lru_cache
 from itertools import islice
 from math import ceil
 from pathlib import Path
-from typing import overload
+from typing import TypedDict, Unpack, overload
 
 from tipwire import models
 from tipwire.core.errors import TipwireError
+from tipwire.factchecks import load_factchecks
 from tipwire.fakenews import Check, Evidence
 from tipwire.fakenews.classifier import Classifier
 from tipwire.fakenews.parts import Explaining
 from tipwire.fakenews.scope import Reading, read
-from tipwire.fakenews.words import pieces
+from tipwire.fakenews.words import is_meaningful, pieces, trimmed
 from tipwire.language import language_code
 from tipwire.language.detection import UNKNOWN, name_of
 
@@ -32,30 +33,43 @@ SLIGHT = 0.01  # an effect on the log-odds
 LONGEST = 80  # characters of one piece of evidence
 
 
+class Options(TypedDict, total=False):
+    model: ModelLike | None
+    lang: str | None
+    factchecks: str | os.PathLike[str] | None
+
+
 @overload
-def check(texts: str, /, *, model: ModelLike | None = None, lang: str | None = None) -> Check: ...  # type: ignore[overload-overlap]
+def check(texts: str, /, **options: Unpack[Options]) -> Check: ...  # type: ignore[overload-overlap]
 @overload
-def check(texts: Iterable[str], /, *, model: ModelLike | None = None, lang: str | None = None) -> list[Check]: ...
-def check(
-    texts: str | Iterable[str], /, *, model: ModelLike | None = None, lang: str | None = None
-) -> Check | list[Check]:
+def check(texts: Iterable[str], /, **options: Unpack[Options]) -> list[Check]: ...
+def check(texts: str | Iterable[str], /, **options: Unpack[Options]) -> Check | list[Check]:
     """Judge the wording of one text, or of many, with `model` or else the shipped one for each text's language."""
     if isinstance(texts, str):
-        return next(checks([texts], model=model, lang=lang))
-    return list(checks(texts, model=model, lang=lang))
+        return next(checks([texts], **options))
+    return list(checks(texts, **options))
 
 
 def checks(
-    texts: Iterable[str], *, model: ModelLike | None = None, lang: str | None = None, explain: bool = True
+    texts: Iterable[str],
+    *,
+    model: ModelLike | None = None,
+    lang: str | None = None,
+    factchecks: str | os.PathLike[str] | None = None,
+    explain: bool = True,
 ) -> Iterator[Check]:
     chosen = None if model is None else load_model(model)
+    checked = load_factchecks(factchecks) if factchecks else None
     remaining = iter(texts)
     lang = language_code(lang) if lang else None
-    if lang and not chosen and lang not in LANGUAGES:
+    if lang and not (chosen or checked) and lang not in LANGUAGES:
         raise TipwireError(f"no model is shipped for {lang!r}, only for {', '.join(LANGUAGES)}: train one, and name it")
     while batch := list(map(_valid, islice(remaining, BATCH))):
         readings = [read(text, lang) for text in batch]
-        yield from _judged(chosen, batch, readings, explain) if chosen else _by_language(batch, readings, explain)
+        answers = _judged(chosen, batch, readings, explain) if chosen else _by_language(batch, readings, explain)
+        for text, answer in zip(batch, answers, strict=True):
+            answer.factchecks = checked.matches(text) if checked else []
+            yield answer
 
 
 def load_model(model: ModelLike) -> Classifier:
@@ -110,25 +124,30 @@ def _judged(model: Classifier, texts: Sequence[str], readings: Sequence[Reading]
     too_long = f"the text is longer than the limit of {LONGEST_TEXT:,} characters"
     refusals = zip(texts, model.scope.refusals(readings), strict=True)
     reasons = [too_long if len(text) > LONGEST_TEXT else reason for text, reason in refusals]
-    fit = [text for text, reason in zip(texts, reasons, strict=True) if not reason]
-    clues = evidence(model, fit) if explain and fit else [[] for _ in fit]
-    answers = map(_answer, model.probabilities(fit).tolist(), clues)
-    return [Check("unknown", reason=reason) if reason else next(answers) for reason in reasons]
+    fit = [row for row, reason in enumerate(reasons) if not reason]
+    rulings = iter(model.rulings([texts[row] for row in fit], [readings[row] for row in fit]) if fit else [])
+    found = [_answer(reason or next(rulings)) for reason in reasons]
+    answered = [row for row in fit if not found[row].reason]
+    if explain and answered:
+        for row, clues in zip(answered, evidence(model, [texts[row] for row in answered]), strict=True):
+            found[row].evidence = clues
+    return found
 
 
-def _answer(probability: float, clues: list[Evidence]) -> Check:
+def _answer(ruling: float | str) -> Check:
     """No wording makes a thing certain, so the probability is never rounded to 0 or 1."""
-    shown = min(max(round(probability, 3), 0.001), 0.999)
-    return Check("fake" if shown >= 0.5 else "real", shown, evidence=clues)
+    if isinstance(ruling, str):
+        return Check("unknown", reason=ruling)
+    return Check("fake" if ruling > 0.5 else "real", min(max(round(ruling, 3), 0.001), 0.999))
 
 
 def evidence(model: Classifier, texts: Sequence[str]) -> list[list[Evidence]]:
-    """The words, or other features, that moved each text's calibrated log-odds most, the strongest first."""
+    """The meaningful words, or other features, that moved each text's calibrated log-odds most, the strongest first."""
     if isinstance(model.features, Explaining):
         found = model.features.evidence(texts, model.learner)
     else:
         found = [_left_out(model, text) for text in texts]
-    return [_strongest(items, model.calibration.slope) for items in found]
+    return [_strongest(items, model) for items in found]
 
 
 def _left_out(model: Classifier, text: str) -> list[Evidence]:
@@ -146,12 +165,14 @@ def _left_out(model: Classifier, text: str) -> list[Evidence]:
     if all(abs(effects) * model.calibration.slope < SLIGHT):
         scores = model.scores(["", *runs])
         effects = scores[1:] - scores[0]
-    return list(map(Evidence, runs, effects.tolist()))
+    return list(map(Evidence, map(trimmed, runs), effects.tolist()))
 
 
-def _strongest(items: Sequence[Evidence], slope: float) -> list[Evidence]:
-    strongest = sorted(items, key=lambda item: -abs(item.effect))[:SHOWN]
-    shown = [Evidence(_shortened(text), round(float(effect) * slope, 2)) for text, effect in strongest]
+def _strongest(items: Sequence[Evidence], model: Classifier) -> list[Evidence]:
+    ranked = sorted(items, key=lambda item: -abs(item.effect))
+    strongest = islice((item for item in ranked if is_meaningful(item.text, model.card.stop_words)), SHOWN)
+    slope = model.rule.sharpness * model.calibration.slope
+    shown = [Evidence(_shortened(item.text), round(float(item.effect) * slope, 2)) for item in strongest]
     return [item for item in shown if item.effect]
 
 
