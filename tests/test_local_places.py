@@ -14,15 +14,15 @@ from tipwire.cluster.places import place_names, places_in
 from tipwire.cluster.recognisers import Capitals, recogniser
 from tipwire.cluster.vectors import terms_array
 from tipwire.core.posts import Profile
-from tipwire.language import language
+from tipwire.language import SUPPORTED, language
 from tipwire.language.gazetteer import pack
-from tipwire.language.local_names import FOLDER, SUFFIX, local_names
+from tipwire.language.local_names import SUFFIX, local_names
 from tipwire.language.tokens import terms_of
 from tipwire.models.countries import NOWHERE
 from tipwire.summarize.place import locate
 from tipwire.summarize.reach import reach
 
-LANGUAGES = sorted(path.name.removesuffix(SUFFIX) for path in FOLDER.iterdir())
+LANGUAGES = [lang for lang in SUPPORTED if lang != "en"]
 # "A fire in {}", and Moscow, Tokyo and Beijing as that takes them.
 FIRES = {
     "es": ("Gran incendio en {}", "Moscú", "Tokio", "Pekín"),

@@ -14,7 +14,7 @@ from spacy.util import get_installed_models, get_model_meta, get_package_path
 from tipwire import models
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import Entity
-from tipwire.language import Language
+from tipwire.language import SUPPORTED, Language
 from tipwire.language.local_names import local_names
 from tipwire.language.tokens import sanitise
 from tipwire.language.toponyms import written_places
@@ -36,8 +36,8 @@ def recogniser(language: Language, named: str = "") -> "Pipeline | Capitals":
     """The pipeline that the user named, else the language's own model, else an installed pipeline of the language."""
     if named:
         pipeline = _pipeline(named)
-        is_supported = language.code == "en" or local_names(language.code)
-        if pipeline.lang in (language.code, ANY_LANGUAGE) or not is_supported:
+        # Only the supported languages are ever followed unasked, so any other is one that the user meant it for.
+        if pipeline.lang in (language.code, ANY_LANGUAGE) or language.code not in SUPPORTED:
             return pipeline
     if path := language.model("entities"):
         return _pipeline(str(path))

@@ -15,7 +15,7 @@ from tipwire.language.toponyms import BARE, CUED, PERSON, Reading, Toponym, entr
 INCIDENTS = ("disaster", "conflict")  # these happen on one spot, though most posts name only its country
 FIRST_READ, FEW = 10, 15  # posts: most stories show their place in the first, and so few are read at once
 CLEAR = 0.3  # votes a post, with which a winner ends the search
-HOPELESS = 0.1  # votes a post, for all names together: with fewer, reading on would find no place
+HOPELESS = 0.05  # votes a post, for all names together: so far short of a quorum that reading on would hardly help
 ASIDE = 0.1  # of the commonest name's weight: a rarer one can matter only in an incident
 QUORUM = 0.12  # the votes that a place needs for each post read; twice this if no post words a name as a place
 FEWEST = 1.25  # votes in all: more than one post's "in Peru", unless there are hardly any other posts
