@@ -34,13 +34,10 @@ def place_names(language: Language) -> Names:
     found: dict[tuple[int, int], tuple[int, ...]] = {}
     for name, place in local.landmarks.items():
         terms = terms_of(language.tokenise(name))
-        is_whole = len(terms) > 1 or (terms and " " not in name)
-        if is_whole and len(terms) <= MOST_TERMS:
-            first, last = [ALONE, *terms][-2:]
-            other = found.get((first, last), place)  # names that end alike keep what they agree on
-            found[first, last] = tuple(
-                ours if ours == theirs else NOWHERE for ours, theirs in zip(place, other, strict=True)
-            )
+        pair = countries.last_terms(name, terms)
+        if pair and len(terms) <= MOST_TERMS:
+            levels = zip(place, found.get(pair, place), strict=True)  # names that end alike keep what they agree on
+            found[pair] = tuple(ours if ours == theirs else NOWHERE for ours, theirs in levels)
     return countries.table(found)
 
 

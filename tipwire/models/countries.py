@@ -19,6 +19,14 @@ _FREE = -1
 Names = NDArray[np.int64]  # a hash table. A row holds the key of two terms, then a number for each level
 
 
+def last_terms(name: str, terms: list[int]) -> tuple[int, int] | None:
+    """The two that a name counts by. None if it has lost all its words to the stop list, or all but one of several."""
+    if len(terms) < (2 if " " in name else 1):
+        return None
+    first, last = [ALONE, *terms][-2:]
+    return first, last
+
+
 def save(places: Mapping[tuple[int, int], tuple[int, ...]], path: Path) -> None:
     np.savez_compressed(path, format=FORMAT, names=_rows(places))
 

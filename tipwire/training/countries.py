@@ -30,10 +30,9 @@ def train(corpora: Corpora, path: Path) -> None:
     ordinary, table = _ordinary_terms(corpora, named), {}
     for name, site in named.items():
         terms = terms_of(language("en").tokenise(name))
-        is_whole = len(terms) > 1 or (terms and " " not in name)
-        if is_whole and (not ordinary.issuperset(terms[-2:]) or _is_famous(name, site)):
-            first, last = [countries.ALONE, *terms][-2:]
-            table[first, last] = (countries.NOWHERE,) * countries.LEVELS if site is None else levels(site)
+        pair = countries.last_terms(name, terms)
+        if pair and (not ordinary.issuperset(terms[-2:]) or _is_famous(name, site)):
+            table[pair] = (countries.NOWHERE,) * countries.LEVELS if site is None else levels(site)
     countries.save(table, path)
 
 
