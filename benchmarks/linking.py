@@ -2,8 +2,8 @@
 
 python -m benchmarks.linking [--tune]
 
-Each stream has English and one other language. They tell each article at the same time, with different sentences.
-A quarter of the articles are left out of each language, so that some stories have no true link.
+Each stream has English and one other language. They tell each article with different sentences, and begin up to a
+quarter of an hour apart. Each leaves out a quarter of the articles, so that some stories have no true link.
 """
 
 import re
@@ -22,6 +22,7 @@ from tipwire.training.corpora import Corpora
 
 START = datetime(2018, 9, 30, tzinfo=UTC)
 SENTENCES = 4  # for each language
+LAG = 900  # seconds
 PACES = {"one an hour": timedelta(hours=1), "one a minute": timedelta(minutes=1)}
 OPEN_ALL = {"MIN_NEWS_TO_JOIN": 0, "MIN_NEWS_TO_START": 0, "MIN_STORY_NEWS": 0, "ENTITIES": False}
 # Model-labelled: the events that several articles cover.
@@ -42,10 +43,11 @@ def story_events(articles, lang, pace):
         if number % 4 == (lang != "en"):
             continue
         sentences = [row[lang] for row in article[lang != "en" :: 2][:SENTENCES]]
+        start = START + number * pace + timedelta(seconds=crc32(f"{number} {lang}".encode()) % LAG)
         for place, pair in enumerate(combinations(sentences, 2)):
             name = f"{number}-{lang}-{place}"
-            posts.append(Post(name, START + number * pace + timedelta(seconds=5 * place), name, " ".join(pair), lang))
-    return list(Replay(posts, lang=lang, settings=OPEN_ALL))
+            posts.append(Post(name, start + timedelta(seconds=5 * place), name, " ".join(pair), lang))
+    return list(Replay(sorted(posts, key=lambda post: post.created_at), lang=lang, settings=OPEN_ALL))
 
 
 def links(streams, articles, bar):
@@ -75,7 +77,7 @@ def main(tune):
     print_header("Articles", "Bar or language", "Recall", "Precision")
     for name, pace in PACES.items():
         events = {lang: story_events(articles, lang, pace) for lang in SUPPORTED}
-        for bar in (0.18, 0.22, 0.26, 0.3, 0.35, 0.45) if tune else reversed(BARS.values()):
+        for bar in (0.2, 0.24, 0.28, 0.32, 0.4, 0.45) if tune else reversed(BARS.values()):
             each = {lang: links([events["en"], events[lang]], articles, bar) for lang in SUPPORTED[1:]}
             print_row(f"{len(articles)}, {name}", bar, *figures(sum(each.values(), Counter())))
         for lang, counts in () if tune else each.items():

@@ -3,7 +3,7 @@
 from collections import Counter, OrderedDict
 from datetime import timedelta
 from functools import cached_property
-from math import dist
+from math import dist, log1p
 
 from msgspec.structs import replace
 
@@ -14,9 +14,13 @@ from tipwire.language.gazetteer import arc_km, point
 from tipwire.language.subwords import meaning
 from tipwire.models.vectors import Vector
 
-# The cosine that each field of an event needs. A wrong `same_as` would cost a notice, so it needs more.
+# The fit that each field of an event needs. A wrong `same_as` would cost a notice, so it needs more.
 # benchmarks/linking.py measures both.
-BARS = {"related_to": 0.22, "same_as": 0.45}
+BARS = {"related_to": 0.28, "same_as": 0.45}
+OTHER_COUNTRY, OTHER_BEAT, LATE = 0.07, 0.05, 0.04
+SAME_PLACE, SAME_TOLL = 0.15, 0.1
+LEAST_COSINE = 0.15
+HOUR = timedelta(hours=1)
 MOST_REMEMBERED = 2000  # stories
 APART = timedelta(hours=12)  # between one story's last post and the other's first
 LOCAL = ("disaster", "conflict")  # these are told in the same words wherever they happen
@@ -66,12 +70,12 @@ class Linker:
         """To the closest story that may be about its event."""
         wanted = [kind for kind in self._bars if kind not in telling.links]
         others = [it for it in self._recent.values() if it.language != telling.language] if wanted else []
-        cosines = {other: float(telling.vector @ other.vector) for other in others if other.is_readable}
+        close = (other for other in others if other.is_readable and telling.vector @ other.vector >= LEAST_COSINE)
+        fits = {other: _fit(telling, other) for other in close if _may_be_one(telling.event, other.event)}
+        best = max(fits, key=fits.__getitem__, default=None)
         for kind in wanted:
-            close = [other for other, cosine in cosines.items() if cosine >= self._bars[kind]]
-            close.sort(key=cosines.__getitem__, reverse=True)
-            if closest := next((other for other in close if _may_be_one(telling.event, other.event)), None):
-                self._join(telling, closest, kind)
+            if best and fits[best] >= self._bars[kind]:
+                self._join(telling, best, kind)
 
     def _join(self, telling: "_Telling", other: "_Telling", kind: str) -> None:
         """An event has one story in each language, so that a follow-up stays news."""
@@ -107,6 +111,20 @@ class _Telling:
 
 def links_of(event: StoryEvent) -> dict[str, str]:
     return {kind: story_id for kind in BARS if (story_id := getattr(event, kind))}
+
+
+def _fit(telling: _Telling, rival: _Telling) -> float:
+    """The cosine of their meanings, moved by the facts that they share or differ in."""
+    one, other = telling.event, rival.event
+    fit = float(telling.vector @ rival.vector) - LATE * log1p(abs(one.first_seen - other.first_seen) / HOUR)
+    if one.place and other.place and one.place.country != other.place.country:
+        fit -= OTHER_COUNTRY
+    if one.category and other.category and one.category != other.category:
+        fit -= OTHER_BEAT
+    elif one.category in LOCAL:
+        fit += SAME_PLACE * bool(one.place and one.place.kind == "city" and one.place == other.place)
+        fit += SAME_TOLL * bool(one.toll.dead and other.toll.dead and one.toll.dead.count == other.toll.dead.count > 1)
+    return fit
 
 
 def _may_be_one(one: StoryEvent, other: StoryEvent) -> bool:

@@ -36,7 +36,7 @@ def segment(run: str) -> list[str]:
 
 def meaning(texts: list[str], lang: str) -> Vector:
     """Of these texts together, which are in a supported language."""
-    return shipped_vectors().meaning(list(dict.fromkeys(chain.from_iterable(map(subwords, texts)))), lang)
+    return shipped_vectors().meaning(list(chain.from_iterable(map(subwords, texts))), lang)
 
 
 @cache

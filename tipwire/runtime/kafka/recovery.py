@@ -16,7 +16,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 from redis import Redis, RedisError
-from spacy.util import get_package_version
+from spacy.util import get_installed_models, get_package_version
 
 from tipwire import models
 from tipwire.cluster import Cluster
@@ -233,6 +233,7 @@ def fingerprint(settings: Settings) -> Fingerprint:
     for name in ("idf", "countries", "entities"):
         paths = filter(None, (language(code, settings).model(name) for code in models.languages(settings.model_folder)))
         found[f"the {name} model"] = " ".join(f"{path.parent.name}:{_digest(path)}" for path in paths)
+    found["the installed spaCy pipelines"] = " ".join(sorted(get_installed_models()))
     if named := settings.entity_model:
         release = get_package_version(named)
         found["the entities model"] = f"{named} {release}" if release else _digest(Path(named))
