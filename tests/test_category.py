@@ -63,7 +63,7 @@ def test_no_guess_is_made_without_telling_words_or_a_model():
     assert beat_of() is None
     assert beat_of("zorp blick frabjous") is None
     assert beat_of("so tired today, going to bed") is None
-    assert beat_of(*FERRY, lang="fr") is None
+    assert beat_of(*FERRY, lang="sw") is None
 
 
 def embed(texts):

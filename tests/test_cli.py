@@ -11,7 +11,7 @@ import pytest
 
 from tests.processes import command
 from tests.streams import FERRY, post, posts
-from tipwire import DEMO, Replay, Settings, replay
+from tipwire import DEMO, Replay, replay
 from tipwire.cli.player import preparing
 from tipwire.runtime.replay import LONGEST_PAUSE
 
@@ -38,12 +38,12 @@ def test_cards_and_summary_say_what_happened_and_keep_posts_as_text():
 
 
 def test_a_language_without_models_says_so():
-    assert re.search("filter, gravity, idf, .*credibility", command("replay", DEMO, "--lang", "fr").stderr)
+    assert re.search("filter, sentiment, category", command("replay", DEMO, "--lang", "sw").stderr)
 
 
-def test_a_text_model_stands_in_for_the_credibility_model(capsys):
-    with preparing({"pt": ["idf", "credibility"]}, Settings(text_model="fakenews-pt")):
-        assert capsys.readouterr().err.endswith(": idf.\n")
+def test_a_run_tells_only_of_the_models_whose_lack_shows(capsys):
+    with preparing({"pt": ["entities", "credibility"], "sw": ["idf", "category"]}):
+        assert capsys.readouterr().err == "Language sw runs without these models, as there are none for it: category.\n"
 
 
 def test_csv_has_a_row_a_story_and_no_formulas(tmp_path):

@@ -71,6 +71,7 @@ def write_texts(folder):
 
     for seed, name in enumerate(["labelled.csv", "later.csv", "posts.csv"]):
         write_table(folder / name, ["text", "label"], labelled(seed, ("real", "fake")))
+    write_table(folder / "mine.csv", ["text", "label"], labelled(4, ("other", "news")))
     for seed, name in enumerate(["a.csv", "c.csv"]):
         write_table(folder / name, ["text", "label"], labelled(seed, (0, 1)))
     lines = "".join(json.dumps({"text": text, "label": label}) + "\n" for text, label in labelled(2, (0, 1)))

@@ -45,12 +45,12 @@ def test_ignore_matches_whole_words_and_not_stems():
 
 
 def test_a_language_with_no_model_keeps_every_long_enough_post():
-    assert verdict(post("mdr trop bien ta pizza"), "fr") == "news"
+    assert verdict(post("haha pizza yako tamu sana"), "sw") == "news"
 
 
 def test_a_long_post_is_cut_to_its_first_terms():
     long = post(" ".join(f"{n}" for n in range(1000, 2000)))
-    assert len(Filter(Settings()).process([Message("test/fr", 1, 0, long)])[0].body.terms) == MAX_TERMS
+    assert len(Filter(Settings()).process([Message("test/sw", 1, 0, long)])[0].body.terms) == MAX_TERMS
 
 
 @hypothesis.given(

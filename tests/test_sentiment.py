@@ -74,7 +74,7 @@ def test_only_the_latest_voters_count():
 
 
 def test_a_language_without_a_model_has_no_sentiment():
-    assert crowd([member(SAD) for _ in range(MIN_VOTERS)], "fr") is None
+    assert crowd([member(SAD) for _ in range(MIN_VOTERS)], "sw") is None
 
 
 @pytest.mark.parametrize(

@@ -239,12 +239,13 @@ def test_classic_reports_at_each_windows_end_and_drops_after_three_empty_ones():
     assert [(event.type, seconds(event)) for event in events] == [("opened", 60), ("updated", 120), ("closed", 300)]
 
 
-def test_a_language_without_models_runs_without_them():
+def test_a_language_without_a_recogniser_has_its_places_for_names():
     lieux = ["nord", "sud", "est", "ouest", "centre", "port", "gare", "marché"]
     opened = run(
         posts([f"Un violent incendie ravage un entrepôt chimique à Rouen, côté {x}" for x in lieux]), lang="fr"
     )[0]
-    assert (opened.lane, opened.entities, opened.credibility.fake_probability) == ("replay/fr", [], None)
+    assert [(entity.name, entity.type) for entity in opened.entities] == [("Rouen", "LOC")]
+    assert (opened.lane, opened.credibility.fake_probability) == ("replay/fr", None)
 
 
 def test_any_spacy_pipeline_can_read_the_names(tmp_path):
@@ -266,6 +267,6 @@ def test_the_demo_opens_each_of_its_events_once_and_nothing_else():
 
 def test_english_patterns_never_read_another_language():
     texts = [f"Der Verein spielt seit 2015 die beste Saison, sagt Trainer Nummer {n}, fake" for n in range(10, 20)]
-    closed = run(posts(texts), lang="de")[-1]
+    closed = run(posts(texts), lang="de", min_story_news=0)[-1]
     assert closed.severity == "low"
     assert [(step.kind, step.adds) for step in closed.developments] == [("first", None)]

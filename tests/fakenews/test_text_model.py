@@ -80,5 +80,5 @@ def test_a_bad_path_is_refused_before_any_post_is_read():
 def test_checkpoints_depend_neither_on_the_setting_nor_on_the_shipped_text_models():
     found = fingerprint(Settings(text_model="any.npz"))
     assert found == fingerprint(Settings())
-    assert [len(found[f"the {name} model"].split()) for name in ("idf", "entities")] == [1, 1]
+    assert [entry.partition(":")[0] for entry in found["the idf model"].split()] == ["en", "multilingual"]
     assert missing_models(["pt"], Settings())["pt"] == missing_models(["fr"], Settings())["fr"]

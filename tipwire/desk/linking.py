@@ -16,7 +16,7 @@ from tipwire.models.vectors import Vector
 
 # The fit that each field of an event needs. A wrong `same_as` would cost a notice, so it needs more.
 # benchmarks/linking.py measures both.
-BARS = {"related_to": 0.28, "same_as": 0.45}
+BARS = {"related_to": 0.24, "same_as": 0.45}
 OTHER_COUNTRY, OTHER_BEAT, LATE = 0.07, 0.05, 0.04
 SAME_PLACE, SAME_TOLL = 0.15, 0.1
 LEAST_COSINE = 0.15

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
 from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,8 +46,9 @@ from tipwire.training.sentiment import EMOJI
 CHECKPOINT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 HEADLINES, MOOD_TWEETS = 2500, 600  # of each language, for the teacher to read
 SOURCE_POSTS = 40  # of each crisis, and of each account that keeps to one beat
-SAY = {"stream": 2.0, "written": 2.0, "labelled": 0.5, "headlines": 0.5}  # of a post from each source
+SAY = {"stream": 2.0, "written": 2.0, "tweets": 1.0, "labelled": 0.5, "headlines": 0.5}  # of a post from each source
 LABEL_SHARE = 0.7  # of a labelled post's target; the rest is the teacher's
+HEADLINE_SCORE, HEADLINE_SHARE = 0.85, 0.4  # likewise: that an outlet published it is a weak label
 BAYES_SHARE = 0.3  # of a subword's first weight; the rest is from its vector
 TEACHER_INVERSE_PENALTY, VECTOR_PENALTY, SUBWORD_PENALTY = 0.003, 3.0, 2.0
 LEAST_USES = 2
@@ -81,8 +83,11 @@ def train(corpora: Corpora, folder: Path) -> None:
     vectors = _subword_vectors(encoder)
 
     genre_odds = _taught(embedded, [lesson.genre for lesson in lessons], says)
+    scores = genre_odds @ np.array(list(news.NEWS.values()))
+    is_headline = np.array([lesson.source == "headlines" for lesson in lessons])
+    scores[is_headline] += HEADLINE_SHARE * (HEADLINE_SCORE - scores[is_headline])
     student = Student(vectors, texts, says)
-    student.weights(genre_odds @ np.array(list(news.NEWS.values()))).save(folder / models.FILES["filter"])
+    student.weights(scores).save(folder / models.FILES["filter"])
     student.weights(genre_odds @ np.array(list(news.GRAVITY.values()))).save(folder / models.FILES["gravity"])
 
     is_report = genre_odds[:, :_REPORTS].sum(axis=1)
@@ -158,9 +163,7 @@ def _taught(embedded: Vectors, labels: list[int | None], says: Floats) -> Floats
 
 def _mood(corpora: Corpora, encoder: Encoder, vectors: Vectors, posts: list[str]) -> Classes:
     """The teacher passes the labels on to the languages that have none."""
-    tweets = [(row["lang"], row["text"], MOODS.index(row["sentiment"])) for row in _mood_rows(corpora, "train")]
-    tweets.sort(key=lambda tweet: (tweet[0], genres.digest(tweet[1])))
-    shown = [tweet for _, own in groupby(tweets, lambda tweet: tweet[0]) for tweet in islice(own, MOOD_TWEETS)]
+    tweets, shown = _tweets(corpora, "train"), _some_tweets(corpora)
     embedded = _embedded(encoder, [text for _, text, _ in shown] + posts)
     labels = [*(mood for _, _, mood in shown), *[None] * len(posts)]
     taught = _taught(embedded, labels, np.ones(len(labels)))[len(shown) :]
@@ -196,7 +199,7 @@ def _idf(corpora: Corpora, lessons: list[Lesson]) -> Weights:
     """One table for all the languages: each term is as common as it is in the language that uses it most."""
     texts = {(lesson.lang, lesson.text) for lesson in lessons}
     texts.update((row["lang"], row["text"]) for row in corpora.rows("languages/headlines"))
-    texts.update((row["lang"], row["text"]) for row in _mood_rows(corpora, "train") if row["lang"] != "hi")  # romanised
+    texts.update((lang, text) for lang, text, _ in _tweets(corpora, "train") if lang != "hi")  # which is romanised
     shares = np.zeros(TOKENS, np.float32)
     for code in SUPPORTED[1:]:
         posts = [language(code).tokenise(text) for lang, text in texts if lang == code]
@@ -238,17 +241,27 @@ def _all_lessons(corpora: Corpora) -> Iterator[Lesson]:
         if isinstance(post, Post) and post.lang in SUPPORTED and post.lang != "en":
             yield Lesson(post.text, post.lang, "stream", genre_of.get(genres.digest(post.text)))
     headlines = {(row["lang"], genres.digest(row["text"]), row["text"]) for row in corpora.rows("languages/headlines")}
-    for lang, own in groupby(sorted(headlines), lambda headline: headline[0]):
+    for lang, own in groupby(sorted(headlines), itemgetter(0)):
         if lang != "en":
             yield from (Lesson(text, lang, "headlines") for _, _, text in islice(own, HEADLINES))
+    yield from (Lesson(text, lang, "tweets") for lang, text, _ in _some_tweets(corpora) if lang not in ("en", "hi"))
     with (files("tipwire.training") / "written.csv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             beat = BEATS.index(row["beat"]) if row["beat"] else None
             yield Lesson(row["text"], row["lang"], "written", genres.GENRES.index(row["genre"]), beat)
 
 
-def _mood_rows(corpora: Corpora, split: str) -> list[dict[str, str]]:
-    return [row for row in corpora.rows("languages/tweets") if row["split"] == split]
+def _tweets(corpora: Corpora, split: str) -> list[tuple[str, str, int]]:
+    """The language, text and mood of each. They come by language, and shuffled within it."""
+    rows = [row for row in corpora.rows("languages/tweets") if row["split"] == split]
+    rows.sort(key=lambda row: (row["lang"], genres.digest(row["text"])))
+    return [(row["lang"], row["text"], MOODS.index(row["sentiment"])) for row in rows]
+
+
+def _some_tweets(corpora: Corpora) -> list[tuple[str, str, int]]:
+    """As many as the teacher has time for."""
+    by_language = groupby(_tweets(corpora, "train"), itemgetter(0))
+    return [tweet for _, own in by_language for tweet in islice(own, MOOD_TWEETS)]
 
 
 def _filter_scores(corpora: Corpora) -> dict[str, float]:
@@ -265,19 +278,15 @@ def _mood_scores(corpora: Corpora) -> dict[str, float]:
     """Mean recall, of which chance has a third."""
     model = Classes.load(models.MULTILINGUAL / models.FILES["sentiment"], MOODS)
     scores = {}
-    for lang, rows in groupby(
-        sorted(_mood_rows(corpora, "test"), key=lambda row: row["lang"]), lambda row: row["lang"]
-    ):
-        truth, votes = zip(
-            *((MOODS.index(row["sentiment"]) - 1, vote(model, row["text"])) for row in rows), strict=True
-        )
-        if lang != "en":
-            scores[f"mood_recall_{lang}"] = recall_score(truth, votes, average="macro")
+    for lang, tweets in groupby(_tweets(corpora, "test"), itemgetter(0)):
+        truth, votes = zip(*((mood - 1, vote(model, text)) for _, text, mood in tweets), strict=True)
+        scores[f"mood_recall_{lang}"] = recall_score(truth, votes, average="macro")
+    del scores["mood_recall_en"]  # which has a model of its own
     return scores
 
 
 def _category_scores(corpora: Corpora) -> dict[str, float]:
-    """How often an NTREX article gets the category of its English original, and how many of its sentences are kept."""
+    """How often an NTREX article gets the category of its English original, and its title's mean news score."""
     model = Classes.load(models.MULTILINGUAL / models.FILES["category"], BEATS)
     news_model = Weights.load(models.MULTILINGUAL / models.FILES["filter"])
     articles = [

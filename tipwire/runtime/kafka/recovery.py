@@ -231,8 +231,8 @@ def fingerprint(settings: Settings) -> Fingerprint:
     found["TRUSTED"] = blake2b(" ".join(sorted(settings.trusted)).encode(), digest_size=6).hexdigest()  # may be long
     found["the tipwire version"] = version("tipwire")
     for name in ("idf", "countries", "entities"):
-        paths = filter(None, (language(code, settings).model(name) for code in models.languages(settings.model_folder)))
-        found[f"the {name} model"] = " ".join(f"{path.parent.name}:{_digest(path)}" for path in paths)
+        paths = {language(code, settings).model(name) for code in models.languages(settings.model_folder)}
+        found[f"the {name} model"] = " ".join(sorted(f"{path.parent.name}:{_digest(path)}" for path in paths if path))
     found["the installed spaCy pipelines"] = " ".join(sorted(get_installed_models()))
     if named := settings.entity_model:
         release = get_package_version(named)
