@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -35,6 +35,13 @@ class Location(Struct, gc=False):
     country: str | None = None
 
 
+class Media(Struct, frozen=True, gc=False):
+    """A picture or video in a post."""
+
+    kind: Literal["image", "video"]
+    url: str | None = None
+
+
 class Post(Struct, gc=False, tag_field="kind", tag="post"):
     """One post. What its source does not say is None."""
 
@@ -52,6 +59,7 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
     edit_of: str | None = None  # an edit replaces the post with this id, which may be its own
     profile: Profile | None = None
     location: Location | None = None
+    media: tuple[Media, ...] = ()
 
     @property
     def author(self) -> str:
