@@ -8,6 +8,9 @@ from tipwire.core.story_posts import Tag
 from tipwire.language import Language
 
 
+URGENT = 0.5  # the priority from which a post is urgent
+
+
 class Triage(NamedTuple):
     priority: float  # from 0 to 1
     tags: tuple[Tag, ...]
