@@ -31,7 +31,7 @@ def test_the_news_score_is_the_filters():
 
 def test_the_toll_prefers_totals():
     report, update = annotate(post(REPORT), post("2 more died overnight, and the death toll is now 9"))
-    assert (report.toll, report.tags) == ({"dead": 4, "missing": 24}, ["dead", "missing"])
+    assert (report.toll, report.tags) == ({"dead": 4, "missing": 24}, ("casualties", "official"))
     assert update.toll == {"dead": 9}
 
 

@@ -22,7 +22,8 @@ VECTORS = "vectors.npz"
 # The shipped ones of these lie beside the English models, and serve every language.
 GAZETTEER = "places.msgpack.gz"
 OUTLETS = "outlets.npz"
-COMMON_FILES = {"places": GAZETTEER, "outlets": OUTLETS}
+TRIAGE = "triage.npz"
+COMMON_FILES = {"places": GAZETTEER, "outlets": OUTLETS, "triage": TRIAGE}
 
 
 def find(name: str, lang: str, own_folder: str) -> Path | None:

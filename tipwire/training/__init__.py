@@ -44,6 +44,7 @@ SHIPPED_MODELS = {
         "Whether a post is positive, neutral or negative", "sentiment:train", "sentiment:evaluate"
     ),
     "category": ShippedModel("The beat that a story belongs to", "category:train", "category:evaluate"),
+    "triage": ShippedModel("A post's priority and tags", "triage:train", "triage:evaluate"),
     "multilingual": ShippedModel(
         "Filter, gravity, category, mood and word vectors for the other languages",
         "multilingual:train",
