@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 Moment = Annotated[datetime, Meta(tz=True)]
+MediaKind = Literal["image", "video", "unknown"]
 
 NEW_ACCOUNT = timedelta(days=30)
 FEW_FOLLOWERS = 5
@@ -38,8 +39,8 @@ class Location(Struct, gc=False):
 class Media(Struct, frozen=True, gc=False):
     """A picture or video in a post."""
 
-    kind: Literal["image", "video"]
-    url: str | None = None
+    kind: MediaKind
+    url: str | None = None  # of the file, or of a page that shows it
 
 
 class Post(Struct, gc=False, tag_field="kind", tag="post"):

@@ -6,15 +6,16 @@ from typing import NamedTuple
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from tipwire.core.posts import Deletion, Post, Purge, Record
+from tipwire.core.posts import Deletion, Media, Post, Purge, Record
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.times import from_epoch, parse_time, time_if_readable
-from tipwire.ingest.formats.values import language, limited
+from tipwire.ingest.formats.values import language, limited, media
 from tipwire.ingest.languages import checked_tag
 from tipwire.ingest.live import timely
 
 _POST = "app.bsky.feed.post"
 _REPOST = "app.bsky.feed.repost"
+_PICTURES = "https://cdn.bsky.app/img/feed_fullsize/plain"
 _STILL_THERE = ("desynchronized", "throttled")  # the states of an inactive account that are its host's trouble
 
 COLLECTIONS = (_POST, _REPOST)
@@ -25,11 +26,21 @@ class _Reference(Struct, gc=False):
     uri: str | None = None
 
 
+class _Blob(Struct, gc=False):
+    ref: object = None
+
+
+class _Image(Struct, gc=False):
+    image: _Blob | None = None
+
+
 class _Embed(Struct, gc=False):
-    """A link card or a quoted record. A quote with media holds one of each, a level down."""
+    """A link card, pictures, a video or a quoted record. A quote with media holds two of these, a level down."""
 
     uri: str | None = None
     external: _Reference | None = None
+    images: list[_Image] | None = None
+    video: _Blob | None = None
     record: "_Embed | None" = None
     media: "_Embed | None" = None
 
@@ -166,7 +177,19 @@ def _record(commit: _Commit, did: str, time: datetime) -> Record:
         reply_to=post.reply.parent.uri if post.reply else None,
         quote_of=_quoted(post.embed),
         edit_of=edit_of,
+        media=_media(post.embed.media or post.embed, did) if post.embed else (),
     )
+
+
+def _media(embed: _Embed, did: str) -> tuple[Media, ...]:
+    if embed.video:
+        return (Media("video"),)
+    return media(("image", _picture_url(item.image, did)) for item in embed.images or ())
+
+
+def _picture_url(blob: _Blob | None, did: str) -> str | None:
+    content_id = blob.ref.get("$link") if blob and isinstance(blob.ref, dict) else None
+    return f"{_PICTURES}/{did}/{content_id}@jpeg" if content_id else None
 
 
 def _links(post: _Post) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import Any
 
 from tipwire.core.errors import TipwireError
-from tipwire.core.posts import Post, Profile
+from tipwire.core.posts import Media, MediaKind, Post, Profile
 from tipwire.ingest.formats import twitter, values
 from tipwire.ingest.formats.times import DateOrder, snowflake_time
 from tipwire.ingest.formats.values import BadRecordError, cell, language, location, shown, unescaped
@@ -30,6 +30,7 @@ _NAMES = {
     "lang": "lang language tweetlanguage tweetlang languagecode",
     "url": "tweeturl statusurl posturl permalink url tweetlink link",
     "links": "links outlinks urls entitiesurls expandedurls urlsexpandedurl",
+    "media": "mediaurls mediaurl mediaurlhttps media attachmentsmedia photos imageurls imageurl images videourl",
     "reply_to": "inreplytostatusidstr inreplytostatusid inreplytotweetid referencedtweetsrepliedtoid inreplytoid "
     "replytostatusid replytoid replyto parentid",
     "quote_of": "quoteof quotedstatusidstr quotedstatusid quotedtweetid referencedtweetsquotedid",
@@ -52,6 +53,11 @@ FIELDS = tuple(_NAMES)
 
 _LINK = re.compile(r"""https?://[^\s"'<>|\]]*[^\s"'<>|\],;]""")
 _EXPANDED_LINK = re.compile(r"""expanded_url["']: ?["']([^"']+)""")
+_MEDIA_LINKS: dict[MediaKind, re.Pattern[str]] = {
+    "video": re.compile(r"\.(?:mp4|mov|webm|m3u8)(?:$|\?)|/video/\d", re.IGNORECASE),
+    "image": re.compile(r"\.(?:jpe?g|png|gif|webp|avif)(?:$|[?:])|/photo/\d|twimg\.com/media/|@jpeg$", re.IGNORECASE),
+}
+_MEDIA_IN_TEXT = re.compile(r"pic\.(?:twitter|x)\.com/\w+")
 _COUNT = re.compile(r"(\d{1,15}|\d{1,3}(?:[,.\s]\d{3}){1,4})(?:\.0)?")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -112,6 +118,8 @@ class Layout:
         )
         if self._details.any:
             self._details.add(post, row)
+        if not post.media and "pic." in post.text:
+            post.media = values.media(("unknown", f"https://{link}") for link in _MEDIA_IN_TEXT.findall(post.text))
         if post.id.startswith("at://"):  # an export from Bluesky
             post.lang = checked_tag(post.text, [post.lang])
         if text is None and not post.repost_of:
@@ -210,6 +218,12 @@ def _links(text: str) -> tuple[str, ...]:
     return twitter.outbound(_EXPANDED_LINK.findall(text) or _LINK.findall(text))
 
 
+def _media(text: str) -> tuple[Media, ...]:
+    """The links in a list of any spelling that are plainly of a picture or video."""
+    links = dict.fromkeys(_LINK.findall(text))
+    return values.media((kind, link) for link in links for kind, ends in _MEDIA_LINKS.items() if ends.search(link))
+
+
 def _account_time(text: str) -> datetime | None:
     try:
         return DateOrder().parse(text, "")
@@ -232,6 +246,7 @@ def _number(text: str) -> float | None:
 _POST: Readers = {
     "url": ("url", lambda text: text if _LINK.fullmatch(text) else None),
     "links": ("links", _links),
+    "media": ("media", _media),
     **{field: (field, _reference) for field in ("reply_to", "quote_of", "repost_of", "edit_of")},
 }
 _PROFILE: Readers = {

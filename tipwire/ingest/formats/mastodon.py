@@ -8,12 +8,13 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from tipwire.core.posts import Deletion, Post, Profile, Record
+from tipwire.core.posts import Deletion, MediaKind, Post, Profile, Record
 from tipwire.ingest.formats.times import parse_time, time_if_readable
-from tipwire.ingest.formats.values import language, limited
+from tipwire.ingest.formats.values import language, limited, media
 from tipwire.ingest.languages import checked_tag
 
 _QUOTE_LINE = re.compile(r'\A<p class="quote-inline">.*?</p>')  # "RE: link", for clients that cannot show quotes
+_KINDS: dict[str | None, MediaKind] = {"image": "image", "video": "video", "gifv": "video", "unknown": "unknown"}
 
 
 class _Account(Struct, gc=False):
@@ -33,6 +34,12 @@ class _Quote(Struct, gc=False):
     quoted_status_id: str | None = None
 
 
+class _Attachment(Struct, gc=False):
+    type: str | None = None
+    url: str | None = None
+    remote_url: str | None = None
+
+
 class _Status(Struct, gc=False):
     id: str | int
     created_at: str
@@ -45,6 +52,7 @@ class _Status(Struct, gc=False):
     edited_at: str | None = None
     in_reply_to_id: str | int | None = None
     quote: _Quote | None = None
+    media_attachments: list[_Attachment] | None = None
     reblog: "_Status | None" = None
 
 
@@ -111,6 +119,7 @@ def _post(status: _Status) -> Post:
     shown = status.reblog or status
     content = _Content(_QUOTE_LINE.sub("", limited(shown.content)))
     text = limited(f"{shown.spoiler_text or ''}\n\n{content.text.strip()}".strip())
+    attached = (item for item in shown.media_attachments or () if item.type in _KINDS)
     return Post(
         id=str(status.id),
         created_at=parse_time(status.created_at),
@@ -124,6 +133,7 @@ def _post(status: _Status) -> Post:
         repost_of=str(status.reblog.id) if status.reblog else None,
         repost_user=status.reblog.account.acct if status.reblog else None,
         profile=_profile(status.account),
+        media=media((_KINDS[item.type], item.remote_url or item.url) for item in attached),
     )
 
 

@@ -6,7 +6,7 @@ from msgspec.json import Decoder
 from tipwire.core.posts import Post, Profile, Record
 from tipwire.ingest.formats import twitter
 from tipwire.ingest.formats.times import parse_time, time_if_readable
-from tipwire.ingest.formats.values import language, location, unescaped
+from tipwire.ingest.formats.values import language, location, media, unescaped
 
 
 class _User(Struct, gc=False, rename="camel"):
@@ -29,6 +29,10 @@ class _Place(Struct, gc=False, rename="camel"):
     country_code: str | None = None
 
 
+class _Media(Struct, gc=False, rename="camel"):
+    full_url: str | None = None  # only a picture has one
+
+
 class _Reference(Struct, gc=False):
     id: int | str
 
@@ -47,6 +51,7 @@ class _Tweet(Struct, gc=False, rename="camel"):
     retweeted_tweet: "_Tweet | None" = None
     coordinates: _Point | None = None
     place: _Place | None = None
+    media: list[_Media] | None = None
 
 
 _tweets = Decoder(_Tweet, strict=False)
@@ -71,6 +76,7 @@ def parse_tweet(data: bytes) -> list[Record]:
         repost_user=original.user.username if original else None,
         profile=_profile(user),
         location=location(point.latitude, point.longitude, place.full_name, place.country_code),
+        media=media(("image" if item.full_url else "video", item.full_url) for item in shown.media or ()),
     )
     return [post]
 

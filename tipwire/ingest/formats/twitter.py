@@ -7,12 +7,14 @@ from datetime import datetime
 from msgspec import Struct, ValidationError, field
 from msgspec.json import Decoder
 
-from tipwire.core.posts import Deletion, Location, Post, Profile, Record
+from tipwire.core.posts import Deletion, Location, Media, MediaKind, Post, Profile, Record
 from tipwire.ingest.formats.times import from_epoch, parse_time, snowflake_time, time_if_readable
-from tipwire.ingest.formats.values import BadRecordError, language, location, unescaped
+from tipwire.ingest.formats.values import BadRecordError, language, location, media, unescaped
 
 _PERMALINK = re.compile(r"https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status(?:es)?/\d")
+_MEDIA_PAGE = re.compile(rf"{_PERMALINK.pattern}+/(photo|video)/\d")
 
+MEDIA_KINDS: dict[str | None, MediaKind] = {"photo": "image", "video": "video", "animated_gif": "video"}
 TWEET_KEYS = frozenset({"id_str", "retweeted_status", "extended_tweet"})
 NOTICE_KEYS = frozenset({"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"})
 _OPENING = re.compile(rb'\{"created_at":"[^"]{30}","id":\d+,"id_str":"\d+","(?:full_)?text":"')
@@ -24,8 +26,15 @@ class Link(Struct, gc=False):
     unwound_url: str | None = None
 
 
+class _Media(Struct, gc=False):
+    type: str | None = None
+    media_url_https: str | None = None  # for a video, a still
+    expanded_url: str | None = None  # the page that shows it
+
+
 class Entities(Struct, gc=False):
     urls: list[Link] | None = None
+    media: list[_Media] | None = None
 
 
 class Point(Struct, gc=False):
@@ -52,6 +61,7 @@ class _User(Struct, gc=False):
 class _LongText(Struct, gc=False):
     full_text: str
     entities: Entities | None = None
+    extended_entities: Entities | None = None
 
 
 class _Edits(Struct, gc=False):
@@ -74,6 +84,7 @@ class _Tweet(Struct, gc=False):
     full_text: str | None = None
     extended_tweet: _LongText | None = None
     entities: Entities | None = None
+    extended_entities: Entities | None = None
     user: _User | None = None
     lang: str | None = None
     in_reply_to_status_id_str: str | None = None
@@ -149,6 +160,12 @@ def links_in(entities: Entities | None) -> tuple[str, ...]:
     return outbound(link.unwound_url or link.expanded_url or link.url for link in entities.urls)
 
 
+def linked_media(urls: Iterable[str | None]) -> tuple[Media, ...]:
+    """Those of these links that are the page of a tweet's picture or video."""
+    pages = (_MEDIA_PAGE.match(url) for url in dict.fromkeys(urls) if url)
+    return media((MEDIA_KINDS[page[1]], page.string) for page in pages if page)
+
+
 def tweet_location(point: Point | None, place: TweetPlace | None) -> Location | None:
     if not point and not place:
         return None
@@ -185,7 +202,18 @@ def _post(tweet: _Tweet) -> Post:
         edit_of=_edit_of(tweet, tweet_id),
         profile=_profile(user) if user else None,
         location=tweet_location(point, tweet.place),
+        media=_media(body.extended_entities or body.entities),
     )
+
+
+def _media(entities: Entities | None) -> tuple[Media, ...]:
+    return media(map(_attachment, entities.media)) if entities and entities.media else ()
+
+
+def _attachment(item: _Media) -> tuple[MediaKind, str | None]:
+    """Without extended entities, only its page tells that a "photo" is a video."""
+    kind = "video" if "/video/" in (item.expanded_url or "") else MEDIA_KINDS.get(item.type, "unknown")
+    return kind, item.media_url_https if kind == "image" else item.expanded_url
 
 
 def _id(tweet: _Tweet) -> str:

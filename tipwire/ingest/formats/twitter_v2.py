@@ -6,10 +6,10 @@ Some fields have two spellings, as in `note_tweet` and `note_post`. Both are rea
 from msgspec import Struct, field
 from msgspec.json import Decoder
 
-from tipwire.core.posts import Post, Profile, Record
+from tipwire.core.posts import Media, MediaKind, Post, Profile, Record
 from tipwire.ingest.formats import twitter
 from tipwire.ingest.formats.times import time_if_readable
-from tipwire.ingest.formats.values import BadRecordError, language, unescaped
+from tipwire.ingest.formats.values import BadRecordError, language, media, unescaped
 
 TWEET_KEYS = frozenset(
     {"edit_history_tweet_ids", "referenced_tweets", "note_tweet", "public_metrics", "reply_settings", "__twarc"}
@@ -17,6 +17,8 @@ TWEET_KEYS = frozenset(
 )
 RESPONSE_KEYS = frozenset({"includes", "matching_rules", "__twarc"})
 NOTICE_KEYS = RESPONSE_KEYS | {"errors", "meta"}
+
+_KEY_KINDS: dict[str, MediaKind] = {"3": "image", "7": "video", "13": "video", "16": "video"}  # by how a key begins
 
 
 class _Metrics(Struct, gc=False):
@@ -47,6 +49,16 @@ class _Geo(twitter.TweetPlace, gc=False):
     coordinates: twitter.Point | None = None
 
 
+class _Media(Struct, gc=False):
+    media_key: str | None = None
+    url: str | None = None  # only a picture has one
+
+
+class _Attachments(Struct, gc=False):
+    media_keys: list[str] | None = None
+    media: list[_Media] | None = None  # once flattened
+
+
 class _Tweet(Struct, gc=False):
     """A tweet, or a reference to one: that has a type, and the tweet's fields too once flattened."""
 
@@ -58,6 +70,7 @@ class _Tweet(Struct, gc=False):
     author: _User | None = None
     lang: str | None = None
     entities: twitter.Entities | None = None
+    attachments: _Attachments | None = None
     geo: _Geo | None = None
     note_tweet: _Note | None = None
     note_post: _Note | None = None
@@ -72,6 +85,7 @@ class _Includes(Struct, gc=False):
     tweets: tuple[_Tweet, ...] = ()
     posts: tuple[_Tweet, ...] = ()
     places: tuple[twitter.TweetPlace, ...] = ()
+    media: tuple[_Media, ...] = ()
 
 
 class _Response(Struct, gc=False):
@@ -86,6 +100,7 @@ class _Index:
         self.users = {user.id: user for user in includes.users if user.id}
         self.tweets = {tweet.id: tweet for tweet in includes.tweets + includes.posts}
         self.places = {place.id: place for place in includes.places if place.id}
+        self.media = {item.media_key: item.url for item in includes.media}
 
 
 _NO_INCLUDES = _Index(_Includes())
@@ -131,7 +146,18 @@ def _post(tweet: _Tweet, index: _Index) -> Post:
         edit_of=twitter.edited_id(tweet.id, tweet.edit_history_tweet_ids or tweet.edit_history_post_ids),
         profile=_profile(author) if author else None,
         location=twitter.tweet_location(geo.coordinates, index.places.get(geo.place_id or "", geo)) if geo else None,
+        media=_media(shown, index),
     )
+
+
+def _media(tweet: _Tweet, index: _Index) -> tuple[Media, ...]:
+    """A tweet whose attachments were not asked for still links to their page."""
+    attached = tweet.attachments
+    if attached and attached.media_keys:
+        urls = {item.media_key: item.url for item in attached.media} if attached.media else index.media
+        return media((_KEY_KINDS.get(key.partition("_")[0], "unknown"), urls.get(key)) for key in attached.media_keys)
+    links = tweet.entities and tweet.entities.urls
+    return twitter.linked_media(link.expanded_url for link in links) if links else ()
 
 
 def _profile(user: _User) -> Profile:

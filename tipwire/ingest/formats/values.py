@@ -1,17 +1,21 @@
 """What every format needs: the limits on a record, and clean-ups of its values and of ids that spreadsheets changed."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 
 from msgspec.json import encode
 
-from tipwire.core.posts import Location, Record
+from tipwire.core.posts import Location, Media, MediaKind, Record
 from tipwire.language.codes import code_of
+from tipwire.language.tokens import is_web_address
 
 MAX_RECORD_BYTES = 16 << 20  # a full page of X's search with every expansion is about 3 MB
 MAX_POST_BYTES = 1 << 20
 MAX_TEXT_LENGTH = 100_000  # X's longest posts have 25,000 characters
 MAX_CELL_LENGTH = 1_000_000  # the longest articles in corpora of news have about 150,000
+MAX_MEDIA = 10  # of a post; the networks allow four
 MAX_DEPTH = 50  # a retweet of a quote with media nests about 10 objects
 MAX_GAP_BYTES = 4 * MAX_RECORD_BYTES  # from one record's end to the next, before a file is given up
 MAX_GAP_LINES = 2_000_000  # a spreadsheet may save a million empty rows
@@ -76,6 +80,11 @@ def location(lat: float | None, lon: float | None, place: str | None, country: s
     if lat is None or lon is None or not (abs(lat) <= 90 and abs(lon) <= 180):
         lat = lon = None
     return Location(lat, lon, place or None, country or None) if lat is not None or place or country else None
+
+
+def media(found: Iterable[tuple[MediaKind, str | None]]) -> tuple[Media, ...]:
+    """The first pictures and videos, without any address that is unsafe to link to."""
+    return tuple(Media(kind, url if is_web_address(url) else None) for kind, url in islice(found, MAX_MEDIA))
 
 
 def shown(value: object) -> str:
