@@ -161,8 +161,10 @@ def test_a_refused_connection_is_retried(x, monkeypatch):
 
 def test_silence_times_out(x, monkeypatch):
     monkeypatch.setattr(api, "SILENCE", 0.3)
+    x.silent = True
     with Reading() as reading:
-        until(lambda: reading.connects >= 2)
+        until(lambda: len(reading.drops) >= 2)
+    assert not reading.connects
     assert "silent" in reading.drops[0][0]
 
 

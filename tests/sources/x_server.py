@@ -52,6 +52,7 @@ class StandIn(ThreadingHTTPServer):
         self.lines = SimpleQueue()
         self.faults = {path: deque() for path in (STREAM, RULES, SEARCH)}
         self.open_streams, self.clock_ahead, self.new_spelling, self.gzip = 0, 0, False, False
+        self.silent = False  # or else a stream opens with a heartbeat
         self.searchable = threading.Event()
         self.searchable.set()
 
@@ -143,10 +144,12 @@ class _Handler(BaseHTTPRequestHandler):
             packer = zlib.compressobj(wbits=31)
             self.end_headers()
             self.close_connection = True
-            while (line := self._next_line()) not in (END, CUT):
+            line = self._next_line() if x.silent else b"\r\n"
+            while line not in (END, CUT):
                 data = line if isinstance(line, bytes) else json.dumps(line).encode() + b"\r\n"
                 data = packer.compress(data) + packer.flush(zlib.Z_SYNC_FLUSH) if x.gzip else data
                 self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
+                line = self._next_line()
             self.wfile.write(b"0\r\n\r\n" if line == END else b'ff\r\n{"data":')
         finally:
             x.open_streams -= 1

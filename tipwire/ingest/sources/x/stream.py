@@ -54,6 +54,7 @@ class _Connection:
         self._progress = progress
         self._sink = sink
         self._stop = stop
+        self._heard = False
         self._client = client = api.client(tweepy.StreamingClient)
         client.on_connect = self._on_connect
         client.on_data = self._on_line
@@ -73,18 +74,19 @@ class _Connection:
 
     def _on_connect(self) -> None:
         self._end_if_stopped()
-        self._sink.connected()
         self._progress.skip_to(self._api.now() + 1)  # X gives its time in whole seconds
         self._rules.delete_left_behind()
 
     def _on_heartbeat(self) -> None:
         """It may have lain in a buffer while the machine slept, so it vouches only for its own interval."""
         self._end_if_stopped()
+        self._note_life()
         self._advance((self._progress.reached or 0) + HEARTBEAT)
         _end_if_capped(self._ledger.room())
 
     def _on_line(self, line: bytes) -> None:
         self._end_if_stopped()
+        self._note_life()
         try:
             payload = decode(line)
         except BadRecordError as error:
@@ -94,6 +96,12 @@ class _Connection:
             room = self._ledger.charge(payload.bill())
             self._take(payload)
         _end_if_capped(room)
+
+    def _note_life(self) -> None:
+        """A server may accept a connection and send nothing, so it counts from its first line."""
+        if not self._heard:
+            self._heard = True
+            self._sink.connected()
 
     def _take(self, payload: Payload) -> None:
         if payload.items:
