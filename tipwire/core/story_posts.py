@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tipwire.core.posts import Media
+from tipwire.core.posts import Deletion, Media, Purge
 
 Tag = Literal["help", "casualties", "evacuation", "damage", "warning", "official", "eyewitness", "media"]
 
@@ -23,6 +23,8 @@ class StoryPost(Struct, kw_only=True, gc=False, tag_field="kind", tag="story_pos
     priority: float = 0.0  # from 0 to 1
     tags: tuple[Tag, ...] = ()
     media: tuple[Media, ...] = ()
+    original_id: str | None = None  # of the post that it reposts or edits, and so goes with
+    original_user: str | None = None  # who wrote the post that it reposts
     copies: int = 1  # in a list that folds copies together: how many it stands for, itself included
 
 
@@ -34,3 +36,4 @@ class RemovedPost(Struct, kw_only=True, gc=False, tag_field="kind", tag="removed
 
 
 PostChange = StoryPost | RemovedPost
+PostUpdate = PostChange | Deletion | Purge  # the last two also reach the posts that the cluster stage has let go
