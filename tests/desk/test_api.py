@@ -105,7 +105,7 @@ def test_dismissing_and_muting_can_be_undone(desk):
     mute = {"kind": "term", "value": "script"}
     assert desk.put("/api/dismissed/old").status_code == 204
     assert desk.put("/api/dismissed/nothing").status_code == 404
-    assert desk.post("/api/mutes", json=mute).json() == mute
+    assert desk.post("/api/mutes", json=mute).json() == mute | {"hid": 1}
     assert (desk.ids(), desk.ids(hidden=True), desk.get("/api/mutes").json()) == (
         ["empty"],
         ["ferry", "markup"],

@@ -1,9 +1,10 @@
-"""Invented story events."""
+"""Invented story events and posts."""
 
 from datetime import timedelta
 
 from tests.streams import START
 from tipwire.core.events import Credibility, Excerpt, Place, StoryEvent
+from tipwire.core.story_posts import StoryPost
 
 ZANZIBAR = Place("Zanzibar", "city", "Zanzibar Urban/West", "TZ", -6.16, 39.2)
 
@@ -37,6 +38,11 @@ def event(story_id="s1", text="Ferry capsizes off Zanzibar", *, hours=0, revisio
 
 def merger(story_id, into, revision=2):
     return event(story_id, revision=revision, type="merged", merged_into=into)
+
+
+def story_post(post_id, text="Ferry capsizes", story_id="s1", *, minutes=0, **fields):
+    usual = {"lane": "replay/en", "user": "witness", "url": None, "created_at": START + timedelta(minutes=minutes)}
+    return StoryPost(story_id=story_id, post_id=post_id, text=text, **usual | fields)
 
 
 def ids(stories):

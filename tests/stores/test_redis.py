@@ -39,8 +39,8 @@ def test_an_outage_is_explained_and_then_over(store, redis):
 
 
 def test_a_newer_format_is_refused(store, client):
-    client.hset("one.tipwire-desk:counters", "format", 2)
-    with pytest.raises(TipwireError, match=r"has format 2.*upgrade"):
+    client.hset("one.tipwire-desk:counters", "format", 3)
+    with pytest.raises(TipwireError, match=r"has format 3.*upgrade"):
         store.put([event()])
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.stores.samples import event, ids
 from tipwire import TipwireError
 from tipwire.core.posts import Deletion
-from tipwire.desk.store import sqlite
+from tipwire.desk.store import database
 from tipwire.desk.store.sqlite import SqliteStore
 
 
@@ -70,8 +70,8 @@ def test_another_programs_file_is_refused_and_left_alone(path, make):
 
 
 def test_a_newer_format_is_refused(store, path):
-    run_sql(path, "PRAGMA user_version = 2")
-    with pytest.raises(TipwireError, match=r"has format 2.*upgrade"):
+    run_sql(path, "PRAGMA user_version = 3")
+    with pytest.raises(TipwireError, match=r"has format 3.*upgrade"):
         SqliteStore(path)
 
 
@@ -81,7 +81,7 @@ def test_a_missing_folder_is_named(tmp_path):
 
 
 def test_a_locked_file_can_be_read_and_says_why_it_cannot_be_written(store, path, monkeypatch):
-    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.05)
+    monkeypatch.setattr(database, "BUSY_SECONDS", 0.05)
     store.put([event()])
     with store.transaction(), closing(SqliteStore(path)) as other:
         assert other.get("s1")
@@ -93,7 +93,7 @@ def test_a_locked_file_can_be_read_and_says_why_it_cannot_be_written(store, path
 def test_a_full_disk_loses_nothing_that_was_stored(store):
     store.put([event()])
     with store.transaction() as connection:
-        connection.execute("PRAGMA max_page_count = 30")
+        connection.execute("PRAGMA max_page_count = 60")
     with pytest.raises(TipwireError, match="disk is full"):
         store.put(event(str(number), "a" * 5000) for number in range(100))
     store.put([event("s2")])

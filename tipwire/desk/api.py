@@ -14,9 +14,9 @@ from msgspec import Meta, Struct
 
 from tipwire.desk import exports
 from tipwire.desk.board import Board
-from tipwire.desk.index import Page, Query
 from tipwire.desk.mutes import Mute
-from tipwire.desk.store import Story
+from tipwire.desk.queries import MAX_LIMIT, Page, PostPage, PostQuery, Query, TopicPage
+from tipwire.desk.store import Revision, Story
 from tipwire.desk.stream import EventStream, Hub
 from tipwire.fakenews import Check
 
@@ -25,6 +25,7 @@ LAST_CHANGE = 2**63 - 1
 
 Texts = Annotated[list[str], Meta(max_length=2000)]
 Filters = Annotated[Query, fastapi.Query()]
+PostFilters = Annotated[PostQuery, fastapi.Query()]
 Body = TypeVar("Body")
 
 _ONE_AT_A_TIME = Lock()  # or requests that come together would each load and compile the models
@@ -46,6 +47,17 @@ class Status(Struct):
     runner: Any  # what `watch` or `serve` says of its source and its alerts
 
 
+class Muted(Struct):
+    kind: Literal["term", "account"]
+    value: str
+    hid: int  # stories that were in view
+
+
+class History(Struct):
+    story_id: str
+    history: list[Revision]
+
+
 class Problem(Struct):
     detail: str
 
@@ -65,6 +77,7 @@ def router(board: Board, hub: Hub, status: Callable[[], object], factchecks: str
         generate_unique_id_function=lambda route: route.name,
     )
     _add_stories(api, board, hub)
+    _add_posts(api, board)
     _add_exports(api, board)
     _add_mutes(api, board)
 
@@ -89,7 +102,8 @@ def router(board: Board, hub: Hub, status: Callable[[], object], factchecks: str
 
 def describe(app: FastAPI) -> None:
     """Adds what the routes refer to, to the description that the app keeps."""
-    _, schemas = msgspec.json.schema_components([Page, Mute, Check, Pasted, Status, Problem], ref_template=_REFERENCE)
+    kinds = [Page, TopicPage, PostPage, History, Mute, Muted, Check, Pasted, Status, Problem]
+    _, schemas = msgspec.json.schema_components(kinds, ref_template=_REFERENCE)
     description = app.openapi()
     description["components"] = {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
     description["security"] = [{}, {"token": []}]
@@ -107,6 +121,15 @@ def _add_stories(api: APIRouter, board: Board, hub: Hub) -> None:
             return RedirectResponse(f"/api/stories/{quote(story.event.story_id, safe='')}")
         return Json(story)
 
+    @api.get("/stories/{story_id}/history", responses=_gives(History))
+    def get_history(story_id: str) -> Response:
+        story_id = _found(board, story_id).event.story_id
+        return Json(History(story_id, board.history(story_id)))
+
+    @api.get("/topics", responses=_gives(TopicPage))
+    def list_topics(query: Filters) -> Response:
+        return Json(board.topics(query))
+
     @api.get("/events", response_class=Response, responses=_of_type(EventStream.media_type))
     async def follow_events(
         after: Annotated[int | None, fastapi.Query(ge=0, le=LAST_CHANGE)] = None,
@@ -116,21 +139,39 @@ def _add_stories(api: APIRouter, board: Board, hub: Hub) -> None:
         return EventStream(hub, after if last_event_id is None else last_event_id)
 
 
+def _add_posts(api: APIRouter, board: Board) -> None:
+    @api.get("/stories/{story_id}/posts", responses=_gives(PostPage))
+    def list_posts(story_id: str, query: PostFilters) -> Response:
+        return Json(board.posts(_found(board, story_id).event.story_id, query))
+
+    @api.get("/stories/{story_id}/posts.csv", response_class=Response, responses=_of_type("text/csv"))
+    def export_posts(story_id: str, query: PostFilters, request: Request) -> Response:
+        """All that match, unless a limit is given."""
+        story_id = _found(board, story_id).event.story_id
+        posts = board.posts(story_id, query).posts if _is_limited(request) else board.all_posts(story_id, query)
+        return Response(exports.posts_as_csv(posts), headers=_saved_as("posts.csv"), media_type="text/csv")
+
+
 def _add_exports(api: APIRouter, board: Board) -> None:
+    def exported(query: Query, request: Request) -> Page:
+        return board.find(query if _is_limited(request) else query.model_copy(update={"limit": MAX_LIMIT}))
+
     @api.get("/stories.atom", response_class=Response, responses=_of_type("application/atom+xml"))
     def export_atom(query: Filters, request: Request) -> Response:
-        feed = exports.as_atom(board.find(query).stories, str(request.base_url), str(request.url), board.now)
-        return Response(feed, media_type="application/atom+xml")
+        page = exported(query, request)
+        following = request.url.include_query_params(offset=page.offset + page.limit)
+        feed = exports.as_atom(page, str(request.base_url), str(request.url), str(following), board.now)
+        return Response(feed, headers=_total(page), media_type="application/atom+xml")
 
     @api.get("/stories.geojson", response_class=Response, responses=_of_type("application/geo+json"))
-    def export_geojson(query: Filters) -> Response:
-        page = board.find(query)
+    def export_geojson(query: Filters, request: Request) -> Response:
+        page = exported(query, request)
         return Json(exports.as_geojson(page.stories), headers=_total(page), media_type="application/geo+json")
 
     @api.get("/stories.csv", response_class=Response, responses=_of_type("text/csv"))
-    def export_csv(query: Filters) -> Response:
-        page = board.find(query)
-        headers = _total(page) | {"Content-Disposition": 'attachment; filename="stories.csv"'}
+    def export_csv(query: Filters, request: Request) -> Response:
+        page = exported(query, request)
+        headers = _total(page) | _saved_as("stories.csv")
         return Response(exports.as_csv(page.stories), headers=headers, media_type="text/csv")
 
 
@@ -147,9 +188,12 @@ def _add_mutes(api: APIRouter, board: Board) -> None:
     def list_mutes() -> Response:
         return Json(board.mutes.current().mutes)
 
-    @api.post("/mutes", responses=_gives(Mute), openapi_extra=_takes(Mute))
+    @api.post("/mutes", responses=_gives(Muted), openapi_extra=_takes(Mute))
     def add_mute(mute: Annotated[Mute, Depends(_body(Mute))]) -> Response:
-        return Json(board.mute(mute))
+        hidden = Query(hidden=True, limit=1)
+        before = board.find(hidden).total
+        kept = board.mute(mute)
+        return Json(Muted(kept.kind, kept.value, max(0, board.find(hidden).total - before)))
 
     @api.delete("/mutes", status_code=204)
     def remove_mute(kind: Literal["term", "account"], value: str) -> None:
@@ -195,6 +239,14 @@ def _body(kind: type[Body]) -> Callable[[Request], Coroutine[None, None, Body]]:
 
 def _of_type(media_type: str) -> dict[int | str, dict[str, object]]:
     return {200: {"content": {media_type: {}}}}
+
+
+def _is_limited(request: Request) -> bool:
+    return bool(request.query_params.get("limit"))
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
 def _total(page: Page) -> dict[str, str]:

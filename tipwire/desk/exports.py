@@ -1,7 +1,8 @@
-"""A page of stories as Atom, GeoJSON or CSV."""
+"""Stories as Atom, GeoJSON or CSV, and posts as CSV."""
 
 import io
 import re
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote
@@ -9,11 +10,25 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from tipwire.core import display
 from tipwire.core.events import Excerpt, StoryEvent
-from tipwire.desk.index import active_at
-from tipwire.desk.store import Story
+from tipwire.core.story_posts import StoryPost
+from tipwire.desk.queries import Page
+from tipwire.desk.store import Story, active_at
 from tipwire.language.tokens import is_web_address
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+POST_COLUMNS: dict[str, Callable[[StoryPost], object]] = {
+    "story_id": lambda post: post.story_id,
+    "post_id": lambda post: post.post_id,
+    "created_at": lambda post: post.created_at.isoformat(),
+    "user": lambda post: post.user,
+    "text": lambda post: post.text,
+    "url": lambda post: _original(post),
+    "copies": lambda post: post.copies,
+    "priority": lambda post: post.priority,
+    "tags": lambda post: "; ".join(post.tags),
+    "media": lambda post: " ".join(it.url for it in post.media if it.url and is_web_address(it.url)),
+}
 
 
 def as_csv(stories: list[Story]) -> str:
@@ -22,25 +37,38 @@ def as_csv(stories: list[Story]) -> str:
     return file.getvalue()
 
 
+def posts_as_csv(posts: Iterable[StoryPost]) -> str:
+    file = io.StringIO()
+    display.write_rows(file, [POST_COLUMNS])
+    display.write_rows(file, ([cell(post) for cell in POST_COLUMNS.values()] for post in posts))
+    return file.getvalue()
+
+
 def as_geojson(stories: list[Story]) -> dict[str, Any]:
     """A story with no place has a null geometry."""
     return {"type": "FeatureCollection", "features": [_feature(story.event) for story in stories]}
 
 
-def as_atom(stories: list[Story], desk_url: str, own_url: str, now: datetime) -> bytes:
+def as_atom(page: Page, desk_url: str, own_url: str, next_url: str, now: datetime) -> bytes:
+    """A feed that leaves stories out says so, and links to the next of them as RFC 5005 has it."""
+    stories = page.stories
     feed = Element("feed", {"xmlns": "http://www.w3.org/2005/Atom", "xmlns:georss": "http://www.georss.org/georss"})
     _add(feed, "title", "tipwire: breaking stories")
     _add(feed, "id", own_url)
     _add(feed, "updated", max((story.event.at for story in stories), default=now).isoformat())
     _add(feed, "link", rel="self", href=own_url)
     _add(feed, "link", href=desk_url)
+    if len(stories) < page.total:
+        _add(feed, "subtitle", f"{len(stories):,} of the {page.total:,} stories that match")
+    if page.offset + page.limit < page.total:
+        _add(feed, "link", rel="next", href=next_url)
     for story in stories:
         _fill(SubElement(feed, "entry"), story, desk_url)
     written: bytes = tostring(feed, "utf-8", xml_declaration=True)
     return written
 
 
-def _original(post: Excerpt | None) -> str | None:
+def _original(post: Excerpt | StoryPost | None) -> str | None:
     return post.url if post and is_web_address(post.url) else None
 
 

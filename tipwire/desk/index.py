@@ -1,136 +1,132 @@
-"""Queries of the stories, and the index that answers them: for each story, a row of numbers and its words."""
+"""Filters and sorts the stories. It holds a row of numbers for each, and leaves their words to the store's catalog."""
 
-from array import array
-from bisect import bisect_left, insort
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from functools import cache, partial
-from math import inf, log2
-from typing import Any, Literal, get_args
+from collections.abc import Iterable
+from math import inf, log2, nan
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from tipwire.core.events import Category, Severity, StoryEvent, Verdict
+from tipwire.core.events import Severity
 from tipwire.core.messages import lane_feed, lane_language
-from tipwire.core.posts import account
-from tipwire.desk import Names, is_id
-from tipwire.desk.mutes import Hidden, card_texts, sole_author, with_mentions
-from tipwire.desk.store import Story
-from tipwire.desk.store.base import excerpts
+from tipwire.core.story_posts import StoryPost
+from tipwire.desk.mutes import Hidden, Mute, with_mentions
+from tipwire.desk.queries import MAX_LIMIT, Page, Query
+from tipwire.desk.store import Store, active_at, terms
+from tipwire.desk.store.catalog import Card, Catalog, Hits
+from tipwire.desk.store.terms import searched_words
 from tipwire.desk.topics import Topics
-from tipwire.language.gazetteer import gazetteer
-from tipwire.language.matching import Vocabulary, spellings, words_in
+from tipwire.language.gazetteer import EARTH_KM
 
-MAX_LIMIT = 1000
-MAX_WORDS = 32
+__all__ = ["MAX_LIMIT", "Found", "Index", "Page", "Query", "active_at", "searched_words"]
+
+BATCH = 5000
+FEW_CHANGES = 200  # up to so many stories are held against the mutes one by one
+TOPIC_STORIES = 4
 
 HALF_LIFE_SECONDS = 6 * 3600
 LEAST_RANK = 0.01
 
 _SEVERITIES = get_args(Severity)
 _STATES = {"live": 1, "opened": 1, "updated": 1, "closed": 2, "merged": 0}
-_SORTS = ("rank", "newest", "updated", "posts")
-_LABELS = ("category", "verdict", "country", "feed")
-_COLUMNS = (*_SORTS, *_LABELS, "severity", "state")
+_LABELS = ("category", "verdict", "country", "feed", "lang")
+_NUMBERS = ("rank", "newest", "updated", "posts", "severity", "state", "sources", "first_seen", "lat", "lon")
+_COLUMNS = (*_NUMBERS, *_LABELS, "topic", "muted")
 
-Rows = NDArray[np.intc]
+Rows = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 
-class Query(BaseModel):
-    """A story must pass every filter. An empty value, as a form sends, is no filter."""
+class Found(NamedTuple):
+    rows: Rows
+    change: int  # the store's, from before the search
+    hits: Hits | None
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    @property
+    def total(self) -> int:
+        return len(self.rows)
 
-    q: str = Field(default="", max_length=200, description="Words that the story must all have")
-    category: Category | None = None
-    severity: Severity | None = Field(default=None, description="This severe, or more")
-    verdict: Verdict | None = None
-    country: str | None = Field(default=None, pattern="^[A-Za-z]{2}$", description="Of its place: ISO 3166-1 alpha-2")
-    feed: str | None = Field(default=None, max_length=100)
-    topic: str | None = Field(default=None, max_length=200, description="The id of a topic, or of any story in it")
-    state: Literal["live", "closed", "all"] = "all"
-    since: datetime | None = Field(default=None, description="Active at or after this time. With no zone, it is UTC")
-    sort: Literal["rank", "newest", "updated", "posts"] = "rank"
-    limit: int = Field(default=50, ge=1, le=MAX_LIMIT)
-    offset: int = Field(default=0, ge=0, le=10**9)
-    hidden: bool = Field(default=False, description="Give the dismissed and muted stories instead")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in given.items() if value not in ("", None)}
-
-    @field_validator("q")
-    @classmethod
-    def _few_words(cls, q: str) -> str:
-        if any(len(set(words)) > MAX_WORDS for words in spellings(with_mentions(q))):
-            raise ValueError(f"search for at most {MAX_WORDS} words")
-        return q
-
-    @field_validator("country")
-    @classmethod
-    def _upper(cls, country: str | None) -> str | None:
-        return country and country.upper()
-
-    @field_validator("since")
-    @classmethod
-    def _zoned(cls, since: datetime | None) -> datetime | None:
-        return since and since.replace(tzinfo=since.tzinfo or UTC)
+    @property
+    def partial(self) -> bool:
+        return bool(self.hits and self.hits.partial)
 
 
-class Page(Struct):
-    stories: list[Story]
-    total: int  # that match, on every page
-    offset: int
-    limit: int
-    change: int  # the event stream carries on from here
+class Group(NamedTuple):
+    topic_id: str
+    story_ids: list[str]
+    total: int
 
 
 class Index:
-    """Not safe to share between threads."""
+    """A story's row is its number in the catalog. Refresh it before use. Not safe to share between threads."""
 
-    def __init__(self, names: Names | None) -> None:
-        self._names = names
-        self._ids: list[str] = []
-        self._rows: dict[str, int] = {}
-        self._table = np.zeros((len(_COLUMNS), 1024))
-        self._codes: dict[str | None, int] = {}
-        self._searched: dict[str, Postings] = {}  # by language
-        self._on_cards: dict[str, Postings] = {}
-        self._quoted = Postings(None)  # the authors that are given by an id or a display name
-        self._sole_authors = Postings(None)
-        self.topics = Topics()
-        self.latest = -inf  # event time
-        self.has_ids = False
+    _catalog: Catalog
 
-    def add(self, story: Story) -> None:
-        row = self._row(story.event.story_id)
-        self._table[:, row] = self._numbers(story)
-        self._add_words(row, story.event)
-        self._add_authors(row, story.event)
-        self.topics.put(story.event)
-        self.latest = max(self.latest, story.event.at.timestamp())
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._source: tuple[Catalog, int] | None = None
+        self._store_change = 0
+        self._clear()
 
-    def find(self, query: Query, hidden: Hidden) -> tuple[list[str], int]:
-        """The ids on the page, and the number that match."""
-        rows = np.flatnonzero(self._filtered(query) & self._found(query.q) & (self._hidden(hidden) == query.hidden))
-        total = len(rows)
-        end = query.offset + query.limit
-        keys = -self._column(query.sort)[rows]
-        if end < total:
-            leading = keys <= np.partition(keys, end)[end]
-            rows, keys = rows[leading], keys[leading]
-        page = rows[np.argsort(keys, kind="stable")[query.offset : end]]
-        return [self._ids[row] for row in page], total
+    def refresh(self) -> None:
+        self._store_change = self._store.last_change()
+        self._catalog = self._store.catalog()
+        if (source := (self._catalog, self._catalog.drops())) != self._source:
+            self._source = source
+            self._clear()
+        changed: list[str] = []
+        regrouped: list[str] = []
+        while cards := self._catalog.cards(self._change, BATCH):
+            regrouped += self._add(cards)
+            changed += [card.story_id for _, _, card in cards]
+        self._regroup(regrouped)
+        self._check_mutes(changed)
+
+    def find(self, query: Query, hidden: Hidden) -> Found:
+        passed = self._filtered(query) & (self._hidden(hidden) == query.hidden)
+        hits = None
+        if query.q:
+            expression = terms.searching(query.q, [query.lang] if query.lang else self._catalog.languages())
+            hits = self._catalog.find_posts(expression)
+            passed &= self._mask(self._catalog.find_stories(expression)) | self._mask(hits.stories)
+        return Found(np.flatnonzero(passed), self._store_change, hits)
+
+    def page(self, found: Found, query: Query) -> list[str]:
+        return [
+            self._ids[row] for row in self._first(found.rows, query.sort, query.offset + query.limit)[query.offset :]
+        ]
+
+    def topic_page(self, found: Found, query: Query) -> tuple[list[Group], int]:
+        """A topic stands where its first story would. Gives the number of topics too."""
+        topics = self._column("topic")[found.rows].astype(np.int64)
+        keys = self._keys(found.rows, query.sort)
+        best = np.full(len(self._codes), inf)
+        np.minimum.at(best, topics, keys)
+        is_best = keys == best[topics]
+        _, firsts = np.unique(topics[is_best], return_index=True)
+        leads = np.sort(found.rows[is_best][firsts])
+        shown = self._first(leads, query.sort, query.offset + query.limit)[query.offset :]
+        return [self._group(lead, found.rows[topics == int(self._column("topic")[lead])]) for lead in shown], len(leads)
+
+    def matches(self, found: Found, story_ids: Iterable[str]) -> dict[str, StoryPost]:
+        """For each of these stories, the newest post that the search found in it."""
+        if not found.hits:
+            return {}
+        wanted = np.isin(found.hits.stories, np.array(self._rows_of(story_ids), np.int64), kind="table")
+        _, firsts = np.unique(found.hits.stories[wanted], return_index=True)
+        posts = self._catalog.numbered_posts(found.hits.posts[wanted][firsts].tolist())
+        return {post.story_id: post for post in posts.values()}
+
+    def hidden_by(self, mute: Mute) -> int:
+        return int(np.count_nonzero(self._column("state")[self._muted_by([mute])]))
 
     def quotes(self, user: str) -> bool:
         """Whether a story quotes the author with this id or display name."""
-        return bool(self._quoted.with_any([user]).size)
+        return self._store.catalog().has_story(terms.quoting(user))
+
+    def has_ids(self) -> bool:
+        """Whether any story's author is given by an id."""
+        return self._catalog.has_story(terms.ANY_ID)
 
     def counts(self) -> tuple[int, int]:
         """Of all the stories, and of the live ones."""
@@ -138,156 +134,150 @@ class Index:
         return int(np.count_nonzero(states)), int(np.count_nonzero(states == _STATES["live"]))
 
     def labels(self, name: str) -> list[str]:
-        used = set(np.unique(self._column(name)[self._column("state") > 0]).tolist())
-        return sorted(label for label, code in self._codes.items() if label and code in used)
+        used = np.flatnonzero(np.bincount(self._column(name)[self._column("state") > 0].astype(np.int64)))
+        return sorted(filter(None, (self._labels[code] for code in used)))
 
-    def _numbers(self, story: Story) -> list[float]:
+    def _clear(self) -> None:
+        self._change = 0  # the catalog's
+        self._ids: dict[int, str] = {}
+        self._rows: dict[str, int] = {}
+        self._table = np.zeros((len(_COLUMNS), 1))
+        self._codes: dict[str | None, int] = {}
+        self._labels: list[str | None] = []  # by code
+        self._mutes: Hidden | None = None  # by which the column "muted" is filled
+        self.topics = Topics()
+        self.latest = -inf  # event time
+
+    def _add(self, cards: list[tuple[int, int, Card]]) -> list[str]:
+        """Gives the ids of the stories that are new to their topics."""
+        rows = [row for row, _, _ in cards]
+        if (lacking := max(rows) + 1 - self._table.shape[1]) > 0:
+            self._table = np.pad(self._table, [(0, 0), (0, lacking + BATCH)])
+        self._table[: len(_NUMBERS) + len(_LABELS), rows] = np.array([self._numbers(it) for _, _, it in cards]).T
+        regrouped = []
+        for row, self._change, card in cards:
+            before = self.topics.current(card.story_id) if row in self._ids else None
+            self._ids[row], self._rows[card.story_id] = card.story_id, row
+            self.topics.put(card.story_id, card.topic_id, card.links)
+            if before is None or before != self.topics.current(card.story_id):
+                regrouped.append(card.story_id)
+            self.latest = max(self.latest, card.at)
+        return regrouped
+
+    def _numbers(self, card: Card) -> list[float]:
         """In the order of the columns."""
-        event = story.event
-        active = active_at(story).timestamp()
         # The logarithm of a rank that halves with age. Its order is the same whatever the time is now.
-        faded = log2(max(LEAST_RANK, event.rank)) + active / HALF_LIFE_SECONDS
-        sorts = [faded, story.opened_at.timestamp(), active, event.posts]
-        country = event.place.country if event.place else None
-        labels = [event.category, event.credibility.verdict, country, lane_feed(event.lane)]
-        codes = [self._codes.setdefault(label, len(self._codes)) for label in labels]
-        return [*sorts, *codes, _SEVERITIES.index(event.severity), _STATES[event.type]]
+        faded = log2(max(LEAST_RANK, card.rank)) + card.active_at / HALF_LIFE_SECONDS
+        sorts = [faded, card.opened_at, card.active_at, card.posts, _SEVERITIES.index(card.severity)]
+        point = [nan if degrees is None else degrees for degrees in (card.lat, card.lon)]
+        labels = [card.category, card.verdict, card.country, lane_feed(card.lane), lane_language(card.lane)]
+        return [*sorts, _STATES[card.type], card.sources, card.first_seen, *point, *map(self._code, labels)]
 
-    def _add_words(self, row: int, event: StoryEvent) -> None:
-        lang = lane_language(event.lane)
-        if lang not in self._searched:
-            self._searched[lang] = Postings(lang, prefixes=True)
-            self._on_cards[lang] = Postings(lang)
-        self._searched[lang].put(row, searched_words(event))
-        self._on_cards[lang].put(row, words_in(card_texts(event)))
+    def _code(self, label: str | None) -> int:
+        if label not in self._codes:
+            self._codes[label] = len(self._labels)
+            self._labels.append(label)
+        return self._codes[label]
 
-    def _add_authors(self, row: int, event: StoryEvent) -> None:
-        authors = set(map(account, _authors(event)))
-        ids = set(filter(is_id, authors))
-        self._quoted.put(row, ids.union(filter(self._names.is_name, authors)) if self._names else ids)
-        self.has_ids = self.has_ids or bool(ids)
-        author = sole_author(event)
-        self._sole_authors.put(row, {author} if author else set())
+    def _regroup(self, story_ids: list[str]) -> None:
+        """A story may have taken others along to its new topic."""
+        column = self._column("topic")
+        for topic_id in dict.fromkeys(map(self.topics.current, story_ids)):
+            code = self._code(topic_id)
+            for row in self._rows_of(self.topics.members(topic_id)):
+                column[row] = code
+
+    def _check_mutes(self, story_ids: list[str]) -> None:
+        if len(story_ids) > FEW_CHANGES:
+            self._mutes = None
+        if story_ids and self._mutes and self._mutes.mutes:
+            mutes, self._mutes = self._mutes, None  # in case the store fails
+            for story in self._store.many(story_ids):
+                self._column("muted")[self._rows[story.event.story_id]] = mutes.is_muted(story.event)
+            self._mutes = mutes
 
     def _filtered(self, query: Query) -> Mask:
         states = self._column("state")
         passed = states > 0 if query.state == "all" else states == _STATES[query.state]
         for name in _LABELS:
-            if label := getattr(query, name):
-                passed &= self._column(name) == self._codes.get(label, -1)
+            if given := getattr(query, name):
+                labels = given if isinstance(given, tuple) else [given]
+                passed &= np.isin(self._column(name), [self._codes.get(label, -1) for label in labels])
         if query.severity:
             passed &= self._column("severity") >= _SEVERITIES.index(query.severity)
+        if query.min_sources:
+            passed &= self._column("sources") >= query.min_sources
         if query.topic:
-            passed &= self._mask([self._rows_of(self.topics.members(query.topic))])
+            passed &= self._mask(self._rows_of(self.topics.members(query.topic)))
         if query.since:
             passed &= self._column("updated") >= query.since.timestamp()
+        if query.until:
+            passed &= self._column("first_seen") <= query.until.timestamp()
+        if query.near:
+            passed &= self._near(*query.near)
+        if query.bbox:
+            passed &= self._inside(*query.bbox)
         return passed
 
-    def _found(self, q: str) -> Mask:
-        """What has no word, such as an emoji, finds nothing."""
-        found = np.ones(len(self._ids), np.bool_)
-        for user in filter(is_id, map(account, q.split())):
-            found &= self._mask([self._quoted.with_any([user])])
-        term = with_mentions(" ".join(chunk for chunk in q.split() if not is_id(account(chunk))))
-        if term:
-            found &= self._mask(rows for it in self._searched.values() for rows in it.with_term(term))
-        return found
+    def _near(self, lat: float, lon: float, km: float) -> Mask:
+        """By the haversine formula."""
+        lats, east = np.radians(self._column("lat")), np.radians(self._column("lon") - lon)
+        north = np.radians(lat)
+        haversine = np.sin((lats - north) / 2) ** 2 + np.cos(lats) * np.cos(north) * np.sin(east / 2) ** 2
+        within: Mask = haversine <= np.sin(min(km / EARTH_KM, np.pi) / 2) ** 2
+        return within
+
+    def _inside(self, west: float, south: float, east: float, north: float) -> Mask:
+        """A box whose west is the greater crosses the 180th meridian."""
+        lats, lons = self._column("lat"), self._column("lon")
+        between = (lons >= west) & (lons <= east) if west <= east else (lons >= west) | (lons <= east)
+        return between & (lats >= south) & (lats <= north)
 
     def _hidden(self, hidden: Hidden) -> Mask:
-        dismissed = self._rows_of(hidden.dismissed)
-        by_term = (rows for it in self._on_cards.values() for term in hidden.terms for rows in it.with_term(term))
-        return self._mask([dismissed, self._sole_authors.with_any(hidden.accounts), *by_term])
+        if not self._mutes or self._mutes.mutes != hidden.mutes:
+            self._column("muted")[:] = self._muted_by(hidden.mutes)
+            self._mutes = hidden
+        return (self._column("muted") > 0) | self._mask(self._rows_of(hidden.dismissed))
 
-    def _mask(self, parts: Iterable[Rows | list[int]]) -> Mask:
-        mask = np.zeros(len(self._ids), np.bool_)
-        for rows in parts:
-            mask[rows] = True
+    def _muted_by(self, mutes: Iterable[Mute]) -> Mask:
+        muted = self._mask([])
+        languages = self._catalog.languages()
+        for mute in mutes:
+            is_term = mute.kind == "term"
+            expression = terms.muting(with_mentions(mute.value), languages) if is_term else terms.only_by(mute.value)
+            muted |= self._mask(self._catalog.find_stories(expression))
+        return muted
+
+    def _group(self, lead: int, rows: Rows) -> Group:
+        others = rows[rows != lead]
+        picks = [lead, *self._first(others, "severity", 1), *self._first(others, "newest", TOPIC_STORIES - 1)]
+        story_ids = [self._ids[row] for row in dict.fromkeys(picks)][:TOPIC_STORIES]
+        return Group(self.topics.current(self._ids[lead]), story_ids, len(rows))
+
+    def _first(self, rows: Rows, sort: str, count: int) -> list[int]:
+        """So many of these rows, in this order."""
+        keys = self._keys(rows, sort)
+        if count < len(rows):
+            leading = keys <= np.partition(keys, count)[count]
+            rows, keys = rows[leading], keys[leading]
+        first: list[int] = rows[np.argsort(keys, kind="stable")[:count]].tolist()
+        return first
+
+    def _keys(self, rows: Rows, sort: str) -> NDArray[Any]:
+        """The least comes first. Within one severity, stories go by their rank, which is far less than the step."""
+        keys = self._column(sort)[rows]
+        return -(keys * 1e8 + self._column("rank")[rows]) if sort == "severity" else -keys
+
+    def _mask(self, rows: Rows | list[int]) -> Mask:
+        """The catalog may know of stories that have not been taken in yet."""
+        mask = np.zeros(self._table.shape[1], np.bool_)
+        rows = np.asarray(rows, np.int64)
+        mask[rows[rows < len(mask)]] = True
         return mask
 
     def _column(self, name: str) -> NDArray[np.float64]:
-        return self._table[_COLUMNS.index(name), : len(self._ids)]
+        column: NDArray[np.float64] = self._table[_COLUMNS.index(name)]
+        return column
 
     def _rows_of(self, story_ids: Iterable[str]) -> list[int]:
         return [self._rows[story_id] for story_id in story_ids if story_id in self._rows]
-
-    def _row(self, story_id: str) -> int:
-        row = self._rows.setdefault(story_id, len(self._ids))
-        if row == len(self._ids):
-            self._ids.append(story_id)
-            if row == self._table.shape[1]:
-                self._table = np.hstack([self._table, np.zeros_like(self._table)])
-        return row
-
-
-class Postings:
-    """An inverted index of one language: for each word, the rows that have it."""
-
-    def __init__(self, lang: str | None, *, prefixes: bool = False) -> None:
-        self._rows: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
-        self._words: dict[int, tuple[str, ...]] = {}
-        self._vocabulary = Vocabulary(lang, prefixes=prefixes)
-
-    def put(self, row: int, words: set[str]) -> None:
-        before = self._words.pop(row, ())
-        for word in before:
-            if word not in words:
-                self._remove(row, word)
-        for word in words.difference(before):
-            rows = self._rows[word]
-            if not rows:
-                self._vocabulary.add(word)
-            if rows and rows[-1] > row:
-                insort(rows, row)
-            else:
-                rows.append(row)
-        if words:
-            self._words[row] = tuple(words)
-
-    def with_any(self, words: Iterable[str]) -> Rows:
-        return np.frombuffer(b"".join(self._rows[word] for word in words if word in self._rows), np.intc)
-
-    def with_term(self, term: str) -> Iterator[Rows]:
-        """For each spelling of the term, the rows with all its words."""
-        for spelling in spellings(term):
-            alternatives = map(self._vocabulary.found_by, spelling)
-            rarest, *others = sorted(map(self.with_any, alternatives), key=len)
-            for rows in others:
-                rarest = rarest[np.isin(rarest, rows)]
-            yield rarest
-
-    def _remove(self, row: int, word: str) -> None:
-        rows = self._rows[word]
-        del rows[bisect_left(rows, row)]
-        if not rows:
-            del self._rows[word]
-            self._vocabulary.remove(word)
-
-
-def active_at(story: Story) -> datetime:
-    """When it last had news: its newest post, or its opening. For an event without `last_post_at` it is inferred."""
-    event = story.event
-    if event.last_post_at:
-        return max(story.opened_at, event.last_post_at)
-    if event.type != "closed":
-        return event.at
-    grew = (at for at, _ in story.growth[:-1])
-    return min(event.at, max(story.opened_at, *grew, *(it.created_at for it in excerpts(event)), event.first_seen))
-
-
-def searched_words(event: StoryEvent) -> set[str]:
-    """What a search of the desk or of a report looks through. An author's id has no words."""
-    texts = [excerpt.text for excerpt in (event.headline, *event.alternatives) if excerpt]
-    texts += [user for user in _authors(event) if not is_id(user)]
-    texts += [entity.name for entity in event.entities]
-    if event.place:
-        texts += [event.place.name, event.place.region or "", _countries().get(event.place.country, "")]
-    return words_in([with_mentions(" ".join(texts))])
-
-
-def _authors(event: StoryEvent) -> list[str]:
-    return [excerpt.user for excerpt in (event.headline, *event.alternatives) if excerpt and excerpt.user]
-
-
-@cache
-def _countries() -> dict[str, str]:
-    return {code: gazetteer().sites[number].name for code, number in gazetteer().countries.items()}

@@ -23,6 +23,8 @@ FRESH_SECONDS = 0.25  # how soon another process's change is seen
 
 _DISMISSED, _MUTES, _VERSION = "dismissed", "mutes", "choices"
 
+Notes = dict[str, dict[str, bytes | None]]
+
 
 class Mute(Struct, frozen=True, order=True, forbid_unknown_fields=True):
     kind: Literal["term", "account"]
@@ -37,6 +39,11 @@ class Hidden(Struct, frozen=True):
     mutes: tuple[Mute, ...] = ()
     terms: tuple[str, ...] = ()  # of the mutes, as they are matched
     accounts: frozenset[str] = frozenset()
+
+    def is_muted(self, event: StoryEvent) -> bool:
+        if sole_author(event) in self.accounts:
+            return True
+        return bool(self.terms and matcher(self.terms, lane_language(event.lane)).found_in(card_texts(event)))
 
 
 class Mutes:
@@ -56,10 +63,9 @@ class Mutes:
         return self._hidden
 
     def hides(self, event: StoryEvent) -> bool:
-        hidden = self.current()
-        if event.story_id in hidden.dismissed or sole_author(event) in hidden.accounts:
-            return True
-        return bool(hidden.terms and matcher(hidden.terms, lane_language(event.lane)).found_in(card_texts(event)))
+        if self.is_dismissed(event.story_id):
+            self._fresh_until = 0.0  # a merge may just have restored it
+        return self.is_dismissed(event.story_id) or self.current().is_muted(event)
 
     def is_dismissed(self, story_id: str) -> bool:
         return story_id in self.current().dismissed
@@ -111,8 +117,15 @@ class Mutes:
         )
 
     def _note(self, shelf: str, key: str, value: bytes | None) -> None:
-        self._store.write_notes({shelf: {key: value}, _VERSION: {"version": token_bytes(8)}})
+        self._store.write_notes(_choice(shelf, key, value))
         self._fresh_until = 0.0
+
+
+def restoring(store: Store, story_id: str, *, unless_hidden: StoryEvent) -> Notes:
+    """The notes that undo a story's dismissal, when one that was in view merges into it."""
+    if not store.notes(_DISMISSED, [story_id]) or Mutes(store).hides(unless_hidden):
+        return {}
+    return _choice(_DISMISSED, story_id, None)
 
 
 def card_texts(event: StoryEvent) -> list[str]:
@@ -131,6 +144,10 @@ def sole_author(event: StoryEvent) -> str | None:
 def with_mentions(text: str) -> str:
     """The matcher skips mentions, but a reader sees them on the page, so the desk makes them words."""
     return text.replace("@", " ")
+
+
+def _choice(shelf: str, key: str, value: bytes | None) -> Notes:
+    return {shelf: {key: value}, _VERSION: {"version": token_bytes(8)}}
 
 
 def _checked(mute: Mute) -> Mute:

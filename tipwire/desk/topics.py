@@ -1,10 +1,7 @@
 """Which stories share a topic, within a lane and across languages."""
 
 from collections import defaultdict
-
-from tipwire.core.display import topic_of
-from tipwire.core.events import StoryEvent
-from tipwire.desk.linking import links_of
+from collections.abc import Iterable
 
 
 class Topics:
@@ -14,13 +11,13 @@ class Topics:
         self._stories = _Forest()  # each under the first story of its lane's topic
         self._linked = _Forest()  # those first stories, under that of the same topic in another language
 
-    def put(self, event: StoryEvent) -> None:
-        before = self._stories.root(event.story_id)
-        self._stories.put(event.story_id, topic_of(event))
-        if before == event.story_id and before in self._linked:
-            self._link(before, topic_of(event))
-        for other in links_of(event).values():
-            self._link(self._stories.root(event.story_id), other)
+    def put(self, story_id: str, topic_id: str, links: Iterable[str]) -> None:
+        before = self._stories.root(story_id)
+        self._stories.put(story_id, topic_id)
+        if before == story_id and before in self._linked:
+            self._link(before, topic_id)
+        for other in links:
+            self._link(self._stories.root(story_id), other)
 
     def current(self, name: str) -> str:
         """The id that this topic, or this story's, now goes by."""

@@ -1,17 +1,21 @@
-"""What a store of stories does, and what is built on any store. Searching and ranking are the desk's."""
+"""What a store of stories and posts does, and what is built on any store."""
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from tipwire.core.errors import TipwireError
-from tipwire.core.events import StoryEvent
+from tipwire.core.events import Count, Development, EventType, Excerpt, Severity, StoryEvent
+from tipwire.core.story_posts import PostChange, StoryPost
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from tipwire.desk.store.catalog import Catalog
+
+FORMAT = 2
 
 NOTE_SECONDS = 10  # between two notes of one feed
 SILENT_SECONDS = 300  # several ticks
@@ -24,6 +28,28 @@ class StoreError(TipwireError):
     """The store cannot be used. It may be usable again later."""
 
 
+PostId = tuple[str, str]  # a lane, and a post's id in it
+
+
+class Revision(Struct, gc=False):
+    """A story as one of its events had it. It holds no text, so no deletion concerns it."""
+
+    revision: int
+    type: EventType
+    at: datetime
+    posts: int
+    sources: int
+    severity: Severity
+    verdict: str
+    toll: dict[str, int]
+
+    @staticmethod
+    def of(event: StoryEvent) -> "Revision":
+        toll = {kind: figure.count for kind, figure in event.toll.counts().items()}
+        verdict = event.credibility.verdict
+        return Revision(event.revision, event.type, event.at, event.posts, event.sources, event.severity, verdict, toll)
+
+
 class Story(Struct):
     """A story's latest event, with what only its history can tell."""
 
@@ -31,6 +57,18 @@ class Story(Struct):
     opened_at: datetime
     growth: list[tuple[datetime, int]]  # its number of posts over time, thinned to a bounded length
     change: int  # rises across the store with every write, and may leap
+    match: StoryPost | None = None  # in a search's results, the newest of its posts that matched
+    history: list[Revision] | UnsetType = UNSET  # thinned likewise. Lists leave it out
+
+
+class StoredPost(Struct, gc=False):
+    post: StoryPost
+    number: int  # rises across the store with every post written, and may leap
+    stored_at: float  # by the clock. An edit or a merge leaves it as it is
+
+    @property
+    def id(self) -> PostId:
+        return self.post.lane, self.post.post_id
 
 
 class Store(Protocol):
@@ -39,14 +77,20 @@ class Store(Protocol):
     def put(self, events: Iterable[StoryEvent]) -> list[StoryEvent]:
         """Returns the events that were news to the store: a revision that it has passed changes nothing."""
 
+    def put_posts(self, changes: Iterable[PostChange]) -> None:
+        """They may come before their story or after its merge. What the store has already changes nothing."""
+
     def redact(self, records: Iterable[object], feed: str | None = None) -> int:
-        """Take what the deletions and purges among these name out of the stories that cite it, for good.
+        """Take what the deletions and purges among these name out of the posts and the stories, for good.
 
         Returns how many stories changed. Name the feed if its ids may mean other posts in another.
         """
 
     def forget(self, story_ids: Iterable[str]) -> None:
-        """Drop these stories, and begin a new epoch."""
+        """Drop these stories with their posts, and begin a new epoch."""
+
+    def expire(self, posts_before: float, stories_before: float) -> bool:
+        """Drop some of the posts stored, and of the stories that ended, before these times. True if it dropped any."""
 
     def get(self, story_id: str) -> Story | None:
         """A merged story keeps no text, and its event names its successor."""
@@ -58,6 +102,17 @@ class Store(Protocol):
         """The stories whose latest change came after this one, in that order, each as it now stands."""
 
     def last_change(self) -> int: ...
+
+    def posts_after(self, number: int, limit: int = 500) -> list[StoredPost]:
+        """In the order stored. A post that is edited, or moves to another story, comes again."""
+
+    def last_post(self) -> int: ...
+
+    def stored_posts(self, post_ids: Iterable[PostId]) -> list[StoredPost]:
+        """Those that it has, in any order."""
+
+    def catalog(self) -> "Catalog":
+        """Searches all that the store holds by now."""
 
     def epoch(self) -> str:
         """Changes when stories have been lost or forgotten, which `changes` cannot tell: a copy must start again."""
@@ -95,6 +150,29 @@ class Heartbeat:
             if max(heard.values()) - RETIRED_SECONDS < at < time.time() - SILENT_SECONDS
         ]
         return f"{', '.join(silent)}: check its `tipwire watch` or `tipwire produce`" if silent else None
+
+
+def excerpts(event: StoryEvent) -> list[Excerpt]:
+    cited: list[Development | Count] = [*event.developments, *event.toll.counts().values()]
+    quoted = (event.headline, *event.alternatives, event.first_post, *(each.post for each in cited))
+    evidence = [excerpt for reason in event.credibility.reasons for excerpt in reason.posts]
+    return [excerpt for excerpt in quoted if excerpt] + evidence
+
+
+def active_at(story: Story) -> datetime:
+    """When it last had news: its newest post, or its opening. For an event without `last_post_at` it is inferred."""
+    event = story.event
+    if event.last_post_at:
+        return max(story.opened_at, event.last_post_at)
+    if event.type != "closed":
+        return event.at
+    grew = (at for at, _ in story.growth[:-1])
+    return min(event.at, max(story.opened_at, *grew, *(it.created_at for it in excerpts(event)), event.first_seen))
+
+
+def history_of(story: Story) -> list[Revision]:
+    """Format 1 kept only the latest event."""
+    return story.history or [Revision.of(story.event)]
 
 
 def carrying_on(store: Store, story_id: str) -> Story | None:

@@ -1,33 +1,43 @@
-"""The rules for writing stories, which both stores follow. A store adds only how to read and write.
+"""The rules for writing stories and posts, which both stores follow. A store adds only how to read and write."""
 
-So that a deletion finds the stories that quote it, each quoted post and account has a key: a hash, which keeps the
-index small and names nobody.
-"""
-
-import re
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import datetime
-from hashlib import blake2b
 from threading import Lock
 
 import msgspec
 from msgspec.structs import replace
 
-from tipwire.core.events import Count, Credibility, Development, Excerpt, StoryEvent, Toll
+from tipwire.core.events import Credibility, StoryEvent, Toll
 from tipwire.core.messages import lane_feed
-from tipwire.core.posts import Deletion, Purge, account
+from tipwire.core.story_posts import PostChange, StoryPost
 from tipwire.desk.linking import MOST_REMEMBERED, Linker, links_of
-from tipwire.desk.store import Store, StoreError, Story, changed_after, changed_last
+from tipwire.desk.mutes import restoring
+from tipwire.desk.store import (
+    PostId,
+    Revision,
+    Store,
+    StoredPost,
+    StoreError,
+    Story,
+    changed_after,
+    changed_last,
+    excerpts,
+    history_of,
+)
+from tipwire.desk.store.catalog import Catalog
+from tipwire.desk.store.keys import keys_of, post_key, withdrawn
+
+__all__ = ["BaseStore", "Plan", "decoded", "excerpts"]
 
 GROWTH_POINTS = 48
-KEY_BYTES = 8
+MOST_REVISIONS = 48
+EXPIRING_POSTS, EXPIRING_STORIES = 2000, 200  # in one write
 
-REDACTED = "redacted"  # the shelf of the posts that have been taken out, so that no later event brings them back
+REDACTED = "redacted"  # the shelf of the posts that have been taken out, so that nothing later brings them back
 
-# A post's id that is a URI, but not the web's, begins with its author's id, which outlasts a display name.
-_OWNER = re.compile(r"(?!https?:)[a-z]+://([^/]*)")
 _decoder = msgspec.json.Decoder(Story)
 
 
@@ -35,10 +45,12 @@ _decoder = msgspec.json.Decoder(Story)
 class Plan:
     """One write, to be made whole or not at all."""
 
-    before: dict[str, Story]
+    before: dict[str, Story] = field(default_factory=dict)
     after: dict[str, Story | None] = field(default_factory=dict)  # None drops a story
+    posts: dict[PostId, StoredPost | None] = field(default_factory=dict)  # the store numbers them
     notes: dict[str, Mapping[str, bytes | None]] = field(default_factory=dict)
     news: list[StoryEvent] = field(default_factory=list)
+    begins_epoch: bool = False
 
     def key_changes(self, story_id: str) -> tuple[set[bytes], set[bytes]]:
         """The keys that a story loses, and those that it gains."""
@@ -63,21 +75,41 @@ class BaseStore(Store, ABC):
             linked = list(map(self._linker.linked, batch))
         return self._write(lambda: self._advancing(linked)).news
 
+    def put_posts(self, changes: Iterable[PostChange]) -> None:
+        if latest := {(change.lane, change.post_id): change for change in changes}:
+            self._write(lambda: self._posting(latest))
+
     def redact(self, records: Iterable[object], feed: str | None = None) -> int:
-        keys = _withdrawn(records)
-        if not (keys and self._quoting(keys)):  # nearly always, and it takes no lock
+        keys = withdrawn(records)
+        if not (keys and (self._quoting(keys) or self.catalog().posts_with(keys))):  # nearly always, and takes no lock
             return 0
         return len(self._write(lambda: self._redacting(keys, feed)).after)
 
     def forget(self, story_ids: Iterable[str]) -> None:
-        if after := dict.fromkeys(story_ids):
-            self._write(lambda: Plan(self._by_id(after), after))
+        if wanted := list(story_ids):
+            self._write(lambda: self._dropping(wanted, begins_epoch=True))
+
+    def expire(self, posts_before: float, stories_before: float) -> bool:
+        def planning() -> Plan:
+            catalog = self.catalog()
+            plan = self._dropping(catalog.ended_before(stories_before)[:EXPIRING_STORIES], begins_epoch=False)
+            plan.posts |= {stored.id: None for stored in catalog.posts_before(posts_before, EXPIRING_POSTS)}
+            return plan
+
+        done = self._write(planning)
+        return bool(done.after or done.posts)
 
     def get(self, story_id: str) -> Story | None:
         return next(iter(self.many([story_id])), None)
 
     @abstractmethod
     def many(self, story_ids: Iterable[str]) -> list[Story]: ...
+
+    @abstractmethod
+    def stored_posts(self, post_ids: Iterable[PostId]) -> list[StoredPost]: ...
+
+    @abstractmethod
+    def catalog(self) -> Catalog: ...
 
     @abstractmethod
     def notes(self, shelf: str, keys: Iterable[str] | None = None) -> dict[str, bytes]: ...
@@ -106,7 +138,7 @@ class BaseStore(Store, ABC):
 
     def _advancing(self, events: list[StoryEvent]) -> Plan:
         plan = Plan(self._by_id({event.story_id for event in events}))
-        marks = [{_mark(event, key): key for key in _post_keys(event)} for event in events]
+        marks = [{_mark(event.lane, key): key for key in _post_keys(event)} for event in events]
         redacted = self.notes(REDACTED, set().union(*marks))
         for event, keys in zip(events, marks, strict=True):
             story = plan.after.get(event.story_id) or plan.before.get(event.story_id)
@@ -114,7 +146,49 @@ class BaseStore(Store, ABC):
                 gone = {key for mark, key in keys.items() if mark in redacted}
                 plan.news.append(_without(event, gone) if gone else event)
                 plan.after[event.story_id] = _advanced(story, plan.news[-1])
+                if event.merged_into:
+                    self._merging(plan, event.story_id, story)
         return plan
+
+    def _merging(self, plan: Plan, story_id: str, before: Story | None) -> None:
+        """The successor takes the posts. If it was dismissed and this story was in view, it comes back."""
+        successor = self._successor(story_id, plan.after)
+        planned = [stored for stored in plan.posts.values() if stored and stored.post.story_id == story_id]
+        for stored in (*self.catalog().posts_of(story_id), *planned):
+            plan.posts[stored.id] = replace(stored, post=replace(stored.post, story_id=successor))
+        if before and not before.event.merged_into:
+            for shelf, notes in restoring(self, successor, unless_hidden=before.event).items():
+                plan.notes[shelf] = {**plan.notes.get(shelf, {}), **notes}
+
+    def _successor(self, story_id: str, planned: Mapping[str, Story | None]) -> str:
+        """The id at the end of its merges, whose story may not be stored yet."""
+        passed = set()
+        while story_id not in passed and (story := planned.get(story_id) or self.get(story_id)):
+            passed.add(story_id)
+            story_id = story.event.merged_into or story_id
+        return story_id
+
+    def _posting(self, changes: Mapping[PostId, PostChange]) -> Plan:
+        posts = [change for change in changes.values() if isinstance(change, StoryPost)]
+        successors = {story_id: self._successor(story_id, {}) for story_id in {post.story_id for post in posts}}
+        marks = {(post.lane, post.post_id): _marks(post) for post in posts}
+        redacted = self.notes(REDACTED, set().union(*marks.values())).keys()
+        before = {stored.id: stored for stored in self.stored_posts(changes)}
+        plan, now = Plan(), time.time()
+        for post_id, change in changes.items():
+            old = before.get(post_id)
+            if isinstance(change, StoryPost) and redacted.isdisjoint(marks[post_id]):
+                post = replace(change, story_id=successors[change.story_id], copies=1)
+                if old is None or old.post != post:
+                    plan.posts[post_id] = StoredPost(post, 0, old.stored_at if old else now)
+            elif old:
+                plan.posts[post_id] = None
+        return plan
+
+    def _dropping(self, story_ids: list[str], *, begins_epoch: bool) -> Plan:
+        catalog = self.catalog()
+        posts = [stored.id for story_id in story_ids for stored in catalog.posts_of(story_id)]
+        return Plan(self._by_id(story_ids), dict.fromkeys(story_ids), dict.fromkeys(posts), begins_epoch=begins_epoch)
 
     def _redacting(self, keys: set[bytes], feed: str | None) -> Plan:
         plan = Plan(self._by_id(sorted(self._quoting(keys))))
@@ -123,20 +197,13 @@ class BaseStore(Store, ABC):
             if feed in (None, lane_feed(story.event.lane)):
                 rest = _without(story.event, keys)
                 plan.after[story_id] = replace(story, event=rest)
-                marks |= {_mark(rest, key): b"" for key in _post_keys(story.event) - _post_keys(rest)}
+                marks |= {_mark(rest.lane, key): b"" for key in _post_keys(story.event) - _post_keys(rest)}
+        for stored in self.catalog().posts_with(keys):
+            if feed in (None, lane_feed(stored.post.lane)):
+                plan.posts[stored.id] = None
+                marks[_mark(stored.post.lane, post_key(stored.post.post_id))] = b""
         plan.notes[REDACTED] = marks
         return plan
-
-
-def excerpts(event: StoryEvent) -> list[Excerpt]:
-    cited: list[Development | Count] = [*event.developments, *event.toll.counts().values()]
-    quoted = (event.headline, *event.alternatives, event.first_post, *(each.post for each in cited))
-    evidence = [excerpt for reason in event.credibility.reasons for excerpt in reason.posts]
-    return [excerpt for excerpt in quoted if excerpt] + evidence
-
-
-def encoded(story: Story, change: int) -> bytes:
-    return msgspec.json.encode(replace(story, change=change))
 
 
 def decoded(body: bytes) -> Story:
@@ -151,11 +218,31 @@ def _advanced(story: Story | None, event: StoryEvent) -> Story:
     if story and (links := links_of(story.event)):
         event = replace(event, **links | links_of(event))
     growth = story.growth if story else [(min(event.first_seen, event.at), 1)]
+    history = _thinned_history([*history_of(story), Revision.of(event)] if story else [Revision.of(event)])
     if event.type == "merged":
         event = _without_text(event)
     elif event.posts != growth[-1][1]:
-        growth = _thinned([*growth, (event.at, event.posts)])
-    return Story(event, story.opened_at if story else event.at, growth, 0)
+        growth = _thinned(_grown(growth, event))
+    return Story(event, story.opened_at if story else event.at, growth, 0, history=history)
+
+
+def _grown(growth: list[tuple[datetime, int]], event: StoryEvent) -> list[tuple[datetime, int]]:
+    """A count was reached at the newest post, however much later it was reported. It outdates the counts since."""
+    reached = event.last_post_at or event.at
+    return [
+        growth[0],
+        *(point for point in growth[1:] if point[0] < reached),
+        (max(reached, growth[0][0]), event.posts),
+    ]
+
+
+def _thinned_history(history: list[Revision]) -> list[Revision]:
+    """Drops the oldest revision in which only the counts changed, or else the second."""
+    if len(history) <= MOST_REVISIONS:
+        return history
+    states = [(it.severity, it.verdict, it.toll) for it in history]
+    spare = next((place for place in range(1, len(history) - 1) if states[place] == states[place - 1]), 1)
+    return history[:spare] + history[spare + 1 :]
 
 
 def _thinned(growth: list[tuple[datetime, int]]) -> list[tuple[datetime, int]]:
@@ -185,26 +272,16 @@ def _without_text(event: StoryEvent) -> StoryEvent:
 
 def _keys(story: Story | None) -> set[bytes]:
     """Of the posts and accounts that it quotes."""
-    quoted = excerpts(story.event) if story else []
-    return set(map(_key, {name for excerpt in quoted for name in _names(excerpt)}))
+    return set().union(*map(keys_of, excerpts(story.event) if story else []))
 
 
 def _post_keys(event: StoryEvent) -> set[bytes]:
-    return {_key(f"post {excerpt.post_id}") for excerpt in excerpts(event)}
-
-
-def _withdrawn(records: Iterable[object]) -> set[bytes]:
-    """The keys of what the deletions and purges among these name."""
-    return {
-        _key(f"post {record.post_id}" if isinstance(record, Deletion) else f"account {account(record.user)}")
-        for record in records
-        if isinstance(record, Deletion | Purge)
-    }
+    return {post_key(excerpt.post_id) for excerpt in excerpts(event)}
 
 
 def _without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:
     """The next best post takes a lost headline's place. The counts are the pipeline's to correct."""
-    gone = {excerpt.post_id for excerpt in excerpts(event) if not keys.isdisjoint(map(_key, _names(excerpt)))}
+    gone = {excerpt.post_id for excerpt in excerpts(event) if not keys.isdisjoint(keys_of(excerpt))}
     best = [excerpt for excerpt in (event.headline, *event.alternatives) if excerpt and excerpt.post_id not in gone]
     reasons = [
         replace(it, post_ids=_less(it.post_ids, gone), posts=[post for post in it.posts if post.post_id not in gone])
@@ -228,17 +305,9 @@ def _less(post_ids: list[str], gone: set[str]) -> list[str]:
     return [post_id for post_id in post_ids if post_id not in gone]
 
 
-def _names(excerpt: Excerpt) -> Iterator[str]:
-    yield f"post {excerpt.post_id}"
-    if excerpt.user:
-        yield f"account {account(excerpt.user)}"
-    if owner := _OWNER.match(excerpt.post_id):
-        yield f"account {account(owner[1])}"
+def _marks(post: StoryPost) -> set[str]:
+    return {_mark(post.lane, post_key(post_id)) for post_id in (post.post_id, post.original_id) if post_id}
 
 
-def _key(name: str) -> bytes:
-    return blake2b(name.encode(errors="replace"), digest_size=KEY_BYTES).digest()
-
-
-def _mark(event: StoryEvent, key: bytes) -> str:
-    return f"{lane_feed(event.lane)}/{key.hex()}"
+def _mark(lane: str, key: bytes) -> str:
+    return f"{lane_feed(lane)}/{key.hex()}"

@@ -1,22 +1,35 @@
-"""The store that several machines share: Redis."""
+"""The store that several machines share: Redis. It cannot search, so each process keeps a copy in SQLite that does."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from secrets import token_hex
+from threading import RLock
 from typing import Any
 
+import msgspec
 import redis
+from msgspec.structs import replace
 
-from tipwire.desk.store import FORMAT, StoreError, Story, check_format
-from tipwire.desk.store.base import KEY_BYTES, BaseStore, Plan, decoded, encoded
+from tipwire.desk.store import FORMAT, PostId, StoredPost, StoreError, Story, check_format
+from tipwire.desk.store.base import BaseStore, Plan, decoded
+from tipwire.desk.store.catalog import Catalog
+from tipwire.desk.store.keys import KEY_BYTES
+from tipwire.desk.store.sqlite import SqliteStore
 
+BATCH = 2000
+MOST_DROPS = 200_000  # that are remembered. A copy that has missed more starts again
 SHARD_BYTES = 2  # the keys of what stories quote are spread over many small sorted sets, which Redis packs tightly
 
 _CHANGES = """
 local ids = redis.call('ZRANGEBYSCORE', KEYS[1], '(' .. ARGV[1], '+inf', 'LIMIT', 0, ARGV[2])
 for place, id in ipairs(ids) do ids[place] = redis.call('HGET', KEYS[2], id) end
 return ids
+"""
+_DROPS = """
+local first = redis.call('ZRANGE', KEYS[1], 0, 0, 'WITHSCORES')[2]
+if redis.call('ZCARD', KEYS[1]) >= tonumber(ARGV[2]) and tonumber(first) > tonumber(ARGV[1]) then return false end
+return redis.call('ZRANGEBYSCORE', KEYS[1], '(' .. ARGV[1], '+inf')
 """
 _UPDATE_KEYS = f"""
 for place = 3, #ARGV do
@@ -41,6 +54,10 @@ if ARGV[2] == '0' then redis.call('DEL', KEYS[1]) else redis.call('SET', KEYS[1]
 return 1
 """
 
+_COUNTERS = ("change", "post", "drop")
+_posts = msgspec.json.Decoder(StoredPost)
+_dropped = msgspec.json.Decoder(str | PostId)
+
 
 class RedisOutageError(StoreError, redis.RedisError):
     """To a daemon's supervisor, it is an outage to wait out."""
@@ -57,21 +74,49 @@ class RedisStore(BaseStore):
         self._stories = f"{prefix}:stories"
         self._changes = f"{prefix}:changes"
         self._shards = f"{prefix}:citations:"
-        self._highest = 0  # the highest change that it has seen
-        self._has_written = False
+        self._posts = f"{prefix}:posts"
+        self._post_numbers = f"{prefix}:post-numbers"
+        self._drops = f"{prefix}:drops"  # the stories and posts that have gone, for the copies
+        self._highest = dict.fromkeys(_COUNTERS, 0)  # that it has seen
+        self._written: dict[str, int] = {}  # where it last left each counter
+        self._copying = RLock()
+        self._copy: SqliteStore | None = None
+        self._copied_epoch = ""
+        self._copied = dict.fromkeys(_COUNTERS, 0)
 
     def many(self, story_ids: Iterable[str]) -> list[Story]:
         return list(map(decoded, self._fields(self._stories, story_ids).values()))
 
     def changes(self, after: int, limit: int = 500) -> list[Story]:
-        with self._redis() as client:
-            bodies = client.eval(_CHANGES, 2, self._changes, self._stories, after, limit)
-        return [decoded(body) for body in bodies if body]
+        return list(map(decoded, self._after(self._changes, self._stories, after, limit)))
 
     def last_change(self) -> int:
-        last = int(self._counted().get("change", 0))
-        self._highest = max(self._highest, last)
-        return last
+        return self._last("change")
+
+    def posts_after(self, number: int, limit: int = 500) -> list[StoredPost]:
+        return list(map(_posts.decode, self._after(self._post_numbers, self._posts, number, limit)))
+
+    def last_post(self) -> int:
+        return self._last("post")
+
+    def stored_posts(self, post_ids: Iterable[PostId]) -> list[StoredPost]:
+        return list(map(_posts.decode, self._fields(self._posts, map(_field, post_ids)).values()))
+
+    def catalog(self) -> Catalog:
+        with self._copying:
+            counters = self._counted()
+            epoch = counters.get("epoch", b"").decode() or self.epoch()
+            last = {name: int(counters.get(name, 0)) for name in _COUNTERS}
+            if self._copy is None or epoch != self._copied_epoch or not self._copy_drops(self._copy, last["drop"]):
+                self._copy, self._copied_epoch = SqliteStore(None, spills=True), epoch
+                self._copied = {"change": 0, "post": 0, "drop": last["drop"]}
+            while self._copied["change"] < last["change"] and (stories := self.changes(self._copied["change"], BATCH)):
+                self._copy.copy({story.event.story_id: story for story in stories}, {})
+                self._copied["change"] = stories[-1].change
+            while self._copied["post"] < last["post"] and (posts := self.posts_after(self._copied["post"], BATCH)):
+                self._copy.copy({}, {stored.id: stored for stored in posts})
+                self._copied["post"] = posts[-1].number
+            return self._copy.catalog()
 
     def epoch(self) -> str:
         while not (epoch := self._counted().get("epoch")):
@@ -98,41 +143,67 @@ class RedisStore(BaseStore):
 
     def close(self) -> None:
         self._client.close()
+        if self._copy:
+            self._copy.close()
 
     def _quoting(self, keys: set[bytes]) -> set[str]:
         with self._redis() as client:
             return {entry[KEY_BYTES:].decode() for entry in client.eval(_QUOTING, 0, self._shards, *keys)}
 
     def _write(self, planning: Callable[[], Plan]) -> Plan:
-        """Every write of a story changes the counters, so one that came between makes this one start again."""
+        """Every write of a story or post changes the counters, so one that came between makes this one start again."""
 
         def attempt(pipeline: Any) -> Plan:
-            last = self._numbered_from()
             plan = planning()
+            counters = self._counted()
+            last = {name: self._numbered_from(name, int(counters.get(name, 0))) for name in _COUNTERS}
             pipeline.multi()
-            self._queue_stories(pipeline, plan, last)
+            self._queue_stories(pipeline, plan, last["change"])
+            self._queue_posts(pipeline, plan, last["post"])
+            self._queue_drops(pipeline, plan, last["drop"])
             self._queue_notes(pipeline, plan.notes)
+            if plan.begins_epoch:
+                pipeline.hdel(self._counters, "epoch")
             return plan
 
         with self._redis() as client:
             done: Plan = client.transaction(attempt, self._counters, value_from_callable=True)
-        self._has_written = self._has_written or bool(done.after)
-        self.last_change()
+        self._counted()
         return done
 
-    def _numbered_from(self) -> int:
+    def _numbered_from(self, counter: str, last: int) -> int:
         """Where Redis may have lost writes, numbers leap to the clock's microseconds, so that none is used twice."""
-        last = self.last_change()
-        return last if self._has_written and last >= self._highest else max(self._highest, time.time_ns() // 1000)
+        highest = self._highest[counter]
+        return last if last == self._written.get(counter) == highest else max(highest, time.time_ns() // 1000)
+
+    def _queue_count(self, pipeline: Any, counter: str, number: int) -> None:
+        pipeline.hset(self._counters, mapping={counter: number, "format": FORMAT})
+        self._written[counter] = number
+
+    def _queue_posts(self, pipeline: Any, plan: Plan, last: int) -> None:
+        kept = [stored for stored in plan.posts.values() if stored]
+        if numbered := {_field(it.id): replace(it, number=number) for number, it in enumerate(kept, last + 1)}:
+            pipeline.hset(self._posts, mapping={field: msgspec.json.encode(it) for field, it in numbered.items()})
+            pipeline.zadd(self._post_numbers, {field: it.number for field, it in numbered.items()})
+            self._queue_count(pipeline, "post", last + len(kept))
+        if gone := [_field(post_id) for post_id, stored in plan.posts.items() if not stored]:
+            pipeline.hdel(self._posts, *gone).zrem(self._post_numbers, *gone)
+
+    def _queue_drops(self, pipeline: Any, plan: Plan, last: int) -> None:
+        gone = [_field(name) for name, kept in (*plan.after.items(), *plan.posts.items()) if not kept]
+        if gone:
+            pipeline.zadd(self._drops, {name: number for number, name in enumerate(gone, last + 1)})
+            pipeline.zremrangebyrank(self._drops, 0, -MOST_DROPS - 1)
+            self._queue_count(pipeline, "drop", last + len(gone))
 
     def _queue_stories(self, pipeline: Any, plan: Plan, last: int) -> None:
         for change, (story_id, story) in enumerate(plan.after.items(), last + 1):
             if story:
-                pipeline.hset(self._stories, story_id, encoded(story, change)).zadd(self._changes, {story_id: change})
-                pipeline.hset(self._counters, mapping={"change": change, "format": FORMAT})
+                pipeline.hset(self._stories, story_id, msgspec.json.encode(replace(story, change=change)))
+                pipeline.zadd(self._changes, {story_id: change})
+                self._queue_count(pipeline, "change", change)
             else:
-                pipeline.hdel(self._stories, story_id).zrem(self._changes, story_id).hdel(self._counters, "epoch")
-                pipeline.hincrby(self._counters, "change", 1)
+                pipeline.hdel(self._stories, story_id).zrem(self._changes, story_id)
             for verb, keys in zip(("remove", "add"), plan.key_changes(story_id), strict=True):
                 if keys:
                     pipeline.eval(_UPDATE_KEYS, 0, self._shards, verb, *(key + story_id.encode() for key in keys))
@@ -145,9 +216,33 @@ class RedisStore(BaseStore):
                 else:
                     pipeline.hset(self._shelf(shelf), key, value)
 
+    def _copy_drops(self, copy: SqliteStore, last: int) -> bool:
+        """False if some are no longer remembered. What has come back since its drop is copied as it now stands."""
+        if last <= self._copied["drop"]:
+            return True
+        with self._redis() as client:
+            names = client.eval(_DROPS, 1, self._drops, self._copied["drop"], MOST_DROPS)
+        if names is None:
+            return False
+        gone = list(map(_dropped.decode, names))
+        story_ids = [name for name in gone if isinstance(name, str)]
+        post_ids = [name for name in gone if not isinstance(name, str)]
+        posts = {stored.id: stored for stored in self.stored_posts(post_ids)}
+        copy.copy(dict.fromkeys(story_ids) | self._by_id(story_ids), dict.fromkeys(post_ids) | posts)
+        self._copied["drop"] = last
+        return True
+
+    def _after(self, order: str, bodies: str, after: int, limit: int) -> list[bytes]:
+        with self._redis() as client:
+            return [body for body in client.eval(_CHANGES, 2, order, bodies, after, limit) if body]
+
+    def _last(self, counter: str) -> int:
+        return int(self._counted().get(counter, 0))
+
     def _counted(self) -> dict[str, bytes]:
-        counters = self._fields(self._counters, ("format", "change", "epoch"))
+        counters = self._fields(self._counters, ("format", "epoch", *_COUNTERS))
         check_format(int(counters.get("format", FORMAT)), "the desk's store in Redis")
+        self._highest = {name: max(seen, int(counters.get(name, 0))) for name, seen in self._highest.items()}
         return counters
 
     def _fields(self, name: str, keys: Iterable[str]) -> dict[str, bytes]:
@@ -167,3 +262,7 @@ class RedisStore(BaseStore):
             raise
         except redis.RedisError as error:
             raise RedisOutageError(f"cannot use Redis (TIPWIRE_REDIS): {str(error)[-300:]}") from None
+
+
+def _field(name: str | PostId) -> str:
+    return msgspec.json.encode(name).decode()

@@ -1,0 +1,49 @@
+"""How a deletion finds what it names. Each post and account has a key: a hash, which is small and names nobody."""
+
+import re
+from collections.abc import Iterable
+from hashlib import blake2b
+
+from tipwire.core.events import Excerpt
+from tipwire.core.posts import Deletion, Purge, account
+from tipwire.core.story_posts import StoryPost
+
+KEY_BYTES = 8
+
+# A post's id that is a URI, but not the web's, begins with its author's id, which outlasts a display name.
+_OWNER = re.compile(r"(?!https?:)[a-z]+://([^/]*)")
+
+
+def post_key(post_id: str) -> bytes:
+    return hashed(f"post {post_id}")
+
+
+def account_key(user: str) -> bytes:
+    return hashed(f"account {account(user)}")
+
+
+def keys_of(post: Excerpt | StoryPost) -> set[bytes]:
+    """Of the post and its author. A repost carries another's words, so it has that one's keys too."""
+    post_ids, users = [post.post_id], [post.user]
+    if isinstance(post, StoryPost):
+        post_ids += filter(None, [post.original_id])
+        users.append(post.original_user)
+    users += [owner[1] for owner in map(_OWNER.match, post_ids) if owner]
+    return {*map(post_key, post_ids), *map(account_key, filter(None, users))}
+
+
+def withdrawn(records: Iterable[object]) -> set[bytes]:
+    """The keys of what the deletions and purges among these name."""
+    return {
+        post_key(record.post_id) if isinstance(record, Deletion) else account_key(record.user)
+        for record in records
+        if isinstance(record, Deletion | Purge)
+    }
+
+
+def hashed(text: str, size: int = KEY_BYTES) -> bytes:
+    return blake2b(text.encode(errors="replace"), digest_size=size).digest()
+
+
+def as_number(key: bytes) -> int:
+    return int.from_bytes(key, signed=True)
