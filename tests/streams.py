@@ -51,6 +51,23 @@ def deletion(deleted, second):
     return Deletion(deleted.id, START + timedelta(seconds=second))
 
 
+def rescue_call():
+    """A flood, with one call for help among its reports."""
+    reports = [
+        "Flooding hits Leeds city centre as the river bursts its banks",
+        "Leeds flooding: river bursts banks, roads closed",
+        "Severe flooding in Leeds after river bursts its banks, police say",
+        "River flooding forces evacuations in Leeds city centre",
+        "Leeds flooding closes the station as river keeps rising",
+        "Firefighters rescue drivers from river flooding in Leeds",
+        "Homes evacuated in Leeds as river flooding spreads",
+        "Leeds council opens shelters after river flooding",
+    ]
+    call = "Please help, my gran is trapped upstairs at 12 Alder Row, Kirkstall, Leeds, flooding is rising, need a boat"
+    repeats = [f"{report} {ending}" for ending in ("this morning", "say officials") for report in reports]
+    return posts([*reports, call, *repeats], gap=20)
+
+
 def varied(number, seed=0, start=0, gap=0.01):
     """Newslike posts that have next to nothing in common."""
     pick = random.Random(seed)

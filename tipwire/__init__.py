@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from tipwire.core.posts import Purge as Purge
     from tipwire.core.settings import Settings as Settings
     from tipwire.core.settings import load_settings as load_settings
+    from tipwire.core.story_posts import RemovedPost as RemovedPost
+    from tipwire.core.story_posts import StoryPost as StoryPost
     from tipwire.fakenews import Check as Check
     from tipwire.fakenews.checking import check as check
     from tipwire.fakenews.checking import load_model as load_model
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from tipwire.runtime.kafka.produce import produce as produce
     from tipwire.runtime.kafka.reader import status as status
     from tipwire.runtime.kafka.reader import stories as stories
+    from tipwire.runtime.kafka.reader import story_posts as story_posts
     from tipwire.runtime.kafka.serve import serve as serve
     from tipwire.runtime.kafka.worker import run as run
     from tipwire.runtime.replay import DEMO as DEMO
@@ -44,6 +47,7 @@ _EXPORTS = {
     "core.events": ["StoryEvent"],
     "core.posts": ["Deletion", "Post", "Purge"],
     "core.settings": ["Settings", "load_settings"],
+    "core.story_posts": ["RemovedPost", "StoryPost"],
     "fakenews": ["Check"],
     "fakenews.checking": ["check", "load_model"],
     "fakenews.labelled": ["Labelled"],
@@ -52,7 +56,7 @@ _EXPORTS = {
     "runtime.desk": ["Desk"],
     "runtime.kafka.deployment": ["Deployment"],
     "runtime.kafka.produce": ["produce"],
-    "runtime.kafka.reader": ["stories", "status"],
+    "runtime.kafka.reader": ["stories", "story_posts", "status"],
     "runtime.kafka.serve": ["serve"],
     "runtime.kafka.worker": ["run"],
     "runtime.replay": ["DEMO", "Replay", "replay"],

@@ -119,6 +119,18 @@ def test_what_is_deleted_dismissed_or_muted_while_it_waits_is_not_sent(store, ho
     assert receiver.heard()[1:] == [("muted", "new")]
 
 
+def test_a_failure_is_no_longer_shown_once_its_story_is_dismissed_but_the_next_is(store, hooked, receiver):
+    receiver.answer = lambda _: 503
+    with delivering(store, hooked) as deliveries:
+        for story_id in "a", "b":
+            store.put([event(story_id)])
+            until(lambda: deliveries.status()[0].cause == "HTTP 503")
+            Mutes(store).dismiss(story_id)
+            until(lambda: deliveries.status()[0].cause is None)
+    with delivering(store, hooked) as deliveries:
+        assert deliveries.status()[0].cause is None
+
+
 def test_a_target_that_hangs_or_is_gone_holds_up_no_other(store, load, receiver):
     with socket.socket() as deaf, Receiver() as stuck:
         deaf.bind(("127.0.0.1", 0))  # it refuses connections, and no other test can take its port

@@ -14,15 +14,15 @@ from tests.alerts.kit import SECRET, Receiver, hook
 from tests.daemons.rig import wait_for
 from tests.desk.client import Client
 from tests.stores.samples import event
-from tipwire import TipwireError
+from tipwire import DEMO, Desk, StoryEvent, StoryPost, TipwireError, replay, story_posts
 from tipwire.core.messages import Message, Tick
 from tipwire.core.posts import Deletion, Purge
 from tipwire.desk.store import Heartbeat
 from tipwire.desk.store.sqlite import SqliteStore
-from tipwire.runtime.kafka.broker import in_background
+from tipwire.runtime.kafka.broker import Broker, in_background
 from tipwire.runtime.kafka.serve import serve
 from tipwire.runtime.kafka.topics import VALUES
-from tipwire.runtime.pipeline import STORIES, TWEETS
+from tipwire.runtime.pipeline import POSTS, STORIES, TWEETS
 
 LIVE, REPLAY = 0, 3  # partitions
 
@@ -70,6 +70,51 @@ def test_it_follows_stories_and_deletions_and_rebuilds_an_emptied_redis(rig, red
             client.flushall()
         publish(rig, event("d", "Four"))
         wait_for(lambda: headlines(desk) == {"a": "One", "b": None, "c": None, "d": "Four"})
+
+
+def test_it_keeps_the_posts_that_replay_does_across_a_crash_and_an_emptied_redis(rig, redis):
+    with Desk() as local:
+        local.put(replay(DEMO))
+        expected = sorted((it.story_id, it.post_id, it.copies, it.priority) for it in local.posts())
+    daemon = rig.start("run", "all", worker="a")
+    producer = rig.start("produce", DEMO, "--speed", 3000)
+    with served(deployment=rig.deployment) as desk:
+        wait_for(rig.stories)
+        daemon.crash()
+        rig.start("run", "all", worker="a")
+        assert producer.wait(60) == 0
+        rig.settle()
+        published = [it for batch in replay(DEMO).with_posts() for it in batch if not isinstance(it, StoryEvent)]
+        assert list(story_posts(deployment=rig.deployment)) == published
+        assert len(rig.command("stories", "--posts").stdout.splitlines()) == len(published)
+        wait_for(lambda: served_posts(desk) == expected)
+        with Redis.from_url(redis.url) as client:
+            client.flushall()
+        publish(rig, event("late"))
+        wait_for(lambda: "late" in headlines(desk) and served_posts(desk) == expected)
+
+
+def served_posts(desk):
+    pages = [desk.get(f"/api/stories/{story_id}/posts?limit=500").json() for story_id in headlines(desk)]
+    found = [post for page in pages for post in page.get("posts", [])]
+    return sorted((it["story_id"], it["post_id"], it["copies"], it["priority"]) for it in found)
+
+
+def test_it_passes_over_what_is_no_post_and_honours_a_deletion_that_follows_one(rig):
+    fields = {"lane": "replay/en", "story_id": "a", "user": None, "url": None, "created_at": event().at}
+    kept, gone = (StoryPost(post_id=name, text=f"Post {name}", **fields) for name in ("kept", "gone"))
+    messages = [msgspec.json.encode(Message("replay/en", 1, 0, body)) for body in (gone, Deletion("gone"), kept)]
+    publish(rig, b"not a post", messages[0].replace(b'Z"', b'"'), *messages, topic=POSTS)
+    publish(rig, event("a"))
+    with served(deployment=rig.deployment) as desk:
+        wait_for(lambda: served_posts(desk) == [("a", "kept", 1, 0)])
+
+
+def test_a_deployment_without_the_topic_of_posts_gets_one_like_its_others(rig):
+    with rig.broker.admin() as admin:
+        admin.delete_topics([rig.deployment.named(POSTS)])
+        wait_for(lambda: rig.deployment.named(POSTS) not in admin.list_topics())
+    assert Broker(msgspec.structs.replace(rig.deployment, partitions=12)).prepare().partitions == 4
 
 
 def test_it_waits_out_an_outage_of_redis(rig, redis):

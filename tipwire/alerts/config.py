@@ -16,7 +16,9 @@ from tipwire.alerts.watchlist import SEVERITIES, VERDICTS, Area, Watchlist, area
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import Category
 from tipwire.core.settings import read_toml
+from tipwire.core.story_posts import Tag
 from tipwire.language.matching import spellings
+from tipwire.language.triage import URGENT
 
 MOST_WATCHLISTS, MOST_TARGETS = 100, 10
 LONGEST_LIST, LONGEST_TEXT = 1000, 2000
@@ -29,6 +31,8 @@ _ALIASES = {
     "category": "categories",
     "place": "places",
     "severity": "min_severity",
+    "priority": "min_priority",
+    "tag": "tags",
     "verdict": "verdicts",
     "webhook": "webhooks",
 }
@@ -64,7 +68,11 @@ def _watchlist(position: int, given: Any) -> Watchlist:
         if "name" not in found:
             raise TipwireError('it needs a name, such as name = "Floods"')
         targets = [*found.pop("webhooks", ()), *found.pop("notify", ())]
+        if found.pop("urgent", False):
+            found["min_priority"] = max(URGENT, found.get("min_priority", 0))
         watchlist = Watchlist(**found, targets=_numbered(targets))
+        if watchlist.first_of_topic and watchlist.sends_posts:
+            raise TipwireError("first_of_topic holds stories back, and urgent, min_priority or tags send every post")
         if watchlist.min_fake_probability > watchlist.max_fake_probability:
             raise TipwireError("min_fake_probability is above max_fake_probability, so no story can match")
         return watchlist
@@ -219,6 +227,9 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "max_fake_probability": lambda given: _number(given, 0, 1),
     "verdicts": _each(lambda given: _one_of(given, VERDICTS)),
     "first_of_topic": _flag,
+    "urgent": _flag,
+    "min_priority": lambda given: _number(given, 0, 1),
+    "tags": _each(lambda given: _one_of(given, get_args(Tag))),
     "webhooks": _each(_webhook),
     "notify": _each(_service),
 }

@@ -11,13 +11,15 @@ from msgspec import Struct
 
 from tipwire.alerts.config import within
 from tipwire.alerts.dispatcher import Dispatcher
-from tipwire.alerts.notices import Notice
+from tipwire.alerts.notices import Due, Notice, notice_of
 from tipwire.alerts.outbox import Outbox, QueuedNotice
 from tipwire.alerts.targets import SendError, Target
 from tipwire.alerts.watchlist import Watchlist
 from tipwire.core.backoff import Backoff
 from tipwire.core.display import FirstStory
 from tipwire.core.errors import TipwireError
+from tipwire.core.events import StoryEvent
+from tipwire.core.posts import account
 from tipwire.desk import Names
 from tipwire.desk.store import Store
 
@@ -38,12 +40,11 @@ class TargetStatus(Struct):
     pending: int
     sent: int
     failed: int  # given up
-    cause: str | None  # of the last failure, until a notice gets through
+    cause: str | None  # of the last failure, until a notice gets through or the last is withdrawn
 
 
 class Deliveries:
-    def __init__(self, store: Store, dispatchers: list[Dispatcher]) -> None:
-        self._store = store
+    def __init__(self, dispatchers: list[Dispatcher]) -> None:
         self._dispatchers = dispatchers
 
     def status(self) -> list[TargetStatus]:
@@ -73,7 +74,7 @@ class Deliveries:
         with suppress(Exception):  # the dispatchers' threads report the store's troubles
             for dispatcher in self._dispatchers:
                 dispatcher.step()
-            behind = any(self._store.changes(dispatcher.change, 1) for dispatcher in self._dispatchers)
+            behind = any(dispatcher.is_behind for dispatcher in self._dispatchers)
         return max(sum(target.pending for target in self.status()), behind)
 
 
@@ -95,7 +96,7 @@ def delivering(
             dispatcher.step()
         stack.enter_context(_running([(dispatcher, dispatcher.step) for dispatcher in dispatchers]))
         stack.enter_context(_running(workers))
-        yield Deliveries(store, dispatchers)
+        yield Deliveries(dispatchers)
 
 
 class DeliveryWorker:
@@ -125,14 +126,27 @@ class DeliveryWorker:
         """The story as it stands now, so that nothing goes out that was deleted or dismissed while it waited."""
         dispatcher = self._dispatcher
         story = dispatcher.store.get(queued.story_id)
-        if story and story.event.merged_into and story.change > dispatcher.change:
+        if story and story.event.merged_into and story.change > dispatcher.cursor.change:
             return None  # the dispatcher is about to hand it over
-        if story and story.event.headline and not dispatcher.mutes.hides(story.event):
-            event = dispatcher.mutes.shown(story.event)
-            first = dispatcher.mutes.followed_by(event)
-            follows = FirstStory.of(first) if first else None
-            return Notice(dispatcher.watchlist.name, queued.why, event, [self._outbox.target.label], follows)
-        dispatcher.write(self._outbox.withdrawn(queued))
+        due = self._still_due(queued, story.event) if story else None
+        if not (story and due):
+            dispatcher.write(self._outbox.withdrawn(queued))
+            return None
+        event = dispatcher.mutes.shown(story.event)
+        first = dispatcher.mutes.followed_by(event)
+        return notice_of(
+            dispatcher.watchlist, due, event, [self._outbox.target], FirstStory.of(first) if first else None
+        )
+
+    def _still_due(self, queued: QueuedNotice, event: StoryEvent) -> Due | None:
+        mutes = self._dispatcher.mutes
+        if not event.headline or mutes.hides(event):
+            return None
+        if queued.post_id is None:
+            return Due(queued.why)
+        for post in self._outbox.still_wanted([(event.lane, queued.post_id)]):
+            if account(post.user or "") not in mutes.current().accounts:
+                return Due(queued.why, post)
         return None
 
     def _send(self, queued: QueuedNotice, notice: Notice) -> None:
@@ -160,7 +174,8 @@ class DeliveryWorker:
         oldest = time.time() - PATIENCE_SECONDS
         with self._dispatcher.log():
             given_up = [queued for queued in self._outbox.waiting.values() if queued.queued_at < oldest]
-            if not self._dispatcher.leads or not (given_up or cause != self._cause):
+            is_known = cause == self._cause == self._outbox.tally.cause
+            if not self._dispatcher.leads or (is_known and not given_up):
                 return
             self._dispatcher.write(self._outbox.failed(cause, given_up))
         self._cause = cause
@@ -245,7 +260,7 @@ def _repeat(dispatcher: Dispatcher, step: Callable[[], bool], stop: Event) -> No
             cause = str(error) if isinstance(error, TipwireError) else repr(error)
             if not (dispatcher.trouble or stop.is_set()):
                 log.warning("notices of %r wait for the store", dispatcher.watchlist.name, extra={"cause": cause})
-            dispatcher.trouble = cause
+            dispatcher.trouble = cause if isinstance(error, TipwireError) else "the store cannot be used: see the log"
             pause = OUTAGE_SECONDS
 
 

@@ -1,4 +1,4 @@
-"""Follows the store's changes for one watchlist, and keeps its delivery log."""
+"""Follows the store's stories and posts for one watchlist, and keeps its delivery log."""
 
 import time
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from tipwire.alerts.outbox import Notes, Outbox
 from tipwire.alerts.targets import digest
 from tipwire.alerts.watchlist import Watchlist
 from tipwire.core.errors import TipwireError
+from tipwire.core.story_posts import StoryPost
 from tipwire.desk.mutes import Mutes
 from tipwire.desk.store import Store, Story, changed_last
 
@@ -25,17 +26,23 @@ RECENT = 500  # the time in each lane is read from about this many of the last c
 
 
 class Cursor(Struct, frozen=True):
-    """How far a watchlist has read the store's changes, and where the store's history ends for it."""
+    """How far a watchlist has read the store's changes and posts, and where the store's history ends for it."""
 
     change: int = 0
     definition: str = ""  # a digest of the watchlist
     defined_at: dict[str, datetime] = {}  # the time in each lane when the watchlist was made or last edited
     format: int = FORMAT
+    post: int = 0
 
     def is_history(self, story: Story) -> bool:
         """A deletion changes a story that closed long ago, and that does not make it news."""
         began = self.defined_at.get(story.event.lane)
         return story.event.type == "closed" and began is not None and story.opened_at < began
+
+    def is_old(self, post: StoryPost) -> bool:
+        """A merge stores a story's posts anew, and that does not make them news."""
+        began = self.defined_at.get(post.lane)
+        return began is not None and post.created_at < began
 
     def noted(self, watchlist: Watchlist) -> Notes:
         return {SHELF: {watchlist.name.casefold(): json.encode(self)}}
@@ -49,7 +56,7 @@ class Dispatcher:
         self.watchlist = watchlist
         self.outboxes = [Outbox(store, watchlist, target) for target in watchlist.targets]
         self.mutes = Mutes(store)
-        self.change = 0  # the last that was read
+        self.cursor = Cursor()
         self.trouble: str | None = None  # with the store
         self._lock = RLock()
         self._holder = uuid4().hex
@@ -66,22 +73,41 @@ class Dispatcher:
         with self.log():
             self._keep_lease()
             cursor = _read_cursor(self.store, self.watchlist) or Cursor()  # none if the store has been emptied
+            posts = self.store.posts_after(cursor.post, BATCH) if self.leads else []
             stories = self.store.changes(cursor.change, BATCH) if self.leads else []
+            if len(stories) == BATCH:  # a merge that moved them may be among the unread changes
+                posts = []
             if stories:
-                unwanted = {story.event.story_id for story in stories if cursor.is_history(story)}
                 cursor = replace(cursor, change=stories[-1].change)
-                notes = cursor.noted(self.watchlist)
-                if self.watchlist.first_of_topic:  # a story that will not be sent must not stand for its topic
-                    unwanted.update(story.event.story_id for story in stories if self.mutes.hides(story.event))
-                    stories.sort(key=lambda story: story.opened_at)
-                stories.sort(key=lambda story: not story.event.merged_into)  # a successor must know what was announced
-                for outbox in self.outboxes:
-                    for shelf, changed in outbox.take(stories, unwanted).items():
-                        notes.setdefault(shelf, {}).update(changed)
-                self.write(notes)
-            self.change = cursor.change
+            if posts:
+                cursor = replace(cursor, post=posts[-1].number)
+            if stories or posts:
+                self._take(stories, [stored.post for stored in posts], cursor)
+            self.cursor = cursor
             self.trouble = None
-            return len(stories) == BATCH
+            return BATCH in (len(stories), len(posts))
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self.store.changes(self.cursor.change, 1) or self.store.posts_after(self.cursor.post, 1))
+
+    def _take(self, changed: list[Story], posts: list[StoryPost], cursor: Cursor) -> None:
+        """A wanted post has its story judged again. If the story's last change is still unread, the post waits."""
+        posts = [post for post in posts if self.watchlist.wants(post)]
+        if self.watchlist.sends_posts:
+            posts = [post for post in posts if not cursor.is_old(post)]
+        others = {post.story_id for post in posts}.difference(story.event.story_id for story in changed)
+        stories = changed + [story for story in self.store.many(sorted(others)) if story.change <= cursor.change]
+        unwanted = {story.event.story_id for story in stories if cursor.is_history(story)}
+        if self.watchlist.first_of_topic:  # a story that will not be sent must not stand for its topic
+            unwanted.update(story.event.story_id for story in stories if self.mutes.hides(story.event))
+            stories.sort(key=lambda story: story.opened_at)
+        stories.sort(key=lambda story: not story.event.merged_into)  # a successor must know what was announced
+        notes = cursor.noted(self.watchlist)
+        for outbox in self.outboxes if stories or posts else ():
+            for shelf, written in outbox.take(stories, posts, unwanted).items():
+                notes.setdefault(shelf, {}).update(written)
+        self.write(notes)
 
     @contextmanager
     def log(self) -> Iterator[None]:
@@ -125,12 +151,13 @@ def _read_cursor(store: Store, watchlist: Watchlist) -> Cursor | None:
 
 def _settle_cursor(store: Store, watchlist: Watchlist) -> None:
     """A watchlist that is new to the store starts at its end."""
-    cursor = _read_cursor(store, watchlist) or Cursor(store.last_change())
+    cursor = _read_cursor(store, watchlist) or Cursor(store.last_change(), post=store.last_post())
     conditions = asdict(replace(watchlist, targets=()))
-    del conditions["first_of_topic"]  # it has no bearing on which stories match
+    for key in "first_of_topic", "min_priority", "tags":  # they make no closed story match
+        del conditions[key]
     definition = digest(json.encode(conditions), *(target.key for target in watchlist.targets))
     if cursor.definition != definition:
         recent = changed_last(store, cursor.change, RECENT)
         events = sorted((story.event for story in recent), key=lambda event: event.at)
         times = {event.lane: event.at for event in events}
-        store.write_notes(Cursor(cursor.change, definition, times).noted(watchlist))
+        store.write_notes(replace(cursor, definition=definition, defined_at=times).noted(watchlist))

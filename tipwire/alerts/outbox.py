@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from datetime import datetime
 from itertools import chain, islice
 from typing import TypeVar
 
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from tipwire.alerts.notices import Announced, Memory, Why, announced_as, consider
+from tipwire.alerts.notices import Announced, Due, Memory, Why, announced_as, consider, wording
 from tipwire.alerts.targets import Target, digest
 from tipwire.alerts.watchlist import Watchlist
 from tipwire.core.display import topic_of
+from tipwire.core.events import StoryEvent
+from tipwire.core.story_posts import StoryPost
 from tipwire.desk.store import Store, Story
 
 MOST_WAITING = 10_000
@@ -26,12 +30,13 @@ class QueuedNotice(Struct, frozen=True):
     why: Why
     change: int  # the store's, which puts them in order
     queued_at: float
+    post_id: str | None = None  # of the post that it is due to
 
 
 class Tally(Struct, frozen=True):
     sent: int = 0
     failed: int = 0
-    cause: str | None = None  # of the last failure, until a notice gets through
+    cause: str | None = None  # of the last failure, until a notice gets through or the last is withdrawn
 
 
 class Outbox:
@@ -43,6 +48,8 @@ class Outbox:
         self.target = target
         self._key = digest(watchlist.name.casefold(), target.key)
         self._announced_shelf = f"alerts.told.{self._key}"
+        self._pending_shelf = f"alerts.pending.{self._key}"
+        self._quoted_shelf = f"alerts.quoted.{self._key}"
         self._topic_stories_shelf = f"alerts.topic-stories.{self._key}"
         self._topic_ids_shelf = f"alerts.topic-ids.{self._key}"
         self._waiting_shelf = f"alerts.waiting.{self._key}"
@@ -51,14 +58,24 @@ class Outbox:
 
     def load(self) -> None:
         notices = [json.decode(note, type=QueuedNotice) for note in self._store.notes(self._waiting_shelf).values()]
-        self.waiting = {queued.id: queued for queued in sorted(notices, key=lambda queued: queued.change)}
+        notices.sort(key=lambda queued: (queued.change, queued.queued_at))
+        self.waiting = {queued.id: queued for queued in notices}
         tally = self._store.notes("alerts.tallies", [self._key]).get(self._key)
         self.tally = json.decode(tally, type=Tally) if tally else Tally()
+        if not (self.waiting or self.tally.failed):  # no notice is left that the cause could be about
+            self.tally = replace(self.tally, cause=None)
 
-    def take(self, stories: list[Story], unwanted: set[str]) -> Notes:
-        """Queue the notices that these changes call for. An unwanted story is only ever followed up."""
-        known = self._recall(stories)
-        memory = Memory(dict(known.announced), dict(known.topic_stories), dict(known.topic_ids))
+    def take(self, stories: list[Story], posts: list[StoryPost], unwanted: set[str]) -> Notes:
+        """Queue the notices that these stories and wanted posts call for. An unwanted story is only followed up."""
+        memory = self._recall(stories)
+        story_ids = {post.story_id for post in posts} | _ids(story.event for story in stories)
+        pending = self._read(self._pending_shelf, story_ids, list[tuple[str, str]])
+        for post in (*self.still_wanted(chain.from_iterable(pending.values())), *posts):
+            memory.note_post(post)
+        if self._watchlist.sends_posts:
+            wordings = {wording(post) for its in memory.pending.values() for post in its.values()}
+            memory.quoted = self._read(self._quoted_shelf, wordings, datetime)
+        known = deepcopy(replace(memory, pending={}))
         announced = memory.announced
         before = dict(self.waiting)
         if self._watchlist.first_of_topic:
@@ -70,17 +87,26 @@ class Outbox:
                 self._merge(event.story_id, event.merged_into, announced)
             elif event.story_id in unwanted and announced.keys().isdisjoint({event.story_id, announced_as(event)}):
                 continue
-            if why := consider(self._watchlist, event, memory):
-                name = "msg_" + digest(self._key, event.story_id, len(announced[announced_as(event)].verdicts))
-                self.waiting[name] = QueuedNotice(name, event.story_id, why, story.change, time.time())
+            for due in consider(self._watchlist, event, memory):
+                self._queue(due, story, announced[announced_as(event)])
+        closed = {story.event.story_id for story in stories if story.event.type == "closed"}
+        for story_id in list(memory.pending):
+            memory.trim_posts(story_id, closed=story_id in closed)
+        left = {story_id: [(it.lane, it.post_id) for it in its.values()] for story_id, its in memory.pending.items()}
         overflow = list(islice(self.waiting.values(), max(len(self.waiting) - MOST_WAITING, 0)))
         notes = self.failed(f"more than {MOST_WAITING:,} notices were waiting", overflow) if overflow else {}
         return notes | {
             self._announced_shelf: _changed(known.announced, announced),
+            self._pending_shelf: _changed(pending, left),
+            self._quoted_shelf: _changed(known.quoted, memory.quoted),
             self._topic_stories_shelf: _changed(known.topic_stories, memory.topic_stories),
             self._topic_ids_shelf: _changed(known.topic_ids, memory.topic_ids),
             self._waiting_shelf: _changed(before, self.waiting),
         }
+
+    def still_wanted(self, keys: Iterable[tuple[str, str]]) -> list[StoryPost]:
+        """The posts of these lanes and ids, but for those that were deleted, or edited so that they do not match."""
+        return [stored.post for stored in self._store.stored_posts(list(keys)) if self._watchlist.wants(stored.post)]
 
     def sent(self, queued: QueuedNotice) -> Notes:
         return self._counted(Tally(self.tally.sent + 1, self.tally.failed), [queued])
@@ -91,15 +117,24 @@ class Outbox:
     def withdrawn(self, queued: QueuedNotice) -> Notes:
         """A story that was never announced after all may yet be."""
         if queued.why != "new":
-            return self._removed([queued])
+            return self._dropped([queued])
         story = self._store.get(queued.story_id)
         name = announced_as(story.event) if story else queued.story_id
-        return self._removed(self._about(queued.story_id)) | {self._announced_shelf: {name: None}}
+        return self._dropped(self._about(queued.story_id)) | {self._announced_shelf: {name: None}}
+
+    def _queue(self, due: Due, story: Story, announced: Announced) -> None:
+        story_id, post = story.event.story_id, due.post
+        if post and due.why == "post":
+            name = "msg_" + digest(self._key, post.lane, post.post_id, wording(post))
+        else:
+            name = "msg_" + digest(self._key, story_id, len(announced.verdicts))
+        post_id = post.post_id if post else None
+        self.waiting[name] = QueuedNotice(name, story_id, due.why, story.change, time.time(), post_id)
 
     def _recall(self, stories: list[Story]) -> Memory:
         """The part of the log that bears on these stories."""
         events = [story.event for story in stories]
-        ids = {name for event in events for name in (event.story_id, event.merged_into, event.same_as) if name}
+        ids = _ids(events)
         memory = Memory()
         if self._watchlist.first_of_topic:
             memory.topic_ids = self._read(self._topic_ids_shelf, ids, str)
@@ -130,10 +165,19 @@ class Outbox:
         self.tally = tally
         return self._removed(done) | {"alerts.tallies": {self._key: json.encode(tally)}}
 
+    def _dropped(self, notices: list[QueuedNotice]) -> Notes:
+        """With no notice left to try, nothing would ever show that the target has recovered."""
+        notes = self._removed(notices)
+        return notes if self.waiting else notes | self._counted(replace(self.tally, cause=None), notices)
+
     def _removed(self, notices: list[QueuedNotice]) -> Notes:
         for queued in notices:
             self.waiting.pop(queued.id, None)
         return {self._waiting_shelf: {queued.id: None for queued in notices}}
+
+
+def _ids(events: Iterable[StoryEvent]) -> set[str]:
+    return {name for event in events for name in (event.story_id, event.merged_into, event.same_as) if name}
 
 
 def _changed(before: Mapping[str, object], after: Mapping[str, object]) -> dict[str, bytes | None]:

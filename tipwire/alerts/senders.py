@@ -3,6 +3,7 @@
 import hmac
 import logging
 import re
+import ssl
 import time
 from abc import ABC, abstractmethod
 from base64 import b64decode, b64encode
@@ -23,7 +24,8 @@ from tipwire.alerts.outbox import QueuedNotice
 from tipwire.alerts.targets import SendError, Target, expanded
 from tipwire.core.display import plain
 from tipwire.core.errors import TipwireError
-from tipwire.core.events import FactCheck
+from tipwire.core.events import Excerpt, FactCheck
+from tipwire.core.story_posts import StoryPost, triage_words
 from tipwire.desk import Names, is_id
 from tipwire.language.tokens import is_web_address
 
@@ -78,7 +80,13 @@ class Sender(ABC):
             error = deeper
         if isinstance(error, TimeoutError):
             return f"no answer in {self.seconds:g} s"
-        return error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return "its certificate is not trusted"
+        if isinstance(error, ssl.SSLError):
+            return "no secure connection could be made"
+        if isinstance(error, OSError) and error.strerror:
+            return error.strerror
+        return "it hung up" if isinstance(error, ConnectionError) else "its answer could not be read"
 
     def _page(self, story_id: str) -> str | None:
         """The story's page on the desk, without any token that the desk's URL carries."""
@@ -119,6 +127,7 @@ class Webhook(Sender):
             "url": self._page(notice.event.story_id),
             "story": notice.event,
             "follows": {**first._asdict(), "url": self._page(first.story_id)} if first else None,
+            "post": notice.post,
         }
         queued_at = datetime.fromtimestamp(int(queued.queued_at), UTC)
         return json.encode({"schema": SCHEMA, "type": f"story.{notice.why}", "timestamp": queued_at, "data": data})
@@ -189,28 +198,37 @@ def _title(notice: Notice) -> str:
         "new": "new story",
         "escalated": f"severity now {event.severity}",
         "verdict": f"verdict now {event.credibility.verdict}",
+        "post": "new post",
     }
     return _inert(f"{notice.watchlist}: {news[notice.why]}" + (f" ({event.place.name})" if event.place else ""))
 
 
 def _lines(notice: Notice, names: Names | None) -> list[str]:
-    """The post is in quotes, so it cannot begin a bot's command."""
+    """It leads with the post that matched."""
     event = notice.event
     first = notice.follows
     assert event.headline
-    user = event.headline.user or ""
-    author = names.shown(user) if names else user
-    by = f" ({_inert(author)})" if author and not is_id(author) else ""
+    post = notice.post or event.headline
     fake = event.credibility.fake_probability
     return [
-        f"“{_inert(event.headline.text)}”{by}",
+        _quoted(post, names),
+        f"Priority: {triage_words(post)}." if isinstance(post, StoryPost) and notice.why == "post" else "",
+        f"Story: {_quoted(event.headline, names)}" if post.post_id != event.headline.post_id else "",
         f"Follows: “{_inert(first.headline.text)}”{first.warning}" if first else "",
         f"Severity: {event.severity}. Posts: {event.posts:,}. Sources: {event.sources:,}.",
         f"Credibility: {event.credibility.verdict}"
         + ("." if fake is None else f" ({fake:.0%} chance that it is false)."),
         *(_lead(lead) for lead in event.credibility.factchecks[:1]),
-        _link(event.headline.url or ""),
+        _link(post.url or ""),
     ]
+
+
+def _quoted(post: StoryPost | Excerpt, names: Names | None) -> str:
+    """In quotes, so that it cannot begin a bot's command."""
+    user = post.user or ""
+    author = names.shown(user) if names else user
+    by = f" ({_inert(author)})" if author and not is_id(author) else ""
+    return f"“{_inert(post.text)}”{by}"
 
 
 def _lead(lead: FactCheck) -> str:

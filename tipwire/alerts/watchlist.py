@@ -1,4 +1,4 @@
-"""What a watchlist asks of a story, and how the areas that it covers are found by name."""
+"""What a watchlist asks of a story and its posts, and how the areas that it covers are found by name."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from tipwire.alerts.targets import Target
 from tipwire.core.errors import TipwireError
-from tipwire.core.events import Category, Credibility, Place, Severity, StoryEvent, Verdict
+from tipwire.core.events import Category, Credibility, Excerpt, Place, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_language
-from tipwire.desk.store.base import excerpts
+from tipwire.core.story_posts import StoryPost, Tag
+from tipwire.desk.store import excerpts
 from tipwire.language.gazetteer import Site, distance_km, gazetteer, key
 from tipwire.language.matching import matcher
 
@@ -57,19 +58,41 @@ class Watchlist(Struct, frozen=True):
     verdicts: tuple[str, ...] = ()
     targets: tuple[Target, ...] = ()
     first_of_topic: bool = False  # of the stories that match, a later one is sent only if it is graver
+    min_priority: float = 0
+    tags: tuple[Tag, ...] = ()
+
+    @property
+    def sends_posts(self) -> bool:
+        """Whether each post that it wants is a notice, and not each story."""
+        return bool(self.min_priority or self.tags)
 
     def matches(self, event: StoryEvent) -> bool:
+        """By the event alone, with the posts that it cites."""
+        return self.admits(event) and not self.sends_posts and (not self.terms or self.cited(event) is not None)
+
+    def wants(self, post: StoryPost) -> bool:
+        """Whether the post meets the conditions on posts, if there are any."""
+        if post.priority < self.min_priority or (self.tags and set(self.tags).isdisjoint(post.tags)):
+            return False
+        return self._has_terms(post.text, post.lane) if self.terms else self.sends_posts
+
+    def cited(self, event: StoryEvent) -> Excerpt | None:
+        """The first post in the event that has one of the terms. The headline comes first."""
+        cited = excerpts(event) if self.terms else []
+        return next((post for post in cited if self._has_terms(post.text, event.lane)), None)
+
+    def admits(self, event: StoryEvent) -> bool:
+        """Whether the story meets the conditions that are not on its posts."""
         return (
             SEVERITIES.index(event.severity) >= SEVERITIES.index(self.min_severity)
             and (not self.categories or event.category in self.categories)
             and self._credits(event.credibility)
             and (not self.places or any(area.holds(event.place) for area in self.places))
             and (not self.entities or _has_any([entity.name for entity in event.entities], self.entities, None))
-            and (
-                not self.terms
-                or _has_any([post.text for post in excerpts(event)], self.terms, lane_language(event.lane))
-            )
         )
+
+    def _has_terms(self, text: str, lane: str) -> bool:
+        return _has_any([text], self.terms, lane_language(lane))
 
     def _credits(self, credibility: Credibility) -> bool:
         """Nothing speaks against a story that has no score."""

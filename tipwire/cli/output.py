@@ -2,9 +2,10 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from io import StringIO
+from itertools import combinations
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -15,6 +16,7 @@ from tipwire.core.display import COLUMNS, FirstStories, row, write_rows
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.files import replacement, writing
+from tipwire.core.story_posts import StoryPost
 
 Printer = Callable[[StoryEvent], None]
 
@@ -28,6 +30,15 @@ def write_scores(scores: Mapping[str, float | None], *, json: bool) -> None:
         write_json(scores)
     else:
         print("\n".join(f"{name:<22} {'-' if score is None else score}" for name, score in scores.items()))
+
+
+def write_posts(file: TextIO, posts: Iterable[StoryPost], suffix: str) -> None:
+    from tipwire.desk.exports import posts_as_csv
+
+    if suffix.lower() in (".jsonl", ".ndjson", ".json"):
+        file.writelines(msgspec.json.encode(post).decode() + "\n" for post in posts)
+    else:
+        file.write(posts_as_csv(posts))
 
 
 def printer(*, json: bool, csv: bool = False, updates: bool) -> AbstractContextManager[Printer]:
@@ -55,16 +66,26 @@ def replacing(path: Path) -> Iterator[TextIO]:
             partial.write_text(text.getvalue(), "utf-8", newline="")
 
 
-def check_outputs(report: Path | None, assignments: Path | None, inputs: list[str | Path | None]) -> None:
-    if report and assignments and report.resolve() == assignments.resolve():
-        raise TipwireError("--report and --assignments name the same file")
-    for option, path in {"--assignments": assignments, "--report": report}.items():
-        if path and path.exists() and _is_among(path, inputs):
+def replacing_if(path: Path | None) -> AbstractContextManager[TextIO | None]:
+    return replacing(path) if path else nullcontext()
+
+
+def check_outputs(
+    report: Path | None, assignments: Path | None, posts: Path | None, inputs: list[str | Path | None]
+) -> None:
+    named = {"--report": report, "--assignments": assignments, "--posts": posts}
+    outputs = {option: path for option, path in named.items() if path}
+    for first, second in combinations(outputs, 2):
+        if outputs[first].resolve() == outputs[second].resolve():
+            raise TipwireError(f"{first} and {second} name the same file")
+    for option, path in outputs.items():
+        if path.exists() and _is_among(path, inputs):
             raise TipwireError(f"{option} would overwrite {path}, which is an input")
     if (head := _head(report)) and not head.startswith((b"<!doctype html", b"<html")):
         raise TipwireError(f"--report would overwrite {report}, which is not HTML: name another file")
-    if _head(assignments).startswith(b"sqlite format 3"):
-        raise TipwireError(f"--assignments would overwrite {assignments}, which is a database: name another file")
+    for option, path in outputs.items():
+        if _head(path).startswith(b"sqlite format 3"):
+            raise TipwireError(f"{option} would overwrite {path}, which is a database: name another file")
 
 
 def _json_printer() -> Printer:

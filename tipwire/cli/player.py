@@ -2,21 +2,22 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tipwire.alerts import Deliveries, Preview, load_watchlists
+from tipwire.alerts import Deliveries, Notice, Preview, load_watchlists
 from tipwire.cli import cards, output
 from tipwire.cli.options import DeskOptions
 from tipwire.cli.output import Printer
 from tipwire.cli.summary import summarise_feed, summarise_reading
 from tipwire.cli.terminal import COMPILING, desk_address, errors, logging_to_stderr, note, progress_bar, stop_on_signals
 from tipwire.core.compiled import when_compiling
-from tipwire.core.display import counted
+from tipwire.core.display import counted, plain
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
+from tipwire.core.story_posts import StoryPost, triage_words
 from tipwire.runtime.replay import Replay
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ RANKED = 10
 DELIVERY_SECONDS = 30
 
 
-def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) -> None:
+def play(run: Replay, events: Iterable[StoryEvent], printers: Sequence[Printer], *, bar: bool, ranking: bool) -> None:
     top = TopStories()
     with progress_bar(wanted=bar) as progress:
         task = progress.add_task("Reading", total=None)
@@ -37,7 +38,7 @@ def play(run: Replay, printers: Sequence[Printer], *, bar: bool, ranking: bool) 
             task, description="Replaying", completed=done, total=run.report.posts + 1
         )
         with preparing(run.missing_models):
-            for event in run:
+            for event in events:
                 for show in printers:
                     show(event)
                 if ranking:
@@ -85,34 +86,49 @@ def preparing(missing_models: Mapping[str, list[str]]) -> AbstractContextManager
 
 @contextmanager
 def desk_outputs(
-    options: DeskOptions, *, title: str, serve: bool, report: Path | None, send: bool, factchecks: str
-) -> Iterator[output.Printer]:
-    """All that can be refused is refused before the replay begins. With `serve`, leaving waits for Ctrl-C."""
+    run: Replay,
+    options: DeskOptions,
+    *,
+    title: str,
+    fictional: bool,
+    serve: bool,
+    report: Path | None,
+    posts: Path | None,
+    send: bool,
+) -> Iterator[Iterable[StoryEvent]]:
+    """Gives the replay's events. All that can be refused is refused first. With `serve`, leaving waits for Ctrl-C."""
     watchlists = load_watchlists(options.watchlist) if options.watchlist else []
     preview = Preview(watchlists)
     caught = Counter({watchlist.name: 0 for watchlist in watchlists})
-    verb = "sends" if send else "would send"
+    status = {"source": title, "replay": "playing", "fictional": fictional}
 
-    def tell(event: StoryEvent) -> None:
-        if desk:
-            desk.put([event])
-        for notice in preview.notices(event):
-            caught[notice.watchlist] += 1
-            note(f"Watchlist {notice.watchlist} {verb} ({notice.why}): {cards.headline(event)}")
-            if notice.follows:
-                note(f"  It follows: {cards.followed(notice.follows)}")
+    def events() -> Iterator[StoryEvent]:
+        for batch in run.with_posts():
+            if desk:
+                desk.put(batch)
+            for update in batch:
+                if isinstance(update, StoryEvent):
+                    yield update
+                for notice in preview.notices(update):
+                    caught[notice.watchlist] += 1
+                    _show_notice(notice, "sends" if send else "would send")
 
-    with logging_to_stderr(as_json=False), _desk(factchecks, wanted=serve or send or bool(report)) as desk:
-        with output.replacing(report) if report else nullcontext() as file:
+    wanted = serve or send or bool(report or posts)
+    with logging_to_stderr(as_json=False), _desk(status.copy, run.settings.factchecks, wanted=wanted) as desk:
+        with output.replacing_if(report) as report_file, output.replacing_if(posts) as posts_file:
             if desk and serve:
                 note(f"The desk is at {desk_address(desk.serve(options.host, options.port))}")
             if desk and send:
                 desk.alert(watchlists)
-            yield tell
-            if desk and file:
-                file.write(desk.report(title))
-        if report:
-            note(f"Wrote the report: {report.absolute()}")
+            yield events() if desk or watchlists else run
+            status["replay"] = "ended"
+            if desk and report_file:
+                report_file.write(desk.report(title))
+            if desk and posts and posts_file:
+                output.write_posts(posts_file, desk.posts(), posts.suffix)
+        for name, path in {"report": report, "posts": posts}.items():
+            if path:
+                note(f"Wrote the {name}: {path.absolute()}")
         for name, count in caught.items():
             note(f"Watchlist {name}: {counted(count, 'notice')}{'' if send else ', not sent without --send'}.")
         if desk and serve:
@@ -121,6 +137,17 @@ def desk_outputs(
             stop.wait()
         if desk and desk.deliveries:
             _require_delivered(desk.deliveries)
+
+
+def _show_notice(notice: Notice, verb: str) -> None:
+    headline, post = notice.event.headline, notice.post
+    note(f"Watchlist {notice.watchlist} {verb} ({notice.why}): {cards.headline(notice.event)}")
+    if isinstance(post, StoryPost) and notice.why == "post":
+        note(f"  Priority {triage_words(post)}: {plain(post.text)}")
+    elif post and headline and post.post_id != headline.post_id:
+        note(f"  It matches: {plain(post.text)}")
+    if notice.follows:
+        note(f"  It follows: {cards.followed(notice.follows)}")
 
 
 def _summarise(run: Replay) -> None:
@@ -139,12 +166,12 @@ def _summarise(run: Replay) -> None:
         )
 
 
-def _desk(factchecks: str, *, wanted: bool) -> "AbstractContextManager[Desk | None]":
+def _desk(source: Callable[[], object], factchecks: str, *, wanted: bool) -> "AbstractContextManager[Desk | None]":
     if not wanted:
         return nullcontext()
     from tipwire.runtime.desk import Desk
 
-    return Desk(factchecks=factchecks)
+    return Desk(source=source, factchecks=factchecks)
 
 
 def _require_delivered(deliveries: Deliveries) -> None:

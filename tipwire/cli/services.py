@@ -1,8 +1,9 @@
 """The commands that follow live sources, serve the desk, or work with Kafka and Redis."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -137,22 +138,24 @@ def run(
         tipwire.run(stage, settings=settings.load(), start_over=start_over, stop=stop)
 
 
-def stories(*, follow: bool = False, json: bool = False, feed: str | None = None) -> None:
+def stories(*, follow: bool = False, json: bool = False, posts: bool = False, feed: str | None = None) -> None:
     """Read the breaking-stories topic.
 
     Args:
         follow: Keep waiting for new events.
         json: Print every story event as a line of JSON.
+        posts: Read story-posts instead, and print each post or removal as a line of JSON.
         feed: Show only this feed's stories.
     """
     import tipwire
     from tipwire.cli import output
 
-    with logging_to_stderr(as_json=False), output.printer(json=json, updates=True) as show:
-        event = None
-        for event in tipwire.stories(follow=follow, feed=feed):
-            show(event)
-    if event is None:
+    read: Callable[..., Iterator[Any]] = tipwire.story_posts if posts else tipwire.stories
+    with logging_to_stderr(as_json=False), output.printer(json=json or posts, updates=True) as show:
+        update = None
+        for update in read(follow=follow, feed=feed):
+            show(update)
+    if update is None:
         note(f"Kafka holds no stories of feed {feed}." if feed else "Kafka holds no stories.")
 
 
@@ -184,7 +187,7 @@ def schema(topic: str = "breaking-stories", /) -> None:
     """Print the JSON Schema of a topic's values.
 
     Args:
-        topic: tweets, news-tweets, story-clusters, story-summaries, breaking-stories or dead-letters.
+        topic: tweets, news-tweets, story-clusters, story-summaries, breaking-stories, story-posts or dead-letters.
     """
     import msgspec
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -55,6 +54,7 @@ def replay(
     json: bool = False,
     csv: bool = False,
     assignments: Path | None = None,
+    posts: Path | None = None,
     speed: float | None = None,
     report: Path | None = None,
     serve: bool = False,
@@ -70,6 +70,7 @@ def replay(
         json: Print every story event as a line of JSON.
         csv: Print a row of CSV for each story, at the end.
         assignments: Write each post's story and topic, after all merges, to this CSV file.
+        posts: Write every story's posts to this file, with copies folded: CSV, or JSON lines for a .jsonl file.
         speed: Pace the replay: 1 is real time, and 60 is a minute a second.
         report: Write the stories to this HTML file, which needs no server.
         serve: Show the stories on the desk, which stays open until Ctrl-C.
@@ -85,7 +86,7 @@ def replay(
         raise TipwireError("choose one of --json and --csv")
     if send and not desk.watchlist:
         raise TipwireError("--send needs a --watchlist")
-    check_outputs(report, assignments, [*files, settings.config, desk.watchlist])
+    check_outputs(report, assignments, posts, [*files, settings.config, desk.watchlist])
     run = tipwire.replay(
         files,
         columns=column_map(columns),
@@ -96,14 +97,15 @@ def replay(
         **feed.keywords(),
     )
     title = ", ".join(Path(name).name for name in files[:3])
+    fictional = any(Path(name).resolve() == tipwire.DEMO.resolve() for name in files)
     with (
         desk_outputs(
-            desk, title=title, serve=serve, report=report, send=send, factchecks=run.settings.factchecks
-        ) as tell,
-        output.replacing(assignments) if assignments else nullcontext() as file,
+            run, desk, title=title, fictional=fictional, serve=serve, report=report, posts=posts, send=send
+        ) as events,
+        output.replacing_if(assignments) as file,
     ):
         with output.printer(json=json, csv=csv, updates=bool(speed)) as show:
-            player.play(run, [show, tell], bar=not (json and sys.stdout.isatty()), ranking=not (json or csv))
+            player.play(run, events, [show], bar=not (json and sys.stdout.isatty()), ranking=not (json or csv))
         if file:
             topics = run.topics()
             rows = [(post, story, topics[post]) for post, story in run.assignments().items()]
@@ -178,7 +180,7 @@ def evaluate(
     )
     if evaluation.stream.unmatched:
         warn(f"{evaluation.stream.unmatched:,} labelled posts are not in the stream, and are left out of the scores")
-    player.play(evaluation.run, [evaluation.note], bar=True, ranking=False)
+    player.play(evaluation.run, evaluation.run, [evaluation.note], bar=True, ranking=False)
     output.write_scores(evaluation.scores(), json=json)
     summary.require_whole(report)
 

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 from tipwire.cluster.assignments import Assignments
 from tipwire.cluster.lane import Lane
+from tipwire.cluster.posts import Move, published
 from tipwire.cluster.snapshot import pack, unpack
 from tipwire.core.messages import End, Filtered, Message, NewsPost, StoryCluster
 from tipwire.core.settings import Settings
+from tipwire.core.story_posts import PostUpdate
 
 
 class Cluster:
@@ -18,7 +20,18 @@ class Cluster:
         self._lanes: dict[str, Lane] = {}
 
     def process(self, batch: Iterable[Message[Filtered]]) -> list[Message[StoryCluster]]:
-        output = []
+        return self._take(batch)[0]
+
+    def process_with_posts(
+        self, batch: Iterable[Message[Filtered]]
+    ) -> tuple[list[Message[StoryCluster]], list[Message[PostUpdate]]]:
+        """The same reports, and the posts that joined or left an opened story."""
+        reports, moves = self._take(batch)
+        return reports, published(moves, self._settings)
+
+    def _take(self, batch: Iterable[Message[Filtered]]) -> tuple[list[Message[StoryCluster]], list[Message[Move]]]:
+        reports: list[Message[StoryCluster]] = []
+        moves: list[Message[Move]] = []
         for message in batch:
             lane = self._lanes.get(message.lane)
             if lane is None:
@@ -26,10 +39,13 @@ class Cluster:
                     continue
                 lane = self._start(message.lane)
             for at, story in lane.take(message.body, message.at):
-                output.append(Message(message.lane, message.seq, at, story))
+                reports.append(Message(message.lane, message.seq, at, story))
+            if lane.moves:
+                moves += [Message(message.lane, message.seq, message.at, move) for move in lane.moves]
+                lane.moves.clear()
             if isinstance(message.body, End):
                 del self._lanes[message.lane]
-        return output
+        return reports, moves
 
     def live_stories(self) -> dict[str, int]:
         """How many stories are open in each lane. With no lane, the stage has no state."""

@@ -5,10 +5,13 @@ from heapq import heappop, heappush
 from itertools import islice
 from math import ceil
 
+from msgspec.structs import replace
+
 from tipwire.cluster.casualties import Casualties
 from tipwire.cluster.copies import source_sizes
 from tipwire.cluster.entities import NameReader, leading
 from tipwire.cluster.opening import Opening
+from tipwire.cluster.posts import Joined, Left, Move
 from tipwire.cluster.registry import Registry
 from tipwire.cluster.sample import TOPIC_STORIES, first_post, posts_per_hour, sample, topic_texts
 from tipwire.cluster.story import Story
@@ -26,7 +29,7 @@ RECOUNT_GROWTH = 1.1  # sources are costly to count, so a story that has grown b
 
 
 class Lifecycle:
-    """Follows a lane's clock through its windows, and puts what is to be published in `outbox`."""
+    """Follows a lane's clock through its windows, and puts what is to be published in `outbox` and `moves`."""
 
     def __init__(
         self,
@@ -55,6 +58,7 @@ class Lifecycle:
         self._due: list[tuple[int, str, int, int]] = []  # a heap: window, id, slot and revision of each lagging story
         self._lagging: set[tuple[str, int]] = set()  # their ids and revisions
         self.outbox: list[tuple[float, StoryCluster]] = []
+        self.moves: list[Move] = []
 
     def restore(self, waiting: list[int]) -> None:
         self.waiting = {slot: self._registry[slot] for slot in waiting}
@@ -85,9 +89,14 @@ class Lifecycle:
             if story.revision and (story.revised or not story.closed):
                 self._publish(story, "closed", self.window_end)
 
-    def hear(self, story: Story, members: Iterable[Member]) -> None:
+    def joined(self, story: Story, member: Member) -> None:
+        if story.revision:
+            self._hear(story, [member])
+            self._publish_posts(story, [member])
+
+    def _hear(self, story: Story, members: Iterable[Member]) -> None:
         """Take in new posts of an opened story. Its first few denials and trusted posts are material changes."""
-        for member in members if story.revision else ():
+        for member in members:
             self._casualties.hear(story, member)
             writer = member.post.writer
             notable = self._language.claims(member.post.text).denies or writer in self._trusted
@@ -95,8 +104,10 @@ class Lifecycle:
                 story.notable.append(writer)
                 story.revised = True
 
-    def withdrawn(self, member: Member) -> None:
+    def withdrawn(self, story: Story, member: Member) -> None:
         """Other stories than its own may rest their toll on a post."""
+        if story.revision:
+            self.moves.append(Left(member.post.id))
         if self._language.claims(member.post.text).bears_on_toll:
             self._forget({member.post.id})
 
@@ -109,7 +120,7 @@ class Lifecycle:
         self.waiting[story.slot] = story
 
     def count_post(self, story: Story, member: Member) -> None:
-        self.hear(story, [member])
+        self.joined(story, member)
         if story.window != self.window:
             story.window, story.added_in_window = self.window, 0
         story.added_in_window += 1
@@ -138,7 +149,10 @@ class Lifecycle:
             into.revised = True
         members = list(story.members.values())
         self._registry.merge(into, story, now)
-        self.hear(into, (member for member in members if member.post.id in into.members))
+        if into.revision:
+            self._hear(into, (member for member in members if member.post.id in into.members))
+            if not story.revision:  # those of an opened story follow its `merged` event
+                self._publish_posts(into, members)
 
     def close(self, story: Story, at: float) -> None:
         self.waiting.pop(story.slot, None)
@@ -232,7 +246,15 @@ class Lifecycle:
         self._topics.open(story, at)
         self._recount(story)
         self._publish(story, "opened", at)
+        self._publish_posts(story, story.members.values())
         self._registry.open(story)
+
+    def _publish_posts(self, story: Story, members: Iterable[Member]) -> None:
+        for member in members:
+            post = member.post
+            if not post.text and post.repost_of in story.members:  # some networks send a repost bare
+                post = replace(post, text=story.members[post.repost_of].post.text)
+            self.moves.append(Joined(story.id, post))
 
     def _publish(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
         centroid = self._profiles.centroid(story.slot)

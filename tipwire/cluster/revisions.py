@@ -69,14 +69,14 @@ class Revisions:
             member.weights = tuple(vector.weights.tolist())
             self._topics.add(story, vector, story.last_seen)
         self._registry.insert(story, member)
-        self._lifecycle.hear(story, [member])
+        self._lifecycle.joined(story, member)
         if self._assignments:
             self._assignments.assign(post.id, story.id)
         self._lifecycle.revised(story, now)
 
     def _take_out(self, story: Story, post_id: str) -> Member:
         member = self._registry.withdraw(story, post_id)
-        self._lifecycle.withdrawn(member)
+        self._lifecycle.withdrawn(story, member)
         if not member.comment:
             self._topics.remove(story, self._vectoriser.of_member(member))
         if self._assignments:

@@ -1,11 +1,11 @@
 """A story's posts, as tipwire publishes and stores them."""
 
-from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from tipwire.core.posts import Deletion, Media, Purge
+from tipwire.core.events import StoryEvent
+from tipwire.core.posts import Deletion, Media, Moment, Purge
 
 Tag = Literal["help", "casualties", "evacuation", "damage", "warning", "official", "eyewitness", "media"]
 
@@ -19,8 +19,8 @@ class StoryPost(Struct, kw_only=True, gc=False, tag_field="kind", tag="story_pos
     text: str
     user: str | None
     url: str | None
-    created_at: datetime
-    priority: float = 0.0  # from 0 to 1
+    created_at: Moment
+    priority: Annotated[float, Meta(ge=0, le=1)] = 0.0
     tags: tuple[Tag, ...] = ()
     media: tuple[Media, ...] = ()
     original_id: str | None = None  # of the post that it reposts or edits, and so goes with
@@ -37,3 +37,8 @@ class RemovedPost(Struct, kw_only=True, gc=False, tag_field="kind", tag="removed
 
 PostChange = StoryPost | RemovedPost
 PostUpdate = PostChange | Deletion | Purge  # the last two also reach the posts that the cluster stage has let go
+Update = StoryEvent | PostUpdate
+
+
+def triage_words(post: StoryPost) -> str:
+    return f"{post.priority:.2f} ({', '.join(post.tags)})" if post.tags else f"{post.priority:.2f}"

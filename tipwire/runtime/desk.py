@@ -1,20 +1,33 @@
 """A store with what stands on it: the page and API, the alerts and the report."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from typing import Self
+from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 
 import msgspec
 
 from tipwire.alerts import Deliveries, Watchlist, delivering
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
+from tipwire.core.story_posts import PostChange, PostUpdate, StoryPost, Tag, Update
 from tipwire.desk import HOST, PORT, Names
-from tipwire.desk.store import Store
+from tipwire.desk.store import Store, changed_after
+from tipwire.desk.store.retention import expiring
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.factchecks import load_factchecks
 from tipwire.language.tokens import is_web_address
+
+if TYPE_CHECKING:
+    from tipwire.desk.board import Board
+    from tipwire.desk.queries import PostSort
+
+
+@runtime_checkable
+class HasPosts(Protocol):
+    """A replay."""
+
+    def with_posts(self) -> Iterator[list[Update]]: ...
 
 
 class Desk:
@@ -29,6 +42,7 @@ class Desk:
         self._running = ExitStack()
         self._store = store or SqliteStore(None)
         self._running.callback(self._store.close)
+        self._running.enter_context(expiring(self._store))
         self._source = source
         self.url: str | None = None
         self.deliveries: Deliveries | None = None
@@ -39,12 +53,39 @@ class Desk:
     def __exit__(self, *_: object) -> None:
         self._running.close()
 
-    def put(self, events: Iterable[StoryEvent]) -> None:
-        """The watchlists see each event, however soon the next one follows."""
-        for event in events:
-            self._store.put([event])
+    def put(self, updates: Iterable[Update] | HasPosts) -> None:
+        """A replay brings its posts. The watchlists see each event, however soon the next one follows."""
+        for batch in updates.with_posts() if isinstance(updates, HasPosts) else [updates]:
+            self._put(batch)
+
+    def _put(self, updates: Iterable[Update]) -> None:
+        posts: list[PostUpdate] = []
+        for update in updates:
+            if not isinstance(update, StoryEvent):
+                posts.append(update)
+                continue
+            put_updates(self._store, posts)
+            posts.clear()
+            self._store.put([update])
             if self.deliveries:
                 self.deliveries.drain(0)
+        put_updates(self._store, posts)
+
+    def posts(
+        self, story_id: str | None = None, *, sort: "PostSort" = "time", tag: Tag | None = None, q: str = ""
+    ) -> Iterator[StoryPost]:
+        """Those of one story, or of each story in turn. Copies are folded."""
+        from pydantic import ValidationError
+
+        from tipwire.desk.queries import PostQuery
+
+        try:
+            query = PostQuery(sort=sort, tag=tag, q=q)
+        except ValidationError as error:
+            raise TipwireError("; ".join(f"{it['loc'][0]}: {it['msg']}" for it in error.errors())) from None
+        board = self._board()
+        story_ids = self._story_ids() if story_id is None else [story_id]
+        return (post for story_id in story_ids for post in board.all_posts(story_id, query))
 
     def serve(self, host: str = HOST, port: int = PORT, handles: Names | None = None) -> str:
         """Start the page and the API, and return their URL."""
@@ -65,13 +106,27 @@ class Desk:
 
     def report(self, title: str = "tipwire") -> str:
         """One self-contained HTML page."""
-        from tipwire.desk.board import Board
         from tipwire.desk.rendering import render_report
 
-        return render_report(Board(self._store, _own_names(by_feed=False)), title=title)
+        return render_report(self._board(), title=title)
+
+    def _story_ids(self) -> list[str]:
+        """In the order that they opened."""
+        stories = (story for story in changed_after(self._store, 0) if not story.event.merged_into)
+        return [story_id for _, story_id in sorted((story.opened_at, story.event.story_id) for story in stories)]
+
+    def _board(self) -> "Board":
+        from tipwire.desk.board import Board
+
+        return Board(self._store, _own_names(by_feed=False))
 
     def _status(self) -> Mapping[str, object]:
         return {**msgspec.to_builtins(self._source()), "alerts": self.deliveries.status() if self.deliveries else []}
+
+
+def put_updates(store: Store, updates: list[PostUpdate], feed: str | None = None) -> None:
+    store.put_posts(update for update in updates if isinstance(update, PostChange))
+    store.redact(updates, feed)
 
 
 def _own_names(*, by_feed: bool) -> Names:

@@ -11,6 +11,7 @@ from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Filtered, Message, NewsPost, Raw, StoryCluster, StorySummary
 from tipwire.core.posts import Post
 from tipwire.core.settings import Settings
+from tipwire.core.story_posts import PostUpdate
 from tipwire.runtime.steps import Steps
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from tipwire.cluster.assignments import Assignments
 
 TWEETS, STORIES = "tweets", "breaking-stories"  # the first topic and the last
+POSTS = "story-posts"  # the cluster stage writes it too
 
 
 class StageSpec(NamedTuple):
@@ -45,6 +47,11 @@ STAGES = {
 }
 
 
+class Output(NamedTuple):
+    events: list[Message[StoryEvent]]
+    posts: list[Message[PostUpdate]]
+
+
 class Pipeline:
     """Every stage in turn, and then the user's steps."""
 
@@ -61,20 +68,27 @@ class Pipeline:
         self.counts: Counter[str] = Counter()  # posts by the filter's verdict, and story events by type
 
     def process(self, batch: Sequence[Message[Raw]]) -> list[Message[StoryEvent]]:
-        posts = [message.body.id for message in batch if isinstance(message.body, Post)]
+        return self.run(batch, with_posts=False).events
+
+    def run(self, batch: Sequence[Message[Raw]], *, with_posts: bool = True) -> Output:
+        post_ids = [message.body.id for message in batch if isinstance(message.body, Post)]
         if self._assignments:
-            self._assignments.enter(posts)
+            self._assignments.enter(post_ids)
         messages: Sequence[Message[Any]] = batch
+        posts: list[Message[PostUpdate]] = []
         with collection_paused():
             for name, stage in self._stages.items():
-                messages = stage.process(messages)
+                if with_posts and stage is self.cluster:
+                    messages, posts = self.cluster.process_with_posts(messages)
+                else:
+                    messages = stage.process(messages)
                 if name == "filter":
-                    self._count_verdicts(len(posts), messages)
+                    self._count_verdicts(len(post_ids), messages)
         events = self._steps.process(messages) if self._steps else list(messages)
         self.counts.update(message.body.type for message in events)
         if len(events) < len(messages):
             self.counts["held"] += len(messages) - len(events)
-        return events
+        return Output(events, posts)
 
     def _count_verdicts(self, posts: int, filtered: Sequence[Message[Filtered]]) -> None:
         kept = [message.body.role == "news" for message in filtered if isinstance(message.body, NewsPost)]

@@ -1,9 +1,12 @@
 """Replays stored posts through every stage, in one process."""
 
+import heapq
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
 from importlib.resources import files
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +16,13 @@ from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message, Raw
 from tipwire.core.posts import Record
 from tipwire.core.settings import SettingsLike, as_settings
+from tipwire.core.story_posts import Update
 from tipwire.ingest import Paths, read_stream
 from tipwire.ingest.feed import Listed, named_languages
 from tipwire.ingest.recording import feed_for
 from tipwire.ingest.stats import ReadStats
 from tipwire.language import missing_models
-from tipwire.runtime.pipeline import Pipeline
+from tipwire.runtime.pipeline import Output, Pipeline
 from tipwire.runtime.steps import Steps, StepsLike, load_steps
 
 LONGEST_PAUSE = 5.0  # seconds: a paced replay does not sit through a gap in its data
@@ -53,11 +57,18 @@ class Replay:
         self._pipeline = Pipeline(self.settings, self._assignments, Steps(load_steps(self.settings, steps)))
         self.counts = self._pipeline.counts
         check_speed(speed)
-        self._events = self._run(speed)
+        self._speed = speed
+        self._events = (message.body for output in self._run(with_posts=False) for message in output.events)
         self.on_progress: Callable[[int], None] | None = None  # told how many posts have gone by
 
     def __iter__(self) -> Iterator[StoryEvent]:
         return self._events
+
+    def with_posts(self) -> Iterator[list[Update]]:
+        """In place of iterating: the story events among the stories' posts, in order, a batch at a time."""
+        for output in self._run(with_posts=True):
+            messages: Iterator[Message[Update]] = heapq.merge(output.posts, output.events, key=attrgetter("seq"))
+            yield [message.body for message in messages]
 
     @property
     def missing_models(self) -> dict[str, list[str]]:
@@ -80,9 +91,13 @@ class Replay:
             pass
         return self._assignments
 
-    def _run(self, speed: float | None) -> Iterator[StoryEvent]:
-        for batch in batches(self.feed.messages(self._records), BATCH, speed):
-            yield from (message.body for message in self._pipeline.process(batch))
+    @cached_property
+    def _batches(self) -> Iterator[list[Message[Raw]]]:
+        return batches(self.feed.messages(self._records), BATCH, self._speed)
+
+    def _run(self, *, with_posts: bool) -> Iterator[Output]:
+        for batch in self._batches:
+            yield self._pipeline.run(batch, with_posts=with_posts)
             if self.on_progress:
                 filtered = sum(self.counts[verdict] for verdict in ("news", "reactions", "dropped"))
                 self.on_progress(filtered + self.feed.untracked + self.feed.other_languages.total())

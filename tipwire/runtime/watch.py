@@ -17,6 +17,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message, Raw
 from tipwire.core.settings import MODEL_SETTINGS, Settings, SettingsLike, as_settings
+from tipwire.core.story_posts import PostChange
 from tipwire.desk import HOST, PORT
 from tipwire.desk.store import Heartbeat
 from tipwire.desk.store.sqlite import PADDING, SqliteStore
@@ -25,7 +26,7 @@ from tipwire.ingest.sources import OwnSource
 from tipwire.ingest.sources.feed import Batch, Bookmark, LiveFeed
 from tipwire.language import missing_models
 from tipwire.runtime.desk import Desk
-from tipwire.runtime.pipeline import Pipeline
+from tipwire.runtime.pipeline import Output, Pipeline
 from tipwire.runtime.steps import Held, HeldChange, Step, Steps, StepsLike, load_steps
 
 _SCHEMA = (
@@ -148,8 +149,9 @@ class _DurablePipeline:
         held = dict(self._journal.held())
         events: list[StoryEvent] = []
         for messages in self._journal.batches():
-            news = [message for message in former.process(messages) if self._is_news(message.body, held)]
-            events += self._keep(messages, self._steps.process(news))
+            output = former.run(messages)
+            news = [message for message in output.events if self._is_news(message.body, held)]
+            events += self._keep(messages, Output(self._steps.process(news), output.posts))
         if former is not self._pipeline:
             self._pipeline.cluster.restore(former.cluster.snapshot())
         return events
@@ -161,7 +163,8 @@ class _DurablePipeline:
 
     def _take(self, batch: Batch) -> list[StoryEvent]:
         self._in_sync = False
-        output = self._steps.process(self._pipeline.process(batch.messages))
+        output = self._pipeline.run(batch.messages)
+        output = Output(self._steps.process(output.events), output.posts)
         with self._store.transaction():
             self._journal.append(batch.messages, batch.bookmark)
             events = self._keep(batch.messages, output)
@@ -169,11 +172,12 @@ class _DurablePipeline:
         self._journalled += len(batch.messages)
         return events
 
-    def _keep(self, taken: Sequence[Message[Raw]], output: Sequence[Message[StoryEvent]]) -> list[StoryEvent]:
+    def _keep(self, taken: Sequence[Message[Raw]], output: Output) -> list[StoryEvent]:
         with self._store.transaction():
             self._journal.update_held(self._held_changes)
             self._held_changes.clear()
-            events = self._store.put(message.body for message in output)
+            self._store.put_posts(message.body for message in output.posts if isinstance(message.body, PostChange))
+            events = self._store.put(message.body for message in output.events)
         self._store.redact((message.body for message in taken), self._feed)  # another feed's ids may mean other posts
         return events
 

@@ -24,6 +24,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.runtime.kafka.clients import REQUEST_MS, Client, Consumer, DisplacedError, Producer, opened
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.topics import DEAD_LETTERS, HELD, VALUES, Outgoing
+from tipwire.runtime.pipeline import TWEETS
 
 MAX_MESSAGE_BYTES = 8 << 20  # a cluster of 213 posts, each of X's greatest length
 BATCH_BYTES = 128 << 10
@@ -113,7 +114,7 @@ class Broker:
     def _create(self, admin: KafkaAdminClient, topic: str) -> None:
         retention = int(self.deployment.retention_hours * HOUR_MS)
         specification = {
-            "num_partitions": 1 if topic in (DEAD_LETTERS, HELD) else self.deployment.partitions,
+            "num_partitions": self._partitions_for(admin, topic),
             "replication_factor": self.deployment.replicas or min(len(admin.describe_cluster()["brokers"]), 3),
             "configs": {
                 "cleanup.policy": "compact" if topic == HELD else "delete",
@@ -130,6 +131,14 @@ class Broker:
             raise
         except TopicAlreadyExistsError:  # another process was quicker
             admin.wait_for_topics([self.deployment.named(topic)])
+
+    def _partitions_for(self, admin: KafkaAdminClient, topic: str) -> int:
+        """A topic that is added to a deployment gets as many as its first has."""
+        if topic in (DEAD_LETTERS, HELD):
+            return 1
+        first = self.deployment.named(TWEETS)
+        existing = admin.describe_topics([first])[0]["partitions"] if first in admin.list_topics() else []
+        return len(existing) or self.deployment.partitions
 
     def _connect(self, client: type[Client], **options: Any) -> Client:
         """A client only logs why it cannot connect, and then times out. This puts the cause in the error."""

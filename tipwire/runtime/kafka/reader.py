@@ -14,18 +14,21 @@ from redis import RedisError
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
-from tipwire.core.messages import lane_feed
+from tipwire.core.messages import Message, lane_feed
+from tipwire.core.story_posts import PostUpdate
 from tipwire.runtime.kafka.broker import Broker, Layout, without_waiting
 from tipwire.runtime.kafka.checkpoints import Checkpoint, connect
 from tipwire.runtime.kafka.clients import Consumer
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.topics import DEAD_LETTERS, VALUES
-from tipwire.runtime.pipeline import STAGES, STORIES, StageSpec
+from tipwire.runtime.pipeline import POSTS, STAGES, STORIES, StageSpec
 
 log = logging.getLogger(__name__)
 
 POLL_MS = 1000
 COUNTED_OFFSETS = 1000  # the most that `status` reads of the dead letters
+
+_posts = msgspec.json.Decoder(Message[PostUpdate])
 
 
 class StageStatus(Struct):
@@ -56,6 +59,15 @@ def stories(
             yield event
 
 
+def story_posts(
+    *, follow: bool = False, feed: str | None = None, deployment: Deployment | None = None
+) -> Iterator[PostUpdate]:
+    """Likewise, the posts that joined or left those stories."""
+    for record in records(Broker(deployment or Deployment.from_environment()), POSTS, follow=follow):
+        if (message := post_update(record)) and feed in (None, lane_feed(message.lane)):
+            yield message.body
+
+
 def status(deployment: Deployment | None = None) -> Status:
     broker = Broker(deployment or Deployment.from_environment())
     with without_waiting(), broker.admin() as admin, broker.consumer(auto_offset_reset="earliest") as consumer:
@@ -78,6 +90,14 @@ def story_event(record: Any) -> StoryEvent | None:
         return msgspec.json.decode(record.value or b"", type=StoryEvent)
     except (ValueError, RecursionError) as error:
         log.warning("partition %s, offset %s is not a story event: %s", record.partition, record.offset, error)
+        return None
+
+
+def post_update(record: Any) -> Message[PostUpdate] | None:
+    try:
+        return _posts.decode(record.value or b"")
+    except (ValueError, RecursionError) as error:
+        log.warning("partition %s, offset %s is not a story's post: %s", record.partition, record.offset, error)
         return None
 
 

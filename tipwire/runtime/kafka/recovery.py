@@ -20,6 +20,7 @@ from spacy.util import get_package_version
 
 from tipwire import models
 from tipwire.cluster import Cluster
+from tipwire.core.messages import Message, StoryCluster
 from tipwire.core.parameters import Parameters
 from tipwire.core.posts import Deletion, Post, Record
 from tipwire.core.settings import MODEL_SETTINGS, Settings
@@ -30,7 +31,7 @@ from tipwire.runtime.kafka.checkpoints import Checkpoint, Header, connect
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.task import CannotResumeError, PartitionState, Task
 from tipwire.runtime.kafka.topics import Outgoing
-from tipwire.runtime.pipeline import STAGES, StageSpec
+from tipwire.runtime.pipeline import POSTS, STAGES, StageSpec
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +112,7 @@ def warm_up(settings: Settings) -> None:
     records.append(Deletion("0"))
     records += [Post(f"later{n}", start + timedelta(days=30), None, text) for n, text in enumerate(_WARM_UP_TEXTS)]
     messages = Feed("warm-up", "en", lenient.window_size_in_seconds).messages(records)
-    Cluster(lenient).process(STAGES["filter"].build(lenient).process(messages))
+    Cluster(lenient).process_with_posts(STAGES["filter"].build(lenient).process(messages))
 
 
 class ClusterTask(Task):
@@ -177,6 +178,13 @@ class ClusterTask(Task):
             self._history.empty_at = max(self._history.empty_at, position)
         monitoring.LIVE_STORIES.labels(self.spec.name, self.partition).set(sum(lanes.values()))
         return answers
+
+    def _process(self, messages: list[Message[Any]]) -> list[Message[Any]]:
+        reports, posts = self.stage.process_with_posts(messages)
+        return [*posts, *reports]
+
+    def _topic(self, result: Message[Any]) -> str:
+        return self.spec.writes if isinstance(result.body, StoryCluster) else POSTS
 
     def committed(self) -> None:
         super().committed()

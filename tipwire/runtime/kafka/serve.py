@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -23,18 +23,17 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message, Raw, lane_feed
 from tipwire.desk import HOST, PORT
-from tipwire.desk.store import Heartbeat, Store, retire
-from tipwire.desk.store.base import excerpts
+from tipwire.desk.store import Heartbeat, Store, excerpts, retire
 from tipwire.desk.store.redis import RedisStore
 from tipwire.desk.store.sqlite import SqliteStore
-from tipwire.runtime.desk import Desk
+from tipwire.runtime.desk import Desk, put_updates
 from tipwire.runtime.kafka.broker import Broker, Layout
 from tipwire.runtime.kafka.checkpoints import connect
 from tipwire.runtime.kafka.clients import Consumer
 from tipwire.runtime.kafka.deployment import Deployment
-from tipwire.runtime.kafka.reader import story_event
+from tipwire.runtime.kafka.reader import post_update, story_event
 from tipwire.runtime.kafka.supervisor import supervise
-from tipwire.runtime.pipeline import STORIES, TWEETS
+from tipwire.runtime.pipeline import POSTS, STORIES, TWEETS
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +103,7 @@ class _Position(Struct):
 
 
 class _Mirror:
-    """Keeps a store up with the published stories, and with the deletions that come too late for the pipeline.
+    """Keeps a store up with the published stories and posts, and with deletions that come too late for the pipeline.
 
     Several may share a store, as reading an event twice changes nothing.
     """
@@ -123,21 +122,23 @@ class _Mirror:
         with (
             self._broker.admin() as admin,
             self._broker.consumer(**options) as stories,
+            self._broker.consumer(**options) as posts,
             self._broker.consumer(**options) as tweets,
         ):
-            consumers = {STORIES: stories, TWEETS: tweets}
+            consumers = {STORIES: stories, POSTS: posts, TWEETS: tweets}
             for topic, consumer in consumers.items():
                 consumer.assign(consumer.partitions(self._broker.deployment.named(topic)))
             position = self._resume(consumers, layout)
             while not stop.is_set():
                 arrived = list(chain.from_iterable(tweets.poll(POLL_MS).values()))
-                unread = stories.read(list(stories.assignment()))  # first, as the deletions may be of posts in these
-                while batch := list(islice(unread, BATCH)):
-                    self._check(admin, layout, within=0)
-                    self._put(batch, layout)
-                    beat()
-                    if stop.is_set():
-                        return
+                for consumer, put in (stories, self._put), (posts, self._put_posts):  # the deletions may be of these
+                    unread = consumer.read(list(consumer.assignment()))
+                    while batch := list(islice(unread, BATCH)):
+                        self._check(admin, layout, within=0)
+                        put(batch, layout)
+                        beat()
+                        if stop.is_set():
+                            return
                 for feed, records in _deletions(arrived).items():
                     self._store.redact(records, feed)
                 self._record_heartbeats(arrived, layout)
@@ -189,7 +190,17 @@ class _Mirror:
         events = [
             (record.partition, event) for record in records if (event := story_event(record)) and _is_usable(event)
         ]
-        partitions = {event.lane: partition for partition, event in events}
+        self._enter_lanes({event.lane: partition for partition, event in events}, layout)
+        self._store.put(event for _, event in events)
+
+    def _put_posts(self, records: list[Any], layout: Layout) -> None:
+        messages = [(record.partition, message) for record in records if (message := post_update(record))]
+        self._enter_lanes({message.lane: partition for partition, message in messages}, layout)
+        for feed, run in groupby((message for _, message in messages), key=lambda message: lane_feed(message.lane)):
+            put_updates(self._store, [message.body for message in run], feed)
+
+    def _enter_lanes(self, partitions: dict[str, int], layout: Layout) -> None:
+        """A lane that the store knows from other topics begins again."""
         identity = layout.identity.encode()
         origins = self._store.notes(_ORIGINS, partitions)
         for lane, partition in partitions.items():
@@ -197,7 +208,6 @@ class _Mirror:
                 retire(self._store, lane, live=_is_live(partition, layout))
             if origins.get(lane) != identity:
                 self._store.write_notes({_ORIGINS: {lane: identity}})
-        self._store.put(event for _, event in events)
 
 
 def _is_live(partition: int, layout: Layout) -> bool:

@@ -10,7 +10,8 @@ from msgspec import Struct
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message
-from tipwire.runtime.pipeline import STAGES, STORIES
+from tipwire.core.story_posts import PostUpdate
+from tipwire.runtime.pipeline import POSTS, STAGES, STORIES
 
 DEAD_LETTERS = "dead-letters"
 HELD = "held-stories"  # compacted, and made only for a user's steps
@@ -31,7 +32,7 @@ class DeadLetter(Struct, kw_only=True):
 
 
 VALUES: dict[str, Any] = {spec.reads: spec.takes for spec in STAGES.values()}
-VALUES |= {STORIES: StoryEvent, DEAD_LETTERS: DeadLetter}
+VALUES |= {STORIES: StoryEvent, POSTS: Message[PostUpdate], DEAD_LETTERS: DeadLetter}
 
 
 class Outgoing(NamedTuple):
