@@ -13,7 +13,7 @@ from tests.sources.jetstream import Jetstream
 from tests.streams import FERRY, RATES, START, deletion, post, posts, rescue_call
 from tests.synthetic import day
 from tests.test_contract import batches, cuts, eventful_messages
-from tipwire import DEMO, DROP, Desk, Purge, Replay, Settings, StoryEvent, StoryPost, Watch, replay
+from tipwire import DROP, Deletion, Desk, Purge, Replay, Settings, StoryEvent, StoryPost, Watch
 from tipwire.cluster import Cluster
 from tipwire.core.posts import Media
 
@@ -36,17 +36,19 @@ def test_each_post_of_an_opened_story_is_published_once_and_the_events_stay_as_t
     assert events == list(Replay(records, lang="en"))
     opened = {event.story_id for event in events}
     expected = [post_id for post_id, story_id in run.assignments().items() if story_id in opened]
-    assert sorted(update.post_id for update in updates if isinstance(update, StoryPost)) == sorted(expected)
+    assert sorted(update.post_id for update in updates if isinstance(update, StoryPost) and not update.related) == sorted(expected)
 
 
 def test_the_desk_has_as_many_posts_as_each_story_counts_after_merges_and_deletions():
-    events = list(replay(DEMO))
+    records = [report for report, _ in day(seed=2, events=12)]
+    records += [Deletion(report.id) for report in records[::25]]
+    events = list(Replay(records, lang="en"))
     assert any(event.type == "merged" for event in events)
     with Desk() as desk:
-        desk.put(replay(DEMO))
+        desk.put(Replay(records, lang="en"))
         counts = Counter()
         for found in desk.posts():
-            counts[found.story_id] += found.copies
+            counts[found.story_id] += 0 if found.related else found.copies
     assert counts == {event.story_id: event.posts for event in events if event.type == "closed"}
 
 
@@ -114,6 +116,23 @@ def test_the_call_for_help_is_first_by_priority():
         assert "trapped" in first.text
         assert first.priority > max(it.priority for it in rest)
         assert list(desk.posts(first.story_id, tag="help")) == list(desk.posts(q="trapped")) == [first]
+
+
+def test_only_a_call_for_help_is_listed_with_a_story_that_it_did_not_join():
+    stream = rescue_call()
+    [call] = [it for it in stream if "trapped" in it.text]
+    aside = post("My cousin sells vintage umbrellas at Kirkstall market, Leeds, pity about the flooding", 500)
+    run = Replay([*stream, aside], lang="en", assignments=True)
+    assert run.topics()[aside.id] == run.topics()[call.id] == run.topics()[stream[0].id]
+    found = kept([*stream, aside])
+    assert [it.post_id for it in found if it.related] == [call.id]
+    assert aside.text not in texts(found)
+    assert call.text not in texts(kept([*stream, deletion(call, 500)]))
+
+
+def test_a_call_that_came_before_its_topics_first_story_is_listed_when_that_opens():
+    stream = rescue_call()[:9]
+    assert [it.related for it in kept([*stream, *posts([stream[0].text], start=200)], settings={"MIN_UNIQUES": 9}) if "trapped" in it.text] == [True]
 
 
 def test_replay_writes_the_posts_as_csv_or_json_lines(tmp_path):

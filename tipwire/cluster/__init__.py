@@ -20,16 +20,16 @@ class Cluster:
         self._lanes: dict[str, Lane] = {}
 
     def process(self, batch: Iterable[Message[Filtered]]) -> list[Message[StoryCluster]]:
-        return self._take(batch)[0]
+        return self._take(batch, with_posts=False)[0]
 
     def process_with_posts(
         self, batch: Iterable[Message[Filtered]]
     ) -> tuple[list[Message[StoryCluster]], list[Message[PostUpdate]]]:
         """The same reports, and the posts that joined or left an opened story."""
-        reports, moves = self._take(batch)
+        reports, moves = self._take(batch, with_posts=True)
         return reports, published(moves, self._settings)
 
-    def _take(self, batch: Iterable[Message[Filtered]]) -> tuple[list[Message[StoryCluster]], list[Message[Move]]]:
+    def _take(self, batch: Iterable[Message[Filtered]], *, with_posts: bool) -> tuple[list[Message[StoryCluster]], list[Message[Move]]]:
         reports: list[Message[StoryCluster]] = []
         moves: list[Message[Move]] = []
         for message in batch:
@@ -40,9 +40,8 @@ class Cluster:
                 lane = self._start(message.lane)
             for at, story in lane.take(message.body, message.at):
                 reports.append(Message(message.lane, message.seq, at, story))
-            if lane.moves:
-                moves += [Message(message.lane, message.seq, message.at, move) for move in lane.moves]
-                lane.moves.clear()
+            if with_posts:
+                moves += [Message(message.lane, message.seq, message.at, move) for move in lane.posts.moves()]
             if isinstance(message.body, End):
                 del self._lanes[message.lane]
         return reports, moves

@@ -13,7 +13,7 @@ from tipwire.cluster.entities import NameReader
 from tipwire.cluster.lifecycle import Lifecycle
 from tipwire.cluster.neighbours import Neighbours, Ring
 from tipwire.cluster.opening import Opening
-from tipwire.cluster.posts import Left
+from tipwire.cluster.posts import PostLog
 from tipwire.cluster.profiles import Profiles, Traffic, Vector, Vectoriser
 from tipwire.cluster.registry import Registry
 from tipwire.cluster.revisions import Revisions
@@ -67,13 +67,14 @@ class Lane:
         names = NameReader(str(recogniser), lang) if recogniser and settings.entities else None
         opening = Opening(topics, self._traffic, lang, settings)
         self._casualties = casualties = Casualties(registry, topics, self._vectoriser, lang)
-        self._lifecycle = Lifecycle(registry, topics, opening, casualties, self._terms, names, lang, settings)
+        self.posts = PostLog(registry, topics, lang)
+        self._lifecycle = Lifecycle(registry, topics, opening, casualties, self.posts, self._terms, names, lang, settings)
         self._revisions = Revisions(registry, topics, self._vectoriser, self._lifecycle, assignments)
-        self.moves = self._lifecycle.moves  # for the caller to empty
 
     def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
-        """Returns the reports that this causes, each with its time."""
+        """Returns the reports that this causes, each with its time. `posts` then tells what became of the posts."""
         lifecycle = self._lifecycle
+        self.posts.clear()
         if isinstance(body, Tick) and now < self._now + DORMANT_SECONDS and not self._may_report():
             return []
         self._now = now = now if now > self._now else self._now
@@ -83,10 +84,10 @@ class Lane:
             self._add(body, now)
         elif isinstance(body, Deletion):
             self._revisions.delete(body.post_id, now)
-            self.moves.append(body)
+            self.posts.pass_on(body)
         elif isinstance(body, Purge):
             self._revisions.purge(body.author, now)
-            self.moves.append(body)
+            self.posts.pass_on(body)
         elif isinstance(body, End):
             lifecycle.finish()
         reports, lifecycle.outbox = lifecycle.outbox, []
@@ -164,7 +165,7 @@ class Lane:
         if registry.latest_version(post.id):  # it is held already, or an edit of it came first
             return
         if post.edit_of:  # of a post that may have been published, and let go since
-            self.moves.append(Left(post.edit_of))
+            self.posts.left(post.edit_of)
         if registry.full:
             for surplus in registry.surplus(now):
                 self._lifecycle.close(surplus, now)

@@ -5,13 +5,11 @@ from heapq import heappop, heappush
 from itertools import islice
 from math import ceil
 
-from msgspec.structs import replace
-
 from tipwire.cluster.casualties import Casualties
 from tipwire.cluster.copies import source_sizes
 from tipwire.cluster.entities import NameReader, leading
 from tipwire.cluster.opening import Opening
-from tipwire.cluster.posts import Joined, Left, Move
+from tipwire.cluster.posts import PostLog
 from tipwire.cluster.registry import Registry
 from tipwire.cluster.sample import TOPIC_STORIES, first_post, posts_per_hour, sample, topic_texts
 from tipwire.cluster.story import Story
@@ -29,7 +27,7 @@ RECOUNT_GROWTH = 1.1  # sources are costly to count, so a story that has grown b
 
 
 class Lifecycle:
-    """Follows a lane's clock through its windows, and puts what is to be published in `outbox` and `moves`."""
+    """Follows a lane's clock through its windows, and puts what is to be published in `outbox`."""
 
     def __init__(
         self,
@@ -37,6 +35,7 @@ class Lifecycle:
         topics: Topics,
         opening: Opening,
         casualties: Casualties,
+        posts: PostLog,
         terms: TermWeights,
         names: NameReader | None,
         language: Language,
@@ -48,6 +47,7 @@ class Lifecycle:
         self._opening = opening
         self._trusted = opening.trusted.accounts
         self._casualties = casualties
+        self._posts = posts
         self._terms = terms
         self._names = names
         self._language = language
@@ -58,7 +58,6 @@ class Lifecycle:
         self._due: list[tuple[int, str, int, int]] = []  # a heap: window, id, slot and revision of each lagging story
         self._lagging: set[tuple[str, int]] = set()  # their ids and revisions
         self.outbox: list[tuple[float, StoryCluster]] = []
-        self.moves: list[Move] = []
 
     def restore(self, waiting: list[int]) -> None:
         self.waiting = {slot: self._registry[slot] for slot in waiting}
@@ -90,13 +89,12 @@ class Lifecycle:
                 self._publish(story, "closed", self.window_end)
 
     def joined(self, story: Story, member: Member) -> None:
-        if story.revision:
-            self._hear(story, [member])
-            self._publish_posts(story, [member])
+        self._hear(story, [member])
+        self._posts.joined(story, [member])
 
     def _hear(self, story: Story, members: Iterable[Member]) -> None:
         """Take in new posts of an opened story. Its first few denials and trusted posts are material changes."""
-        for member in members:
+        for member in members if story.revision else ():
             self._casualties.hear(story, member)
             writer = member.post.writer
             notable = self._language.claims(member.post.text).denies or writer in self._trusted
@@ -104,10 +102,9 @@ class Lifecycle:
                 story.notable.append(writer)
                 story.revised = True
 
-    def withdrawn(self, story: Story, member: Member) -> None:
+    def withdrawn(self, member: Member) -> None:
         """Other stories than its own may rest their toll on a post."""
-        if story.revision:
-            self.moves.append(Left(member.post.id))
+        self._posts.left(member.post.id)
         if self._language.claims(member.post.text).bears_on_toll:
             self._forget({member.post.id})
 
@@ -149,10 +146,9 @@ class Lifecycle:
             into.revised = True
         members = list(story.members.values())
         self._registry.merge(into, story, now)
-        if into.revision:
-            self._hear(into, (member for member in members if member.post.id in into.members))
-            if not story.revision:  # those of an opened story follow its `merged` event
-                self._publish_posts(into, members)
+        self._hear(into, (member for member in members if member.post.id in into.members))
+        if into.revision and not story.revision:  # the posts of an opened story follow its `merged` event
+            self._posts.joined(into, members)
 
     def close(self, story: Story, at: float) -> None:
         self.waiting.pop(story.slot, None)
@@ -246,15 +242,8 @@ class Lifecycle:
         self._topics.open(story, at)
         self._recount(story)
         self._publish(story, "opened", at)
-        self._publish_posts(story, story.members.values())
         self._registry.open(story)
-
-    def _publish_posts(self, story: Story, members: Iterable[Member]) -> None:
-        for member in members:
-            post = member.post
-            if not post.text and post.repost_of in story.members:  # some networks send a repost bare
-                post = replace(post, text=story.members[post.repost_of].post.text)
-            self.moves.append(Joined(story.id, post))
+        self._posts.opened(story)
 
     def _publish(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
         centroid = self._profiles.centroid(story.slot)

@@ -1,22 +1,26 @@
-"""The posts of opened stories, as the stage publishes them."""
+"""Which posts the stage publishes: those of opened stories, and the calls for help in their topics."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tipwire.core.messages import Message, lane_language
+from msgspec.structs import replace
+
+from tipwire.cluster.registry import Registry
+from tipwire.cluster.story import Story
+from tipwire.cluster.topics import Topics
+from tipwire.core.messages import Member, Message, lane_language
 from tipwire.core.posts import Deletion, Post, Purge, account
 from tipwire.core.settings import Settings
 from tipwire.core.story_posts import PostUpdate, RemovedPost, StoryPost
-from tipwire.language import language
+from tipwire.language import Language, language
 from tipwire.language.triage import Triage, triage
 
 
 class Joined(NamedTuple):
-    """A post has joined an opened story, or its story has opened."""
-
     story_id: str
     post: Post
+    related: bool = False
 
 
 class Left(NamedTuple):
@@ -24,6 +28,56 @@ class Left(NamedTuple):
 
 
 Move = Joined | Left | Deletion | Purge
+
+
+class PostLog:
+    """What one message has done to a lane's posts. It is emptied after each, so no snapshot needs it."""
+
+    def __init__(self, registry: Registry, topics: Topics, language: Language) -> None:
+        self._registry = registry
+        self._topics = topics
+        self._language = language
+        self._moves: list[Move] = []
+        self._strays: list[Post] = []  # in a topic with a story, but in a cluster that has not opened
+
+    def joined(self, story: Story, members: Iterable[Member]) -> None:
+        if story.revision:
+            self._moves += [Joined(story.id, _with_text(member.post, story)) for member in members]
+        elif self._topics.of(story).id:
+            self._strays += [member.post for member in members]
+
+    def opened(self, story: Story) -> None:
+        """The first story of a topic also brings out the calls that came before it."""
+        slots = self._topics.of(story).stories if story.topic_id == story.id else [story.slot]
+        for cluster in map(self._registry.__getitem__, slots):
+            self.joined(cluster, cluster.members.values())
+
+    def left(self, post_id: str) -> None:
+        self._moves.append(Left(post_id))
+
+    def pass_on(self, notice: Deletion | Purge) -> None:
+        """It may name posts that were published, and have been let go since."""
+        self._moves.append(notice)
+
+    def moves(self) -> list[Move]:
+        return [*self._moves, *self._calls_for_help()] if self._strays else self._moves
+
+    def clear(self) -> None:
+        self._moves, self._strays = [], []
+
+    def _calls_for_help(self) -> Iterator[Joined]:
+        """A call has words of its own, such as an address, that keep it out of every story."""
+        for post, found in zip(self._strays, triage(self._strays, self._language), strict=True):
+            cluster = self._registry.homes.get(post.id)
+            if "help" in found.tags and cluster and not cluster.revision and (story := self._nearest(cluster)):
+                yield Joined(story.id, post, related=True)
+
+    def _nearest(self, cluster: Story) -> Story | None:
+        """The opened story of its topic that is most like it, and not in another place."""
+        profiles = self._topics.story_profiles
+        slots = [slot for slot in self._topics.of(cluster).stories if self._registry[slot].revision]
+        likeness, slot = max(((profiles.likeness(cluster.slot, slot), slot) for slot in slots), default=(0, 0))
+        return self._registry[slot] if likeness > 0 else None
 
 
 def published(moves: Sequence[Message[Move]], settings: Settings) -> list[Message[PostUpdate]]:
@@ -36,16 +90,24 @@ def published(moves: Sequence[Message[Move]], settings: Settings) -> list[Messag
 
     def update(lane: str, move: Move) -> PostUpdate:
         if isinstance(move, Joined):
-            return _story_post(lane, move.story_id, move.post, next(triaged[lane]))
+            return _story_post(lane, move, next(triaged[lane]))
         return RemovedPost(lane=lane, post_id=move.post_id) if isinstance(move, Left) else move
 
     return [Message(it.lane, it.seq, it.at, update(it.lane, it.body)) for it in moves]
 
 
-def _story_post(lane: str, story_id: str, post: Post, found: Triage) -> StoryPost:
+def _with_text(post: Post, story: Story) -> Post:
+    """Some networks send a repost bare."""
+    if post.text or post.repost_of not in story.members:
+        return post
+    return replace(post, text=story.members[post.repost_of].post.text)
+
+
+def _story_post(lane: str, joined: Joined, found: Triage) -> StoryPost:
+    post = joined.post
     return StoryPost(
         lane=lane,
-        story_id=story_id,
+        story_id=joined.story_id,
         post_id=post.id,
         text=post.text,
         user=post.user,
@@ -56,4 +118,5 @@ def _story_post(lane: str, story_id: str, post: Post, found: Triage) -> StoryPos
         media=post.media,
         original_id=post.repost_of or post.edit_of,
         original_user=account(post.repost_user) if post.repost_user else None,
+        related=joined.related,
     )

@@ -76,7 +76,7 @@ class Revisions:
 
     def _take_out(self, story: Story, post_id: str) -> Member:
         member = self._registry.withdraw(story, post_id)
-        self._lifecycle.withdrawn(story, member)
+        self._lifecycle.withdrawn(member)
         if not member.comment:
             self._topics.remove(story, self._vectoriser.of_member(member))
         if self._assignments:
