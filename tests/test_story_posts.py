@@ -36,7 +36,9 @@ def test_each_post_of_an_opened_story_is_published_once_and_the_events_stay_as_t
     assert events == list(Replay(records, lang="en"))
     opened = {event.story_id for event in events}
     expected = [post_id for post_id, story_id in run.assignments().items() if story_id in opened]
-    assert sorted(update.post_id for update in updates if isinstance(update, StoryPost) and not update.related) == sorted(expected)
+    assert sorted(
+        update.post_id for update in updates if isinstance(update, StoryPost) and not update.related
+    ) == sorted(expected)
 
 
 def test_the_desk_has_as_many_posts_as_each_story_counts_after_merges_and_deletions():
@@ -132,7 +134,11 @@ def test_only_a_call_for_help_is_listed_with_a_story_that_it_did_not_join():
 
 def test_a_call_that_came_before_its_topics_first_story_is_listed_when_that_opens():
     stream = rescue_call()[:9]
-    assert [it.related for it in kept([*stream, *posts([stream[0].text], start=200)], settings={"MIN_UNIQUES": 9}) if "trapped" in it.text] == [True]
+    assert [
+        it.related
+        for it in kept([*stream, *posts([stream[0].text], start=200)], settings={"MIN_UNIQUES": 9})
+        if "trapped" in it.text
+    ] == [True]
 
 
 def test_replay_writes_the_posts_as_csv_or_json_lines(tmp_path):

@@ -29,7 +29,9 @@ class Cluster:
         reports, moves = self._take(batch, with_posts=True)
         return reports, published(moves, self._settings)
 
-    def _take(self, batch: Iterable[Message[Filtered]], *, with_posts: bool) -> tuple[list[Message[StoryCluster]], list[Message[Move]]]:
+    def _take(
+        self, batch: Iterable[Message[Filtered]], *, with_posts: bool
+    ) -> tuple[list[Message[StoryCluster]], list[Message[Move]]]:
         reports: list[Message[StoryCluster]] = []
         moves: list[Message[Move]] = []
         for message in batch:

@@ -68,7 +68,9 @@ class Lane:
         opening = Opening(topics, self._traffic, lang, settings)
         self._casualties = casualties = Casualties(registry, topics, self._vectoriser, lang)
         self.posts = PostLog(registry, topics, lang)
-        self._lifecycle = Lifecycle(registry, topics, opening, casualties, self.posts, self._terms, names, lang, settings)
+        self._lifecycle = Lifecycle(
+            registry, topics, opening, casualties, self.posts, self._terms, names, lang, settings
+        )
         self._revisions = Revisions(registry, topics, self._vectoriser, self._lifecycle, assignments)
 
     def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
