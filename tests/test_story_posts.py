@@ -42,15 +42,17 @@ def test_each_post_of_an_opened_story_is_published_once_and_the_events_stay_as_t
 
 
 def test_the_desk_has_as_many_posts_as_each_story_counts_after_merges_and_deletions():
-    records = [report for report, _ in day(seed=2, events=12)]
-    records += [Deletion(report.id) for report in records[::25]]
+    others = [text.replace("Norway", "Nordic") for text in RATES]
+    bridges = [f"{ferry} as {rates}" for ferry in FERRY[:6] for rates in others[:5]]
+    records = posts(FERRY) + posts(others, start=20) + posts(bridges, start=40)
+    records += [Deletion(report.id) for report in records[::12]]
     events = list(Replay(records, lang="en"))
     assert any(event.type == "merged" for event in events)
     with Desk() as desk:
         desk.put(Replay(records, lang="en"))
         counts = Counter()
         for found in desk.posts():
-            counts[found.story_id] += 0 if found.related else found.copies
+            counts[found.story_id] += found.copies
     assert counts == {event.story_id: event.posts for event in events if event.type == "closed"}
 
 
