@@ -13,6 +13,8 @@ from tipwire.cluster.entities import NameReader
 from tipwire.cluster.lifecycle import Lifecycle
 from tipwire.cluster.neighbours import Neighbours, Ring
 from tipwire.cluster.opening import Opening
+from tipwire.cluster.places import place_names
+from tipwire.cluster.posts import PostLog
 from tipwire.cluster.profiles import Profiles, Traffic, Vector, Vectoriser
 from tipwire.cluster.registry import Registry
 from tipwire.cluster.revisions import Revisions
@@ -49,29 +51,30 @@ class LaneState(Struct):
 class Lane:
     def __init__(self, name: str, settings: Settings, assignments: Assignments | None) -> None:
         lang = language(lane_language(name), settings)
-        recogniser = settings.entity_model or lang.model("entities")
         self._name = name
         self._settings = settings
         self._assignments = assignments
         self._now = -inf
         self._terms = TermWeights(lang.weights("idf"), settings.detector.name_weight)
         self._neighbours = Neighbours(settings)
-        self._vectoriser = Vectoriser(
-            self._terms, countries.load(lang.model("countries") if settings.profiles else None)
-        )
+        self._vectoriser = Vectoriser(self._terms, place_names(lang) if settings.profiles else countries.load(None))
         self._traffic = Traffic()
         self._topics = topics = Topics(settings.detector, assignments)
         self._stories = topics.story_profiles
         self._registry = registry = Registry(topics, self._neighbours)
-        names = NameReader(str(recogniser), lang) if recogniser and settings.entities else None
+        names = NameReader(lang, settings.entity_model) if settings.entities else None
         opening = Opening(topics, self._traffic, lang, settings)
         self._casualties = casualties = Casualties(registry, topics, self._vectoriser, lang)
-        self._lifecycle = Lifecycle(registry, topics, opening, casualties, self._terms, names, lang, settings)
+        self.posts = PostLog(registry, topics, lang)
+        self._lifecycle = Lifecycle(
+            registry, topics, opening, casualties, self.posts, self._terms, names, lang, settings
+        )
         self._revisions = Revisions(registry, topics, self._vectoriser, self._lifecycle, assignments)
 
     def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
-        """Returns the reports that this causes, each with its time."""
+        """Returns the reports that this causes, each with its time. `posts` then tells what became of the posts."""
         lifecycle = self._lifecycle
+        self.posts.clear()
         if isinstance(body, Tick) and now < self._now + DORMANT_SECONDS and not self._may_report():
             return []
         self._now = now = now if now > self._now else self._now
@@ -81,8 +84,10 @@ class Lane:
             self._add(body, now)
         elif isinstance(body, Deletion):
             self._revisions.delete(body.post_id, now)
+            self.posts.pass_on(body)
         elif isinstance(body, Purge):
             self._revisions.purge(body.author, now)
+            self.posts.pass_on(body)
         elif isinstance(body, End):
             lifecycle.finish()
         reports, lifecycle.outbox = lifecycle.outbox, []
@@ -159,6 +164,8 @@ class Lane:
             return
         if registry.latest_version(post.id):  # it is held already, or an edit of it came first
             return
+        if post.edit_of:  # of a post that may have been published, and let go since
+            self.posts.left(post.edit_of)
         if registry.full:
             for surplus in registry.surplus(now):
                 self._lifecycle.close(surplus, now)

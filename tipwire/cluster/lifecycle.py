@@ -9,6 +9,7 @@ from tipwire.cluster.casualties import Casualties
 from tipwire.cluster.copies import source_sizes
 from tipwire.cluster.entities import NameReader, leading
 from tipwire.cluster.opening import Opening
+from tipwire.cluster.posts import PostLog
 from tipwire.cluster.registry import Registry
 from tipwire.cluster.sample import TOPIC_STORIES, first_post, posts_per_hour, sample, topic_texts
 from tipwire.cluster.story import Story
@@ -34,6 +35,7 @@ class Lifecycle:
         topics: Topics,
         opening: Opening,
         casualties: Casualties,
+        posts: PostLog,
         terms: TermWeights,
         names: NameReader | None,
         language: Language,
@@ -45,6 +47,7 @@ class Lifecycle:
         self._opening = opening
         self._trusted = opening.trusted.accounts
         self._casualties = casualties
+        self._posts = posts
         self._terms = terms
         self._names = names
         self._language = language
@@ -85,7 +88,11 @@ class Lifecycle:
             if story.revision and (story.revised or not story.closed):
                 self._publish(story, "closed", self.window_end)
 
-    def hear(self, story: Story, members: Iterable[Member]) -> None:
+    def joined(self, story: Story, member: Member) -> None:
+        self._hear(story, [member])
+        self._posts.joined(story, [member])
+
+    def _hear(self, story: Story, members: Iterable[Member]) -> None:
         """Take in new posts of an opened story. Its first few denials and trusted posts are material changes."""
         for member in members if story.revision else ():
             self._casualties.hear(story, member)
@@ -97,6 +104,7 @@ class Lifecycle:
 
     def withdrawn(self, member: Member) -> None:
         """Other stories than its own may rest their toll on a post."""
+        self._posts.left(member.post.id)
         if self._language.claims(member.post.text).bears_on_toll:
             self._forget({member.post.id})
 
@@ -109,7 +117,7 @@ class Lifecycle:
         self.waiting[story.slot] = story
 
     def count_post(self, story: Story, member: Member) -> None:
-        self.hear(story, [member])
+        self.joined(story, member)
         if story.window != self.window:
             story.window, story.added_in_window = self.window, 0
         story.added_in_window += 1
@@ -138,7 +146,9 @@ class Lifecycle:
             into.revised = True
         members = list(story.members.values())
         self._registry.merge(into, story, now)
-        self.hear(into, (member for member in members if member.post.id in into.members))
+        self._hear(into, (member for member in members if member.post.id in into.members))
+        if into.revision and not story.revision:  # the posts of an opened story follow its `merged` event
+            self._posts.joined(into, members)
 
     def close(self, story: Story, at: float) -> None:
         self.waiting.pop(story.slot, None)
@@ -233,6 +243,7 @@ class Lifecycle:
         self._recount(story)
         self._publish(story, "opened", at)
         self._registry.open(story)
+        self._posts.opened(story)
 
     def _publish(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
         centroid = self._profiles.centroid(story.slot)

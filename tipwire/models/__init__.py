@@ -21,9 +21,10 @@ SUBWORDS = "subwords.model.gz"
 VECTORS = "vectors.npz"
 # The shipped ones of these lie beside the English models, and serve every language.
 GAZETTEER = "places.msgpack.gz"
+LOCAL_NAMES = "place_names"
 OUTLETS = "outlets.npz"
 TRIAGE = "triage.npz"
-COMMON_FILES = {"places": GAZETTEER, "outlets": OUTLETS, "triage": TRIAGE}
+COMMON_FILES = {"places": GAZETTEER, "place-names": LOCAL_NAMES, "outlets": OUTLETS, "triage": TRIAGE}
 
 
 def find(name: str, lang: str, own_folder: str) -> Path | None:
