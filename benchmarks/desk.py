@@ -1,16 +1,16 @@
-"""List and search times over 100,000 stories on each store, with 50 event-stream readers while stories change."""
+"""Times lists, searches and pages of posts in a full store, with 50 event-stream readers while stories change."""
 
 import argparse
 import multiprocessing
 import random
-import resource
+import re
 import selectors
 import socket
 import tempfile
 import time
 from contextlib import ExitStack, closing
 from functools import partial
-from itertools import accumulate, count
+from itertools import count
 from pathlib import Path
 from threading import Event, Thread
 from typing import get_args
@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from benchmarks.common import print_header, print_row
 from deploy.local.servers import Redis
 from tests.desk.client import Client
-from tests.stores.samples import ZANZIBAR, event, excerpt
+from tests.stores.samples import ZANZIBAR, event, excerpt, story_post
 from tipwire import Deployment
 from tipwire.core.events import Category, Development, Entity, Severity
 from tipwire.desk.mutes import Mute, Mutes
@@ -31,7 +31,9 @@ from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.runtime.kafka.checkpoints import connect
 from tipwire.runtime.kafka.serve import redis_store
 
-READERS, REQUESTS, CHANGES_A_SECOND, MUTES = 50, 2000, 50, 20
+READERS, REQUESTS, CHANGES_A_SECOND, MUTES = 50, 1000, 50, 20
+AT_ONCE = 1000  # stories that are live together, and whose posts are mixed
+TAGS = [(), (), (), (), ("damage",), ("casualties", "media")]
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
@@ -40,11 +42,29 @@ class StoryGenerator:
 
     def __init__(self):
         self.pick = pick = random.Random(0)
+        self.draw = np.random.default_rng(0)
         self.vocabulary = ["".join(pick.choices(SYLLABLES, k=pick.randint(2, 4))) for _ in range(200_000)]
-        self._weights = list(accumulate(1 / place for place in range(1, len(self.vocabulary) + 1)))
+        self._weights = np.cumsum(1 / np.arange(1, len(self.vocabulary) + 1))
 
     def words(self, number):
-        return self.pick.choices(self.vocabulary, cum_weights=self._weights, k=number)
+        places = self._weights.searchsorted(self.draw.random(number) * self._weights[-1])
+        return list(map(self.vocabulary.__getitem__, places.tolist()))
+
+    def posts(self, stories):
+        """One for each of these stories' numbers. No two are copies, which is the hard case."""
+        pick, words = self.pick, self.words(20 * len(stories))
+        for place, number in enumerate(stories):
+            post_id, user = str(pick.getrandbits(62)), f"user{pick.randrange(300_000)}"
+            yield story_post(
+                post_id,
+                " ".join(words[20 * place : 20 * place + 20]),
+                f"{number:016x}",
+                minutes=0.6 * number + place / 1000,
+                user=user,
+                url=f"https://example.org/{user}/status/{post_id}",
+                priority=round(pick.random(), 2),
+                tags=pick.choice(TAGS),
+            )
 
     def story(self, number, revision=1):
         pick = self.pick
@@ -54,6 +74,7 @@ class StoryGenerator:
             f"{number:016x}",
             hours=number / 100,
             revision=revision,
+            topic_id=f"{number - number % pick.choice([1, 1, 5, 20]):016x}",
             headline=posts[0],
             alternatives=posts[1:4],
             first_post=posts[4],
@@ -67,29 +88,49 @@ class StoryGenerator:
             rank=pick.uniform(1, 40),
         )
 
-    def listing(self):
+    def listing(self, path):
         filters = [{}, {"category": "disaster"}, {"severity": "high", "country": "GB"}, {"offset": 50_000}]
-        return self.pick.choice(filters) | {"sort": self.pick.choice(["rank", "newest", "updated", "posts"])}
+        filters.append({"near": "-6,39,100"})
+        sort = self.pick.choice(["rank", "newest", "updated", "posts", "severity"])
+        return path, self.pick.choice(filters) | {"sort": sort}
 
     def search(self):
-        return {"q": " ".join(self.words(self.pick.randint(1, 3)))}
+        return "/api/stories", {"q": " ".join(self.words(self.pick.randint(1, 3)))}
+
+    def page_of_posts(self, owners):
+        """A story is opened as often as it has posts, so the largest are opened most."""
+        query = self.pick.choice([{}, {"sort": "priority"}, {"tag": "damage"}, {"offset": 50}])
+        return f"/api/stories/{self.pick.choice(owners):016x}/posts", query
 
     def _post(self, post_id):
         user = f"user{self.pick.randrange(300_000)}"
         return excerpt(post_id, " ".join(self.words(20)), user, f"https://example.org/{user}/status/{post_id}")
 
 
+def owners_of_posts(stories, posts):
+    """The story of each post, in the order stored. Sizes are log-normal, so that a few stories are very large."""
+    draw = np.random.default_rng(1)
+    weights = draw.lognormal(sigma=1.6, size=stories)
+    owners = np.repeat(np.arange(stories), draw.multinomial(posts, weights / weights.sum()))
+    return owners[np.argsort(owners + AT_ONCE * draw.random(posts))]
+
+
 def run_desk(opening, stories, pipe):
     """The desk's own process. It writes too, as `watch` and `serve` do."""
     generator = StoryGenerator()
+    generator.pick.seed()
     began = time.perf_counter()
     with closing(opening()) as store, serving(store, port=0) as url:
+        with Client(url) as client:
+            client.get("/api/stories", timeout=None).raise_for_status()
         pipe.send((url, time.perf_counter() - began))
-        for revision in count(2):
+        for revision in count(int(time.time())):
             if pipe.poll(1 / CHANGES_A_SECOND):
                 break
-            store.put([generator.story(generator.pick.randrange(stories), revision)])
-    pipe.send(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10)
+            number = generator.pick.randrange(stories)
+            store.put_posts(generator.posts([number]))
+            store.put([generator.story(number, revision)])
+    pipe.send(int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) >> 10)
 
 
 def listen(url, stop, received):
@@ -105,25 +146,32 @@ def listen(url, stop, received):
 
 def timed(client, queries):
     times = []
-    for query in queries:
+    for path, query in queries:
         began = time.perf_counter()
-        client.get("/api/stories", params=query).raise_for_status()
+        client.get(path, params=query).raise_for_status()
         times.append(1000 * (time.perf_counter() - began))
     return " / ".join(f"{it:.0f}" for it in np.percentile(times, [50, 95, 99]))
 
 
-def fill(store, generator, stories):
+def fill(store, generator, stories, owners):
     for first in range(0, stories, 1000):
         store.put(generator.story(number) for number in range(first, min(first + 1000, stories)))
+    for first in range(0, len(owners), 50_000):
+        store.put_posts(generator.posts(owners[first : first + 50_000].tolist()))
     for word in generator.vocabulary[1000 : 1000 + MUTES]:
         Mutes(store).mute(Mute("term", word))
 
 
-def measure(name, opening, stories, megabytes):
+def measure(name, opening, stories, posts, megabytes):
     generator = StoryGenerator()
+    owners = owners_of_posts(stories, posts)
     context = multiprocessing.get_context("spawn")
     with closing(opening()) as store:
-        fill(store, generator, stories)
+        if not store.last_change():
+            fill(store, generator, stories, owners)
+    generator = StoryGenerator()  # so that the requests are the same whether or not it had to fill the store
+    asks = [partial(generator.listing, "/api/stories"), partial(generator.listing, "/api/topics"), generator.search]
+    asks.append(partial(generator.page_of_posts, owners))
     pipe, its_pipe = context.Pipe()
     context.Process(target=run_desk, args=(opening, stories, its_pipe), daemon=True).start()
     its_pipe.close()
@@ -132,27 +180,34 @@ def measure(name, opening, stories, megabytes):
     received = [0] * READERS
     Thread(target=listen, args=(url, stop, received), daemon=True).start()
     with Client(url) as client:
-        times = [timed(client, [ask() for _ in range(REQUESTS)]) for ask in (generator.listing, generator.search)]
+        times = [timed(client, [ask() for _ in range(REQUESTS)]) for ask in asks]
         assert client.get("/api/status").json()["readers"] == READERS
     stop.set()
     pipe.send("stop")
-    print_row(name, *times, min(received), f"{start_up:.0f} s", f"{pipe.recv()} MB", f"{megabytes():.0f} MB")
+    sizes = f"{stories:,}", f"{posts:,}", f"{np.bincount(owners).max():,}"
+    print_row(name, *sizes, *times, min(received), f"{start_up:.1f} s", f"{pipe.recv()} MB", f"{megabytes():.0f} MB")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stories", type=int, default=100_000)
-    stories = parser.parse_args().stories
-    times = (f"{kind}, ms: p50 / p95 / p99" for kind in ("List", "Search"))
-    print_header("Store", *times, "Events a reader", "Start-up", "Desk's memory", "Store's size")
+    parser.add_argument("--posts", type=int, default=5_000_000)
+    parser.add_argument("--redis", action="store_true", help="measure Redis instead of SQLite")
+    parser.add_argument("--db", type=Path, help="keep the SQLite file here, or use it again with the same sizes")
+    options = parser.parse_args()
+    sizes = options.stories, options.posts
+    times = (f"{kind}, ms: p50 / p95 / p99" for kind in ("List", "Topics", "Search", "Posts"))
+    costs = "Start-up", "Desk's memory", "Store's size"
+    print_header("Store", "Stories", "Posts", "Largest story", *times, "Events a reader", *costs)
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "desk.db")
-        measure("SQLite", partial(SqliteStore, file), stories, lambda: file.stat().st_size / 2**20)
-        file.unlink()
-        with Redis(Path(folder, "redis"), "--appendonly", "no", "--save", "") as redis:
-            deployment = Deployment(redis=redis.url)
-            used = lambda: connect(deployment).info("memory")["used_memory"] / 2**20  # noqa: E731
-            measure("Redis", partial(redis_store, deployment), stories, used)
+        if options.redis:
+            with Redis(Path(folder, "redis"), "--appendonly", "no", "--save", "") as redis:
+                deployment = Deployment(redis=redis.url)
+                used = lambda: connect(deployment).info("memory")["used_memory"] / 2**20  # noqa: E731
+                measure("Redis", partial(redis_store, deployment), *sizes, used)
+        else:
+            file = options.db or Path(folder, "desk.db")
+            measure("SQLite", partial(SqliteStore, file), *sizes, lambda: file.stat().st_size / 2**20)
 
 
 if __name__ == "__main__":

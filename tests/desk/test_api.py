@@ -2,11 +2,12 @@ import csv
 import io
 from xml.etree import ElementTree
 
+import feedparser
 import jsonschema
 import pytest
 
 from tests.desk.client import desk_over
-from tests.stores.samples import ZANZIBAR, event, excerpt, merger
+from tests.stores.samples import ZANZIBAR, event, excerpt, merger, story_post
 from tipwire.desk.store.sqlite import SqliteStore
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
@@ -20,8 +21,12 @@ def desk():
         excerpt("1", "Ferry capsizes", url="https://example.org/1"),
         excerpt("2", MARKUP, "+x", "javascript:1"),
     )
-    store.put([event("ferry", headline=plain, place=ZANZIBAR, rank=9), event("markup", headline=marked)])
+    store.put(
+        [event("ferry", headline=plain, place=ZANZIBAR, rank=9, category="disaster"), event("markup", headline=marked)]
+    )
     store.put([merger("old", into="ferry"), event("empty", headline=None, rank=0)])
+    store.put_posts(story_post(str(it), f"Witness {it // 2}", "ferry", minutes=it) for it in range(120))
+    store.put_posts([story_post("help", MARKUP, "old", minutes=999, priority=0.9, tags=("help",), url="javascript:1")])
     with desk_over(store, status=lambda: {"source": "test"}) as client:
         yield client
 
@@ -42,6 +47,10 @@ def test_answers_fit_the_openapi_description(desk):
     description = desk.get("/openapi.json").json()
     for method, path, body in [
         *[("get", f"/api/{name}", None) for name in ("stories", "stories/{story_id}", "status", "mutes")],
+        *[
+            ("get", f"/api/{name}", None)
+            for name in ("topics", "stories/{story_id}/posts", "stories/{story_id}/history")
+        ],
         ("post", "/api/check", {"text": "Ferry capsizes off Zanzibar, officials say"}),
     ]:
         schema = description["paths"][path][method]["responses"]["200"]["content"]["application/json"]["schema"]
@@ -57,6 +66,8 @@ def test_answers_fit_the_openapi_description(desk):
     [
         *["limit=0", "limit=1001", "offset=-1", f"offset={10**30}", "sort=best", "category=gossip", "country=USA"],
         *["since=soon", "since=1e400", "hidden=maybe", "verdict=true", "q=" + "a" * 201, "catgory=sport"],
+        *["near=Lyon", "near=91,0", "near=1,2,nan", "near=1,2,3,4", "bbox=1,2,3", "bbox=0,9,1,8", "lang=english"],
+        *["until=0000-00-00", "min_sources=-1", "category=sport,gossip"],
         "q=" + "+".join(map(str, range(33))),
     ],
 )
@@ -64,7 +75,57 @@ def test_a_bad_parameter_is_named(desk, query):
     for path in ("stories", "stories.csv"):
         answer = desk.get(f"/api/{path}?{query}")
         assert answer.status_code == 422
-        assert answer.json()["detail"].startswith(query.partition("=")[0] + ": ")
+        assert answer.json()["detail"].startswith(
+            tuple(f"{query.partition('=')[0]}: {it}" for it in ("give", "there is no"))
+        )
+
+
+def test_a_bad_filter_is_answered_with_what_it_takes(desk):
+    answer = desk.get("/api/stories/ferry/posts?sort=best&limit=many").json()["detail"]
+    assert answer == 'sort: give one of "time", "newest", "priority"; limit: give a whole number from 1 to 1,000'
+
+
+def test_several_categories_may_be_repeated_or_listed(desk):
+    assert desk.ids(category=["sport", "disaster"]) == desk.ids(category="sport,disaster", near="-6,39") == ["ferry"]
+
+
+def test_posts_are_paged_and_a_hit_quotes_one(desk):
+    page = desk.get("/api/stories/old/posts?sort=priority&limit=2").json()
+    assert ([(it["text"], it["copies"]) for it in page["posts"]], page["total"]) == (
+        [(MARKUP, 1), ("Witness 0", 2)],
+        61,
+    )
+    assert desk.get("/api/stories?q=witness+7").json()["stories"][0]["match"]["text"] == "Witness 7"
+    assert desk.get("/api/stories/nothing/posts").status_code == 404
+
+
+def test_the_csv_of_posts_has_them_all_as_text(desk):
+    def rows(query):
+        return list(csv.DictReader(io.StringIO(desk.get(f"/api/stories/ferry/posts.csv?{query}").text)))
+
+    assert [len(rows(query)) for query in ("", "fold=false", "limit=5", "offset=60")] == [61, 121, 5, 1]
+    (row,) = rows("tag=help")
+    assert (row["text"][:7], row["url"], row["tags"]) == ("'=cmd()", "", "help")
+
+
+def test_a_history_has_each_revision_and_lists_leave_it_out(desk):
+    answer = desk.get("/api/stories/old/history").json()
+    assert (answer["story_id"], [(it["type"], it["posts"]) for it in answer["history"]]) == ("ferry", [("opened", 7)])
+    assert "history" not in desk.get("/api/stories").json()["stories"][0]
+
+
+def test_a_feed_reader_gets_every_story_or_is_told_where_the_rest_are():
+    store = SqliteStore(None)
+    store.put(event(str(number), f"Storm <b>{number}</b>", place=ZANZIBAR) for number in range(94))
+    with desk_over(store) as desk:
+        whole, part = (feedparser.parse(desk.get(f"/api/stories.atom?q=storm{it}").content) for it in ("", "&limit=50"))
+        (following,) = (link.href for link in part.feed.links if link.rel == "next")
+        rest = feedparser.parse(desk.get(following.removeprefix(desk.url)).content)
+    assert (whole.bozo, whole.version, len(whole.entries)) == (False, "atom10", 94)
+    assert (whole.entries[0].title, whole.entries[0].where.coordinates) == ("Storm <b>0</b>", (39.2, -6.16))
+    assert part.feed.subtitle == "50 of the 94 stories that match"
+    assert [entry.id for entry in part.entries + rest.entries] == [entry.id for entry in whole.entries]
+    assert "next" not in [link.rel for link in whole.feed.links + rest.feed.links]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +152,7 @@ def test_atom_keeps_posts_as_text(desk):
 
 
 def test_csv_keeps_posts_as_text(desk):
-    (row,) = csv.DictReader(io.StringIO(desk.get("/api/stories.csv?q=script").text))
+    (row,) = csv.DictReader(io.StringIO(desk.get("/api/stories.csv?topic=markup").text))
     assert (row["headline"][:7], row["user"], row["url"]) == ("'=cmd()", "'+x", "")
 
 

@@ -13,7 +13,7 @@ from tests.streams import START
 from tipwire.core.posts import Deletion
 from tipwire.desk import rendering
 from tipwire.desk.board import Board
-from tipwire.desk.index import Query
+from tipwire.desk.queries import Query
 from tipwire.desk.store.sqlite import SqliteStore
 
 chromium, page, desk, in_background = browser.chromium, browser.page, browser.desk, browser.in_background

@@ -1,11 +1,11 @@
 """Invented story events and posts."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
-from tests.streams import START
 from tipwire.core.events import Credibility, Excerpt, Place, StoryEvent
 from tipwire.core.story_posts import StoryPost
 
+START = datetime(2026, 5, 4, 12, tzinfo=UTC)  # as in tests.streams, which would load the whole pipeline
 ZANZIBAR = Place("Zanzibar", "city", "Zanzibar Urban/West", "TZ", -6.16, 39.2)
 
 

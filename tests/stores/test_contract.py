@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import msgspec
 
@@ -10,7 +11,7 @@ from tests.streams import START, post
 from tipwire import DEMO, Replay, read_posts
 from tipwire.core.events import Development
 from tipwire.core.posts import Deletion, Purge
-from tipwire.desk.store.base import GROWTH_POINTS
+from tipwire.desk.store.base import GROWTH_POINTS, MOST_REVISIONS
 
 
 def test_holds_the_last_event_of_each_story_in_a_replay(store, reopen):
@@ -47,6 +48,20 @@ def test_growth_is_bounded_and_keeps_its_ends(store):
     assert len(story.growth) == GROWTH_POINTS
     assert (story.growth[0], story.growth[-1]) == ((START, 1), (story.event.at, 1990))
     assert story.opened_at == event(hours=1).at
+
+
+def test_a_count_is_dated_by_its_newest_post_and_not_by_its_report(store):
+    first, second = (START + timedelta(hours=hours) for hours in (1, 2))
+    store.put([event(hours=1.5, last_post_at=first), event(revision=2, hours=3, posts=12, last_post_at=second)])
+    assert store.get("s1").growth == [(START, 1), (first, 7), (second, 12)]
+    store.put([event(revision=3, hours=20, type="closed", posts=11, last_post_at=second)])  # one was deleted
+    assert store.get("s1").growth == [(START, 1), (first, 7), (second, 11)]
+
+
+def test_a_long_history_keeps_its_ends_and_its_turns(store):
+    store.put(event(revision=it, posts=it, severity="high" if 9 <= it < 30 else "low") for it in range(1, 100))
+    revisions = [it.revision for it in store.get("s1").history]
+    assert (len(revisions), revisions[:3], revisions[-1]) == (MOST_REVISIONS, [1, 9, 30], 99)
 
 
 def test_a_merged_story_keeps_no_text(store):

@@ -3,8 +3,9 @@ from redis import Redis, RedisError
 
 from tests.daemons.rig import wait_for
 from tests.desk.client import desk_over
-from tests.stores.samples import event, ids
+from tests.stores.samples import event, ids, story_post
 from tipwire import Deployment, TipwireError
+from tipwire.core.posts import Deletion
 from tipwire.desk.board import Board
 from tipwire.runtime.kafka.serve import redis_store
 
@@ -64,6 +65,15 @@ def test_no_number_is_used_twice_after_redis_goes_back_to_a_snapshot(store, clie
         client.restore(key, 0, value)
     store.put([event("c")])
     assert ids(store.changes(seen)) == ["c"]
+
+
+def test_a_desk_that_missed_more_deletions_than_are_remembered_copies_again(store, redis, monkeypatch):
+    monkeypatch.setattr("tipwire.desk.store.redis.MOST_DROPS", 2)
+    board = Board(redis_store(Deployment(redis=redis.url, namespace="one")))
+    store.put_posts(story_post(name, f"Post {name}") for name in "abcd")
+    assert board.posts("s1").total == 4
+    store.redact(map(Deletion, "abc"))
+    assert [post.post_id for post in board.posts("s1").posts] == ["d"]
 
 
 def test_an_outage_ends_the_event_stream_and_it_resumes_afterwards(store, redis):

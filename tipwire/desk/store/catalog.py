@@ -20,6 +20,7 @@ from tipwire.desk.store.keys import as_number, hashed, post_key
 from tipwire.desk.store.terms import copy_key, post_terms, searching, story_terms
 
 MOST_READ = 200_000  # matching posts, in one search
+MERGED_PAGES = 200  # of the full-text index, in one write
 
 # A post's entry in the full-text index is numbered by the post and then its story, so a search needs no join.
 _STORY_BITS = 26
@@ -117,6 +118,7 @@ class Catalog:
     def __init__(self, database: Database) -> None:
         self._rows = database.rows
         self._run = database.run
+        self._transaction = database.transaction
 
     def put_story(self, story: Story, before: Story | None) -> None:
         event = story.event
@@ -162,6 +164,14 @@ class Catalog:
         self._run(f"UPDATE post_bodies SET body = zeroblob(length(body)) WHERE number {ANY_OF}", [(numbers,)])
         oldest = "coalesce((SELECT min(number) FROM posts), ?)"
         self._run(f"DELETE FROM post_bodies WHERE number < {oldest}", [(self.last_post() + 1,)])
+
+    def compact(self) -> Iterator[None]:
+        """Rewrites the full-text index without what has been deleted, a little at each step."""
+        for table in ("story_terms", "post_terms"):
+            pages = -MERGED_PAGES  # a negative number begins a merge of everything
+            while self._merged(table, pages):
+                pages = MERGED_PAGES
+                yield
 
     def last_post(self) -> int:
         return int(self._rows("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'posts'")[0][0])
@@ -277,6 +287,12 @@ class Catalog:
         self._run("INSERT OR IGNORE INTO cards (id) VALUES (?)", [(story_id,)])
         self._run("INSERT OR IGNORE INTO languages VALUES (?)", [(lane_language(lane),)])
         return self._number(story_id)
+
+    def _merged(self, table: str, pages: int) -> bool:
+        with self._transaction() as connection:
+            before = connection.total_changes
+            connection.execute(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', ?)", (pages,))
+            return connection.total_changes - before > 1  # as FTS5's manual has it
 
     def _unfile(self, table: str, entries: list[tuple[int, str]]) -> None:
         self._run(f"INSERT INTO {table} ({table}, rowid, terms) VALUES ('delete', ?, ?)", entries)

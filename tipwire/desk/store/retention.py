@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from math import inf
 from threading import Event, Thread
 
@@ -14,8 +15,8 @@ from tipwire.desk.store import Store
 log = logging.getLogger(__name__)
 
 DEFAULT_DAYS = {"posts": 30.0, "stories": inf}
-DAY_SECONDS = 24 * 3600
-CHECK_SECONDS = 3600.0
+HOUR_SECONDS = 3600
+DAY_SECONDS = 24 * HOUR_SECONDS
 PAUSE_SECONDS = 0.2  # between two batches, so that other writers get their turn
 
 _SHELF = "retention"
@@ -43,9 +44,9 @@ class Retention:
 
 @contextmanager
 def expiring(store: Store) -> Iterator[None]:
-    """Keeps the store within its limits, on a thread of its own."""
+    """Keeps the store within its limits, on a thread of its own, and compacts its index daily."""
     retention, stop = Retention(store), Event()
-    thread = Thread(target=_keep_up, args=(retention, stop), name="retention", daemon=True)
+    thread = Thread(target=_keep_up, args=(store, retention, stop), name="retention", daemon=True)
     thread.start()
     try:
         yield
@@ -54,15 +55,18 @@ def expiring(store: Store) -> Iterator[None]:
         thread.join()
 
 
-def _keep_up(retention: Retention, stop: Event) -> None:
-    pause = 0.0
-    while not stop.wait(pause):
-        pause = CHECK_SECONDS
+def _keep_up(store: Store, retention: Retention, stop: Event) -> None:
+    for hour in count():
         try:
-            if retention.expire(time.time()):
-                pause = PAUSE_SECONDS
+            while retention.expire(time.time()) and not stop.wait(PAUSE_SECONDS):
+                pass
+            for _ in store.catalog().compact() if hour % 24 == 1 else ():
+                if stop.wait(PAUSE_SECONDS):
+                    break
         except TipwireError as error:
             log.info("cannot drop old posts now", extra={"cause": str(error)})
+        if stop.wait(HOUR_SECONDS):
+            return
 
 
 def _days_given(kind: str) -> float | None:

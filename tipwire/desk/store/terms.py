@@ -26,7 +26,7 @@ NOTHING = "nothing"  # no entry has this term
 LONGEST_WORD = 40  # letters that count
 LONGEST_GRAM = 3  # text without spaces is filed by its runs of up to so many characters
 
-_AROUND_A_COPY = re.compile(rf"^(?:\s*rt @\S+)+|{URL}|\bvia @\S+|[\s!-/:-@\[-`{{-~…“”‘’]")
+_AROUND_A_COPY = re.compile(rf"^(?:\s*rt @\S+)+|{URL}|\bvia @\S+|[\s!-/:-@\[-`{{-~…“”‘’]+")
 
 
 def story_terms(event: StoryEvent) -> str:
@@ -44,9 +44,13 @@ def story_terms(event: StoryEvent) -> str:
 
 def post_terms(post: StoryPost) -> str:
     lang = lane_language(post.lane)
+    return " ".join([*(_filed(word, lang) for word in post_words(post)), *map(bytes.hex, keys_of(post))])
+
+
+def post_words(post: StoryPost) -> set[str]:
+    """What a search looks through in a post."""
     author = post.user if post.user and not is_id(post.user) else ""
-    words = words_in([with_mentions(f"{post.text} {author}")])
-    return " ".join([*(_filed(word, lang) for word in words), *map(bytes.hex, keys_of(post))])
+    return words_in([with_mentions(f"{post.text} {author}")])
 
 
 def searched_words(event: StoryEvent) -> set[str]:
