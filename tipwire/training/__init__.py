@@ -50,6 +50,7 @@ SHIPPED_MODELS = {
         "multilingual:evaluate",
     ),
     "places": ShippedModel("Gazetteer of countries, regions and cities", "gazetteer:train"),
+    "place-names": ShippedModel("What other languages call the gazetteer's places", "place_names:train"),
     **{
         f"fakenews-{lang}": ShippedModel(
             f"Whether a text is worded like fake news; from {corpora}", "checkers:train", "checkers:evaluate", lang
