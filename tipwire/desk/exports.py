@@ -28,6 +28,7 @@ POST_COLUMNS: dict[str, Callable[[StoryPost], object]] = {
     "priority": lambda post: post.priority,
     "tags": lambda post: "; ".join(post.tags),
     "media": lambda post: " ".join(it.url for it in post.media if it.url and is_web_address(it.url)),
+    "related": lambda post: post.related,
 }
 
 

@@ -126,7 +126,7 @@ class Catalog:
         ended = event.at.timestamp() if event.type in ("closed", "merged") else None
         row = (story.change, ended, msgspec.msgpack.encode(Card.of(story)), number)
         self._run("UPDATE cards SET change = ?, ended = ?, card = ? WHERE number = ?", [row])
-        old, new = before and story_terms(before.event), story_terms(event)
+        old, new = story_terms(before.event) if before else None, story_terms(event)
         if old != new:
             self._unfile("story_terms", [] if old is None else [(number, old)])
             self._run("INSERT INTO story_terms (rowid, terms) VALUES (?, ?)", [(number, new)])

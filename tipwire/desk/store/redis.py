@@ -190,7 +190,8 @@ class RedisStore(BaseStore):
             pipeline.hdel(self._posts, *gone).zrem(self._post_numbers, *gone)
 
     def _queue_drops(self, pipeline: Any, plan: Plan, last: int) -> None:
-        gone = [_field(name) for name, kept in (*plan.after.items(), *plan.posts.items()) if not kept]
+        gone = [_field(story_id) for story_id, story in plan.after.items() if not story]
+        gone += [_field(post_id) for post_id, stored in plan.posts.items() if not stored]
         if gone:
             pipeline.zadd(self._drops, {name: number for number, name in enumerate(gone, last + 1)})
             pipeline.zremrangebyrank(self._drops, 0, -MOST_DROPS - 1)
