@@ -1,13 +1,14 @@
 """Chromium, a desk on loopback, and invented stories to show on it. Without Chromium tests skip, or in CI fail."""
 
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.streams import START
 from tipwire.core.events import (
@@ -108,6 +109,15 @@ def marked_up():
     )
 
 
+def storms(count, **fields):
+    """In the order of their ranks."""
+    return [story(f"s{n}", f"Storm number {n}", rank=500.0 - n, **fields) for n in range(count)]
+
+
+def expect_cards(page, *beginnings):
+    expect(page.locator(".card h2")).to_have_text([re.compile(f"^{words}") for words in beginnings])
+
+
 def assert_inert(page):
     assert page.evaluate("window.ran") is None
     assert page.locator("img, [onerror], main script:not(#pages)").count() == 0
@@ -165,7 +175,7 @@ def page(chromium):
 
 
 @contextmanager
-def checked_page(chromium):
+def checked_page(chromium, **device):
     """A script error, a breach of the content policy or a request to another machine fails the test."""
     faults = []
 
@@ -173,7 +183,7 @@ def checked_page(chromium):
         if not request.url.startswith(("http://127.0.0.1:", "file:")):
             faults.append(request.url)
 
-    with chromium.new_context(viewport={"width": 1280, "height": 800}, color_scheme="light") as context:
+    with chromium.new_context(**{"viewport": {"width": 1280, "height": 800}} | device, color_scheme="light") as context:
         context.on("request", check)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

@@ -128,3 +128,18 @@ def test_a_port_in_use_is_named():
 def test_a_token_with_a_plus_works_in_the_address():
     with desk_over(SqliteStore(None), token="sixteen+characters+") as desk:
         assert desk.get("/?token=sixteen+characters+").status_code == 200
+
+
+@pytest.mark.parametrize("typed", ["one&two=three&sixteen", "one%26two%3Dthree%26sixteen"])
+def test_a_token_with_an_ampersand_works_in_the_address(typed):
+    with desk_over(SqliteStore(None), token="one&two=three&sixteen") as desk:
+        assert desk.get("/?token=one&two").status_code == 401
+        assert desk.get(f"/?q=ferry&token={typed}&sort=newest").url == f"{desk.url}/?q=ferry&sort=newest"
+
+
+def test_two_desks_on_one_host_keep_each_other_signed_in(locked):
+    with running(token="another-desks-token") as other:
+        other.cookies = locked.cookies
+        locked.get(f"/?token={TOKEN}")
+        other.get("/?token=another-desks-token")
+        assert locked.ids() == other.ids() == ["s1"]

@@ -51,3 +51,18 @@ def test_a_desk_with_no_source_looks_up_only_the_authors_of_the_public_feed(feed
         assert wanted == set()
         assert "did:plc:ana" in client.get("/").text
     assert wanted == asked
+
+
+def test_the_handles_that_were_shown_outlast_a_restart():
+    store, handles = SqliteStore(None), Handles(None)
+    store.put([event(user="did:plc:ana")])
+    handles.learn("did:plc:ana", "ana.example")
+    handles.learn("did:plc:unseen", "unseen.example")
+    with desk_over(store, names=handles) as desk:
+        desk.get("/")
+    with desk_over(store, names=(handles := Handles(None))) as desk:
+        assert desk.ids(q="@ana.example") == ["s1"]
+        assert "@ana.example" in desk.get("/").text
+        assert handles.shown("did:plc:unseen") == "did:plc:unseen"
+        handles.learn("did:plc:ana", None)
+    assert store.notes("names") == {}

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.desk import browser
-from tests.desk.browser import MARKUP, assert_inert, ferry, marked_up, newsday, story
+from tests.desk.browser import MARKUP, assert_inert, expect_cards, ferry, marked_up, newsday, story
 from tipwire import Deletion
 from tipwire.core.events import Place
 
@@ -22,10 +22,6 @@ def front(desk, page):
     return page
 
 
-def expect_cards(page, *beginnings):
-    expect(page.locator(".card h2")).to_have_text([re.compile(f"^{words}") for words in beginnings])
-
-
 def test_cards_are_ranked_and_tell_the_story(front):
     expect_cards(front, FERRY, RATES, PORT, PRIZE)
     card = front.locator("#card-ferry")
@@ -39,7 +35,8 @@ def test_cards_are_ranked_and_tell_the_story(front):
 
 def test_a_story_breaks_grows_graver_and_is_deleted_without_a_reload(desk, page):
     page.add_init_script("window.setInterval = () => {}; document.hasFocus = () => false")  # no polling
-    page.add_init_script("window.told = []; window.Notification = class { constructor(title) { told.push(title) } }")
+    page.add_init_script("window.told = []")
+    page.add_init_script("window.Notification = class { constructor(title) { told.push(title) } close() {} }")
     page.goto(desk.url)
     page.evaluate("Notification.requestPermission = async () => (Notification.permission = 'granted'); 0")
     expect(page.get_by_text("Waiting for the first story")).to_be_visible()
@@ -132,7 +129,7 @@ def test_markers_stand_where_their_places_are_and_follow_the_cards(front):
     is_on_land = """(marker) => {
         const { x, y, width, height } = marker.getBoundingClientRect();
         const screen = document.querySelector(".map svg").getScreenCTM().inverse();
-        return world.isPointInFill(new DOMPoint(x + width / 2, y + height / 2).matrixTransform(screen));
+        return document.getElementById("land-NO").isPointInFill(new DOMPoint(x + width / 2, y + height / 2).matrixTransform(screen));
     }"""
     assert norway.evaluate(is_on_land)
     norway.hover()
@@ -173,7 +170,7 @@ def test_markup_stays_text_live_and_on_the_story_page(desk, front):
     assert_inert(front)
     front.goto(f"{desk.url}/stories/markup")
     expect(front.locator("h1")).to_have_text(MARKUP)
-    expect(front.locator("blockquote, .names bdi")).to_have_text([MARKUP] * 4)
+    expect(front.locator("blockquote, .names bdi")).to_have_text([MARKUP] * 5)
     assert_inert(front)
 
 

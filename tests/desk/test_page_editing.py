@@ -30,7 +30,7 @@ def test_the_story_page_shows_its_workings_and_leads_back_to_the_filters(desk, p
     }.items():
         expect(page.locator(part)).to_contain_text(text)
     links = page.eval_on_selector_all("main a[target]", "links => links.map(link => link.href)")
-    posts = [f"https://social.example/{user}/1" for user in ("ferry", "police", "harbour", "harbour")]
+    posts = [f"https://social.example/{user}/1" for user in ("ferry", "police", "police", "harbour", "harbour")]
     assert links == [*posts, "https://news.example/ferry"]
     expect(page.locator(".marker")).to_be_visible()
     page.keyboard.press("u")

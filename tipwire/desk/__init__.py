@@ -1,7 +1,7 @@
 """The desk: the page, the API and the report. It knows no network, and asks `Names` what to call an account."""
 
 import re
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Protocol
 
 HOST, PORT = "127.0.0.1", 8750
@@ -23,6 +23,12 @@ class Names(Hashable, Protocol):
 
     def use_feeds(self, feeds: Collection[str]) -> None:
         """Hear which feeds the stories came from, which may decide where names are looked up."""
+
+    def in_use(self) -> dict[str, str]:
+        """The display names that have been shown, by id, for the desk to keep."""
+
+    def recall(self, names: Mapping[str, str], /) -> None:
+        """Take back those that were in use before a restart."""
 
 
 def is_id(user: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import parse_qsl, quote, urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -14,7 +14,7 @@ from tipwire.core.display import counted
 from tipwire.core.events import StoryEvent
 from tipwire.desk.board import Board
 from tipwire.desk.index import Query
-from tipwire.desk.rendering import RELATED, render
+from tipwire.desk.rendering import RELATED, digest, render, static
 
 MAPPED = 200  # the map shows this many of the leading matches, and the page's own
 LATEST = 20  # the newest matches, among which the script looks for news
@@ -27,19 +27,24 @@ class Signal(Struct):
     label: str
     detail: str = ""
     troubles: list[str] = []  # each deserves a banner
+    ended: bool = False  # there is no present, so times are given as dates
+    fictional: bool = False
 
 
 def router(board: Board, status: Callable[[], object] | None = None) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     def page(request: Request, template: str, query: Query, code: int = 200, **values: object) -> Response:
+        state = signal(status() if status else None)
+        newest = board.find(Query(sort="newest", limit=1)).stories
         html = render(
             template,
             board.names(),
             live=True,
             refreshing="X-Refresh" in request.headers,
-            signal=signal(status() if status else None),
-            now=board.now,
+            signal=state,
+            now=None if state.ended else board.now,
+            newest=newest[0].opened_at.timestamp() if newest else 0,
             mutes=board.mutes.current().mutes,
             latest=board.find(_with(query, sort="newest", offset=0, limit=LATEST, hidden=False)),
             most_latest=LATEST,
@@ -81,18 +86,36 @@ def problem(code: int, cause: str) -> Response:
     return HTMLResponse(render("problem.html", live=True, refreshing=False, code=code, cause=cause), code)
 
 
+def sign_in(query: str, *, refused: bool) -> Response:
+    """Says how to get in. The static files are guarded too, so its style is inside it."""
+    style = static("base.css")
+    html = render("sign_in.html", style=style, refused=refused, kept=parse_qsl(query))
+    policy = f"default-src 'none'; style-src {digest(style)}; form-action 'self'; frame-ancestors 'none'"
+    return HTMLResponse(html, 401, {"WWW-Authenticate": "Bearer", "Content-Security-Policy": policy})
+
+
 def signal(status: object) -> Signal:
     """A desk that reads no source itself counts no posts, and may have no status at all."""
     state = to_builtins(status)
     if not isinstance(state, dict):
         state = {}
-    shown = _of_source(state)
+    shown = _of_replay(state) if "replay" in state else _of_source(state)
+    targets = state.get("alerts", ())
+    if watchlists := list(dict.fromkeys(target["watchlist"] for target in targets)):
+        watching = f"{'Watchlist' if len(watchlists) == 1 else 'Watchlists'} on: {', '.join(watchlists)}"
+        shown.detail = " · ".join(filter(None, [shown.detail, watching]))
     shown.troubles += [
         f"Alerts of watchlist {target['watchlist']} are not reaching {target['target']}: {target['cause']}"
-        for target in state.get("alerts", ())
+        for target in targets
         if target["cause"]
     ]
     return shown
+
+
+def _of_replay(state: dict[str, Any]) -> Signal:
+    ended = state["replay"] == "ended"
+    tone, label = ("unknown", "Replay ended") if ended else ("low", "Replaying")
+    return Signal(tone, label, state["source"], ended=ended, fictional=bool(state.get("fictional")))
 
 
 def _of_source(state: dict[str, Any]) -> Signal:

@@ -1,6 +1,7 @@
 """Renders the live page and the report, which share their templates, static files and wording."""
 
 import gzip
+import html
 import re
 from base64 import b64encode
 from datetime import datetime, timedelta
@@ -15,7 +16,7 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from tipwire.core.display import DOUBTING_VERDICTS, counted, plain, toll_words
-from tipwire.core.events import Category, Excerpt, Sentiment, Severity, StoryEvent, Verdict
+from tipwire.core.events import Category, Excerpt, Reason, Sentiment, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
 from tipwire.desk import Names, is_id
@@ -47,6 +48,7 @@ LEANING = 0.2  # the lead that one feeling needs over the other to name the mood
 NAME_LENGTH, ADDRESS_LENGTH = 40, 48
 
 _LINK = re.compile(r"https?://\S+")
+_ENTITY = re.compile(r"&(?:#\d+|#x[\da-f]+|amp|apos|quot|nbsp|[lr][sd]quo|[mn]dash|hellip);", re.IGNORECASE)
 _REPOST = re.compile(r"^RT @\w+:? ")
 
 MOST_STORIES = 3000  # in a report
@@ -55,7 +57,7 @@ RELATED = 20  # the newest stories of its topic that a story's page lists
 STATIC = Path(__file__).with_name("static")
 STYLES = ["base.css", "board.css", "story.css"]
 SCRIPTS = ["page.js", "map.js"]  # after theme.js, and in this order: later ones call earlier ones
-LIVE_SCRIPTS = ["patch.js", "news.js", "live.js", "editor.js", "check.js"]
+LIVE_SCRIPTS = ["patch.js", "memory.js", "news.js", "live.js", "editor.js", "check.js"]
 
 
 class Line(Struct):
@@ -94,7 +96,7 @@ def render_report(board: Board, *, title: str) -> str:
         icon_address=f"data:image/svg+xml,{quote(static('icon.svg'))}",
         style=style,
         script=script,
-        policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
+        policy=f"default-src 'none'; img-src data:; style-src {digest(style)}; script-src {digest(script)}",
     )
 
 
@@ -107,9 +109,14 @@ def headline(event: StoryEvent, length: int = 1000) -> str:
     """Its links and "RT @name:" are left out, unless nothing else is there."""
     if not event.headline:
         return "Its posts have been deleted"
-    text = " ".join(event.headline.text.split())
+    text = " ".join(legible(event.headline.text).split())
     without_links = " ".join(_LINK.sub("", _REPOST.sub("", text)).split())
     return _shortened(without_links or text or "(no text)", length)
+
+
+def legible(text: str) -> str:
+    """Sites that post their own headlines often leave HTML entities in them, such as "&#039;"."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def author(user: str, names: Names | None = None) -> str:
@@ -168,6 +175,15 @@ def doubt(event: StoryEvent) -> str:
     return verdict if verdict in DOUBTING_VERDICTS else ""
 
 
+def worded(reason: Reason, event: StoryEvent) -> str:
+    """Credibility counts reports more strictly than the story counts its sources, so it says how the two relate."""
+    text = reason.text[:1].upper() + reason.text[1:]
+    count = re.match(r"(?:at least )?(\d+) independent report", reason.text)
+    if count and int(count[1]) < event.sources:
+        return f"{text}, among its {event.sources:,} sources"
+    return text
+
+
 def quoted(event: StoryEvent, post_ids: list[str]) -> list[Excerpt]:
     """Those of the posts that the event quotes. Of the rest it has only the ids."""
     by_id = {excerpt.post_id: excerpt for excerpt in excerpts(event)}
@@ -217,16 +233,18 @@ def _environment(names: Names | None) -> Environment:
         growth,
         headline,
         lane_language,
+        legible,
         moment,
         mood,
         name_of,
         percent,
         quoted,
         tone,
+        worded,
     ):
         environment.filters[function.__name__] = function
     environment.filters["author"] = partial(author, names=names)
-    environment.filters["packed"] = lambda html: b64encode(gzip.compress(html.encode(), mtime=0)).decode()
+    environment.filters["packed"] = lambda pages: b64encode(gzip.compress(pages.encode(), mtime=0)).decode()
     environment.filters["paired"] = lambda values: [(value, value) for value in values]
     environment.tests["web_address"] = is_web_address
     environment.globals.update(
@@ -288,5 +306,5 @@ def _joined(names: list[str]) -> Markup:
     return Markup("\n").join(map(static, names))
 
 
-def _digest(source: str) -> str:
+def digest(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

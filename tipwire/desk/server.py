@@ -5,11 +5,12 @@ import hmac
 import os
 import re
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from importlib.metadata import version
 from threading import Thread
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote
 
 import uvicorn
 from fastapi import FastAPI
@@ -24,6 +25,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.network import is_loopback
 from tipwire.desk import HOST, PORT, Names, api, pages
 from tipwire.desk.board import Board
+from tipwire.desk.names import saving
 from tipwire.desk.rendering import STATIC
 from tipwire.desk.store import Store, StoreError
 from tipwire.desk.stream import Hub
@@ -35,7 +37,7 @@ CLOSING_SECONDS = 1.0  # for answers under way
 SHORTEST_TOKEN = 16
 COOKIE, COOKIE_SECONDS = "tipwire", 30 * 24 * 3600
 
-_HEADERS = {
+_HEADERS = {  # unless an answer brings its own
     b"content-security-policy": b"default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; "
     b"frame-ancestors 'none'",
     b"x-content-type-options": b"nosniff",
@@ -58,7 +60,7 @@ def serving(
 ) -> Iterator[str]:
     """Gives the URL to open, which never holds the token. That is TIPWIRE_TOKEN unless given. Port 0 is any port."""
     token = _checked(token or os.environ.get("TIPWIRE_TOKEN") or None, host)
-    with _listening(host, port) as listener:
+    with _listening(host, port) as listener, saving(names, store):
         board = Board(store, names)
         hub = Hub(board)
         server = _server(Guard(_app(board, hub, status or (lambda: None), factchecks), token))
@@ -82,11 +84,14 @@ class Guard:
         self._app = app
         self._token = token
         self._cookie = hmac.new((token or "").encode(), b"cookie", "sha256").hexdigest()
+        # A browser shares a host's cookies between its ports, so each token has its own.
+        self._cookie_name = f"{COOKIE}-{sha256(self._cookie.encode()).hexdigest()[:8]}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_HEADERS.items()]
+                own = list(message.get("headers", ()))
+                message["headers"] = own + [(name, value) for name, value in _HEADERS.items() if name not in dict(own)]
             await send(message)
 
         answer: ASGIApp
@@ -109,30 +114,49 @@ class Guard:
             raise HTTPException(421, "ask for localhost or 127.0.0.1: any other name needs TIPWIRE_TOKEN to be set")
         if request.method not in ("GET", "HEAD") and _is_cross_site(request):
             raise HTTPException(403, "a page of another site may not change the desk")
-        in_url = request.query_params.get("token", "").replace(" ", "+")  # a bare "+" reads as a space
-        if in_url:
-            rest = [(name, value) for name, value in request.query_params.multi_items() if name != "token"]
-            scope["query_string"] = urlencode(rest).encode()
+        in_url, rest = _split_token(scope["query_string"].decode("latin-1"), self._token or "")
+        scope["query_string"] = rest.encode("latin-1")
         if not self._token:
             return None
-        self._authenticate(request, in_url, self._token)
-        return self._with_cookie(scope) if in_url and not scope["path"].startswith("/api/") else None
+        is_page = not scope["path"].startswith("/api/")
+        if self._is_known(request, in_url, self._token):
+            return self._with_cookie(scope) if in_url and is_page else None
+        if is_page and "text/html" in request.headers.get("accept", ""):
+            return pages.sign_in(rest, refused=bool(in_url))
+        advice = "this desk needs its TIPWIRE_TOKEN: open /?token=... once, or send 'Authorization: Bearer ...'"
+        raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
 
-    def _authenticate(self, request: Request, in_url: str | None, token: str) -> None:
+    def _is_known(self, request: Request, in_url: str, token: str) -> bool:
+        if in_url:
+            return _is_among(token, [in_url, unquote(in_url)])
         scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
-        offered = in_url or (credentials.strip() if scheme.lower() == "bearer" else None)
-        given, wanted = (offered, token) if offered else (request.cookies.get(COOKIE, ""), self._cookie)
-        if not hmac.compare_digest(given.encode(errors="replace"), wanted.encode()):
-            advice = "this desk needs its TIPWIRE_TOKEN: open /?token=... once, or send 'Authorization: Bearer ...'"
-            raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
+        if scheme.lower() == "bearer" and credentials.strip():
+            return _is_among(token, [credentials.strip()])
+        return _is_among(self._cookie, request.cookies.values())
 
     def _with_cookie(self, scope: Scope) -> Response:
         """Swaps the token for a cookie, so that it leaves the address bar."""
         path = "/" + quote(scope["path"].lstrip("/"))
         query = scope["query_string"].decode()
         response = RedirectResponse(f"{path}?{query}" if query else path, 303)
-        response.set_cookie(COOKIE, self._cookie, COOKIE_SECONDS, httponly=True, secure=scope["scheme"] == "https")
+        secure = scope["scheme"] == "https"
+        response.set_cookie(self._cookie_name, self._cookie, COOKIE_SECONDS, httponly=True, secure=secure)
         return response
+
+
+def _split_token(query: str, token: str) -> tuple[str, str]:
+    """The token that a query offers, and the rest. It may be pasted in unescaped, with each "&" that it has."""
+    fields = query.split("&")
+    for start, field in enumerate(fields):
+        if field.startswith("token="):
+            is_whole = _is_among(token, [unquote(field.removeprefix("token="))])
+            end = start + 1 + (0 if is_whole else token.count("&"))
+            return "&".join(fields[start:end]).removeprefix("token="), "&".join(fields[:start] + fields[end:])
+    return "", query
+
+
+def _is_among(secret: str, offers: Iterable[str]) -> bool:
+    return any(hmac.compare_digest(offer.encode(errors="replace"), secret.encode()) for offer in offers)
 
 
 def _host_name(request: Request) -> str:

@@ -7,13 +7,18 @@ const PATIENCE_MS = 10_000;
 const TYPING_MS = 200;
 const READING_PIXELS = 240; // scrolled further than this, the cards keep their places
 
-const desk = { asked: 0, busy: false, stale: false, filters: location.search };
+const desk = { asked: 0, shown: 0, busy: false, stale: false, filters: location.search, reorderFrom: Infinity };
 
-async function refresh() {
+// With `reorder`, the cards take their true order even while the reader is among them.
+async function refresh({ reorder = false } = {}) {
   const turn = ++desk.asked;
+  const filters = location.search;
+  if (reorder) desk.reorderFrom = turn;
   const response = await fetch(location.href, { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
   const fresh = new DOMParser().parseFromString((await response?.text().catch(() => "")) ?? "", "text/html");
-  if (turn !== desk.asked) return;
+  if (turn < desk.shown || filters !== location.search) return;
+  desk.shown = turn;
+  if (response?.status === 401 || (response?.status === 404 && one("#story"))) return startOver();
   const answered = Boolean(one("#news", fresh));
   document.body.classList.toggle("offline", !answered);
   if (!answered) return;
@@ -21,17 +26,25 @@ async function refresh() {
   else show(fresh);
 }
 
+// The reader may no longer see what is on the page: the token has changed, or the story is gone.
+function startOver() {
+  document.body.hidden = true;
+  location.reload();
+}
+
 function show(fresh) {
   const refiltered = desk.filters !== location.search;
+  const reordering = refiltered || desk.shown >= desk.reorderFrom || scrollY < READING_PIXELS;
   const restoreFocus = noteFocus();
   desk.filters = location.search;
+  if (desk.shown >= desk.reorderFrom) desk.reorderFrom = Infinity;
   one("#search")?.setCustomValidity(one(".refusal", fresh)?.textContent ?? "");
   if (refiltered) one("#search")?.reportValidity();
-  readNews(one("#news", fresh), refiltered);
+  readNews(fresh, refiltered);
   highlightNews(fresh);
   nameCountries(fresh);
   if (one("#cards", fresh) && one("#cards")) {
-    one("#newer").hidden = refiltered || scrollY < READING_PIXELS || !holdOrder(one("#cards"), one("#cards", fresh));
+    one("#newer").hidden = reordering || !holdOrder(one("#cards"), one("#cards", fresh));
   }
   for (const part of all("[data-live]")) {
     const copy = fresh.getElementById(part.id);
@@ -74,24 +87,11 @@ function follow() {
   else if (one("#cards")) listen();
 }
 
-function applyFilters() {
-  const query = chosenFilters().toString();
-  history.replaceState(null, "", query ? `?${query}` : location.pathname);
-  refresh();
-}
-
-on("input", "#filters", (_, event) => {
+followFilters((typed) => {
   clearTimeout(desk.typing);
-  desk.typing = setTimeout(applyFilters, event.target.matches("select") ? 0 : TYPING_MS);
+  desk.typing = setTimeout(refresh, typed ? TYPING_MS : 0);
 });
 on("click", "#newer", () => scrollTo(0, 0));
 addEventListener("scroll", () => scrollY < READING_PIXELS && one("#newer")?.hidden === false && refreshSoon());
-
-// Going back keeps the list's filters and its place.
-on("click", "#back", (_, event) => {
-  if (history.length < 2 || !sessionStorage.getItem("tipwire.from-list")?.endsWith(location.pathname)) return;
-  event.preventDefault();
-  history.back();
-});
-on("click", ".board a[href^='/stories/']", (link) => sessionStorage.setItem("tipwire.from-list", link.href));
+addEventListener("pageshow", ({ persisted }) => persisted && refreshSoon());
 follow();

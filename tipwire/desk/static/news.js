@@ -3,51 +3,68 @@
 
 const FRESH_MS = 120_000;
 const TOAST_MS = 10_000;
-const MOST_TOASTS = 2; // of news, and as many others, so that news never pushes an undo away
+const MOST_TOASTS = 2; // of each kind, so that news never pushes an undo away
 
 const news = {
   title: document.title,
   unread: 0,
-  fresh: new Map(), // a story's id, to when it broke
   severities: new Map(), // of every story that has been in the list
+  notifications: new Map(), // by their story's address
   change: 0,
+  newest: 0, // when the desk's newest story opened, whatever the filters
   floor: 0, // a story that opened before this only slid into the end of the list
 };
 
-// Takes in the server's list of the newest matches. Quietly, when it differs only because the filters do.
-function readNews(list, quietly) {
+// Takes in a page's list of the newest matches. Quietly, when it differs only because the filters do.
+function readNews(page, quietly) {
+  const list = one("#news", page);
   const items = [...list.children];
+  news.title = page.title;
+  showUnread(news.unread);
   for (const item of items.toReversed()) {
     const label = quietly ? null : whatIsNew(item.dataset);
     if (label) announce(label, item.dataset, item.textContent);
     news.severities.set(item.dataset.story, item.dataset.severity);
   }
-  for (const link of all(".toast a")) followHeadline(link, items);
+  followHeadlines(new Map(items.map((item) => [item.dataset.href, item.textContent])));
   news.change = Number(list.dataset.change);
+  news.newest = Number(list.dataset.newest);
   news.floor = "full" in list.dataset ? Number(items.at(-1).dataset.opened) : -Infinity;
 }
 
-// A toast must not outlive its story, or go on quoting a deleted post.
-function followHeadline(link, items) {
-  const item = items.find(({ dataset }) => dataset.href === link.getAttribute("href"));
-  if (!item) link.closest(".toast").remove();
-  else if (link.textContent !== item.textContent) link.textContent = item.textContent;
+// A toast or a notification must not outlive its story, or go on quoting a deleted post.
+function followHeadlines(headlines) {
+  for (const link of all(".toast.news a")) {
+    const headline = headlines.get(link.getAttribute("href"));
+    if (!headline) link.closest(".toast").remove();
+    else if (link.textContent !== headline) link.textContent = headline;
+  }
+  for (const [href, notification] of news.notifications) {
+    if (notification.body === headlines.get(href)) continue;
+    notification.close();
+    news.notifications.delete(href);
+  }
 }
 
-function whatIsNew({ story, change, opened, severity }) {
+function whatIsNew({ story, type, change, opened, severity }) {
+  const graver = `Now ${severity} severity`;
   const before = news.severities.get(story);
-  if (before) return SEVERITIES.indexOf(severity) > SEVERITIES.indexOf(before) ? `Now ${severity} severity` : null;
-  return Number(change) > news.change && Number(opened) >= news.floor ? "Breaking" : null;
+  if (before) return SEVERITIES.indexOf(severity) > SEVERITIES.indexOf(before) ? graver : null;
+  if (Number(change) <= news.change || Number(opened) < news.floor) return null;
+  if (type === "opened" || Number(opened) > news.newest) return "Breaking";
+  return new URLSearchParams(location.search).get("severity") ? graver : "Now in this view";
 }
 
 function announce(change, { story, href, doubt }, headline) {
   const label = doubt ? `${change} · ${doubt}` : change;
-  if (change === "Breaking") news.fresh.set(story, Date.now());
-  toast(element("p", {}, element("b", {}, label), " ", element("a", { href, dir: "auto" }, headline)));
+  if (change === "Breaking") memory.set("fresh", { ...memory.get("fresh"), [story]: Date.now() });
+  toast("news", element("p", {}, element("b", {}, label), " ", element("a", { href, dir: "auto" }, headline)));
   if (document.hasFocus()) return;
   showUnread(news.unread + 1);
-  // The tag makes one notification of those from several tabs.
-  if (notifying()) new Notification(label, { body: headline, tag: story }).onclick = () => (focus(), location.assign(href));
+  if (!notifying()) return;
+  const notification = new Notification(label, { body: headline, tag: story }); // the tag makes one of those from several tabs
+  notification.onclick = () => (focus(), location.assign(href));
+  news.notifications.set(href, notification);
 }
 
 function showUnread(count) {
@@ -56,19 +73,22 @@ function showUnread(count) {
 }
 
 // What broke while the journalist was away stays marked until they have been back a while.
-function highlightNews(root) {
-  for (const [story, since] of news.fresh) {
-    if (news.unread) news.fresh.set(story, Date.now());
-    else if (Date.now() - since > FRESH_MS) news.fresh.delete(story);
-    root.getElementById(`card-${story}`)?.classList.toggle("fresh", news.fresh.has(story));
+function highlightNews(page) {
+  const fresh = memory.get("fresh") ?? {}; // a story's id, to when it broke
+  for (const [story, since] of Object.entries(fresh)) {
+    if (news.unread) fresh[story] = Date.now();
+    else if (Date.now() - since > FRESH_MS) delete fresh[story];
   }
+  memory.set("fresh", fresh);
+  for (const item of all("#cards [data-story]", page)) item.classList.toggle("fresh", Object.hasOwn(fresh, item.dataset.story));
 }
 
-function toast(...content) {
-  const note = element("div", { className: "toast" }, ...content);
+// Its kind is "news" or "reply".
+function toast(kind, ...content) {
+  const note = element("div", { className: `toast ${kind}` }, ...content);
   note.append(element("button", { className: "quiet", ariaLabel: "Close", onclick: () => note.remove() }, "✕"));
   one("#toasts").append(note);
-  for (const old of all(one("a", note) ? ".toast:has(a)" : ".toast:not(:has(a))").slice(0, -MOST_TOASTS)) old.remove();
+  for (const old of all(`.toast.${kind}`).slice(0, -MOST_TOASTS)) old.remove();
   const expire = () => (note.matches(":hover, :focus-within") ? setTimeout(expire, TOAST_MS) : note.remove());
   setTimeout(expire, TOAST_MS);
   return note;
@@ -79,7 +99,7 @@ const notifying = () => saved.get("notify") === "on" && window.Notification?.per
 on("click", "#notify", async (button) => {
   const wanted = !notifying();
   if (wanted && (await window.Notification?.requestPermission()) !== "granted") {
-    toast(element("p", {}, "The browser blocks notifications from this page. They need its permission, and localhost or HTTPS."));
+    toast("reply", element("p", {}, "The browser blocks notifications from this page. They need its permission, and localhost or HTTPS."));
   }
   saved.set("notify", wanted ? "on" : "off");
   button.ariaPressed = notifying();
@@ -87,4 +107,5 @@ on("click", "#notify", async (button) => {
 
 addEventListener("focus", () => showUnread(0));
 one("#notify").ariaPressed = notifying();
-readNews(one("#news"), true);
+readNews(document, true);
+highlightNews(document);

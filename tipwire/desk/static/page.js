@@ -18,6 +18,9 @@ function on(type, selector, handler) {
   });
 }
 
+// The card that shows a story, as its headline or inside its topic.
+const cardOf = (story) => one(`#cards [data-story="${CSS.escape(story)}"]`)?.closest(".card");
+
 // Whatever changes the stories on the page calls this, and the map follows.
 const announceRedraw = () => document.dispatchEvent(new Event("redraw"));
 
@@ -40,12 +43,49 @@ function chosenFilters() {
   return new URLSearchParams(all("#filters [name]").filter(chosen).map((field) => [field.name, field.value]));
 }
 
+function fillFilters() {
+  const asked = new URLSearchParams(location.search);
+  for (const field of all("#filters [name]:not([type=hidden])")) {
+    field.value = asked.get(field.name) ?? "";
+    if (field.selectedIndex < 0) field.selectedIndex = 0;
+  }
+}
+
+// Keeps the filters in the address. Each choice is a step that Back undoes, and so is a search, however it was typed.
+function followFilters(onChange) {
+  let searching = false;
+  let query = location.search;
+
+  function changed(typed) {
+    searching = typed;
+    query = location.search;
+    onChange(typed);
+  }
+
+  on("input", "#filters", (_, { target }) => {
+    const typed = target.matches("#search");
+    const address = `${location.pathname}?${chosenFilters()}`.replace(/\?$/, "");
+    if (typed && searching) history.replaceState(null, "", address);
+    else history.pushState(null, "", address);
+    changed(typed);
+  });
+  on("focusout", "#search", () => (searching = false));
+  addEventListener("popstate", () => {
+    if (query === location.search) return;
+    fillFilters();
+    changed(false);
+  });
+}
+
+function focusCard(card) {
+  card?.querySelector(".open").focus({ preventScroll: true });
+  card?.scrollIntoView({ block: "nearest" });
+}
+
 function moveFocus(step) {
-  const links = visible(".card .open");
-  const place = links.indexOf(document.activeElement.closest(".card")?.querySelector(".open"));
-  const link = links[place < 0 ? 0 : place + step];
-  link?.focus({ preventScroll: true });
-  link?.closest(".card").scrollIntoView({ block: "nearest" });
+  const cards = visible(".card");
+  const place = cards.indexOf(document.activeElement.closest(".card"));
+  focusCard(cards[place < 0 ? 0 : place + step]);
 }
 
 const shortcuts = {

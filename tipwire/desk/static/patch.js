@@ -37,22 +37,34 @@ function patchMenu(menu, fresh) {
   menu.value = chosen;
 }
 
+// A card stands for a group, which is its topic or else its story. These are the focused one's, and its neighbours'.
+function groupsInFocus() {
+  const card = document.activeElement.closest(".card");
+  return [card, card?.nextElementSibling, card?.previousElementSibling].filter(Boolean).map((it) => it.dataset.group);
+}
+
+const byGroup = (cards) => new Map([...cards].map((card) => [card.dataset.group, card]));
+
+function firstCardOf(groups) {
+  const cards = byGroup(all(".card"));
+  return cards.get(groups.find((group) => cards.has(group)));
+}
+
 // Gives a function that puts the focus back, or on a neighbour if its card has gone.
 function noteFocus() {
   const focused = document.activeElement;
-  const card = focused.closest(".card");
-  const neighbours = [card?.nextElementSibling, card?.previousElementSibling].map((other) => other?.querySelector(".open"));
-  return () => [focused, ...neighbours].find((node) => node?.isConnected)?.focus({ preventScroll: true });
+  const groups = groupsInFocus();
+  return () => (focused.isConnected ? focused : firstCardOf(groups)?.querySelector(".open"))?.focus({ preventScroll: true });
 }
 
 // Puts the fresh cards in the order of those on the page, without the newcomers. Says whether that changed anything.
 function holdOrder(cards, freshCards) {
-  const order = (list) => [...list.children].map((card) => card.id).join();
+  const order = (list) => [...byGroup(list.children).keys()].join();
   const ranked = order(freshCards);
-  const fresh = new Map([...freshCards.children].map((card) => [card.id, card]));
-  const kept = [...cards.children].filter((card) => fresh.has(card.id));
+  const fresh = byGroup(freshCards.children);
+  const kept = [...byGroup(cards.children)].filter(([group]) => fresh.has(group));
   if (!kept.length) return false;
-  for (const card of kept) fresh.get(card.id).classList.toggle("lead", card.matches(".lead"));
-  freshCards.replaceChildren(...kept.map((card) => fresh.get(card.id)));
+  for (const [group, card] of kept) fresh.get(group).classList.toggle("lead", card.matches(".lead"));
+  freshCards.replaceChildren(...kept.map(([group]) => fresh.get(group)));
   return order(freshCards) !== ranked;
 }

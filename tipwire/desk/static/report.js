@@ -95,7 +95,6 @@ function list() {
 function refilter() {
   report.shown = PAGE_SIZE;
   list();
-  history.replaceState(null, "", `?${chosenFilters()}`.replace(/^\?$/, location.pathname));
 }
 
 // The story pages' HTML, in the order of the cards.
@@ -121,16 +120,16 @@ async function route() {
   announceRedraw();
 }
 
-on("input", "#filters", refilter);
-on("click", "#clear", () => (one("#filters").reset(), refilter()));
+followFilters(refilter);
+on("click", "#clear", () => {
+  one("#filters").reset();
+  one("#filters").dispatchEvent(new Event("input", { bubbles: true }));
+});
 on("click", "#more", () => ((report.shown += PAGE_SIZE), list()));
 addEventListener("hashchange", route);
 history.scrollRestoration = "manual";
 
-for (const [name, value] of new URLSearchParams(location.search)) {
-  const field = one("#filters").elements.namedItem(name);
-  if (field) field.value = value;
-}
+fillFilters();
 list();
 one("#cards").classList.remove("unpaged");
 if (location.hash) route();

@@ -1,5 +1,7 @@
 """What a live source is, where it puts what it reads, and how it stays connected."""
 
+import socket
+import ssl
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -14,6 +16,13 @@ STEADY_SECONDS = 60.0  # a connection that lasted this long wipes out the failur
 NETWORK = Backoff(0.0, 16.0, step=0.25)
 HTTP_ERROR = Backoff(5.0, 320.0)
 RATE_LIMITED = Backoff(60.0, 960.0)
+
+_FAILURES: dict[type[Exception], str] = {
+    socket.gaierror: "cannot be found: check its name and this machine's network",
+    ConnectionRefusedError: "refused the connection",
+    ssl.SSLError: "made no secure connection: check its certificate",
+    TimeoutError: "did not answer in time",
+}
 
 
 class Sink(Protocol):
@@ -34,7 +43,8 @@ class Sink(Protocol):
     def fullness(self) -> float:
         """Of the buffer, from 0 to 1. A source that can resume for free may hang up before it overflows."""
 
-    def connected(self) -> None: ...
+    def connected(self) -> None:
+        """Best called once the server has sent something: it may accept a connection and stay silent."""
 
     def disconnected(self, cause: str, retry_in: float) -> None: ...
 
@@ -57,6 +67,20 @@ class DroppedError(Exception):
     @staticmethod
     def of_status(host: str, status: int) -> "DroppedError":
         return DroppedError(f"{host} answered HTTP {status}", RATE_LIMITED if status == 429 else HTTP_ERROR)
+
+    @staticmethod
+    def of_failure(host: str, error: BaseException) -> "DroppedError":
+        """In our own words: a library's mean little to a reader, and may repeat what the server sent."""
+        for kind, words in _FAILURES.items():
+            if isinstance(error, kind):
+                return DroppedError(f"{host} {words}", HTTP_ERROR if kind is ssl.SSLError else NETWORK)
+        if error.__context__:
+            return DroppedError.of_failure(host, error.__context__)
+        return DroppedError(f"the connection to {host} failed")
+
+    @staticmethod
+    def of_silence(host: str, seconds: float) -> "DroppedError":
+        return DroppedError(f"{host} sent nothing for {seconds:g} seconds")
 
 
 def stay_connected(connection: Callable[[], None], sink: Sink, stop: Event) -> None:

@@ -121,8 +121,8 @@ class _Session:
         with self._connection(url, cursor) as socket:
             self._expected = self._cursor.newest if cursor else None
             self._skip_ahead = False
-            self._sink.connected()
             for data in self._frames(socket, url):
+                self._sink.connected()
                 try:
                     self._take(leniently(bluesky.read_v2 if url.path.endswith(V2_PATH) else bluesky.read_v1, data))
                 except BadRecordError as error:
@@ -145,7 +145,7 @@ class _Session:
             if isinstance(error, ConnectionClosed) and error.sent and error.sent.code == CloseCode.MESSAGE_TOO_BIG:
                 self._skip_ahead = True  # the cursor would lead to the same frame
                 self._sink.gap(f"{url.netloc} sent a frame over {MAX_FRAME_BYTES >> 20} MB, so reading goes on live")
-            raise DroppedError(f"{url.netloc}: {shown(error)}") from None
+            raise DroppedError.of_failure(url.netloc, error) from None
 
     def _refusal(self, url: SplitResult, status: int) -> Exception:
         if self._alone and status < 500 and status not in (408, 429):
@@ -161,7 +161,7 @@ class _Session:
             if self._sink.fullness() > HANG_UP_AT:
                 raise DroppedError("the buffer is nearly full, so reading resumes from the cursor when there is room")
             if time.monotonic() - heard > SILENCE_SECONDS:
-                raise DroppedError(f"{url.netloc} sent nothing for {SILENCE_SECONDS:g} seconds")
+                raise DroppedError.of_silence(url.netloc, SILENCE_SECONDS)
             with suppress(TimeoutError):
                 yield socket.recv(_POLL_SECONDS, decode=False)
                 heard = time.monotonic()

@@ -4,7 +4,7 @@ import logging
 import re
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from itertools import islice
 from threading import Lock, Thread
 from urllib.parse import urlsplit
@@ -53,12 +53,16 @@ class Handles:
         self._by_feed = by_feed
         self._lock = Lock()
         self._known: OrderedDict[str, tuple[str | None, float]] = OrderedDict()  # with when to ask again
+        self._shown: dict[str, str] = {}
         self._wanted: dict[str, None] = {}  # a thread is at work while there are any
 
     def shown(self, user: str) -> str:
         """The handle if it is known, or else `user` itself. It never waits: a DID is looked up for the next time."""
         with self._lock:
             handle, stale_at = self._known.get(user, (None, 0.0))
+            if handle:
+                self._known.move_to_end(user)
+                self._shown[user] = handle
             if self._appview and stale_at <= time.monotonic() and _DID.fullmatch(user):
                 self._want(user, self._appview)
         return handle or user.removeprefix(WEB_DID)
@@ -78,13 +82,29 @@ class Handles:
             with self._lock:
                 self._appview = APPVIEW if PUBLIC_FEED in feeds else None
 
+    def in_use(self) -> dict[str, str]:
+        with self._lock:
+            return dict(self._shown)
+
+    def recall(self, handles: Mapping[str, str]) -> None:
+        """They are shown at once, and looked up again."""
+        with self._lock:
+            for did in handles.keys() - self._known.keys():
+                self._known[did] = handles[did], 0.0
+                self._shown[did] = handles[did]
+
     def learn(self, did: str, handle: str | None) -> None:
         valid = handle.lower() if handle and self.is_name(handle.lower()) else None
         with self._lock:
             self._known[did] = valid, time.monotonic() + FRESH_SECONDS
             self._known.move_to_end(did)
+            if not valid:
+                self._shown.pop(did, None)
+            elif did in self._shown:
+                self._shown[did] = valid
             if len(self._known) > REMEMBERED:
-                self._known.popitem(last=False)
+                oldest, _ = self._known.popitem(last=False)
+                self._shown.pop(oldest, None)
 
     def _want(self, did: str, appview: str) -> None:
         if not self._wanted:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from threading import Event, Thread
@@ -22,12 +22,12 @@ from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.values import BadRecordError
 from tipwire.ingest.live import timely
 from tipwire.ingest.ordering import Recent, identity
-from tipwire.ingest.sources.base import HTTP_ERROR, DroppedError, Sink, stay_connected
+from tipwire.ingest.sources.base import DroppedError, Sink, stay_connected
 
 MAX_EVENT_BYTES = 1 << 20
 
 TOKEN = "TIPWIRE_MASTODON_TOKEN"
-SILENCE_SECONDS = 45.0  # three heartbeats
+SILENCE_SECONDS = 30.0  # two heartbeats
 
 _GET_A_TOKEN = (
     f"make an application with the scope read:statuses under Preferences > Development, and put its token in {TOKEN}"
@@ -57,9 +57,8 @@ class Mastodon:
 
     def _follow(self, seen: Recent, sink: Sink, stop: Event) -> None:
         with self._get(self._streaming_url(), "/api/v1/streaming/public") as response:
-            sink.connected()
             try:
-                for name, data in server_sent_events(response, stop):
+                for name, data in server_sent_events(response, stop, sink.connected):
                     _take(name, data, seen, sink)
             finally:
                 if not stop.is_set():
@@ -90,18 +89,23 @@ class Mastodon:
                 if response.status_code != 200:
                     raise _refusal(url.netloc, path, response.status_code)
                 yield response
+        except (requests.ReadTimeout, urllib3.exceptions.ReadTimeoutError):
+            raise DroppedError.of_silence(url.netloc, SILENCE_SECONDS) from None
         except (requests.RequestException, urllib3.exceptions.HTTPError, OSError) as error:
-            raise _failure(url.netloc, error) from None
+            raise DroppedError.of_failure(url.netloc, error) from None
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
 
-def server_sent_events(response: Response, stop: Event) -> Iterator[tuple[str, bytes | None]]:
+def server_sent_events(
+    response: Response, stop: Event, on_line: Callable[[], None] = lambda: None
+) -> Iterator[tuple[str, bytes | None]]:
     """Each event's name and data, until the stream ends or `stop` is set. Data over the limit comes as None."""
     name, data = "", b""
     for line in _lines(response, stop):
+        on_line()
         field, _, value = line.partition(b":")
         if field == b"event":
             name = value.strip().decode(errors="replace")
@@ -166,12 +170,3 @@ def _refusal(host: str, path: str, status: int) -> Exception:
             f"{host} refused the token (HTTP {status}): {_GET_A_TOKEN}. If it is right, the public feed is closed to it"
         )
     return TipwireError(f"{host} answered HTTP {status} for {path}: name a Mastodon 4 server with a public feed")
-
-
-def _failure(host: str, error: Exception) -> DroppedError:
-    """In our own words, as a library's may repeat what the server sent."""
-    if isinstance(error, requests.Timeout | urllib3.exceptions.TimeoutError):
-        return DroppedError(f"{host} sent nothing for {SILENCE_SECONDS:g} seconds")
-    if isinstance(error, requests.exceptions.SSLError):
-        return DroppedError(f"{host}: no secure connection could be made; check its certificate", HTTP_ERROR)
-    return DroppedError(f"{host}: the connection failed ({type(error).__name__})")
