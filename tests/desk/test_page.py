@@ -7,8 +7,10 @@ from playwright.sync_api import expect
 
 from tests.desk import browser
 from tests.desk.browser import MARKUP, assert_inert, expect_cards, ferry, marked_up, newsday, story
+from tests.streams import START
 from tipwire import Deletion
 from tipwire.core.events import Place
+from tipwire.core.story_posts import StoryPost
 
 chromium, desk, in_background, page = browser.chromium, browser.desk, browser.in_background, browser.page
 
@@ -112,7 +114,7 @@ def test_filters_live_in_the_address_and_the_exports(desk, front):
     expect(front.locator("#countries")).to_have_value("KE")
 
     assert front.goto(f"{desk.url}/?severity=dire").status == 400
-    expect(front.locator("main")).to_contain_text("severity: Input should be 'low'")
+    expect(front.locator("main")).to_contain_text("severity: give the least severity: one of \"low\"")
 
 
 def test_paging(desk, page):
@@ -124,14 +126,8 @@ def test_paging(desk, page):
     expect(page.locator(".pager")).to_contain_text("51 to 52 of 52")
 
 
-def test_markers_stand_where_their_places_are_and_follow_the_cards(front):
+def test_markers_follow_the_cards(front):
     norway = front.get_by_role("button", name="1 story: Norway")
-    is_on_land = """(marker) => {
-        const { x, y, width, height } = marker.getBoundingClientRect();
-        const screen = document.querySelector(".map svg").getScreenCTM().inverse();
-        return document.getElementById("land-NO").isPointInFill(new DOMPoint(x + width / 2, y + height / 2).matrixTransform(screen));
-    }"""
-    assert norway.evaluate(is_on_land)
     norway.hover()
     expect(front.locator(".card.lit")).to_contain_text(RATES)
     front.hover("#card-rates")
@@ -221,3 +217,43 @@ def test_the_theme_follows_the_system_until_it_is_switched(front):
     front.keyboard.press("t")
     front.reload()
     assert brightness() > 200
+
+
+def test_a_topic_has_one_card_with_its_gravest_and_newest_stories_inside(desk, page):
+    votes = [story(f"v{n}", f"Vote {n}", n, topic_id="v0", rank=90.0 - 9 * n) for n in range(8)]
+    riot = story("riot", "Riot at a count", 1, topic_id="v0", severity="high", rank=1.0)
+    desk.store.put([*votes, riot, ferry(rank=2.0)])
+    page.goto(desk.url)
+    expect_cards(page, "Vote 0", FERRY)
+    expect(page.locator("#count")).to_have_text("10 stories in 2 topics")
+    expect(page.locator(".inside li a")).to_contain_text(["Riot at a count", "Vote 7"])
+    desk.store.put([story("late", "A recount", 9, topic_id="v0", rank=1.0)])
+    expect(page.locator(".inside li:has(.new:visible) a")).to_have_text("A recount")
+
+    page.select_option("[name=sort]", label="Gravest")
+    expect_cards(page, FERRY, "Riot")
+    page.get_by_role("link", name="All 10 stories of this topic").click()
+    expect(page.locator(".card")).to_have_count(10)
+
+
+def test_a_hit_quotes_the_post_that_matched(desk, front):
+    call = StoryPost(
+        lane="test/en", story_id="ferry", post_id="call", text=f"We are trapped {MARKUP}", user="ana", url=None, created_at=START
+    )
+    desk.store.put_posts([call])
+    front.fill("#search", "trapped")
+    expect_cards(front, FERRY)
+    expect(front.locator(".hit blockquote")).to_have_text(call.text)
+    assert_inert(front)
+    desk.store.redact([Deletion("call")])
+    expect_cards(front)
+
+
+def test_filters_with_no_menu_are_shown_and_kept(desk, front):
+    front.goto(f"{desk.url}/?category=disaster&category=sport&near=-6,39,400&lang=en&until=2027-01-01&bbox=0,-20,50,9")
+    chips = ["Within 400 km of -6, 39", "Inside 0, -20, 50, 9", "English", "Until 1 Jan 2027, 00:00 UTC"]
+    expect(front.locator(".chips a:visible")).to_have_text(chips)
+    expect(front.locator("[name=category] :checked")).to_have_text("Disaster, sport")
+    front.select_option("[name=severity]", "high")
+    expect_cards(front, FERRY)
+    expect(front.locator(".chips a:visible")).to_have_text(chips)

@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.desk import browser
-from tests.desk.browser import NORWAY, ferry, newsday, story
+from tests.desk.browser import NORWAY, ferry, newsday, storms, story
 from tipwire.core.events import Credibility, Place
+from tipwire.desk import pages
 
 chromium, desk, in_background, page = browser.chromium, browser.desk, browser.in_background, browser.page
 
@@ -41,6 +42,16 @@ def test_a_country_is_shaded_and_a_group_stands_where_most_of_it_is(desk, page):
     expect(states).to_have_text("US")
     assert states.evaluate(LAND_UNDER) == "land-US"
     expect(page.locator(".shades use")).to_have_attribute("href", "#land-US")
+
+
+def test_the_map_has_the_gravest_stories_and_says_what_it_leaves_out(desk, page, monkeypatch):
+    monkeypatch.setattr(pages, "MAPPED", 3)
+    quake = story("quake", "Quake", place=SYDNEY, severity="critical", rank=0.1)
+    desk.store.put([story("lost", "Nowhere", rank=900.0), *storms(9, place=LONDON), quake])
+    page.goto(f"{desk.url}/?limit=2")
+    expect(page.get_by_role("button", name="1 story: Sydney")).to_have_class("marker critical")
+    expect(page.locator("#coverage")).to_contain_text("On the map: 3 of 11 stories. 1 has no known place.")
+    expect(page.locator("#coverage")).to_contain_text("the other 7")
 
 
 def test_the_map_keeps_its_view_after_back(desk, page):

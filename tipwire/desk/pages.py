@@ -13,10 +13,11 @@ from pydantic import ValidationError
 from tipwire.core.display import counted
 from tipwire.core.events import StoryEvent
 from tipwire.desk.board import Board
-from tipwire.desk.index import Query
+from tipwire.desk.queries import Page, Query, Topic, TopicPage
 from tipwire.desk.rendering import RELATED, digest, render, static
 
-MAPPED = 200  # the map shows this many of the leading matches, and the page's own
+BY_TOPIC = ("rank", "severity")  # the orders in which a topic has one card
+MAPPED = 200  # the map shows this many of the gravest matches, as many of the leading ones, and the page's own
 LATEST = 20  # the newest matches, among which the script looks for news
 
 
@@ -56,8 +57,9 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
 
     @routes.get("/")
     def front(request: Request) -> Response:
+        asked = {name: value for name, value in request.query_params.items() if name in Query.model_fields}
         try:
-            query = Query.model_validate({k: v for k, v in request.query_params.items() if k in Query.model_fields})
+            query = Query.model_validate(asked | {"category": request.query_params.getlist("category")})
         except ValidationError as error:
             problems = [f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors()]
             return page(request, "bad_filter.html", Query(), 400, problems=problems)
@@ -141,16 +143,31 @@ def _counts(state: dict[str, int]) -> Iterator[str]:
 
 
 def _front(board: Board, query: Query) -> dict[str, object]:
-    found = board.find(query)
-    leading = board.find(_with(query, offset=0, limit=MAPPED))
+    by_topic = query.sort in BY_TOPIC and not (query.q or query.topic or query.hidden)
+    found = board.topics(query) if by_topic else _one_each(board.find(query))
     return {
         "filters": query,
+        "chosen": _chosen(query),
         "found": found,
-        "mapped": {story.event.story_id: story.event for story in (*leading.stories, *found.stories)}.values(),
+        "mapped": _mapped(board, query, found),
         "totals": board.totals(),
         "link": partial(_link, query),
         "action": partial(_action, board),
     }
+
+
+def _one_each(page: Page) -> TopicPage:
+    """A list in which each story has its own card."""
+    cards = [Topic(story.event.story_id, [story], 1) for story in page.stories]
+    return TopicPage(cards, page.total, page.total, page.offset, page.limit, page.change, page.partial)
+
+
+def _mapped(board: Board, query: Query, found: TopicPage) -> list[StoryEvent]:
+    stories = [story for topic in found.topics for story in topic.stories]
+    for sort in dict.fromkeys(["severity", query.sort]):
+        if len({story.event.story_id for story in stories}) < found.stories:
+            stories += board.find(_with(query, sort=sort, offset=0, limit=MAPPED)).stories
+    return list({story.event.story_id: story.event for story in stories}.values())
 
 
 def _action(board: Board, event: StoryEvent) -> str:
@@ -161,8 +178,14 @@ def _with(query: Query, **changes: object) -> Query:
     return query.model_copy(update=changes)
 
 
-def _link(query: Query, path: str, **changes: object) -> str:
-    chosen = _with(query, **changes).model_dump(mode="json", exclude_defaults=True)
+def _chosen(query: Query) -> dict[str, object]:
+    """What differs from the defaults, as it goes into an address."""
+    return query.model_dump(mode="json", exclude_defaults=True)
+
+
+def _link(query: Query, path: str, without: str = "", **changes: object) -> str:
+    chosen = _chosen(_with(query, **changes))
+    chosen.pop(without, None)
     return f"{path}?{urlencode(chosen)}" if chosen else path
 
 

@@ -28,6 +28,11 @@ const choices = () => memory.get("choices") ?? [];
 let lastTurn = Promise.resolve();
 const inTurn = (job) => (lastTurn = lastTurn.then(job).catch(complain));
 
+function muteWords({ value, hid }) {
+  const stories = hid === 1 ? "1 story" : `${hid.toLocaleString("en")} stories`;
+  return `Muted ${value}, which hid ${hid ? stories : "no story so far"}.`;
+}
+
 async function choose(choice, describe) {
   const answer = await carryOut(choice, choice.hide);
   const made = { ...choice, message: describe(answer), at: Date.now() };
@@ -66,17 +71,19 @@ on("click", "[data-dismiss], [data-restore]", ({ dataset: { dismiss, restore } }
 });
 
 on("click", "[data-mute]", ({ dataset: { mute: kind, value } }) => {
-  inTurn(() => choose({ mute: { kind, value }, hide: true }, () => `Muted ${value}.`));
+  inTurn(() => choose({ mute: { kind, value }, hide: true }, muteWords));
 });
 
 async function changeMutes(mute, muted) {
   const form = one("#mute-form");
   try {
-    await setMuted(mute, muted);
+    const answer = await setMuted(mute, muted);
+    one("#mute-result").textContent = muted ? muteWords(answer) : "";
     one("#mute-problem").textContent = "";
     if (muted) form.elements.value.value = "";
-    await refresh();
+    await refresh({ reorder: !muted });
   } catch (error) {
+    one("#mute-result").textContent = "";
     one("#mute-problem").textContent = error.message;
   }
   form.elements.value.focus();

@@ -82,7 +82,8 @@ function passes(story, { category, severity, verdict, country }) {
 
 function list() {
   const { q, sort = "posts", ...filters } = Object.fromEntries(chosenFilters());
-  const found = search(q).filter((story) => passes(story, filters)).sort((a, b) => b[sort] - a[sort]);
+  const weight = (story) => (sort === "severity" ? SEVERITIES.indexOf(story.severity) : story[sort]);
+  const found = search(q).filter((story) => passes(story, filters)).sort((a, b) => weight(b) - weight(a));
   const ids = new Set(found.map(({ story }) => story));
   one("#cards").replaceChildren(...found.slice(0, report.shown).map(({ card }) => card));
   for (const pin of all("#pins li")) pin.hidden = !ids.has(pin.dataset.story);
