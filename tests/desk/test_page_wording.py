@@ -63,10 +63,10 @@ def test_moods(shares, shown):
     assert rendering.mood(Sentiment(*shares, 10, None)) == shown
 
 
-def test_growth_leaves_out_the_quiet_before_a_story_closes():
-    counts = [(START + timedelta(minutes=minute), posts) for minute, posts in [(5, 10), (10, 18), (1100, 20)]]
-    line = growth(Story(story("s", "Dam", 1099, type="closed", posts=20), counts[0][0], counts, 1))
-    assert (line.points, line.end) == ("0.0,95.0 50.0,50.0 100.0,0.0", counts[1][0])
+def test_growth_has_each_count_at_its_own_time():
+    counts = [(START + timedelta(minutes=minute), posts) for minute, posts in [(0, 1), (5, 10), (10, 18), (50, 20)]]
+    line = growth(Story(story("s", "Dam", 1099, type="closed", posts=20), counts[1][0], counts, 1))
+    assert (line.points, line.end) == ("0.0,95.0 10.0,50.0 20.0,10.0 100.0,0.0", counts[-1][0])
 
 
 def test_only_a_desk_that_reads_posts_calls_itself_live():

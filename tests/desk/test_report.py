@@ -6,17 +6,26 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.desk import browser
-from tests.desk.browser import MARKUP, assert_inert, marked_up, newsday, story
+from tests.desk.browser import MARKUP, assert_inert, ferry, marked_up, newsday, story
+from tests.streams import START
+from tipwire.core.story_posts import StoryPost
 from tipwire.desk import rendering
 from tipwire.desk.board import Board
+from tipwire.desk.queries import Query
 from tipwire.desk.store.sqlite import SqliteStore
 
 chromium, page = browser.chromium, browser.page
 
 
-def rendered(events, title="Monday"):
+def posted(story_id, text, user="ana", priority=0.0):
+    fields = {"lane": "test/en", "url": None, "created_at": START}
+    return StoryPost(story_id=story_id, post_id=text, text=text, user=user, priority=priority, **fields)
+
+
+def rendered(events, title="Monday", posts=()):
     with closing(SqliteStore(None)) as store:
         store.put(events)
+        store.put_posts(posts)
         return rendering.render_report(Board(store), title=title)
 
 
@@ -57,6 +66,32 @@ def test_search_filters_map_and_story_pages_work_from_a_file(page, show):
     page.fill("#search", "volcano")
     page.get_by_role("button", name="Clear filters").click()
     expect(page.locator(".card")).to_have_count(4)
+
+
+def test_search_finds_what_the_desk_finds(page, show):
+    events = [story("storm", "#Sandy nears the coast", user="nws"), story("vote", "Obama's lead grows"), ferry()]
+    posts = [posted("vote", "Obama visits after Sandy", "jo_bloggs"), posted("ferry", "@nws the coast guard is here")]
+    show(events, posts=posts)
+    board = Board(SqliteStore(None))
+    board.store.put(events)
+    board.store.put_posts(posts)
+    for q, total in {"@nws": 2, "@jo_bloggs": 1, "obama's": 1, "#sandy": 2, '"coast guard"': 1, "guard divers": 0}.items():
+        page.fill("#search", q)
+        found = [f"card-{hit.event.story_id}" for hit in board.find(Query(q=q, sort="posts")).stories]
+        assert len(found) == total
+        expect(page.locator(".card")).to_have_count(total)
+        assert sorted(page.eval_on_selector_all(".card", "cards => cards.map(card => card.id)")) == sorted(found)
+    page.go_back()
+    expect(page.locator(".card")).to_have_count(3)
+
+
+def test_past_its_limit_it_searches_the_most_urgent_posts_and_says_so(page, show, monkeypatch):
+    monkeypatch.setattr(rendering, "MOST_POSTS", 1)
+    show([ferry(posts=2)], posts=[posted("ferry", "Sad news"), posted("ferry", "We are trapped", priority=0.9)])
+    expect(page.locator(".omitted")).to_contain_text("the most urgent 50% of its posts")
+    for q, total in {"trapped": 1, "sad": 0}.items():
+        page.fill("#search", q)
+        expect(page.locator(".card")).to_have_count(total)
 
 
 def test_markup_stays_text(page, show):

@@ -7,6 +7,8 @@ from base64 import b64encode
 from datetime import datetime, timedelta
 from functools import cache, lru_cache, partial
 from hashlib import sha256
+from itertools import islice
+from math import ceil
 from pathlib import Path
 from typing import get_args
 from urllib.parse import quote, urlsplit
@@ -21,9 +23,9 @@ from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
 from tipwire.desk import Names, is_id
 from tipwire.desk.board import Board
-from tipwire.desk.index import MAX_LIMIT, Page, Query, active_at, searched_words
-from tipwire.desk.store import Story
-from tipwire.desk.store.base import excerpts
+from tipwire.desk.queries import MAX_LIMIT, Page, PostQuery, Query
+from tipwire.desk.store import Story, excerpts
+from tipwire.desk.store.terms import post_words, searched_words
 from tipwire.language.detection import name_of
 from tipwire.language.matching import for_browser
 from tipwire.language.tokens import is_web_address
@@ -52,6 +54,7 @@ _ENTITY = re.compile(r"&(?:#\d+|#x[\da-f]+|amp|apos|quot|nbsp|[lr][sd]quo|[mn]da
 _REPOST = re.compile(r"^RT @\w+:? ")
 
 MOST_STORIES = 3000  # in a report
+MOST_POSTS = 50_000  # whose words a report can search
 RELATED = 20  # the newest stories of its topic that a story's page lists
 
 STATIC = Path(__file__).with_name("static")
@@ -78,6 +81,8 @@ def render_report(board: Board, *, title: str) -> str:
     """The largest stories as one file that needs no server, and asks nothing of the network."""
     stories, total = _largest(board)
     addresses = {it.event.story_id: f"#story={quote(it.event.story_id, safe='')}" for it in stories}
+    share = min(1.0, MOST_POSTS / max(1, sum(story.event.posts for story in stories)))
+    passages = [_passages(board, story.event, share) for story in stories]
     style = _joined(STYLES)
     script = _joined(["theme.js", *SCRIPTS, "report.js"])
     return render(
@@ -89,7 +94,9 @@ def render_report(board: Board, *, title: str) -> str:
         total=total,
         filters=Query(sort="posts"),
         facets=_facets,
-        lexicon=_lexicon(stories),
+        share=share,
+        passages=[sorted(" ".join(sorted(words)) for words in posts) for posts in passages],
+        lexicon=_lexicon(stories, passages),
         href=lambda event: addresses.get(event.story_id),
         followed=board.mutes.followed_by,
         topics=_topics(board, stories),
@@ -191,12 +198,10 @@ def quoted(event: StoryEvent, post_ids: list[str]) -> list[Excerpt]:
 
 
 def growth(story: Story) -> Line:
-    """From the first post to the latest news, without the quiet hours before the story closed."""
-    start = story.event.first_seen
-    end = max(start, active_at(story))
+    start, end = story.growth[0][0], max(at for at, _ in story.growth)
     seconds = (end - start).total_seconds()
-    earlier = [(max(at, start) - start, posts) for at, posts in story.growth if at < end and seconds]
-    counts = [(0.0, 1), *((age.total_seconds() / seconds, posts) for age, posts in earlier), (1.0, story.event.posts)]
+    counts = [((at - start).total_seconds() / seconds, posts) for at, posts in story.growth] if seconds else []
+    counts = counts or [(0.0, 1), (1.0, story.event.posts)]  # they all came at once
     top = max(posts for _, posts in counts)
     points = [f"{100 * share:.1f},{100 - 100 * posts / top:.1f}" for share, posts in counts]
     return Line(" ".join(points), points[-1], start, end, top)
@@ -244,7 +249,7 @@ def _environment(names: Names | None) -> Environment:
     ):
         environment.filters[function.__name__] = function
     environment.filters["author"] = partial(author, names=names)
-    environment.filters["packed"] = lambda pages: b64encode(gzip.compress(pages.encode(), mtime=0)).decode()
+    environment.filters["packed"] = lambda text: b64encode(gzip.compress(text.encode(), mtime=0)).decode()
     environment.filters["paired"] = lambda values: [(value, value) for value in values]
     environment.tests["web_address"] = is_web_address
     environment.globals.update(
@@ -294,11 +299,17 @@ def _facets(story: Story) -> dict[str, object]:
     }
 
 
-def _lexicon(stories: list[Story]) -> dict[str, object]:
+def _passages(board: Board, event: StoryEvent, share: float) -> set[frozenset[str]]:
+    """The words of each of a story's posts, or of the most urgent share of them."""
+    posts = board.all_posts(event.story_id, PostQuery(sort="priority", fold=False, limit=MAX_LIMIT))
+    return {frozenset(post_words(post)) for post in islice(posts, ceil(share * event.posts) if share < 1 else None)}
+
+
+def _lexicon(stories: list[Story], passages: list[set[frozenset[str]]]) -> dict[str, object]:
     """The stories' words with their inflections, so that report.js needs no language's rules."""
     vocabularies: dict[str, set[str]] = {}
-    for story in stories:
-        vocabularies.setdefault(lane_language(story.event.lane), set()).update(searched_words(story.event))
+    for story, posts in zip(stories, passages, strict=True):
+        vocabularies.setdefault(lane_language(story.event.lane), set()).update(searched_words(story.event), *posts)
     return for_browser(vocabularies)
 
 

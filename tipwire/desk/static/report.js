@@ -13,7 +13,7 @@ for (const group of lexicon.groups) group.words = group.words.split(" ");
 
 const report = {
   title: document.title,
-  cards: all(".card").map((card) => ({ card, ...card.dataset, words: card.dataset.words.split(" ") })),
+  cards: all(".card").map((card) => ({ card, ...card.dataset, passages: [card.dataset.words.split(" ")] })),
   shown: PAGE_SIZE,
   scrolled: 0,
 };
@@ -65,11 +65,12 @@ function foundBy({ text, capital, exact }) {
   return found;
 }
 
+// A passage is the words of a card, or of one of its story's posts. One passage must have all that was typed.
 function search(q) {
   if (!q) return report.cards;
   const wanted = spellings(q).map((words) => words.map(foundBy));
-  const has = (story, found) => story.words.some((word) => found[story.lang]?.has(word));
-  return report.cards.filter((story) => wanted.some((words) => words.every((found) => has(story, found))));
+  const isHit = (passage, lang) => wanted.some((words) => words.every((found) => passage.some((word) => found[lang]?.has(word))));
+  return report.cards.filter(({ passages, lang }) => passages.some((passage) => isHit(passage, lang)));
 }
 
 function passes(story, { category, severity, verdict, country }) {
@@ -98,11 +99,18 @@ function refilter() {
   list();
 }
 
+function unpack(script) {
+  const bytes = Uint8Array.from(atob(script.textContent), (byte) => byte.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+}
+
 // The story pages' HTML, in the order of the cards.
-async function unpackPages() {
-  const bytes = Uint8Array.from(atob(one("#pages").textContent), (byte) => byte.charCodeAt(0));
-  const html = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
-  return html.split("<!-- end -->");
+const unpackPages = async () => (await unpack(one("#pages")).text()).split("<!-- end -->");
+
+async function addPosts() {
+  const posts = await unpack(one("#passages")).json();
+  report.cards.forEach((story, place) => story.passages.push(...posts[place].map((words) => words.split(" "))));
+  if (one("#search").value) list();
 }
 
 async function route() {
@@ -134,3 +142,4 @@ fillFilters();
 list();
 one("#cards").classList.remove("unpaged");
 if (location.hash) route();
+addPosts();
