@@ -96,6 +96,7 @@ def test_a_phone_shows_the_warning_first_and_its_filters_and_bar_whole(desk, pho
 def test_fingers_pan_and_pinch_the_map(desk, phone):
     desk.store.put([ferry()])
     phone.goto(desk.url)
+    phone.get_by_role("link", name="Map", exact=True).tap()
     box, screen = phone.locator(".map").bounding_box(), phone.context.new_cdp_session(phone)
 
     def touch(*steps):
