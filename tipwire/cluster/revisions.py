@@ -69,7 +69,7 @@ class Revisions:
             member.weights = tuple(vector.weights.tolist())
             self._topics.add(story, vector, story.last_seen)
         self._registry.insert(story, member)
-        self._lifecycle.hear(story, [member])
+        self._lifecycle.joined(story, member)
         if self._assignments:
             self._assignments.assign(post.id, story.id)
         self._lifecycle.revised(story, now)
