@@ -13,7 +13,7 @@ for (const group of lexicon.groups) group.words = group.words.split(" ");
 
 const report = {
   title: document.title,
-  cards: all(".card").map((card) => ({ card, ...card.dataset, words: card.dataset.words.split(" ") })),
+  cards: all(".card").map((card) => ({ card, ...card.dataset, passages: [card.dataset.words.split(" ")] })),
   shown: PAGE_SIZE,
   scrolled: 0,
 };
@@ -65,11 +65,12 @@ function foundBy({ text, capital, exact }) {
   return found;
 }
 
+// A passage is the words of a card, or of one of its story's posts. One passage must have all that was typed.
 function search(q) {
   if (!q) return report.cards;
   const wanted = spellings(q).map((words) => words.map(foundBy));
-  const has = (story, found) => story.words.some((word) => found[story.lang]?.has(word));
-  return report.cards.filter((story) => wanted.some((words) => words.every((found) => has(story, found))));
+  const isHit = (passage, lang) => wanted.some((words) => words.every((found) => passage.some((word) => found[lang]?.has(word))));
+  return report.cards.filter(({ passages, lang }) => passages.some((passage) => isHit(passage, lang)));
 }
 
 function passes(story, { category, severity, verdict, country }) {
@@ -82,7 +83,8 @@ function passes(story, { category, severity, verdict, country }) {
 
 function list() {
   const { q, sort = "posts", ...filters } = Object.fromEntries(chosenFilters());
-  const found = search(q).filter((story) => passes(story, filters)).sort((a, b) => b[sort] - a[sort]);
+  const weight = (story) => (sort === "severity" ? SEVERITIES.indexOf(story.severity) : story[sort]);
+  const found = search(q).filter((story) => passes(story, filters)).sort((a, b) => weight(b) - weight(a));
   const ids = new Set(found.map(({ story }) => story));
   one("#cards").replaceChildren(...found.slice(0, report.shown).map(({ card }) => card));
   for (const pin of all("#pins li")) pin.hidden = !ids.has(pin.dataset.story);
@@ -95,14 +97,20 @@ function list() {
 function refilter() {
   report.shown = PAGE_SIZE;
   list();
-  history.replaceState(null, "", `?${chosenFilters()}`.replace(/^\?$/, location.pathname));
+}
+
+function unpack(script) {
+  const bytes = Uint8Array.from(atob(script.textContent), (byte) => byte.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
 }
 
 // The story pages' HTML, in the order of the cards.
-async function unpackPages() {
-  const bytes = Uint8Array.from(atob(one("#pages").textContent), (byte) => byte.charCodeAt(0));
-  const html = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
-  return html.split("<!-- end -->");
+const unpackPages = async () => (await unpack(one("#pages")).text()).split("<!-- end -->");
+
+async function addPosts() {
+  const posts = await unpack(one("#passages")).json();
+  report.cards.forEach((story, place) => story.passages.push(...posts[place].map((words) => words.split(" "))));
+  if (one("#search").value) list();
 }
 
 async function route() {
@@ -121,16 +129,17 @@ async function route() {
   announceRedraw();
 }
 
-on("input", "#filters", refilter);
-on("click", "#clear", () => (one("#filters").reset(), refilter()));
+followFilters(refilter);
+on("click", "#clear", () => {
+  one("#filters").reset();
+  one("#filters").dispatchEvent(new Event("input", { bubbles: true }));
+});
 on("click", "#more", () => ((report.shown += PAGE_SIZE), list()));
 addEventListener("hashchange", route);
 history.scrollRestoration = "manual";
 
-for (const [name, value] of new URLSearchParams(location.search)) {
-  const field = one("#filters").elements.namedItem(name);
-  if (field) field.value = value;
-}
+fillFilters();
 list();
 one("#cards").classList.remove("unpaged");
 if (location.hash) route();
+addPosts();
