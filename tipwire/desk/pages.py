@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from tipwire.core.display import counted
 from tipwire.core.events import StoryEvent
 from tipwire.desk.board import Board
+from tipwire.desk.post_panel import post_panel
 from tipwire.desk.queries import Page, Query, Topic, TopicPage
 from tipwire.desk.rendering import RELATED, digest, render, static
 
@@ -76,9 +77,8 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
         hidden = board.mutes.hides(found.event)
         topic = board.find(Query(topic=story_id, sort="newest", limit=RELATED))
         whole = _link(Query(), "/", topic=story_id, sort="newest")
-        return page(
-            request, "one_story.html", Query(), story=found, action=action, hidden=hidden, topic=topic, whole=whole
-        )
+        shown = partial(page, request, "one_story.html", Query(), 200, story=found, action=action, hidden=hidden)
+        return shown(topic=topic, whole=whole, panel=post_panel(board, story_id, request.query_params))
 
     return routes
 

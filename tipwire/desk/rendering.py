@@ -58,9 +58,9 @@ MOST_POSTS = 50_000  # whose words a report can search
 RELATED = 20  # the newest stories of its topic that a story's page lists
 
 STATIC = Path(__file__).with_name("static")
-STYLES = ["base.css", "board.css", "story.css"]
+STYLES = ["base.css", "board.css", "story.css", "posts.css"]
 SCRIPTS = ["page.js", "map.js"]  # after theme.js, and in this order: later ones call earlier ones
-LIVE_SCRIPTS = ["patch.js", "memory.js", "news.js", "live.js", "editor.js", "check.js"]
+LIVE_SCRIPTS = ["patch.js", "memory.js", "news.js", "live.js", "editor.js", "check.js", "posts.js"]
 
 
 class Line(Struct):
