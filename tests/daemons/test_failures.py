@@ -18,7 +18,8 @@ from tipwire import DEMO, Deployment, Settings, models, replay
 from tipwire.cluster import Cluster
 from tipwire.runtime.kafka import broker
 from tipwire.runtime.kafka.checkpoints import Checkpoint, Header, connect
-from tipwire.runtime.pipeline import STAGES
+from tipwire.runtime.kafka.reader import post_update, records
+from tipwire.runtime.pipeline import POSTS, STAGES, Pipeline
 
 SABOTEUR = "tests.daemons.saboteur"
 STATELESS = ("run", "filter", "summarize", "classify")
@@ -68,7 +69,7 @@ def test_kills_at_random_moments(rig, play, expected):
 
 
 @pytest.mark.parametrize("stage", ["cluster", "classify"])
-def test_a_kill_at_each_step_of_the_commit(rig, play, expected, stage):
+def test_a_kill_at_each_step_of_the_commit(rig, play, expected, two_lanes, stage):
     rig.start("run", *STAGES.keys() - {stage})
     for step in COMMIT_STEPS:
         if step != "checkpoint" or stage == "cluster":
@@ -78,6 +79,8 @@ def test_a_kill_at_each_step_of_the_commit(rig, play, expected, stage):
     rig.start("run", stage)  # under another name, so it has to wait out the last one's session
     play()
     assert rig.settle() == expected
+    posts = Pipeline(Settings()).run([message for part in two_lanes[0] for message in part]).posts
+    assert by_lane(map(post_update, records(rig.broker, POSTS))) == by_lane(posts) != {}
 
 
 @pytest.mark.parametrize("step", ["begin", "offsets", "commit"])

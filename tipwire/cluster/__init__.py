@@ -1,6 +1,6 @@
 """The cluster stage: groups posts into stories and topics, and decides when to publish a story."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tipwire.cluster.assignments import Assignments
 from tipwire.cluster.lane import Lane
@@ -20,17 +20,21 @@ class Cluster:
         self._lanes: dict[str, Lane] = {}
 
     def process(self, batch: Iterable[Message[Filtered]]) -> list[Message[StoryCluster]]:
-        return self._take(batch, with_posts=False)[0]
+        return self.take(batch, with_posts=False)[0]
 
     def process_with_posts(
         self, batch: Iterable[Message[Filtered]]
     ) -> tuple[list[Message[StoryCluster]], list[Message[PostUpdate]]]:
         """The same reports, and the posts that joined or left an opened story."""
-        reports, moves = self._take(batch, with_posts=True)
-        return reports, published(moves, self._settings)
+        reports, moves = self.take(batch)
+        return reports, self.triaged(moves)
 
-    def _take(
-        self, batch: Iterable[Message[Filtered]], *, with_posts: bool
+    def triaged(self, moves: Sequence[Message[Move]]) -> list[Message[PostUpdate]]:
+        """One for each. It reads no state, so the moves of many batches can go together, which is quicker."""
+        return published(moves, self._settings)
+
+    def take(
+        self, batch: Iterable[Message[Filtered]], *, with_posts: bool = True
     ) -> tuple[list[Message[StoryCluster]], list[Message[Move]]]:
         reports: list[Message[StoryCluster]] = []
         moves: list[Message[Move]] = []

@@ -20,7 +20,8 @@ from spacy.util import get_installed_models, get_package_version
 
 from tipwire import models
 from tipwire.cluster import Cluster
-from tipwire.core.messages import Message, StoryCluster
+from tipwire.cluster.posts import Move
+from tipwire.core.messages import Message
 from tipwire.core.parameters import Parameters
 from tipwire.core.posts import Deletion, Post, Record
 from tipwire.core.settings import MODEL_SETTINGS, Settings
@@ -129,6 +130,8 @@ class ClusterTask(Task):
         self._history = History(self.position, fingerprint, self.position)
         self._checkpoint_due = 0.0
         self._saving: Future[None] | None = None
+        self._moves: list[Message[Move]] = []  # of the posts in this turn, to be triaged together
+        self._causes: list[Any] = []  # the record behind each
 
     def resume(self, state: PartitionState) -> None:
         """Restore the newest state there is, and set `position` to the message after it."""
@@ -173,18 +176,21 @@ class ClusterTask(Task):
 
     def take(self, records: list[Any], position: int) -> list[Outgoing]:
         answers = super().take(records, position)
+        for update, record in zip(self.stage.triaged(self._moves), self._causes, strict=True):
+            answers.append(self._outgoing(update, record, POSTS))
+        self._moves, self._causes = [], []
         lanes = self.stage.live_stories()
         if not lanes:
             self._history.empty_at = max(self._history.empty_at, position)
         monitoring.LIVE_STORIES.labels(self.spec.name, self.partition).set(sum(lanes.values()))
         return answers
 
-    def _process(self, messages: list[Message[Any]]) -> list[Message[Any]]:
-        reports, posts = self.stage.process_with_posts(messages)
-        return [*posts, *reports]
-
-    def _topic(self, result: Message[Any]) -> str:
-        return self.spec.writes if isinstance(result.body, StoryCluster) else POSTS
+    def _process(self, messages: list[Message[Any]], records: list[Any]) -> list[Message[Any]]:
+        (record,) = records
+        reports, moves = self.stage.take(messages, with_posts=record.offset >= self.answer_from)
+        self._moves += moves
+        self._causes += [record] * len(moves)
+        return reports
 
     def committed(self) -> None:
         super().committed()

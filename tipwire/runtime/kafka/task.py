@@ -107,7 +107,7 @@ class Task:
             hint = "; raw tweets come in through `tipwire produce kafka:TOPIC`" if self.spec.reads == TWEETS else ""
             return self._refuse(records, f"not a {self.spec.reads} message: {error}{hint}")
         try:
-            results = self._process(messages)
+            results = self._process(messages, records)
         except (TipwireError, MemoryError, OSError):  # the set-up is at fault, not the message
             raise
         except Exception as error:
@@ -118,11 +118,8 @@ class Task:
         causes = {(message.lane, message.seq): record for message, record in zip(messages, records, strict=True)}
         return [self._outgoing(result, causes[result.lane, result.seq]) for result in self._finished(results)]
 
-    def _process(self, messages: list[Message[Any]]) -> list[Message[Any]]:
+    def _process(self, messages: list[Message[Any]], records: list[Any]) -> list[Message[Any]]:
         return self.stage.process(messages)
-
-    def _topic(self, result: Message[Any]) -> str:
-        return self.spec.writes
 
     def _finished(self, results: list[Message[Any]]) -> list[Message[Any]]:
         """What is sent of the stage's results. It is called once for each."""
@@ -134,9 +131,9 @@ class Task:
             return [dead_letter(self.spec.name, records[0], cause)]
         return [answer for record in records for answer in self._answer([record])]
 
-    def _outgoing(self, result: Message[Any], record: Any) -> Outgoing:
+    def _outgoing(self, result: Message[Any], record: Any, topic: str | None = None) -> Outgoing:
         sent_at = record.timestamp if record.timestamp > 0 else None  # kept, so that delay is measured end to end
-        answer = outgoing(self._topic(result), self.partition, result, sent_at)
+        answer = outgoing(topic or self.spec.writes, self.partition, result, sent_at)
         if len(answer.value or b"") <= self._largest_value:
             return answer
         cause = f"its result is over the topics' limit of {self._largest_value} bytes"
