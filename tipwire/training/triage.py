@@ -15,13 +15,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit, log_expit, logit
-from sklearn.metrics import precision_score, recall_score
+from sklearn.metrics import f1_score, precision_score, recall_score
 
 from tipwire.core.messages import TOKENS
 from tipwire.core.posts import Post
 from tipwire.ingest import read_posts
 from tipwire.language import SUPPORTED, language
-from tipwire.language.triage import CALL_FOR_HELP, REPORT_TAGS, SCORES, SHARED, URGENT, Reading, Triage, judge, read
+from tipwire.language.triage import CALL_FOR_HELP, REPORT_TAGS, SCORES, SHARED, URGENT, Reading, judge, read
 from tipwire.models.linear import Classes
 from tipwire.training.corpora import Corpora, Row
 from tipwire.training.genres import digest
@@ -201,13 +201,13 @@ def _tag_scores(lessons: list[Lesson]) -> dict[str, float]:
 
 
 def _translation_scores(corpora: Corpora, model: Classes) -> dict[str, float]:
-    """How well the priorities of NTREX's news sentences correlate with those of their English originals."""
+    """F1 of the report tags of NTREX's news sentences, against those that their English originals get."""
     rows = list(corpora.rows("languages/ntrex"))
-    judged: dict[str, list[Triage]] = {
-        code: [judge(read(row[code], language(code)), model) for row in rows] for code in SUPPORTED
-    }
-    priorities = {code: [each.priority for each in own] for code, own in judged.items()}
-    return {f"agrees_{code}": np.corrcoef(priorities["en"], priorities[code])[0, 1] for code in SUPPORTED[1:]}
+    tagged = {}
+    for code in SUPPORTED:
+        judged = [judge(read(row[code], language(code)), model) for row in rows]
+        tagged[code] = [tag in each.tags for each in judged for tag in REPORT_TAGS]
+    return {f"tags_agree_{code}": f1_score(tagged["en"], tagged[code]) for code in SUPPORTED[1:]}
 
 
 def _without_words(reading: Reading) -> Reading:
