@@ -1,6 +1,7 @@
 """Times lists, searches and pages of posts in a full store, with 50 event-stream readers while stories change."""
 
 import argparse
+import gc
 import multiprocessing
 import random
 import re
@@ -9,11 +10,12 @@ import socket
 import tempfile
 import time
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from threading import Event, Thread
 from typing import get_args
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -27,6 +29,7 @@ from tipwire import Deployment
 from tipwire.core.events import Category, Development, Entity, Severity
 from tipwire.desk.mutes import Mute, Mutes
 from tipwire.desk.server import serving
+from tipwire.desk.store import terms
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.runtime.kafka.checkpoints import connect
 from tipwire.runtime.kafka.serve import redis_store
@@ -154,10 +157,14 @@ def timed(client, queries):
 
 
 def fill(store, generator, stories, owners):
-    for first in range(0, stories, 1000):
-        store.put(generator.story(number) for number in range(first, min(first + 1000, stories)))
-    for first in range(0, len(owners), 50_000):
-        store.put_posts(generator.posts(owners[first : first + 50_000].tolist()))
+    """Through the store's own writes. To be quick, it hashes each word only once and collects no garbage."""
+    gc.disable()
+    with patch.object(terms, "_filed", cache(terms._filed.__wrapped__)):
+        for first in range(0, stories, 1000):
+            store.put(generator.story(number) for number in range(first, min(first + 1000, stories)))
+        for first in range(0, len(owners), 100_000):
+            store.put_posts(generator.posts(owners[first : first + 100_000].tolist()))
+    gc.enable()
     for word in generator.vocabulary[1000 : 1000 + MUTES]:
         Mutes(store).mute(Mute("term", word))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from math import inf, log2, nan
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -79,7 +79,7 @@ class Index:
         while cards := self._catalog.cards(self._change, BATCH):
             regrouped += self._add(cards)
             changed += [card.story_id for _, _, card in cards]
-        self._regroup(regrouped)
+        self._regroup(list(dict.fromkeys(regrouped)))
         self._check_mutes(changed)
 
     def find(self, query: Query, hidden: Hidden) -> Found:
@@ -181,11 +181,10 @@ class Index:
 
     def _regroup(self, story_ids: list[str]) -> None:
         """A story may have taken others along to its new topic."""
-        column = self._column("topic")
-        for topic_id in dict.fromkeys(map(self.topics.current, story_ids)):
-            code = self._code(topic_id)
-            for row in self._rows_of(self.topics.members(topic_id)):
-                column[row] = code
+        if len(story_ids) < len(self._rows):
+            topic_ids = set(map(self.topics.current, story_ids))
+            story_ids = [name for topic_id in topic_ids for name in self.topics.members(topic_id) if name in self._rows]
+        self._column("topic")[self._rows_of(story_ids)] = [self._code(self.topics.current(it)) for it in story_ids]
 
     def _check_mutes(self, story_ids: list[str]) -> None:
         if len(story_ids) > FEW_CHANGES:
@@ -263,7 +262,7 @@ class Index:
         first: list[int] = rows[np.argsort(keys, kind="stable")[:count]].tolist()
         return first
 
-    def _keys(self, rows: Rows, sort: str) -> NDArray[Any]:
+    def _keys(self, rows: Rows, sort: str) -> NDArray[np.float64]:
         """The least comes first. Within one severity, stories go by their rank, which is far less than the step."""
         keys = self._column(sort)[rows]
         return -(keys * 1e8 + self._column("rank")[rows]) if sort == "severity" else -keys

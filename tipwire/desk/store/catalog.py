@@ -69,7 +69,7 @@ class Card(Struct, array_like=True, gc=False):
     lon: float | None
     rank: float
     posts: int
-    sources: int
+    sources: float
     first_seen: float
     opened_at: float
     active_at: float
@@ -92,7 +92,7 @@ class Card(Struct, array_like=True, gc=False):
             lon=place.lon if place else None,
             rank=float(event.rank),
             posts=event.posts,
-            sources=event.sources,
+            sources=float(event.sources),
             first_seen=event.first_seen.timestamp(),
             opened_at=story.opened_at.timestamp(),
             active_at=active_at(story).timestamp(),

@@ -119,6 +119,8 @@ class Database:
         except sqlite3.Error as error:
             if cause := _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF):
                 raise StoreError(f"{self._name} {cause}") from None
+            if "no such module: fts5" in str(error):
+                raise TipwireError("the desk needs SQLite's FTS5, which this build of Python lacks") from None
             raise
 
 

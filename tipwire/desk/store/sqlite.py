@@ -1,5 +1,6 @@
 """The store of one machine: a SQLite file."""
 
+import logging
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -15,6 +16,9 @@ from tipwire.desk.store.catalog import CATALOG_SCHEMA, Catalog
 from tipwire.desk.store.database import ANY_OF, APPLICATION_ID, PAGE_BYTES, Database, listed
 from tipwire.desk.store.keys import as_number
 
+log = logging.getLogger(__name__)
+
+SLOW_UPGRADE = 5000  # stories
 # When SQLite moves a row between pages it may leave a copy that secure_delete misses. This column
 # pushes the text after it on to overflow pages, which never move.
 PADDING = f"padding BLOB DEFAULT (zeroblob({PAGE_BYTES}))"
@@ -151,6 +155,8 @@ class SqliteStore(BaseStore):
             if found < 2:
                 for statement in CATALOG_SCHEMA:
                     connection.execute(statement)
+                if (stories := connection.execute("SELECT count(*) FROM stories").fetchone()[0]) > SLOW_UPGRADE:
+                    log.warning("indexing the %d stories of an earlier tipwire, which is done only once", stories)
                 for story in changed_after(self, 0):
                     self._catalog.put_story(story, None)
             connection.execute(f"PRAGMA user_version = {FORMAT}")

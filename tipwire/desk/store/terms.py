@@ -9,6 +9,8 @@ import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
+from msgspec import Raw, Struct, msgpack
+
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
@@ -16,7 +18,7 @@ from tipwire.core.story_posts import StoryPost
 from tipwire.desk import is_id
 from tipwire.desk.mutes import card_texts, sole_author, with_mentions
 from tipwire.desk.store.keys import account_key, hashed, keys_of
-from tipwire.language.gazetteer import gazetteer
+from tipwire.language.gazetteer import FILE, Site, unpack
 from tipwire.language.matching import SHORTEST_PREFIX, Word, _is_run, spellings, words_in
 from tipwire.language.tokens import URL
 
@@ -140,6 +142,14 @@ def _authors(event: StoryEvent) -> list[str]:
     return [excerpt.user for excerpt in (event.headline, *event.alternatives) if excerpt and excerpt.user]
 
 
+class _Countries(Struct):
+    """The little of the gazetteer that names them. The whole would take a fifth of a desk's memory."""
+
+    sites: list[Raw]
+    countries: dict[str, int]
+
+
 @cache
 def _countries() -> dict[str, str]:
-    return {code: gazetteer().sites[number].name for code, number in gazetteer().countries.items()}
+    stored = unpack(FILE, _Countries)
+    return {code: msgpack.decode(stored.sites[number], type=Site).name for code, number in stored.countries.items()}
