@@ -30,7 +30,7 @@ def test_the_story_page_shows_its_workings_and_leads_back_to_the_filters(desk, p
     }.items():
         expect(page.locator(part)).to_contain_text(text)
     links = page.eval_on_selector_all("main a[target]", "links => links.map(link => link.href)")
-    posts = [f"https://social.example/{user}/1" for user in ("ferry", "police", "harbour", "harbour")]
+    posts = [f"https://social.example/{user}/1" for user in ("ferry", "police", "police", "harbour", "harbour")]
     assert links == [*posts, "https://news.example/ferry"]
     expect(page.locator(".marker")).to_be_visible()
     page.keyboard.press("u")
@@ -76,6 +76,7 @@ def test_mute_and_unmute_a_term(page):
     page.get_by_label("Term or account").fill("Lottery")
     page.keyboard.press("Enter")
     expect(page.locator("#card-prize")).to_have_count(0)
+    expect(page.locator("#mute-result")).to_have_text("Muted lottery, which hid 1 story.")
     page.get_by_role("button", name="Unmute lottery").click()
     expect(page.locator("#card-prize")).to_have_count(1)
     expect(page.locator("#muted")).to_have_text("Nothing is muted.")
@@ -85,6 +86,7 @@ def test_mute_an_account_from_its_post(desk, page):
     page.goto(f"{desk.url}/stories/prize")
     page.get_by_role("button", name="Mute @Promo").click()
     expect(page.locator("#story")).to_contain_text("This story is muted")
+    expect(page.locator(".toast")).to_contain_text("Muted promo, which hid 1 story.")
     expect(page.locator(".attribution")).to_contain_text("Muted")
     page.get_by_role("link", name="All stories").click()
     expect(page.locator(".card")).to_have_count(3)
