@@ -114,7 +114,7 @@ def test_filters_live_in_the_address_and_the_exports(desk, front):
     expect(front.locator("#countries")).to_have_value("KE")
 
     assert front.goto(f"{desk.url}/?severity=dire").status == 400
-    expect(front.locator("main")).to_contain_text("severity: give the least severity: one of \"low\"")
+    expect(front.locator("main")).to_contain_text('severity: give the least severity: one of "low"')
 
 
 def test_paging(desk, page):
@@ -124,6 +124,8 @@ def test_paging(desk, page):
     expect_cards(page, "Storm 50", "Storm 51")
     expect(page.locator("#search")).to_have_value("storm")
     expect(page.locator(".pager")).to_contain_text("51 to 52 of 52")
+    feed = page.request.get(desk.url + page.get_by_role("link", name="Atom").get_attribute("href"))
+    assert feed.text().count("<entry>") == 52
 
 
 def test_markers_follow_the_cards(front):
@@ -238,7 +240,13 @@ def test_a_topic_has_one_card_with_its_gravest_and_newest_stories_inside(desk, p
 
 def test_a_hit_quotes_the_post_that_matched(desk, front):
     call = StoryPost(
-        lane="test/en", story_id="ferry", post_id="call", text=f"We are trapped {MARKUP}", user="ana", url=None, created_at=START
+        lane="test/en",
+        story_id="ferry",
+        post_id="call",
+        text=f"We are trapped {MARKUP}",
+        user="ana",
+        url=None,
+        created_at=START,
     )
     desk.store.put_posts([call])
     front.fill("#search", "trapped")

@@ -8,9 +8,9 @@ from tests.desk.browser import story
 from tests.streams import START
 from tipwire.core.events import Sentiment
 from tipwire.desk import rendering
-from tipwire.desk.pages import Signal, signal
 from tipwire.desk.rendering import growth
 from tipwire.desk.store import Story
+from tipwire.desk.top_bar import Signal, signal
 from tipwire.ingest.sources.handles import Handles
 from tipwire.language.tokens import is_web_address
 

@@ -71,6 +71,22 @@ def test_the_focus_and_the_undo_outlast_a_visit_to_a_story(desk, long_list):
     expect(link).to_be_focused()
 
 
+def test_a_topics_card_keeps_its_place_and_the_focus_when_another_story_leads_it(desk, long_list):
+    long_list.locator("#card-s15 .open").focus()
+    desk.store.put([story("next", "The storm lands", 2, topic_id="s15", rank=900.0)])
+    expect(long_list.locator("#card-next .open")).to_be_focused()
+    expect(long_list.locator(".card").nth(15)).to_have_id("card-next")
+
+
+def test_a_story_that_merges_into_a_dismissed_one_stays_in_view(desk, page):
+    desk.store.put(newsday()[:2])
+    page.goto(desk.url)
+    page.keyboard.type("jd")
+    expect_cards(page, "Norway")
+    desk.store.put([story("rates", "", type="merged", revision=2, merged_into="ferry")])
+    expect_cards(page, "Ferry")
+
+
 def test_two_clicks_dismiss_one_story(long_list):
     box = long_list.locator("#card-s1 [data-dismiss]").bounding_box()
     long_list.evaluate(
@@ -84,12 +100,13 @@ def test_two_clicks_dismiss_one_story(long_list):
     expect(long_list.locator(".card")).to_have_count(20)
 
 
-def test_an_old_story_that_rises_into_the_filter_is_not_breaking(desk, page):
-    desk.store.put([story("old", "Floods spread"), story("other", "Cup final", 38 * 60)])
+@pytest.mark.parametrize("newer", [1, 25])
+def test_an_old_story_that_rises_into_the_filter_is_not_breaking(desk, page, newer):
+    desk.store.put([story("old", "Floods spread"), *storms(newer, minute=38 * 60, severity="high")])
     page.goto(f"{desk.url}/?severity=high")
     desk.store.put([story("old", "Floods spread", 38 * 60 + 1, type="updated", revision=2, severity="high")])
     expect(page.locator(".toast b")).to_have_text(["Now high severity"])
-    expect(page.locator(".card .new")).to_be_hidden()
+    expect(page.locator(".card.fresh")).to_have_count(0)
     opened, grown = ({"severity": "high"}, {"severity": "high", "type": "updated", "revision": 2})
     desk.store.put([story("new", "Dam bursts", 38 * 60 + 2, **fields) for fields in (opened, grown)])
     expect(page.locator(".toast b")).to_have_text(["Now high severity", "Breaking"])

@@ -75,7 +75,14 @@ def test_search_finds_what_the_desk_finds(page, show):
     board = Board(SqliteStore(None))
     board.store.put(events)
     board.store.put_posts(posts)
-    for q, total in {"@nws": 2, "@jo_bloggs": 1, "obama's": 1, "#sandy": 2, '"coast guard"': 1, "guard divers": 0}.items():
+    for q, total in {
+        "@nws": 2,
+        "@jo_bloggs": 1,
+        "obama's": 1,
+        "#sandy": 2,
+        '"coast guard"': 1,
+        "guard divers": 0,
+    }.items():
         page.fill("#search", q)
         found = [f"card-{hit.event.story_id}" for hit in board.find(Query(q=q, sort="posts")).stories]
         assert len(found) == total

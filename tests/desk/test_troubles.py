@@ -23,7 +23,7 @@ def test_a_browser_gets_pages_and_a_program_json():
     with desk_over(store := SqliteStore(None)) as desk:
         assert "No such page" in desk.get("/nowhere").text
         assert desk.get("/api/nowhere").json() == {"detail": "Not Found"}
-        store.epoch = Mock(side_effect=StoreError("cannot use <Redis>"))
+        store.catalog = store.notes = Mock(side_effect=StoreError("cannot use <Redis>"))
         page = desk.get("/")
         assert (page.status_code, "<p>cannot use &lt;Redis&gt;</p>" in page.text) == (503, True)
         assert desk.get("/api/stories").json() == {"detail": "cannot use <Redis>"}

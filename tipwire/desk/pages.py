@@ -1,35 +1,37 @@
 """The pages of the live desk. Its script fetches the same ones again to keep up."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from itertools import pairwise
+from typing import get_args
 from urllib.parse import parse_qsl, quote, urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from msgspec import Struct, to_builtins
+from msgspec import Struct
 from pydantic import ValidationError
 
-from tipwire.core.display import counted
-from tipwire.core.events import StoryEvent
+from tipwire.core.events import Severity, StoryEvent
 from tipwire.desk.board import Board
 from tipwire.desk.queries import Page, Query, Topic, TopicPage
 from tipwire.desk.rendering import RELATED, digest, render, static
+from tipwire.desk.store import Story
+from tipwire.desk.top_bar import signal
 
 BY_TOPIC = ("rank", "severity")  # the orders in which a topic has one card
 MAPPED = 200  # the map shows this many of the gravest matches, as many of the leading ones, and the page's own
-LATEST = 20  # the newest matches, among which the script looks for news
+LATEST = 20  # the script looks for news among this many of the newest matches, and of the last updated
 
 
-class Signal(Struct):
-    """The state of the source, as the top bar shows it."""
+class News(Struct):
+    """The matches among which the script looks for news. Its times are event times, in seconds since 1970."""
 
-    tone: str
-    label: str
-    detail: str = ""
-    troubles: list[str] = []  # each deserves a banner
-    ended: bool = False  # there is no present, so times are given as dates
-    fictional: bool = False
+    newest: list[Story]
+    updated: list[Story]  # the last updated, if they are not among the newest
+    risen_at: dict[str, float]  # when each of those last grew graver, or 0
+    change: int
+    last_opened: float  # of all the stories, whatever the filters
+    floor: float  # a match that opened before this is not among the newest
 
 
 def router(board: Board, status: Callable[[], object] | None = None) -> APIRouter:
@@ -37,7 +39,6 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
 
     def page(request: Request, template: str, query: Query, code: int = 200, **values: object) -> Response:
         state = signal(status() if status else None)
-        newest = board.find(Query(sort="newest", limit=1)).stories
         html = render(
             template,
             board.names(),
@@ -45,10 +46,8 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
             refreshing="X-Refresh" in request.headers,
             signal=state,
             now=None if state.ended else board.now,
-            newest=newest[0].opened_at.timestamp() if newest else 0,
             mutes=board.mutes.current().mutes,
-            latest=board.find(_with(query, sort="newest", offset=0, limit=LATEST, hidden=False)),
-            most_latest=LATEST,
+            news=_news(board, _with(query, offset=0, limit=LATEST, hidden=False)),
             href=_href,
             followed=board.mutes.followed_by,
             **values,
@@ -96,50 +95,27 @@ def sign_in(query: str, *, refused: bool) -> Response:
     return HTMLResponse(html, 401, {"WWW-Authenticate": "Bearer", "Content-Security-Policy": policy})
 
 
-def signal(status: object) -> Signal:
-    """A desk that reads no source itself counts no posts, and may have no status at all."""
-    state = to_builtins(status)
-    if not isinstance(state, dict):
-        state = {}
-    shown = _of_replay(state) if "replay" in state else _of_source(state)
-    targets = state.get("alerts", ())
-    if watchlists := list(dict.fromkeys(target["watchlist"] for target in targets)):
-        watching = f"{'Watchlist' if len(watchlists) == 1 else 'Watchlists'} on: {', '.join(watchlists)}"
-        shown.detail = " · ".join(filter(None, [shown.detail, watching]))
-    shown.troubles += [
-        f"Alerts of watchlist {target['watchlist']} are not reaching {target['target']}: {target['cause']}"
-        for target in targets
-        if target["cause"]
-    ]
-    return shown
+def _news(board: Board, query: Query) -> News:
+    newest = board.find(_with(query, sort="newest"))
+    known = {story.event.story_id for story in newest.stories}
+    is_cut = newest.total > LATEST
+    updated = board.find(_with(query, sort="updated")).stories if is_cut else []
+    updated = [story for story in updated if story.event.story_id not in known]
+    last = board.find(Query(sort="newest", limit=1)).stories
+    return News(
+        newest.stories,
+        updated,
+        risen_at={story.event.story_id: _risen_at(board, story.event) for story in updated},
+        change=newest.change,
+        last_opened=last[0].opened_at.timestamp() if last else 0,
+        floor=newest.stories[-1].opened_at.timestamp() if is_cut and newest.stories else 0,
+    )
 
 
-def _of_replay(state: dict[str, Any]) -> Signal:
-    ended = state["replay"] == "ended"
-    tone, label = ("unknown", "Replay ended") if ended else ("low", "Replaying")
-    return Signal(tone, label, state["source"], ended=ended, fictional=bool(state.get("fictional")))
-
-
-def _of_source(state: dict[str, Any]) -> Signal:
-    if "connected" not in state:
-        return Signal("good", "Connected")
-    source = state.get("source") or "The source"
-    cause = state.get("cause")
-    detail = " · ".join([source, *_counts(state)])
-    if state["connected"]:
-        return Signal("good", "Live" if "posts" in state else "Connected", detail)
-    if not cause:
-        return Signal("medium", "Connecting", detail)
-    return Signal("doubtful", "Not receiving", detail, [f"Stories may be late or missing. {source}: {cause}"])
-
-
-def _counts(state: dict[str, int]) -> Iterator[str]:
-    if "posts" in state:
-        yield f"{counted(state['posts'], 'post')} read"
-    if gaps := state.get("gaps"):
-        yield counted(gaps, "gap")
-    if missed := state.get("missed"):
-        yield f"{missed:,} missed"
+def _risen_at(board: Board, event: StoryEvent) -> float:
+    level = get_args(Severity).index
+    steps = pairwise(board.history(event.story_id))
+    return max((now.at.timestamp() for before, now in steps if level(now.severity) > level(before.severity)), default=0)
 
 
 def _front(board: Board, query: Query) -> dict[str, object]:

@@ -11,11 +11,12 @@ const news = {
   severities: new Map(), // of every story that has been in the list
   notifications: new Map(), // by their story's address
   change: 0,
-  newest: 0, // when the desk's newest story opened, whatever the filters
-  floor: 0, // a story that opened before this only slid into the end of the list
+  at: 0, // of the latest event in the list
+  lastOpened: 0, // when the desk's newest story opened, whatever the filters
+  floor: 0, // a story that opened before this only slid into the list
 };
 
-// Takes in a page's list of the newest matches. Quietly, when it differs only because the filters do.
+// Takes in a page's list of the latest matches. Quietly, when it differs only because the filters do.
 function readNews(page, quietly) {
   const list = one("#news", page);
   const items = [...list.children];
@@ -28,8 +29,9 @@ function readNews(page, quietly) {
   }
   followHeadlines(new Map(items.map((item) => [item.dataset.href, item.textContent])));
   news.change = Number(list.dataset.change);
-  news.newest = Number(list.dataset.newest);
-  news.floor = "full" in list.dataset ? Number(items.at(-1).dataset.opened) : -Infinity;
+  news.at = Math.max(0, ...items.map((item) => item.dataset.at));
+  news.lastOpened = Number(list.dataset.lastOpened);
+  news.floor = Number(list.dataset.floor);
 }
 
 // A toast or a notification must not outlive its story, or go on quoting a deleted post.
@@ -46,12 +48,14 @@ function followHeadlines(headlines) {
   }
 }
 
-function whatIsNew({ story, type, change, opened, severity }) {
+function whatIsNew({ story, type, change, opened, risen, severity }) {
   const graver = `Now ${severity} severity`;
   const before = news.severities.get(story);
   if (before) return SEVERITIES.indexOf(severity) > SEVERITIES.indexOf(before) ? graver : null;
-  if (Number(change) <= news.change || Number(opened) < news.floor) return null;
-  if (type === "opened" || Number(opened) > news.newest) return "Breaking";
+  if (Number(change) <= news.change) return null;
+  if (Number(risen) > news.at) return graver;
+  if (Number(opened) < news.floor) return null;
+  if (type === "opened" || Number(opened) > news.lastOpened) return "Breaking";
   return new URLSearchParams(location.search).get("severity") ? graver : "Now in this view";
 }
 
