@@ -23,7 +23,8 @@ VECTORS = "vectors.npz"
 GAZETTEER = "places.msgpack.gz"
 LOCAL_NAMES = "place_names"
 OUTLETS = "outlets.npz"
-COMMON_FILES = {"places": GAZETTEER, "place-names": LOCAL_NAMES, "outlets": OUTLETS}
+TRIAGE = "triage.npz"
+COMMON_FILES = {"places": GAZETTEER, "place-names": LOCAL_NAMES, "outlets": OUTLETS, "triage": TRIAGE}
 
 
 def find(name: str, lang: str, own_folder: str) -> Path | None:
