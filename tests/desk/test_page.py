@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.desk import browser
-from tests.desk.browser import MARKUP, assert_inert, expect_cards, ferry, marked_up, newsday, story
+from tests.desk.browser import MARKUP, assert_inert, excerpt, expect_cards, ferry, marked_up, newsday, story
 from tests.streams import START
 from tipwire import Deletion
 from tipwire.core.events import Place
@@ -236,6 +236,12 @@ def test_a_topic_has_one_card_with_its_gravest_and_newest_stories_inside(desk, p
     expect_cards(page, FERRY, "Riot")
     page.get_by_role("link", name="All 10 stories of this topic").click()
     expect(page.locator(".card")).to_have_count(10)
+
+
+def test_a_card_that_is_headed_by_a_denial_names_the_claim_in_doubt(desk, page):
+    desk.store.put([ferry(headline=excerpt("No ferry has sunk"), first_post=excerpt("A ferry sank!", "first"))])
+    page.goto(desk.url)
+    expect(page.locator(".claim > *")).to_have_text(["The claim", "A ferry sank!"])
 
 
 def test_a_hit_quotes_the_post_that_matched(desk, front):
