@@ -259,6 +259,10 @@ def test_a_hit_quotes_the_post_that_matched(desk, front):
     expect_cards(front, FERRY)
     expect(front.locator(".hit blockquote")).to_have_text(call.text)
     assert_inert(front)
+    front.get_by_role("link", name="All the posts that match").click()
+    expect(front.locator("#post-search input")).to_have_value("trapped")
+    front.keyboard.press("u")
+    expect_cards(front, FERRY)
     desk.store.redact([Deletion("call")])
     expect_cards(front)
 

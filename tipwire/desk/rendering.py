@@ -26,7 +26,7 @@ from tipwire.desk.board import Board
 from tipwire.desk.queries import MAX_LIMIT, Page, PostQuery, Query
 from tipwire.desk.store import Story, excerpts
 from tipwire.desk.store.terms import post_words, searched_words
-from tipwire.language.detection import name_of
+from tipwire.language.codes import name_of
 from tipwire.language.matching import for_browser
 from tipwire.language.tokens import is_web_address
 

@@ -93,7 +93,7 @@ const shortcuts = {
   k: () => moveFocus(-1),
   "/": () => one("#search")?.select(),
   d() {
-    const story = document.activeElement.closest(".card") ?? one("#story");
+    const story = document.activeElement.closest("#cards [data-story]") ?? one("#story");
     story?.querySelector("[data-dismiss], [data-restore]")?.click();
   },
 };
