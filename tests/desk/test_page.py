@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.desk import browser
-from tests.desk.browser import MARKUP, assert_inert, expect_cards, ferry, marked_up, newsday, story
+from tests.desk.browser import MARKUP, assert_inert, excerpt, expect_cards, ferry, marked_up, newsday, story
 from tests.streams import START
 from tipwire import Deletion
 from tipwire.core.events import Place
@@ -124,6 +124,8 @@ def test_paging(desk, page):
     expect_cards(page, "Storm 50", "Storm 51")
     expect(page.locator("#search")).to_have_value("storm")
     expect(page.locator(".pager")).to_contain_text("51 to 52 of 52")
+    feed = page.request.get(desk.url + page.get_by_role("link", name="Atom").get_attribute("href"))
+    assert feed.text().count("<entry>") == 52
 
 
 def test_markers_follow_the_cards(front):
@@ -236,6 +238,12 @@ def test_a_topic_has_one_card_with_its_gravest_and_newest_stories_inside(desk, p
     expect(page.locator(".card")).to_have_count(10)
 
 
+def test_a_card_that_is_headed_by_a_denial_names_the_claim_in_doubt(desk, page):
+    desk.store.put([ferry(headline=excerpt("No ferry has sunk"), first_post=excerpt("A ferry sank!", "first"))])
+    page.goto(desk.url)
+    expect(page.locator(".claim > *")).to_have_text(["The claim", "A ferry sank!"])
+
+
 def test_a_hit_quotes_the_post_that_matched(desk, front):
     call = StoryPost(
         lane="test/en",
@@ -251,6 +259,10 @@ def test_a_hit_quotes_the_post_that_matched(desk, front):
     expect_cards(front, FERRY)
     expect(front.locator(".hit blockquote")).to_have_text(call.text)
     assert_inert(front)
+    front.get_by_role("link", name="All the posts that match").click()
+    expect(front.locator("#post-search input")).to_have_value("trapped")
+    front.keyboard.press("u")
+    expect_cards(front, FERRY)
     desk.store.redact([Deletion("call")])
     expect_cards(front)
 
