@@ -94,7 +94,7 @@ def test_a_card_leads_to_what_it_follows_and_that_to_its_topic(page, desk, tmp_p
     desk.store.put(ferry_topic())
     report = tmp_path / "report.html"
     report.write_text(rendering.render_report(Board(desk.store), title="Monday"), encoding="utf-8")
-    page.goto(desk.url if live else report.as_uri())
+    page.goto(f"{desk.url}/?sort=newest" if live else report.as_uri())
     assert_inert(page)
     expect(page.locator("#card-arrest .kicker")).to_contain_text("Last post 6 min ago" if live else "Last post")
     expect(page.locator("#card-arrest .follows")).to_have_text("Follows Ferry capsizes off Zanzibar Disputed")

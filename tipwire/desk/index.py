@@ -11,14 +11,11 @@ from tipwire.core.events import Severity
 from tipwire.core.messages import lane_feed, lane_language
 from tipwire.core.story_posts import StoryPost
 from tipwire.desk.mutes import Hidden, Mute, with_mentions
-from tipwire.desk.queries import MAX_LIMIT, Page, Query
-from tipwire.desk.store import Store, active_at, terms
+from tipwire.desk.queries import Query
+from tipwire.desk.store import Store, terms
 from tipwire.desk.store.catalog import Card, Catalog, Hits
-from tipwire.desk.store.terms import searched_words
 from tipwire.desk.topics import Topics
 from tipwire.language.gazetteer import EARTH_KM
-
-__all__ = ["MAX_LIMIT", "Found", "Index", "Page", "Query", "active_at", "searched_words"]
 
 BATCH = 5000
 FEW_CHANGES = 200  # up to so many stories are held against the mutes one by one

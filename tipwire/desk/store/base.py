@@ -30,8 +30,6 @@ from tipwire.desk.store import (
 from tipwire.desk.store.catalog import Catalog
 from tipwire.desk.store.keys import keys_of, post_key, withdrawn
 
-__all__ = ["BaseStore", "Plan", "decoded", "excerpts"]
-
 GROWTH_POINTS = 48
 MOST_REVISIONS = 48
 EXPIRING_POSTS, EXPIRING_STORIES = 2000, 200  # in one write
