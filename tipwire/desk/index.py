@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from math import inf, log2, nan
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,11 @@ from tipwire.core.events import Severity
 from tipwire.core.messages import lane_feed, lane_language
 from tipwire.core.story_posts import StoryPost
 from tipwire.desk.mutes import Hidden, Mute, with_mentions
-from tipwire.desk.queries import MAX_LIMIT, Page, Query
-from tipwire.desk.store import Store, active_at, terms
+from tipwire.desk.queries import Query
+from tipwire.desk.store import Store, terms
 from tipwire.desk.store.catalog import Card, Catalog, Hits
-from tipwire.desk.store.terms import searched_words
 from tipwire.desk.topics import Topics
 from tipwire.language.gazetteer import EARTH_KM
-
-__all__ = ["MAX_LIMIT", "Found", "Index", "Page", "Query", "active_at", "searched_words"]
 
 BATCH = 5000
 FEW_CHANGES = 200  # up to so many stories are held against the mutes one by one
@@ -79,7 +76,7 @@ class Index:
         while cards := self._catalog.cards(self._change, BATCH):
             regrouped += self._add(cards)
             changed += [card.story_id for _, _, card in cards]
-        self._regroup(regrouped)
+        self._regroup(list(dict.fromkeys(regrouped)))
         self._check_mutes(changed)
 
     def find(self, query: Query, hidden: Hidden) -> Found:
@@ -181,11 +178,10 @@ class Index:
 
     def _regroup(self, story_ids: list[str]) -> None:
         """A story may have taken others along to its new topic."""
-        column = self._column("topic")
-        for topic_id in dict.fromkeys(map(self.topics.current, story_ids)):
-            code = self._code(topic_id)
-            for row in self._rows_of(self.topics.members(topic_id)):
-                column[row] = code
+        if len(story_ids) < len(self._rows):
+            topic_ids = set(map(self.topics.current, story_ids))
+            story_ids = [name for topic_id in topic_ids for name in self.topics.members(topic_id) if name in self._rows]
+        self._column("topic")[self._rows_of(story_ids)] = [self._code(self.topics.current(it)) for it in story_ids]
 
     def _check_mutes(self, story_ids: list[str]) -> None:
         if len(story_ids) > FEW_CHANGES:
@@ -263,7 +259,7 @@ class Index:
         first: list[int] = rows[np.argsort(keys, kind="stable")[:count]].tolist()
         return first
 
-    def _keys(self, rows: Rows, sort: str) -> NDArray[Any]:
+    def _keys(self, rows: Rows, sort: str) -> NDArray[np.float64]:
         """The least comes first. Within one severity, stories go by their rank, which is far less than the step."""
         keys = self._column(sort)[rows]
         return -(keys * 1e8 + self._column("rank")[rows]) if sort == "severity" else -keys
