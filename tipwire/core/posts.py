@@ -2,11 +2,12 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 Moment = Annotated[datetime, Meta(tz=True)]
+MediaKind = Literal["image", "video", "unknown"]
 
 NEW_ACCOUNT = timedelta(days=30)
 FEW_FOLLOWERS = 5
@@ -35,6 +36,13 @@ class Location(Struct, gc=False):
     country: str | None = None
 
 
+class Media(Struct, frozen=True, gc=False):
+    """A picture or video in a post."""
+
+    kind: MediaKind
+    url: str | None = None  # of the file, or of a page that shows it
+
+
 class Post(Struct, gc=False, tag_field="kind", tag="post"):
     """One post. What its source does not say is None."""
 
@@ -52,6 +60,7 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
     edit_of: str | None = None  # an edit replaces the post with this id, which may be its own
     profile: Profile | None = None
     location: Location | None = None
+    media: tuple[Media, ...] = ()
 
     @property
     def author(self) -> str:

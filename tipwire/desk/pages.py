@@ -1,48 +1,54 @@
 """The pages of the live desk. Its script fetches the same ones again to keep up."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from typing import Any
-from urllib.parse import quote, urlencode
+from itertools import pairwise
+from typing import get_args
+from urllib.parse import parse_qsl, quote, urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from msgspec import Struct, to_builtins
+from msgspec import Struct
 from pydantic import ValidationError
 
-from tipwire.core.display import counted
-from tipwire.core.events import StoryEvent
+from tipwire.core.events import Severity, StoryEvent
 from tipwire.desk.board import Board
-from tipwire.desk.index import Query
-from tipwire.desk.rendering import RELATED, render
+from tipwire.desk.post_panel import post_panel
+from tipwire.desk.queries import Page, Query, Topic, TopicPage
+from tipwire.desk.rendering import RELATED, digest, render, static
+from tipwire.desk.store import Story
+from tipwire.desk.top_bar import signal
 
-MAPPED = 200  # the map shows this many of the leading matches, and the page's own
-LATEST = 20  # the newest matches, among which the script looks for news
+BY_TOPIC = ("rank", "severity")  # the orders in which a topic has one card
+MAPPED = 200  # the map shows this many of the gravest matches, as many of the leading ones, and the page's own
+LATEST = 20  # the script looks for news among this many of the newest matches, and of the last updated
 
 
-class Signal(Struct):
-    """The state of the source, as the top bar shows it."""
+class News(Struct):
+    """The matches among which the script looks for news. Its times are event times, in seconds since 1970."""
 
-    tone: str
-    label: str
-    detail: str = ""
-    troubles: list[str] = []  # each deserves a banner
+    newest: list[Story]
+    updated: list[Story]  # the last updated, if they are not among the newest
+    risen_at: dict[str, float]  # when each of those last grew graver, or 0
+    change: int
+    last_opened: float  # of all the stories, whatever the filters
+    floor: float  # a match that opened before this is not among the newest
 
 
 def router(board: Board, status: Callable[[], object] | None = None) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     def page(request: Request, template: str, query: Query, code: int = 200, **values: object) -> Response:
+        state = signal(status() if status else None)
         html = render(
             template,
             board.names(),
             live=True,
             refreshing="X-Refresh" in request.headers,
-            signal=signal(status() if status else None),
-            now=board.now,
+            signal=state,
+            now=None if state.ended else board.now,
             mutes=board.mutes.current().mutes,
-            latest=board.find(_with(query, sort="newest", offset=0, limit=LATEST, hidden=False)),
-            most_latest=LATEST,
+            news=_news(board, _with(query, offset=0, limit=LATEST, hidden=False)),
             href=_href,
             followed=board.mutes.followed_by,
             **values,
@@ -51,8 +57,9 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
 
     @routes.get("/")
     def front(request: Request) -> Response:
+        asked = {name: value for name, value in request.query_params.items() if name in Query.model_fields}
         try:
-            query = Query.model_validate({k: v for k, v in request.query_params.items() if k in Query.model_fields})
+            query = Query.model_validate(asked | {"category": request.query_params.getlist("category")})
         except ValidationError as error:
             problems = [f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors()]
             return page(request, "bad_filter.html", Query(), 400, problems=problems)
@@ -69,9 +76,8 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
         hidden = board.mutes.hides(found.event)
         topic = board.find(Query(topic=story_id, sort="newest", limit=RELATED))
         whole = _link(Query(), "/", topic=story_id, sort="newest")
-        return page(
-            request, "one_story.html", Query(), story=found, action=action, hidden=hidden, topic=topic, whole=whole
-        )
+        shown = partial(page, request, "one_story.html", Query(), 200, story=found, action=action, hidden=hidden)
+        return shown(topic=topic, whole=whole, panel=post_panel(board, story_id, request.query_params))
 
     return routes
 
@@ -81,53 +87,63 @@ def problem(code: int, cause: str) -> Response:
     return HTMLResponse(render("problem.html", live=True, refreshing=False, code=code, cause=cause), code)
 
 
-def signal(status: object) -> Signal:
-    """A desk that reads no source itself counts no posts, and may have no status at all."""
-    state = to_builtins(status)
-    if not isinstance(state, dict):
-        state = {}
-    shown = _of_source(state)
-    shown.troubles += [
-        f"Alerts of watchlist {target['watchlist']} are not reaching {target['target']}: {target['cause']}"
-        for target in state.get("alerts", ())
-        if target["cause"]
-    ]
-    return shown
+def sign_in(query: str, *, refused: bool) -> Response:
+    """Says how to get in. The static files are guarded too, so its style is inside it."""
+    style = static("base.css")
+    html = render("sign_in.html", style=style, refused=refused, kept=parse_qsl(query))
+    policy = f"default-src 'none'; style-src {digest(style)}; form-action 'self'; frame-ancestors 'none'"
+    return HTMLResponse(html, 401, {"WWW-Authenticate": "Bearer", "Content-Security-Policy": policy})
 
 
-def _of_source(state: dict[str, Any]) -> Signal:
-    if "connected" not in state:
-        return Signal("good", "Connected")
-    source = state.get("source") or "The source"
-    cause = state.get("cause")
-    detail = " · ".join([source, *_counts(state)])
-    if state["connected"]:
-        return Signal("good", "Live" if "posts" in state else "Connected", detail)
-    if not cause:
-        return Signal("medium", "Connecting", detail)
-    return Signal("doubtful", "Not receiving", detail, [f"Stories may be late or missing. {source}: {cause}"])
+def _news(board: Board, query: Query) -> News:
+    newest = board.find(_with(query, sort="newest"))
+    known = {story.event.story_id for story in newest.stories}
+    is_cut = newest.total > LATEST
+    updated = board.find(_with(query, sort="updated")).stories if is_cut else []
+    updated = [story for story in updated if story.event.story_id not in known]
+    last = board.find(Query(sort="newest", limit=1)).stories
+    return News(
+        newest.stories,
+        updated,
+        risen_at={story.event.story_id: _risen_at(board, story.event) for story in updated},
+        change=newest.change,
+        last_opened=last[0].opened_at.timestamp() if last else 0,
+        floor=newest.stories[-1].opened_at.timestamp() if is_cut and newest.stories else 0,
+    )
 
 
-def _counts(state: dict[str, int]) -> Iterator[str]:
-    if "posts" in state:
-        yield f"{counted(state['posts'], 'post')} read"
-    if gaps := state.get("gaps"):
-        yield counted(gaps, "gap")
-    if missed := state.get("missed"):
-        yield f"{missed:,} missed"
+def _risen_at(board: Board, event: StoryEvent) -> float:
+    level = get_args(Severity).index
+    steps = pairwise(board.history(event.story_id))
+    return max((now.at.timestamp() for before, now in steps if level(now.severity) > level(before.severity)), default=0)
 
 
 def _front(board: Board, query: Query) -> dict[str, object]:
-    found = board.find(query)
-    leading = board.find(_with(query, offset=0, limit=MAPPED))
+    by_topic = query.sort in BY_TOPIC and not (query.q or query.topic or query.hidden)
+    found = board.topics(query) if by_topic else _one_each(board.find(query))
     return {
         "filters": query,
+        "chosen": _chosen(query),
         "found": found,
-        "mapped": {story.event.story_id: story.event for story in (*leading.stories, *found.stories)}.values(),
+        "mapped": _mapped(board, query, found),
         "totals": board.totals(),
         "link": partial(_link, query),
         "action": partial(_action, board),
     }
+
+
+def _one_each(page: Page) -> TopicPage:
+    """A list in which each story has its own card."""
+    cards = [Topic(story.event.story_id, [story], 1) for story in page.stories]
+    return TopicPage(cards, page.total, page.total, page.offset, page.limit, page.change, page.partial)
+
+
+def _mapped(board: Board, query: Query, found: TopicPage) -> list[StoryEvent]:
+    stories = [story for topic in found.topics for story in topic.stories]
+    for sort in dict.fromkeys(["severity", query.sort]):
+        if len({story.event.story_id for story in stories}) < found.stories:
+            stories += board.find(_with(query, sort=sort, offset=0, limit=MAPPED)).stories
+    return list({story.event.story_id: story.event for story in stories}.values())
 
 
 def _action(board: Board, event: StoryEvent) -> str:
@@ -138,8 +154,14 @@ def _with(query: Query, **changes: object) -> Query:
     return query.model_copy(update=changes)
 
 
-def _link(query: Query, path: str, **changes: object) -> str:
-    chosen = _with(query, **changes).model_dump(mode="json", exclude_defaults=True)
+def _chosen(query: Query) -> dict[str, object]:
+    """What differs from the defaults, as it goes into an address."""
+    return query.model_dump(mode="json", exclude_defaults=True)
+
+
+def _link(query: Query, path: str, without: str = "", **changes: object) -> str:
+    chosen = _chosen(_with(query, **changes))
+    chosen.pop(without, None)
     return f"{path}?{urlencode(chosen)}" if chosen else path
 
 

@@ -1,11 +1,14 @@
 """Renders the live page and the report, which share their templates, static files and wording."""
 
 import gzip
+import html
 import re
 from base64 import b64encode
 from datetime import datetime, timedelta
 from functools import cache, lru_cache, partial
 from hashlib import sha256
+from itertools import islice
+from math import ceil
 from pathlib import Path
 from typing import get_args
 from urllib.parse import quote, urlsplit
@@ -15,15 +18,15 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from tipwire.core.display import DOUBTING_VERDICTS, counted, plain, toll_words
-from tipwire.core.events import Category, Excerpt, Sentiment, Severity, StoryEvent, Verdict
+from tipwire.core.events import Category, Excerpt, Reason, Sentiment, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
 from tipwire.desk import Names, is_id
 from tipwire.desk.board import Board
-from tipwire.desk.index import MAX_LIMIT, Page, Query, active_at, searched_words
-from tipwire.desk.store import Story
-from tipwire.desk.store.base import excerpts
-from tipwire.language.detection import name_of
+from tipwire.desk.queries import MAX_LIMIT, Page, PostQuery, Query
+from tipwire.desk.store import Story, excerpts
+from tipwire.desk.store.terms import post_words, searched_words
+from tipwire.language.codes import name_of
 from tipwire.language.matching import for_browser
 from tipwire.language.tokens import is_web_address
 
@@ -47,15 +50,17 @@ LEANING = 0.2  # the lead that one feeling needs over the other to name the mood
 NAME_LENGTH, ADDRESS_LENGTH = 40, 48
 
 _LINK = re.compile(r"https?://\S+")
+_ENTITY = re.compile(r"&(?:#\d+|#x[\da-f]+|amp|apos|quot|nbsp|[lr][sd]quo|[mn]dash|hellip);", re.IGNORECASE)
 _REPOST = re.compile(r"^RT @\w+:? ")
 
 MOST_STORIES = 3000  # in a report
+MOST_POSTS = 50_000  # whose words a report can search
 RELATED = 20  # the newest stories of its topic that a story's page lists
 
 STATIC = Path(__file__).with_name("static")
-STYLES = ["base.css", "board.css", "story.css"]
+STYLES = ["base.css", "board.css", "story.css", "posts.css"]
 SCRIPTS = ["page.js", "map.js"]  # after theme.js, and in this order: later ones call earlier ones
-LIVE_SCRIPTS = ["patch.js", "news.js", "live.js", "editor.js", "check.js"]
+LIVE_SCRIPTS = ["patch.js", "memory.js", "news.js", "live.js", "editor.js", "check.js", "posts.js"]
 
 
 class Line(Struct):
@@ -76,6 +81,8 @@ def render_report(board: Board, *, title: str) -> str:
     """The largest stories as one file that needs no server, and asks nothing of the network."""
     stories, total = _largest(board)
     addresses = {it.event.story_id: f"#story={quote(it.event.story_id, safe='')}" for it in stories}
+    share = min(1.0, MOST_POSTS / max(1, sum(story.event.posts for story in stories)))
+    passages = [_passages(board, story.event, share) for story in stories]
     style = _joined(STYLES)
     script = _joined(["theme.js", *SCRIPTS, "report.js"])
     return render(
@@ -87,14 +94,16 @@ def render_report(board: Board, *, title: str) -> str:
         total=total,
         filters=Query(sort="posts"),
         facets=_facets,
-        lexicon=_lexicon(stories),
+        share=share,
+        passages=[sorted(" ".join(sorted(words)) for words in posts) for posts in passages],
+        lexicon=_lexicon(stories, passages),
         href=lambda event: addresses.get(event.story_id),
         followed=board.mutes.followed_by,
         topics=_topics(board, stories),
         icon_address=f"data:image/svg+xml,{quote(static('icon.svg'))}",
         style=style,
         script=script,
-        policy=f"default-src 'none'; img-src data:; style-src {_digest(style)}; script-src {_digest(script)}",
+        policy=f"default-src 'none'; img-src data:; style-src {digest(style)}; script-src {digest(script)}",
     )
 
 
@@ -107,9 +116,14 @@ def headline(event: StoryEvent, length: int = 1000) -> str:
     """Its links and "RT @name:" are left out, unless nothing else is there."""
     if not event.headline:
         return "Its posts have been deleted"
-    text = " ".join(event.headline.text.split())
+    text = " ".join(legible(event.headline.text).split())
     without_links = " ".join(_LINK.sub("", _REPOST.sub("", text)).split())
     return _shortened(without_links or text or "(no text)", length)
+
+
+def legible(text: str) -> str:
+    """Sites that post their own headlines often leave HTML entities in them, such as "&#039;"."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def author(user: str, names: Names | None = None) -> str:
@@ -168,6 +182,15 @@ def doubt(event: StoryEvent) -> str:
     return verdict if verdict in DOUBTING_VERDICTS else ""
 
 
+def worded(reason: Reason, event: StoryEvent) -> str:
+    """Credibility counts reports more strictly than the story counts its sources, so it says how the two relate."""
+    text = reason.text[:1].upper() + reason.text[1:]
+    count = re.match(r"(?:at least )?(\d+) independent report", reason.text)
+    if count and int(count[1]) < event.sources:
+        return f"{text}, among its {event.sources:,} sources"
+    return text
+
+
 def quoted(event: StoryEvent, post_ids: list[str]) -> list[Excerpt]:
     """Those of the posts that the event quotes. Of the rest it has only the ids."""
     by_id = {excerpt.post_id: excerpt for excerpt in excerpts(event)}
@@ -175,12 +198,10 @@ def quoted(event: StoryEvent, post_ids: list[str]) -> list[Excerpt]:
 
 
 def growth(story: Story) -> Line:
-    """From the first post to the latest news, without the quiet hours before the story closed."""
-    start = story.event.first_seen
-    end = max(start, active_at(story))
+    start, end = story.growth[0][0], max(at for at, _ in story.growth)
     seconds = (end - start).total_seconds()
-    earlier = [(max(at, start) - start, posts) for at, posts in story.growth if at < end and seconds]
-    counts = [(0.0, 1), *((age.total_seconds() / seconds, posts) for age, posts in earlier), (1.0, story.event.posts)]
+    counts = [((at - start).total_seconds() / seconds, posts) for at, posts in story.growth] if seconds else []
+    counts = counts or [(0.0, 1), (1.0, story.event.posts)]  # they all came at once
     top = max(posts for _, posts in counts)
     points = [f"{100 * share:.1f},{100 - 100 * posts / top:.1f}" for share, posts in counts]
     return Line(" ".join(points), points[-1], start, end, top)
@@ -217,16 +238,18 @@ def _environment(names: Names | None) -> Environment:
         growth,
         headline,
         lane_language,
+        legible,
         moment,
         mood,
         name_of,
         percent,
         quoted,
         tone,
+        worded,
     ):
         environment.filters[function.__name__] = function
     environment.filters["author"] = partial(author, names=names)
-    environment.filters["packed"] = lambda html: b64encode(gzip.compress(html.encode(), mtime=0)).decode()
+    environment.filters["packed"] = lambda text: b64encode(gzip.compress(text.encode(), mtime=0)).decode()
     environment.filters["paired"] = lambda values: [(value, value) for value in values]
     environment.tests["web_address"] = is_web_address
     environment.globals.update(
@@ -276,11 +299,17 @@ def _facets(story: Story) -> dict[str, object]:
     }
 
 
-def _lexicon(stories: list[Story]) -> dict[str, object]:
+def _passages(board: Board, event: StoryEvent, share: float) -> set[frozenset[str]]:
+    """The words of each of a story's posts, or of the most urgent share of them."""
+    posts = board.all_posts(event.story_id, PostQuery(sort="priority", fold=False, limit=MAX_LIMIT))
+    return {frozenset(post_words(post)) for post in islice(posts, ceil(share * event.posts) if share < 1 else None)}
+
+
+def _lexicon(stories: list[Story], passages: list[set[frozenset[str]]]) -> dict[str, object]:
     """The stories' words with their inflections, so that report.js needs no language's rules."""
     vocabularies: dict[str, set[str]] = {}
-    for story in stories:
-        vocabularies.setdefault(lane_language(story.event.lane), set()).update(searched_words(story.event))
+    for story, posts in zip(stories, passages, strict=True):
+        vocabularies.setdefault(lane_language(story.event.lane), set()).update(searched_words(story.event), *posts)
     return for_browser(vocabularies)
 
 
@@ -288,5 +317,5 @@ def _joined(names: list[str]) -> Markup:
     return Markup("\n").join(map(static, names))
 
 
-def _digest(source: str) -> str:
+def digest(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

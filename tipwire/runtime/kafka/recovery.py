@@ -20,6 +20,8 @@ from spacy.util import get_installed_models, get_package_version
 
 from tipwire import models
 from tipwire.cluster import Cluster
+from tipwire.cluster.posts import Move
+from tipwire.core.messages import Message
 from tipwire.core.parameters import Parameters
 from tipwire.core.posts import Deletion, Post, Record
 from tipwire.core.settings import MODEL_SETTINGS, Settings
@@ -30,7 +32,7 @@ from tipwire.runtime.kafka.checkpoints import Checkpoint, Header, connect
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.task import CannotResumeError, PartitionState, Task
 from tipwire.runtime.kafka.topics import Outgoing
-from tipwire.runtime.pipeline import STAGES, StageSpec
+from tipwire.runtime.pipeline import POSTS, STAGES, StageSpec
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +113,7 @@ def warm_up(settings: Settings) -> None:
     records.append(Deletion("0"))
     records += [Post(f"later{n}", start + timedelta(days=30), None, text) for n, text in enumerate(_WARM_UP_TEXTS)]
     messages = Feed("warm-up", "en", lenient.window_size_in_seconds).messages(records)
-    Cluster(lenient).process(STAGES["filter"].build(lenient).process(messages))
+    Cluster(lenient).process_with_posts(STAGES["filter"].build(lenient).process(messages))
 
 
 class ClusterTask(Task):
@@ -128,6 +130,8 @@ class ClusterTask(Task):
         self._history = History(self.position, fingerprint, self.position)
         self._checkpoint_due = 0.0
         self._saving: Future[None] | None = None
+        self._moves: list[Message[Move]] = []  # of the posts in this turn, to be triaged together
+        self._causes: list[Any] = []  # the record behind each
 
     def resume(self, state: PartitionState) -> None:
         """Restore the newest state there is, and set `position` to the message after it."""
@@ -172,11 +176,21 @@ class ClusterTask(Task):
 
     def take(self, records: list[Any], position: int) -> list[Outgoing]:
         answers = super().take(records, position)
+        for update, record in zip(self.stage.triaged(self._moves), self._causes, strict=True):
+            answers.append(self._outgoing(update, record, POSTS))
+        self._moves, self._causes = [], []
         lanes = self.stage.live_stories()
         if not lanes:
             self._history.empty_at = max(self._history.empty_at, position)
         monitoring.LIVE_STORIES.labels(self.spec.name, self.partition).set(sum(lanes.values()))
         return answers
+
+    def _process(self, messages: list[Message[Any]], records: list[Any]) -> list[Message[Any]]:
+        (record,) = records
+        reports, moves = self.stage.take(messages, with_posts=record.offset >= self.answer_from)
+        self._moves += moves
+        self._causes += [record] * len(moves)
+        return reports
 
     def committed(self) -> None:
         super().committed()
