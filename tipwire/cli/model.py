@@ -9,7 +9,7 @@ from zipfile import is_zipfile
 
 from cyclopts import App, Parameter
 
-from tipwire import training
+from tipwire import models, training
 from tipwire.cli.options import column_map, pairs
 from tipwire.cli.terminal import errors, note, progress_bar, warn
 from tipwire.core.errors import TipwireError
@@ -165,7 +165,7 @@ def _rebuild(name: str, out: Path, data: Path | None) -> None:
         path = training.train(name, out, data)
     if name.startswith("fakenews-"):
         note(f"Wrote {path}. Use it with `tipwire check --model {path}`.")
-    elif name == "places":
+    elif name in models.COMMON_FILES:
         note(f"Wrote {path}. It is read only from the package: copy it there.")
     else:
         note(f"Wrote {path}. Use it with --set MODEL_FOLDER={out}.")
