@@ -15,7 +15,7 @@ from tipwire.desk.store import StoreError, check_format
 APPLICATION_ID = int.from_bytes(b"tipw")
 BUSY_SECONDS = 10.0
 PAGE_BYTES = 1024
-CACHE_KIB = 16 << 10  # for each connection
+CACHE_KIB = 4 << 10  # for each connection
 
 ANY_OF = "IN (SELECT value FROM json_each(?))"  # its value is `listed`
 
