@@ -27,7 +27,7 @@ miss school weekend coffee song mom haha need sleep bored game"""
 def day(seed, events=48):
     """The posts in order of time, and the event of each."""
     pick = random.Random(seed)
-    labelled = [(post(_text(pick, CHATTER.split(), 8), pick.uniform(0, 86_400)), "") for _ in range(1500)]
+    labelled = [(post(_text(pick, CHATTER.split(), 8), pick.uniform(0, 86_400), lang="en"), "") for _ in range(1500)]
     for number, place in enumerate(_places(pick, events)):
         labelled += [
             (report, f"event {number}") for report in _reports(pick, KINDS[number % len(KINDS)].split(), place)
@@ -59,7 +59,7 @@ def _reports(pick, kind, place):
             if pick.random() < share
         ]
         words += [*pick.sample(kind, 3), *(_name(pick).lower() for _ in range(5))]
-        yield post(_text(pick, NEWS.split(), 1, words), start + pick.expovariate(1 / 1800))
+        yield post(_text(pick, NEWS.split(), 1, words), start + pick.expovariate(1 / 1800), lang="en")
 
 
 def _text(pick, vocabulary, length, words=()):

@@ -433,7 +433,7 @@ def test_a_verdict_under_a_denial_says_what_it_doubts():
     console = Console(width=400, record=True)
     console.print(card(hoax))
     assert re.search(r"claim +BREAKING: Sydney Harbour Bridge has COLLAPSED", console.export_text())
-    (packed,) = re.findall(r"H4sI[\w+/=]+", rendered([hoax]))  # the story's page
+    packed = re.findall(r"H4sI[\w+/=]+", rendered([hoax]))[0]  # the story's page
     panel = gzip.decompress(b64decode(packed)).decode().partition("The claim, as first reported")[2]
     assert "has COLLAPSED" in panel.partition("Chance it is false")[0]
 

@@ -22,7 +22,8 @@ from tipwire.ingest.formats.values import language
 from tipwire.ingest.sources.feed import Bookmark
 from tipwire.ingest.sources.x.rules import queries
 from tipwire.language import SUPPORTED
-from tipwire.language.detection import UNKNOWN, Detector, language_of, prose
+from tipwire.language.detection import UNKNOWN, language_of, prose
+from tipwire.language.detector import Detector
 from tipwire.runtime.annotation import annotated
 
 BRIDGE = {

@@ -12,8 +12,8 @@ from tests.streams import post
 from tipwire import TipwireError
 from tipwire.alerts import Watchlist
 from tipwire.desk.board import Board
-from tipwire.desk.index import Query
 from tipwire.desk.mutes import Mute
+from tipwire.desk.queries import Query
 from tipwire.desk.rendering import render_report
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.ingest.feed import Feed

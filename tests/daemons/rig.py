@@ -133,5 +133,11 @@ class Rig:
 
     def settle(self, seconds=60):
         """Wait until every stage has answered everything, and return what was published."""
-        wait_for(lambda: drained(self.deployment), seconds, pause=0.3)  # each look costs two new clients
+        wait_for(self._is_drained, seconds, pause=0.3)  # each look costs two new clients
         return self.stories()
+
+    def _is_drained(self):
+        try:
+            return drained(self.deployment)
+        except tipwire.TipwireError:  # a broker that has just restarted cannot say yet
+            return False

@@ -62,7 +62,7 @@ def test_the_list_has_the_stages_models_and_every_recipe(tipwire):
     [
         (("model", "train", "tfidf"), "name a CSV"),
         (("model", "train", "filtr"), "no model 'filtr': choose from filter"),
-        (("model", "train", "filter", "data.csv"), "need a recipe"),
+        (("model", "train", "gravity", "data.csv"), "need a recipe"),
         (("model", "train", "filter", "--data", "."), "is missing"),
         (("model", "evaluate", "tfidff", "data.csv"), "did you mean tfidf"),
         (("model", "evaluate", "own.npz", "data.csv", "--set", "stem=true"), "for a recipe"),
@@ -82,7 +82,7 @@ def test_a_text_a_file_and_standard_input_agree(tipwire, tmp_path):
     (tmp_path / "post.txt").write_text(FAKE + "\n")
     forms = [(FAKE,), FAKE.split(), ("post.txt",), ("--file", "post.txt"), ("-",), ()]
     first, *others = (tipwire("check", *form, "--model", "own.npz", "--json", stdin=FAKE) for form in forms)
-    assert list(first[0]) == ["label", "fake_probability", "reason", "evidence", "note"]
+    assert list(first[0]) == ["label", "fake_probability", "reason", "evidence", "note", "factchecks"]
     assert all(other == first for other in others)
 
 

@@ -12,8 +12,8 @@ from tipwire import Desk
 from tipwire.alerts import Preview, Watchlist
 from tipwire.core.events import Credibility
 from tipwire.desk.board import Board
-from tipwire.desk.index import Query
 from tipwire.desk.linking import Linker
+from tipwire.desk.queries import Query
 from tipwire.desk.store.sqlite import SqliteStore
 
 QUAKE = {

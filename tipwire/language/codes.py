@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+UNKNOWN = "xx"
+
 # Each is a code, its English name, and what else it is called: its own name, and its other or retired codes.
 _TABLE = """
 en English eng; es Spanish español castellano spa; pt Portuguese português por; fr French français fra fre;

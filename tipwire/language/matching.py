@@ -114,7 +114,7 @@ class Matcher:
                 self._forms |= {word: word.forms(lang) for word in spelling}
                 for form in self._forms[spelling[0]]:
                     self._by_first_form.setdefault(form, []).append((term, spelling))
-        self._runs = {word.text for word in self._forms if _is_run(word.text)}
+        self._runs = {word.text for word in self._forms if is_run(word.text)}
 
     def found_in(self, texts: Sequence[str]) -> set[str]:
         """The terms that the texts have."""
@@ -139,42 +139,6 @@ class Matcher:
         if asked.text in self._runs:
             return asked.text in word
         return not self._forms[asked].isdisjoint(_readings(word))
-
-
-class Vocabulary:
-    """The words of an index in one language, filed so that those which a user's word finds are quick to list.
-
-    With `prefixes`, a word also finds those that begin with it.
-    """
-
-    def __init__(self, lang: str | None, *, prefixes: bool = False) -> None:
-        self._lang = lang
-        self._prefixes = prefixes
-        self._filed: defaultdict[str, set[str]] = defaultdict(set)
-
-    def add(self, word: str) -> None:
-        for key in self._keys(word):
-            self._filed[key].add(word)
-
-    def remove(self, word: str) -> None:
-        for key in self._keys(word):
-            self._filed[key].discard(word)
-            if not self._filed[key]:
-                del self._filed[key]
-
-    def found_by(self, asked: Word) -> set[str]:
-        """These include all its inflections, known or not."""
-        text = asked.text
-        alike = min((self._filed.get(key, ()) for key in self._keys(text)), key=len, default=())
-        if _is_run(text):
-            return {word for word in alike if text in word}
-        longer = () if asked.exact or text.isdigit() else (word for word in alike if word.startswith(text))
-        return {*asked.forms(self._lang), *longer}
-
-    def _keys(self, word: str) -> Iterable[str]:
-        if _is_run(word):
-            return set(word)
-        return (word[:SHORTEST_PREFIX],) if self._prefixes and len(word) >= SHORTEST_PREFIX else ()
 
 
 @lru_cache(1 << 10)
@@ -218,7 +182,7 @@ def forms(word: str, lang: str | None) -> frozenset[str]:
 
 
 def for_browser(vocabularies: dict[str, set[str]]) -> dict[str, object]:
-    """What a script needs to search these words, by language, as a `Vocabulary` would.
+    """What a script needs to search these words, by language, as the desk would.
 
     Words are grouped by how they inflect: without its last `cut` letters, each takes any of the group's `endings`.
     """
@@ -294,7 +258,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _folded(word: str) -> str:
-    if _is_run(word):
+    if is_run(word):
         return word
     if word.endswith("."):  # "U.N."
         word = word.replace(".", "")
@@ -305,7 +269,7 @@ def _is_plain(chunk: str) -> bool:
     return chunk.isascii() and chunk.isalnum()
 
 
-def _is_run(word: str) -> bool:
+def is_run(word: str) -> bool:
     return not word.isascii() and bool(_RUN.match(word))
 
 

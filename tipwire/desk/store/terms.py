@@ -19,7 +19,7 @@ from tipwire.desk import is_id
 from tipwire.desk.mutes import card_texts, sole_author, with_mentions
 from tipwire.desk.store.keys import account_key, hashed, keys_of
 from tipwire.language.gazetteer import FILE, Site, unpack
-from tipwire.language.matching import SHORTEST_PREFIX, Word, _is_run, spellings, words_in
+from tipwire.language.matching import SHORTEST_PREFIX, Word, is_run, spellings, words_in
 from tipwire.language.tokens import URL
 
 ANY_ID = "ids"  # the term of a story with an author who is given by an id
@@ -105,7 +105,7 @@ def _having(term: str, lang: str, section: str, *, prefixes: bool) -> str:
 
 
 def _finding(word: Word, lang: str, section: str, prefixes: bool) -> str:
-    if _is_run(word.text):
+    if is_run(word.text):
         return _all_of(_term(gram, section) for gram in _grams(word.text, min(len(word.text), LONGEST_GRAM)))
     forms = word.forms(lang)
     if not prefixes or word.exact or word.text.isdigit() or len(word.text) < SHORTEST_PREFIX:
@@ -117,7 +117,7 @@ def _finding(word: Word, lang: str, section: str, prefixes: bool) -> str:
 
 @lru_cache(1 << 16)
 def _filed(word: str, section: str) -> str:
-    if not _is_run(word):
+    if not is_run(word):
         return _term(word, section)
     grams = (gram for length in range(1, LONGEST_GRAM + 1) for gram in _grams(word, length))
     return " ".join(_term(gram, section) for gram in grams)
