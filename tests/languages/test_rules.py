@@ -97,6 +97,23 @@ DENIALS = """
     ko 공항 폭발설은 사실무근 = 공항 폭발설
     zh 机场发生爆炸的消息不实 = 机场发生爆炸
     th สนามบินระเบิดเป็นข่าวปลอม = สนามบินระเบิด
+    th ตำรวจยืนยันไม่มีเหตุระเบิดที่สยาม = ระเบิด
+    zh 警方：上海地铁没有发生爆炸 = 爆炸
+    ja 駅で爆発事故は起きていません = 爆発事故
+    ja 火災によるけが人はありませんでした =
+    ja 地震による津波はなかった =
+    fr Aucune explosion à la gare, selon la préfecture = explosion à la gare
+    fr Nantes : pas d'explosion, la police dément = explosion
+    es Policía: ninguna explosión en el metro = explosión en el metro
+    pt Nenhuma explosão no metrô, diz a polícia = explosão no metrô
+    it Nessuna esplosione alla stazione, dice la questura = esplosione alla stazione
+    de Keine Explosion am Bahnhof - Polizei warnt vor Gerüchten = Explosion am Bahnhof
+    nl Geen explosie op Utrecht Centraal, zegt de politie = explosie op Utrecht Centraal
+    id Polisi pastikan tak ada ledakan di Sarinah = ledakan di Sarinah
+    es Ningún ataque nos detendrá, dice el presidente =
+    es Bomberos: ya no hay incendio en la nave =
+    fr Aucun incendie n'a fait autant de dégâts, selon les pompiers =
+    fr Pas d'accident sur ma route ce matin =
 """
 
 HAZARDS = """
@@ -234,6 +251,23 @@ def test_stances_need_no_model(lang, claim, denial, detail, question):
     stances = by_stance([member(item, lang) for item in stream], None, language(lang))
     texts = {stance: {it.post.text for it in members} for stance, members in stances.items() if members}
     assert texts == {"claim": {claim}, "denial": {denial}, "correction": {detail}, "question": {question}}
+
+
+@pytest.mark.parametrize(
+    ("lang", "claim", "denial", "detail"),
+    [
+        ("tr", "Taksim meydanında patlama, ekipler yolda", "Taksim meydanında patlama olmadı", "can kaybı olmadı"),
+        ("uk", "Потужний вибух на вокзалі Львова", "На вокзалі Львова вибуху не було", "пожежі не було"),
+        ("ru", "Мощный взрыв на вокзале Казани", "На вокзале Казани взрыва не было", "пожара не было"),
+        ("hi", "दिल्ली मेट्रो स्टेशन पर धमाका", "दिल्ली मेट्रो में कोई धमाका नहीं हुआ", "कोई नुकसान नहीं हुआ"),
+        ("bn", "ঢাকার মেট্রো স্টেশনে বিস্ফোরণ", "ঢাকার মেট্রো স্টেশনে কোনো বিস্ফোরণ হয়নি", "কোনো ক্ষতি হয়নি"),
+        ("fa", "انفجار در فرودگاه شیراز", "در فرودگاه شیراز هیچ انفجاری رخ نداده است", "هیچ مشکلی رخ نداد"),
+        ("ko", "서울 강남역 지하철 폭발 발생", "경찰, 서울 강남역 지하철 폭발은 없었다", "화재는 없었다"),
+    ],
+)
+def test_a_report_that_the_event_did_not_happen_denies_it(lang, claim, denial, detail):
+    sample = [member(it, lang) for it in posts([claim, f"{claim}!", denial, f"{claim}, {detail}"], lang=lang)]
+    assert [it.post.text for it in by_stance(sample, None, language(lang))["denial"]] == [denial]
 
 
 def test_reports_that_credit_one_agency_in_any_script_are_one_source():

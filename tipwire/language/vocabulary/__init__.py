@@ -95,6 +95,7 @@ class Truth(_Table, frozen=True):
     denies: str = ""  # § is what is denied
     events: str = ""  # that may be said not to have happened
     no_event: str = ""  # a weaker denial, which counts only where § begins with one of the events
+    none_of: str = ""  # before one of the events, in a headline that cites an authority: "No blast, police say"
     pronouns: str = ""  # these stand for no claim in particular
     refutes: str = ""  # says outright that something is false
     wishes: str = ""  # before a denial, makes it a hope

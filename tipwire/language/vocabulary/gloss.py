@@ -23,7 +23,7 @@ SHORTEST_STEM = 3  # before an ending, in a word that is known only by it
 
 _DECIMAL = re.compile(r"\d+[.,]\d\d?")
 _AGE = r"\(\d\d?\)"
-_NO_COUNT = r"[@$€£]\w+(?:[.,]\d+)*|\d+(?:[:/h]\d+)+|[a-z]+[-_]?\d+|\d[\d.,]*(?: ?[%$€£°º]|-[^\W\d]+)|\b0\d+"
+_NO_COUNT = r"[@$€£]\w+(?:[.,]\d+)*|\d+(?:[:/h]\d+)+|[a-zа-я]+[-_]?\d+|\d[\d.,]*(?: ?[%$€£°º]|-[^\W\d]+)|\b0\d+"
 _FILLER, _MEASURE, _LABEL, _VICTIMS, _SCALE, _VAGUE = "fULvSQ"  # these do not outlast the glossing
 _MEASURED = re.compile(f"(?:[-T&]N)?{_MEASURE}")  # what follows the 5 in "5 and 7 years"
 _OF_MEASURE = re.compile(f"(?<=P)oN{_MEASURED.pattern}")  # "children of 5 and 7 years"

@@ -8,7 +8,7 @@ from tipwire.language.claims import HazardKind, Rules
 from tipwire.language.patterns import HERE, Rule, tidy, word_count
 from tipwire.language.vocabulary import Vocabulary, codes, load
 from tipwire.language.vocabulary.gloss import DIGITS, YEAR
-from tipwire.language.vocabulary.phrases import NEVER, Patterns, phrases
+from tipwire.language.vocabulary.phrases import NEVER, Patterns, forms, phrases
 from tipwire.language.vocabulary.tolls import TollReader
 from tipwire.language.voices import VoiceRules
 
@@ -36,7 +36,8 @@ class _Builder:
         self._patterns = Patterns(vocabulary)
         self._any_of, self._gap = self._patterns.any_of, self._patterns.gap
         voices = vocabulary.voices
-        authority, says = self._any_of(voices.authorities), self._any_of(voices.says, voices.confirms)
+        authority = self._authority = self._any_of(voices.authorities)
+        says = self._says = self._any_of(voices.says, voices.confirms)
         self._official = f"{authority}(?: ?:|{self._gap}{says})|{says}{self._gap}{authority}"
         self._denials = self._denial_rules()
         self._refutes = Rule(self._any_of(vocabulary.truth.refutes) + _NO_QUESTION, "denial")
@@ -46,7 +47,7 @@ class _Builder:
         words, any_of = self._words, self._any_of
         context, truth, voices = words.context, words.truth, words.voices
         figures = self._figures()
-        about_truth = Rule(self._patterns.anchors(truth.denies, truth.no_event, truth.refutes))
+        about_truth = Rule(self._patterns.anchors(truth.denies, truth.no_event, truth.refutes, *self._none()))
         hazard = Rule(self._patterns.anchors(*(it for kind, it in words.hazards.items() if kind != "magnitude")))
         quake = Rule(any_of(context.quakes))
         undone = f"{any_of(truth.negations)}{self._gap}{HERE}|{any_of(context.past)}"
@@ -113,12 +114,27 @@ class _Builder:
         leading = self._patterns.one_of((it for it in denials if not it.startswith(HERE)), _STRETCH)
         trailing = self._patterns.one_of(it[1:].strip() for it in denials if it.startswith(HERE))
         pronoun = self._any_of(truth.pronouns)
-        event = f"({self._any_of(truth.events)}[^,.!?|;]{{0,80}})"
+        rest = "[^,.!?|;]{0,80}" if self._words.script.spaced else "+"  # 火災によるけが人 is no fire, but its injured
+        event = f"({self._any_of(truth.events)}{rest})"
         return (
             Rule(self._any_of(truth.no_event, slot=event) + _NO_QUESTION, "denial"),
             Rule(rf"{leading}(?![^.!|]*\?)", "denial"),
             Rule(f"{_OPENING}(?:{pronoun}'?|{_LEAD}) ?{trailing}{_NO_QUESTION}", "denial"),
+            Rule(self._headline_denial() + _NO_QUESTION, "denial"),
         )
+
+    def _headline_denial(self) -> str:
+        """Only where or when may follow the event, as "no attack will stop us" denies none."""
+        truth, grammar, any_of = self._words.truth, self._words.grammar, self._any_of
+        rest = rf" {any_of(grammar.prepositions, grammar.to)}[^,.!?|;]{{0,80}}|(?=[,.!|;:]| ?-\s|$)"
+        denial = f"(?:{_OPENING}|{self._says} ){any_of(truth.none_of)} ?({any_of(truth.events)}(?:{rest}))"
+        return f"{self._authority}.*?{denial}|{denial}(?=.*{self._authority})"
+
+    def _none(self) -> list[str]:
+        """Each way to say that there is no such event."""
+        truth = self._words.truth
+        events = "|".join(phrases(truth.events))
+        return [f"{none} ({events})" for none in forms(truth.none_of)]
 
     def _voices(self) -> VoiceRules:
         truth, voices, any_of = self._words.truth, self._words.voices, self._any_of
