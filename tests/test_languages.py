@@ -104,7 +104,7 @@ def test_a_text_that_tells_nothing_has_no_language(text):
     [
         ("English", "en"), (" ESPAÑOL ", "es"), ("espanol", "es"), ("Brazilian Portuguese", "pt"), ("日本語", "ja"),
         ("Chinese (Simplified)", "zh"), ("Bahasa Indonesia", "id"), ("in", "id"), ("iw", "he"), ("deu", "de"),
-        ("pt_BR", "pt"), ("ckb", "ckb"),
+        ("pt_BR", "pt"), ("ckb", "ckb"), ("jp", "ja"), ("nb-NO", "no"), ("fil", "tl"),
     ],
 )  # fmt: skip
 def test_names_and_old_codes_are_read_in_files_and_options(tag, code):

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 
-# Each is a code, its English name, and what else it is called: its own name, and its other or retired codes.
+# Each is a code, its English name, and what else it is called: its own name, and its other, retired or mistaken codes.
 _TABLE = """
 en English eng; es Spanish español castellano spa; pt Portuguese português por; fr French français fra fre;
 de German deutsch deu ger; it Italian italiano ita; nl Dutch nederlands flemish nld dut; ru Russian русский rus;
-uk Ukrainian українська ukr; tr Turkish türkçe tur; ar Arabic العربية عربي ara; fa Persian فارسی farsi fas per;
-hi Hindi हिन्दी हिंदी hin; bn Bengali বাংলা bangla ben; id Indonesian indonesia in ind; ja Japanese 日本語 jpn;
-ko Korean 한국어 kor; zh Chinese 中文 简体中文 繁體中文 mandarin zho chi; th Thai ไทย ภาษาไทย tha;
+uk Ukrainian українська ukr ua; tr Turkish türkçe tur; ar Arabic العربية عربي ara; fa Persian فارسی farsi fas per;
+hi Hindi हिन्दी हिंदी hin; bn Bengali বাংলা bangla ben; id Indonesian indonesia in ind; ja Japanese 日本語 jpn jp;
+ko Korean 한국어 kor; zh Chinese 中文 简体中文 繁體中文 mandarin zho chi cn; th Thai ไทย ภาษาไทย tha;
 af Afrikaans; am Amharic; an Aragonese; as Assamese; az Azerbaijani; ba Bashkir; be Belarusian беларуская;
 bg Bulgarian български; bo Tibetan; br Breton; bs Bosnian; ca Catalan català; cs Czech čeština; cy Welsh cymraeg;
 da Danish dansk; dv Dhivehi; dz Dzongkha; el Greek ελληνικά; eo Esperanto; et Estonian eesti; eu Basque euskara;
@@ -17,12 +17,12 @@ fi Finnish suomi; fo Faroese; fy Frisian; ga Irish gaeilge; gd Gaelic; gl Galici
 he Hebrew עברית iw; hr Croatian hrvatski; ht Haitian; hu Hungarian magyar; hy Armenian; ig Igbo; is Icelandic íslenska;
 jv Javanese jw; ka Georgian; kk Kazakh; km Khmer; kn Kannada; ku Kurdish; ky Kyrgyz; la Latin; lb Luxembourgish;
 lg Ganda; ln Lingala; lo Lao; lt Lithuanian lietuvių; lv Latvian latviešu; mg Malagasy; mk Macedonian; ml Malayalam;
-mn Mongolian; mr Marathi; ms Malay melayu; mt Maltese; my Burmese; ne Nepali; no Norwegian norsk; oc Occitan; om Oromo;
-or Odia oriya; pa Punjabi; pl Polish polski; ps Pashto; qu Quechua; ro Romanian română; rw Kinyarwanda; sa Sanskrit;
-sd Sindhi; se Sami; si Sinhala; sk Slovak slovenčina; sl Slovenian slovenščina; sn Shona; so Somali; sq Albanian shqip;
-sr Serbian српски; st Sotho; sv Swedish svenska; sw Swahili kiswahili; ta Tamil; te Telugu; tg Tajik; ti Tigrinya;
-tk Turkmen; tl Tagalog filipino; tt Tatar; ug Uyghur; ur Urdu اردو; uz Uzbek; vi Vietnamese việt; vo Volapük;
-wa Walloon; xh Xhosa; yi Yiddish ji; yo Yoruba; zu Zulu
+mn Mongolian; mr Marathi; ms Malay melayu; mt Maltese; my Burmese; ne Nepali; no Norwegian norsk nb nn; oc Occitan;
+om Oromo; or Odia oriya; pa Punjabi; pl Polish polski; ps Pashto; qu Quechua; ro Romanian română;
+rw Kinyarwanda; sa Sanskrit; sd Sindhi; se Sami; si Sinhala; sk Slovak slovenčina; sl Slovenian slovenščina; sn Shona;
+so Somali; sq Albanian shqip; sr Serbian српски; st Sotho; sv Swedish svenska; sw Swahili kiswahili; ta Tamil;
+te Telugu; tg Tajik; ti Tigrinya; tk Turkmen; tl Tagalog filipino fil; tt Tatar; ug Uyghur; ur Urdu اردو; uz Uzbek;
+vi Vietnamese việt; vo Volapük; wa Walloon; xh Xhosa; yi Yiddish ji; yo Yoruba; zu Zulu
 """
 _ROWS = [row.split() for row in _TABLE.split(";")]
 _CODE = re.compile("[a-z]{2,3}")
