@@ -167,3 +167,10 @@ def test_labels_that_cannot_teach_are_refused(tmp_path, labels, others, cause):
     with pytest.raises(TipwireError, match=cause):
         tipwire.train_filter(labelled(tmp_path / "mine.csv", varied(RATES), others, labels), out=tmp_path)
     assert not (tmp_path / "en").exists()
+
+
+def test_scores_on_a_few_held_out_rows_come_with_a_warning(tmp_path):
+    news, others = ([f"{text} {letter * 3}" for letter in "abcdefghijkl"] for text in (RATES[0], "good night my love"))
+    path, warnings = labelled(tmp_path / "mine.csv", news, others, ("news", "other")), []
+    tipwire.train_filter(path, out=tmp_path, lang="en", on_warning=warnings.append)
+    assert any("the scores say little" in warning for warning in warnings)

@@ -58,9 +58,7 @@ def train_filter(
     tokenise = subwords if start.subwords else language(code).tokenise
     found: dict[str, Any] = {"lang": code, "posts": len(posts), "news": int(posts.fake.sum())}
     if holdout:
-        found |= _gain(start, posts, tokenise, holdout, seed)
-        if found["auc"] < found["auc_before"]:
-            on_warning("on the held-out rows it is worse than the shipped filter: label more posts before you use it")
+        found |= _gain(start, posts, tokenise, holdout, seed, on_warning)
     path = Path(out, code, models.FILES["filter"])
     _save(adapted(start, list(map(tokenise, posts.texts)), posts.fake), path)
     return found | {"model": str(path)}
@@ -93,7 +91,12 @@ def _fit(features: csr_array, log_odds: Floats, is_news: NDArray[np.bool_]) -> F
 
 
 def _gain(
-    start: Weights, posts: Labelled, tokenise: Callable[[str], list[int]], holdout: float, seed: int
+    start: Weights,
+    posts: Labelled,
+    tokenise: Callable[[str], list[int]],
+    holdout: float,
+    seed: int,
+    warn: Callable[[str], None],
 ) -> dict[str, Any]:
     split = posts.split(holdout, seed)
     if split is None:
@@ -107,6 +110,10 @@ def _gain(
         found[f"auc{suffix}"] = round(float(roc_auc_score(test.fake, scores)), 3)
         found[f"news_may_start{suffix}"] = round(float(may_start[test.fake].mean()), 3)
         found[f"other_may_start{suffix}"] = round(float(may_start[~test.fake].mean()), 3)
+    if test.fewer < FEWEST:
+        warn(f"the held-out rows have only {test.fewer} of one kind, so the scores say little: label more posts")
+    if found["auc"] < found["auc_before"]:
+        warn("on the held-out rows it is worse than the shipped filter: label more posts before you use it")
     return found
 
 
