@@ -91,13 +91,47 @@ def test_the_report_says_what_a_story_is_the_same_as(events):
         assert desk.report().count("Same event as") == 2
 
 
-@pytest.mark.parametrize(("place", "start"), [("Lima", 300), ("Sapporo", 300), ("Osaka", 2 * 86_400)])
+@pytest.mark.parametrize(
+    ("place", "start"), [("Lima", 300), ("Sapporo", 300), ("Hokkaido", 300), ("Osaka", 2 * 86_400)]
+)
 def test_a_like_event_elsewhere_or_later_stays_apart(place, start):
     events = followed(quake("en", "Osaka"), quake("es", place, start))
     with closing(SqliteStore(None)) as store:
         store.put(events)
         assert topics(store) == [["en"], ["es"]]
     assert notices(events) == [("en", "new"), ("es", "new")]
+
+
+def test_a_story_that_names_only_the_country_does_not_join_two_of_its_cities():
+    events = followed(quake("en", "Japan"), quake("es", "Sapporo", 300), quake("ja", "大阪", 600))
+    assert notices(events) == [("en", "new"), ("ja", "new")]
+
+
+def test_a_story_with_no_category_is_not_linked_to_a_disaster_elsewhere():
+    events = followed(quake("en", "Osaka"), quake("es", "Sapporo", 300))
+    unsorted = [replace(event, category=None) if event.lane.endswith("es") else event for event in events]
+    assert not any(event.related_to or event.same_as for event in map(Linker().linked, unsorted))
+
+
+def test_a_disaster_with_no_known_place_may_be_another_and_gets_its_own_notice():
+    events = followed(quake("en", "Osaka"), quake("es", "la capital", 300))
+    assert notices(events) == [("en", "new"), ("es", "new")]
+
+
+def test_two_events_in_one_city_stay_apart():
+    fire = [
+        "Großbrand in einem Wohnhaus in Hamburg, Feuerwehr im Einsatz",
+        "Brand in Wohnhaus in Hamburg: mindestens 4 Tote",
+        "Hamburg: Vier Tote bei Brand in Wohnhaus, sagt die Polizei",
+    ]
+    flood = [
+        "Banjir besar melanda Hamburg, Jerman",
+        "Banjir di Hamburg, ribuan warga dievakuasi",
+        "Hamburg terendam banjir, 2 orang tewas",
+    ]
+    events = followed(posts(fire, gap=20, lang="de"), posts(flood, 300, gap=20, lang="id"))
+    assert notices(events) == [("de", "new"), ("id", "new")]
+    assert not any(event.related_to for event in map(Linker().linked, events))
 
 
 def test_a_watchlist_hears_once_in_the_first_language_that_matches(events):

@@ -3,6 +3,7 @@
 from collections import Counter, OrderedDict
 from datetime import timedelta
 from functools import cached_property
+from itertools import combinations
 from math import dist, log1p
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from tipwire.core.messages import lane_language
 from tipwire.language import SUPPORTED
 from tipwire.language.gazetteer import arc_km, point
 from tipwire.language.subwords import meaning
+from tipwire.language.toponyms import without_places
 from tipwire.models.vectors import Vector
 
 # The fit that each field of an event needs. A wrong `same_as` would cost a notice, so it needs more.
@@ -24,7 +26,7 @@ HOUR = timedelta(hours=1)
 MOST_REMEMBERED = 2000  # stories
 APART = timedelta(hours=12)  # between one story's last post and the other's first
 LOCAL = ("disaster", "conflict")  # these are told in the same words wherever they happen
-APART_KM = 150
+APART_KM, REGIONS_APART_KM = 150, 400  # a region's point is only its middle
 
 
 class Linker:
@@ -70,18 +72,22 @@ class Linker:
         """To the closest story that may be about its event."""
         wanted = [kind for kind in self._bars if kind not in telling.links]
         others = [it for it in self._recent.values() if it.language != telling.language] if wanted else []
-        close = (other for other in others if other.is_readable and telling.vector @ other.vector >= LEAST_COSINE)
+        close = (other for other in others if other.is_readable and _cosine(telling, other) >= LEAST_COSINE)
         fits = {other: _fit(telling, other) for other in close if _may_be_one(telling.event, other.event)}
         best = max(fits, key=fits.__getitem__, default=None)
+        if best is None:
+            return
+        is_unplaced = _are_local(telling.event, best.event) and not (telling.event.place and best.event.place)
         for kind in wanted:
-            if best and fits[best] >= self._bars[kind]:
+            if fits[best] >= self._bars[kind] and not (kind == "same_as" and is_unplaced):
                 self._join(telling, best, kind)
 
     def _join(self, telling: "_Telling", other: "_Telling", kind: str) -> None:
         """An event has one story in each language, so that a follow-up stays news."""
         own, first = telling.event.story_id, self._first(other.event.story_id, kind)
         told = [it for name, it in self._recent.items() if it.is_readable and self._first(name, kind) in (own, first)]
-        if first != own and len({it.language for it in told}) == len(told):
+        pairs = combinations(told, 2)  # one that names only the country must not join two of its cities
+        if first != own and not any(a.language == b.language or _are_elsewhere(a.event, b.event) for a, b in pairs):
             telling.links[kind] = first
 
     def _first(self, story_id: str, kind: str) -> str:
@@ -108,15 +114,26 @@ class _Telling:
     def vector(self) -> Vector:
         return meaning(sorted(self.texts), self.language)
 
+    @cached_property
+    def placeless_vector(self) -> Vector:
+        return meaning([without_places(text, self.language) for text in sorted(self.texts)], self.language)
+
 
 def links_of(event: StoryEvent) -> dict[str, str]:
     return {kind: story_id for kind in BARS if (story_id := getattr(event, kind))}
 
 
+def _cosine(one: _Telling, other: _Telling) -> float:
+    """Of local events, only what happened counts: a city's name would make its fire and its flood alike."""
+    if _are_local(one.event, other.event):
+        return float(one.placeless_vector @ other.placeless_vector)
+    return float(one.vector @ other.vector)
+
+
 def _fit(telling: _Telling, rival: _Telling) -> float:
     """The cosine of their meanings, moved by the facts that they share or differ in."""
     one, other = telling.event, rival.event
-    fit = float(telling.vector @ rival.vector) - LATE * log1p(abs(one.first_seen - other.first_seen) / HOUR)
+    fit = _cosine(telling, rival) - LATE * log1p(abs(one.first_seen - other.first_seen) / HOUR)
     if one.place and other.place and one.place.country != other.place.country:
         fit -= OTHER_COUNTRY
     if one.category and other.category and one.category != other.category:
@@ -128,13 +145,22 @@ def _fit(telling: _Telling, rival: _Telling) -> float:
 
 
 def _may_be_one(one: StoryEvent, other: StoryEvent) -> bool:
-    if max(one.first_seen, other.first_seen) - min(one.last_post_at or one.at, other.last_post_at or other.at) > APART:
-        return False
-    is_local = one.category in LOCAL and other.category in LOCAL
-    return not (is_local and one.place and other.place and _are_apart(one.place, other.place))
+    gap = max(one.first_seen, other.first_seen) - min(one.last_post_at or one.at, other.last_post_at or other.at)
+    return gap <= APART and not _are_elsewhere(one, other)
+
+
+def _are_elsewhere(one: StoryEvent, other: StoryEvent) -> bool:
+    return bool(_are_local(one, other) and one.place and other.place and _are_apart(one.place, other.place))
+
+
+def _are_local(one: StoryEvent, other: StoryEvent) -> bool:
+    """A story with no category is taken to have the other's."""
+    return (one.category or other.category) in LOCAL and (other.category or one.category) in LOCAL
 
 
 def _are_apart(one: Place, other: Place) -> bool:
+    km = arc_km(dist(point(one.lat, one.lon), point(other.lat, other.lon)))
     if one.kind == other.kind == "city":
-        return arc_km(dist(point(one.lat, one.lon), point(other.lat, other.lon))) > APART_KM
-    return one.country != other.country
+        return km > APART_KM
+    in_other_regions = bool(one.region and other.region) and one.region != other.region
+    return one.country != other.country or (in_other_regions and km > REGIONS_APART_KM)

@@ -1,5 +1,6 @@
 """Toponyms: the place names in a post, how firmly its wording makes each a place, and which site each one means."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
@@ -113,6 +114,13 @@ def written_places(text: str, lang: str) -> list[list[str]]:
         for start, end, name in wording.spans()
         if wording.weight(start, end, name) >= _SURELY.get(entry_of(name, lang).trust, inf)
     ]
+
+
+@lru_cache(1 << 12)
+def without_places(text: str, lang: str) -> str:
+    for words in written_places(text, lang):
+        text = re.sub(r"\W*".join(map(re.escape, words)), " ", text)
+    return text
 
 
 def entry_of(name: str, lang: str) -> Name:
