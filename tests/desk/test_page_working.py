@@ -149,7 +149,7 @@ def test_a_deleted_headline_leaves_the_tab_and_a_forgotten_story_the_page(desk, 
 
 
 def test_a_story_leads_with_its_toll_verdict_and_latest_turn(desk, page):
-    toll, arrest = excerpt("12 dead", "police"), excerpt("The ship&#039;s captain is held", "court")
+    toll, arrest = excerpt("12 dead", "police"), excerpt("The ship's captain is held", "court")
     reports = Reason("6 independent reports", -0.5, [], "sources")
     turns = [Development("toll", "12 dead", toll), Development("detail", None, arrest, "arrest")]
     fields = {"toll": Toll(dead=Count(12, toll, 3, (12, 15))), "developments": turns, "sources": 9}

@@ -1,5 +1,6 @@
 """Each network's own JSON, one record at a time. Every post here is made up."""
 
+import html
 import json
 from datetime import UTC, datetime
 
@@ -178,6 +179,21 @@ def test_mastodon():
 
     [edit] = parse({"event": "status.update", "payload": json.dumps(STATUS | {"edited_at": "2023-05-04T13:00:00Z"})})
     assert (edit.edit_of, edit.created_at.hour) == ("31", 13)
+
+
+@pytest.mark.parametrize(
+    ("given", "read"),
+    [
+        ("It&#039;s &amp;#039;shut&amp;amp;#x27; &ndash; A &amp;amp; E &lt;3", "It's 'shut' \N{EN DASH} A & E <3"),
+        ("AT&T; https://a.example/?b&copy=1", "AT&T; https://a.example/?b&copy=1"),
+        (f"&#{'9' * 5000};", f"&#{'9' * 5000};"),
+    ],
+    ids=["entities", "look-alikes", "no character"],
+)
+def test_entities_that_a_site_left_in_its_headline_are_unescaped(given, read):
+    flat = {"id": 1, "created_at": NOON_ISO, "text": given}
+    status = STATUS | {"content": html.escape(given), "spoiler_text": ""}
+    assert [parse(record)[0].text for record in (flat, V2_TWEET | {"text": given}, status)] == [read] * 3
 
 
 @pytest.mark.parametrize("record", [RETWEET, Post("a", NOON, None, " &amp; "), Deletion("5"), Deletion("5", NOON)])

@@ -1,7 +1,6 @@
 """Renders the live page and the report, which share their templates, static files and wording."""
 
 import gzip
-import html
 import re
 from base64 import b64encode
 from datetime import datetime, timedelta
@@ -50,7 +49,6 @@ LEANING = 0.2  # the lead that one feeling needs over the other to name the mood
 NAME_LENGTH, ADDRESS_LENGTH = 40, 48
 
 _LINK = re.compile(r"https?://\S+")
-_ENTITY = re.compile(r"&(?:#\d+|#x[\da-f]+|amp|apos|quot|nbsp|[lr][sd]quo|[mn]dash|hellip);", re.IGNORECASE)
 _REPOST = re.compile(r"^RT @\w+:? ")
 
 MOST_STORIES = 3000  # in a report
@@ -116,14 +114,9 @@ def headline(event: StoryEvent, length: int = 1000) -> str:
     """Its links and "RT @name:" are left out, unless nothing else is there."""
     if not event.headline:
         return "Its posts have been deleted"
-    text = " ".join(legible(event.headline.text).split())
+    text = " ".join(event.headline.text.split())
     without_links = " ".join(_LINK.sub("", _REPOST.sub("", text)).split())
     return _shortened(without_links or text or "(no text)", length)
-
-
-def legible(text: str) -> str:
-    """Sites that post their own headlines often leave HTML entities in them, such as "&#039;"."""
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def author(user: str, names: Names | None = None) -> str:
@@ -238,7 +231,6 @@ def _environment(names: Names | None) -> Environment:
         growth,
         headline,
         lane_language,
-        legible,
         moment,
         mood,
         name_of,

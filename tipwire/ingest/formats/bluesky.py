@@ -9,7 +9,7 @@ from msgspec.json import Decoder
 from tipwire.core.posts import Deletion, Media, Post, Purge, Record
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.times import from_epoch, parse_time, time_if_readable
-from tipwire.ingest.formats.values import language, limited, media
+from tipwire.ingest.formats.values import language, media, unescaped
 from tipwire.ingest.languages import checked_tag
 from tipwire.ingest.live import timely
 
@@ -170,7 +170,7 @@ def _record(commit: _Commit, did: str, time: datetime) -> Record:
         id=uri,
         created_at=time,
         user=did,
-        text=limited(post.text),
+        text=unescaped(post.text),
         lang=checked_tag(post.text, [language(tag) for tag in (post.langs or [])[:MAX_TAGS]]),
         url=f"https://bsky.app/profile/{did}/post/{commit.rkey}",
         links=_links(post),

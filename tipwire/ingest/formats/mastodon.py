@@ -10,7 +10,7 @@ from msgspec.json import Decoder
 
 from tipwire.core.posts import Deletion, MediaKind, Post, Profile, Record
 from tipwire.ingest.formats.times import parse_time, time_if_readable
-from tipwire.ingest.formats.values import language, limited, media
+from tipwire.ingest.formats.values import language, limited, media, unescaped
 from tipwire.ingest.languages import checked_tag
 
 _QUOTE_LINE = re.compile(r'\A<p class="quote-inline">.*?</p>')  # "RE: link", for clients that cannot show quotes
@@ -118,7 +118,7 @@ def read_event(name: str, payload: bytes) -> Event:
 def _post(status: _Status) -> Post:
     shown = status.reblog or status
     content = _Content(_QUOTE_LINE.sub("", limited(shown.content)))
-    text = limited(f"{shown.spoiler_text or ''}\n\n{content.text.strip()}".strip())
+    text = unescaped(f"{shown.spoiler_text or ''}\n\n{content.text.strip()}".strip())
     attached = (item for item in shown.media_attachments or () if item.type in _KINDS)
     return Post(
         id=str(status.id),

@@ -1,8 +1,10 @@
 """What every format needs: the limits on a record, and clean-ups of its values and of ids that spreadsheets changed."""
 
+import html
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from html.entities import name2codepoint
 from itertools import islice
 
 from msgspec.json import encode
@@ -33,6 +35,7 @@ _UNDETERMINED = {"und", "un", "unk", "xx", "mul", "mis", "all"}
 _NO_WORDS = {"zxx", "art", "qam", "qct", "qht", "qme", "qst"}  # X's codes
 _MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"})
 
+_ENTITY = re.compile(rf"&(?:amp;)*(#[0-9]{{1,7}}|#[xX][0-9a-fA-F]{{1,6}}|apos|{'|'.join(name2codepoint)});")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{17,}\.0+")
 _WRAPPED_NUMBER = re.compile(r"""=?["']?(\d+)(?:\.0+)?["']?""")  # 12.0, '12' and ="12"
 _ZEROED = re.compile(r"\d{15}0{3,4}")  # a spreadsheet keeps 15 digits of a tweet id's 18 or 19
@@ -64,8 +67,11 @@ def limited(text: str) -> str:
 
 
 def unescaped(text: str) -> str:
-    """A tweet's text as it was typed. Twitter escapes just these three, so "&copy=1" in a link is left alone."""
-    return limited(text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if "&" in text else text)
+    """Without HTML entities, however often escaped: Twitter adds some, and sites leave others in their headlines.
+
+    Each needs its semicolon, so "&copy=1" in a link is left alone.
+    """
+    return limited(_ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text))
 
 
 @lru_cache(maxsize=256)
