@@ -88,7 +88,7 @@ def test_bad_lines_are_passed_over_on_the_same_connection(x):
 
 @pytest.mark.parametrize(
     ("ending", "cause"),
-    [(END, "ended"), (CUT, "IncompleteRead"), (DISCONNECT, "operational-disconnect"), (b"x" * (2 << 20), "1 MB")],
+    [(END, "ended"), (CUT, "to X failed"), (DISCONNECT, "operational-disconnect"), (b"x" * (2 << 20), "1 MB")],
     ids=["clean", "cut", "operational", "endless line"],
 )
 def test_a_dropped_stream_is_reopened(x, hurried, ending, cause):
@@ -156,7 +156,7 @@ def test_a_refused_connection_is_retried(x, monkeypatch):
         with Reading() as reading:
             until(lambda: len(reading.drops) >= 2)
     assert reading.waits[:2] == [0, 0.25]
-    assert "refused" in reading.drops[0][0]
+    assert reading.drops[0][0] == "X refused the connection"
 
 
 def test_silence_times_out(x, monkeypatch):
@@ -165,7 +165,7 @@ def test_silence_times_out(x, monkeypatch):
     with Reading() as reading:
         until(lambda: len(reading.drops) >= 2)
     assert not reading.connects
-    assert "silent" in reading.drops[0][0]
+    assert reading.drops[0][0] == "X sent nothing for 0.3 seconds"
 
 
 def test_stop_hangs_up_a_silent_stream(x):

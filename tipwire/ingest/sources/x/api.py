@@ -248,11 +248,8 @@ def _pieces(body: urllib3.BaseHTTPResponse, *, endless: bool) -> Iterator[bytes]
 
 def _network_failure(error: BaseException) -> DroppedError:
     if isinstance(error, requests.ReadTimeout | urllib3.exceptions.ReadTimeoutError):
-        return DroppedError(f"X was silent for {SILENCE:g} s")
-    while error.__context__:
-        error = error.__context__
-    cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-    return DroppedError(f"the connection to X failed: {cause}")
+        return DroppedError.of_silence("X", SILENCE)
+    return DroppedError.of_failure("X", error)
 
 
 def _respelled(text: str) -> str:
