@@ -98,7 +98,9 @@ def test_the_check_box_shows_what_the_api_finds(desk, page, text):
     page.keyboard.press("c")
     page.get_by_label("Text to check").fill(text)
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#finding .ruling")).to_have_text("Cannot tell" if text == "ok" else "Reads like ordinary news")
+    expect(page.locator("#finding .ruling")).to_have_text(
+        "Cannot tell" if text == "ok" else "Worded like the model's true examples"
+    )
     for words in filter(None, (found["note"], found["reason"], *(clue["text"] for clue in found["evidence"]))):
         expect(page.locator("#finding")).to_contain_text(words, ignore_case=True)
 

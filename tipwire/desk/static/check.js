@@ -1,7 +1,11 @@
 // The box that checks a pasted text.
 "use strict";
 
-const RULINGS = { fake: ["Reads like a false report", "bad"], real: ["Reads like ordinary news", "reported"], unknown: ["Cannot tell", "unknown"] };
+const RULINGS = {
+  fake: ["Worded like the model's false examples", "bad"],
+  real: ["Worded like the model's true examples", "reported"],
+  unknown: ["Cannot tell", "unknown"],
+};
 
 function finding({ label, fake_probability: chance, reason, evidence, note, factchecks }) {
   const [ruling, tone] = RULINGS[label];
