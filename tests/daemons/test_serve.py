@@ -133,7 +133,7 @@ def test_it_serves_what_it_has_while_kafka_is_down(rig):
     with served(deployment=rig.deployment) as desk:
         wait_for(lambda: headlines(desk))
     with served(deployment=msgspec.structs.replace(rig.deployment, kafka=f"127.0.0.1:{free_port()}")) as desk:
-        wait_for(lambda: "cannot connect" in desk.get("/api/status").json()["runner"]["cause"])
+        wait_for(lambda: desk.get("/api/status").json()["runner"]["cause"].startswith("cannot connect to the broker"))
         assert headlines(desk) == {"a": "One"}
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 from kafka import KafkaAdminClient
-from kafka.errors import KafkaError
+from kafka.errors import KafkaConnectionError, KafkaError
 from msgspec import Struct
 from msgspec.structs import replace
 from redis import RedisError
@@ -250,5 +250,14 @@ def _mirroring(mirror: _Mirror, status: _SourceStatus, stop: Event, beat: Callab
     try:
         mirror.run(stop, beat)
     except (KafkaError, RedisError) as error:
-        status.connected, status.cause = False, str(error)
+        status.connected, status.cause = False, _outage_words(error)
         raise
+
+
+def _outage_words(error: Exception) -> str:
+    """For a banner. The clients' own wording goes to the log."""
+    if isinstance(error, RedisError):
+        return "cannot use Redis (TIPWIRE_REDIS); the log says why"
+    if isinstance(error, KafkaConnectionError):
+        return "cannot connect to the broker (TIPWIRE_KAFKA); the log says why"
+    return "reading was interrupted; the log says why"
