@@ -3,10 +3,11 @@
 import pytest
 
 from tests.alerts.kit import event, hook, until
-from tests.streams import RATES
+from tests.streams import RATES, START
 from tipwire import Deletion, TipwireError
 from tipwire.alerts import Preview, delivering, dispatcher
 from tipwire.alerts.targets import digest
+from tipwire.core.events import Excerpt
 from tipwire.desk.mutes import Mutes
 
 
@@ -145,3 +146,12 @@ def test_so_do_a_chat_and_the_preview(sqlite_store, load, receiver):
     assert "Follows: “‹b›Storm‹/b›” (disputed)" in receiver.accepted[0].json["message"]
     preview = Preview(watchlists)
     assert [notice.follows.story_id for one in events for notice in preview.notices(one)] == ["a"]
+
+
+def test_a_chat_puts_a_doubting_verdict_beside_the_claim_and_not_its_denial(sqlite_store, load, receiver):
+    claim = Excerpt("claim", "A ferry sank", None, None, START)
+    denied = story("a", "a", text="No ferry sank", verdict="likely false", first_post=claim)
+    run(sqlite_store, load(f'notify = "json://{receiver.address}"'), denied, story("b", "a"))
+    first, follow_up = (request.json["message"] for request in receiver.accepted)
+    assert "The claim in doubt: “A ferry sank”\nCredibility: likely false" in first
+    assert "Follows: “A ferry sank” (likely false)" in follow_up

@@ -242,6 +242,8 @@ def test_a_card_that_is_headed_by_a_denial_names_the_claim_in_doubt(desk, page):
     desk.store.put([ferry(headline=excerpt("No ferry has sunk"), first_post=excerpt("A ferry sank!", "first"))])
     page.goto(desk.url)
     expect(page.locator(".claim > *")).to_have_text(["The claim", "A ferry sank!"])
+    for line in "#latest li", "#pins li", "#news li":
+        expect(page.locator(line)).to_contain_text("A ferry sank!")
 
 
 def test_a_hit_quotes_the_post_that_matched(desk, front):

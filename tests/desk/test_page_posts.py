@@ -122,3 +122,18 @@ def test_it_fits_a_narrow_phone(chromium, address):
         phone.goto(f"{address}?q=hull")
         expect(texts(phone)).to_have_count(2)
         assert phone.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_the_top_of_the_page_leads_to_the_calls_for_help(page, address):
+    page.goto(address)
+    link = page.get_by_role("link", name="1 call for help")
+    expect(link).to_be_in_viewport()
+    link.click()
+    expect(texts(page)).to_have_text([CALL])
+    expect(texts(page)).to_be_in_viewport()
+
+
+def test_a_hit_in_the_headline_still_leads_to_the_other_posts(page, desk, address):
+    desk.store.put_posts([post(99, ferry().headline.text)])
+    page.goto(f"{desk.url}/?q=ferry")
+    expect(page.locator(".hit > *")).to_have_text(["All the posts that match"])

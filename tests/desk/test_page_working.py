@@ -180,3 +180,14 @@ def test_a_new_token_takes_the_stories_away_and_a_page_says_how_to_get_in(desk, 
     page.keyboard.press("Enter")
     expect_cards(page, "Norway")
     expect(page).to_have_url(f"{desk.url}/?category=business")
+
+
+def test_a_story_gives_the_ground_of_its_verdict_and_a_count_of_none(desk, page):
+    reasons = [Reason("worded unlike rumours", -0.9, [], "wording"), Reason("sourced to 1 outlet", 0, [], "outlets")]
+    credibility = Credibility(0.1, 0.2, "sourced to a news outlet", reasons)
+    desk.store.put([ferry(credibility=credibility, toll=Toll(missing=Count(0, excerpt("All are found"), 1, None)))])
+    page.goto(desk.url)
+    expect(page.locator(".card .facts")).to_contain_text("none missing (1 source)")
+    page.goto(f"{desk.url}/stories/ferry")
+    expect(page.locator("#toll .ruling")).to_have_text("None missing")
+    expect(page.locator("#verdict .note")).to_have_text("Sourced to 1 outlet")

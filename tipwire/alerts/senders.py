@@ -22,7 +22,7 @@ from urllib3.util import Retry
 from tipwire.alerts.notices import Notice
 from tipwire.alerts.outbox import QueuedNotice
 from tipwire.alerts.targets import SendError, Target, expanded
-from tipwire.core.display import plain
+from tipwire.core.display import doubted_claim, plain
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import Excerpt, FactCheck
 from tipwire.core.story_posts import StoryPost, triage_words
@@ -209,13 +209,15 @@ def _lines(notice: Notice, names: Names | None) -> list[str]:
     first = notice.follows
     assert event.headline
     post = notice.post or event.headline
+    claim = doubted_claim(event)
     fake = event.credibility.fake_probability
     return [
         _quoted(post, names),
         f"Priority: {triage_words(post)}." if isinstance(post, StoryPost) and notice.why == "post" else "",
         f"Story: {_quoted(event.headline, names)}" if post.post_id != event.headline.post_id else "",
-        f"Follows: “{_inert(first.headline.text)}”{first.warning}" if first else "",
+        f"Follows: “{_inert(first.text)}”{first.warning}" if first else "",
         f"Severity: {event.severity}. Posts: {event.posts:,}. Sources: {event.sources:,}.",
+        f"The claim in doubt: {_quoted(claim, names)}" if claim else "",
         f"Credibility: {event.credibility.verdict}"
         + ("." if fake is None else f" ({fake:.0%} chance that it is false)."),
         *(_lead(lead) for lead in event.credibility.factchecks[:1]),

@@ -7,7 +7,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from tipwire.core.display import DOUBTING_VERDICTS, FirstStory, counted, factcheck_words, place_name, plain, toll_words
+from tipwire.core.display import FirstStory, counted, doubted_claim, factcheck_words, place_name, plain, toll_words
 from tipwire.core.events import Credibility, Development, Reach, Reason, Sentiment, StoryEvent
 
 TEXT_LENGTH, FOLLOWED_LENGTH = 400, 140
@@ -59,7 +59,7 @@ def headline(event: StoryEvent) -> str:
 
 
 def followed(first: FirstStory) -> str:
-    return _short(first.headline.text, FOLLOWED_LENGTH) + first.warning
+    return _short(first.text, FOLLOWED_LENGTH) + first.warning
 
 
 def _short(text: str, length: int = TEXT_LENGTH) -> str:
@@ -69,7 +69,7 @@ def _short(text: str, length: int = TEXT_LENGTH) -> str:
 
 def _facts(event: StoryEvent, follows: FirstStory | None) -> list[tuple[str, str]]:
     """Labelled lines. Those that are empty are left out."""
-    best = event.headline
+    best, claim = event.headline, doubted_claim(event)
     size = f"{counted(event.posts, 'post')}, {counted(event.authors, 'author')}, "
     return [
         ("by", " ".join(filter(None, (best.user, best.url))) if best else ""),
@@ -84,7 +84,7 @@ def _facts(event: StoryEvent, follows: FirstStory | None) -> list[tuple[str, str
         ("names", ", ".join(entity.name for entity in event.entities)),
         ("link", event.links[0].url if event.links else ""),
         *((step.kind, _development(step)) for step in event.developments if step.kind == "denial"),
-        ("claim", _doubted_claim(event)),
+        ("claim", _short(claim.text) if claim else ""),
         ("trust", _trust(event.credibility)),
         *(("", reason.text) for reason in _evidence(event.credibility)),
         *(("checked", factcheck_words(lead)) for lead in event.credibility.factchecks[:1]),
@@ -111,13 +111,6 @@ def _mood(mood: Sentiment) -> str:
 
 def _development(step: Development) -> str:
     return f"{step.post.created_at:%H:%M} {_short(step.post.text)}"
-
-
-def _doubted_claim(event: StoryEvent) -> str:
-    """Its headline may be the denial, which is not what the verdict doubts."""
-    first = event.first_post
-    is_doubted = event.credibility.verdict in DOUBTING_VERDICTS
-    return _short(first.text) if is_doubted and first and first != event.headline else ""
 
 
 def _evidence(credibility: Credibility) -> list[Reason]:

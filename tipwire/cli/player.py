@@ -14,7 +14,7 @@ from tipwire.cli.output import Printer
 from tipwire.cli.summary import summarise_feed, summarise_reading
 from tipwire.cli.terminal import COMPILING, desk_address, errors, logging_to_stderr, note, progress_bar, stop_on_signals
 from tipwire.core.compiled import when_compiling
-from tipwire.core.display import counted, plain
+from tipwire.core.display import counted, doubted_claim, plain
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.story_posts import StoryPost, triage_words
@@ -146,6 +146,10 @@ def _show_notice(notice: Notice, verb: str) -> None:
         note(f"  Priority {triage_words(post)}: {plain(post.text)}")
     elif post and headline and post.post_id != headline.post_id:
         note(f"  It matches: {plain(post.text)}")
+    if notice.why == "verdict":
+        note(f"  Its verdict is now: {notice.event.credibility.verdict}")
+    if claim := doubted_claim(notice.event):
+        note(f"  The claim in doubt: {plain(claim.text)}")
     if notice.follows:
         note(f"  It follows: {cards.followed(notice.follows)}")
 

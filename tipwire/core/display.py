@@ -51,14 +51,21 @@ class FirstStory(NamedTuple):
     story_id: str
     headline: "Excerpt"
     verdict: str
+    claim: "Excerpt | None" = None  # that the verdict doubts
 
     @staticmethod
     def of(event: "StoryEvent") -> "FirstStory | None":
-        return FirstStory(event.story_id, event.headline, event.credibility.verdict) if event.headline else None
+        if not event.headline:
+            return None
+        return FirstStory(event.story_id, event.headline, event.credibility.verdict, doubted_claim(event))
+
+    @property
+    def text(self) -> str:
+        return (self.claim or self.headline).text
 
     @property
     def warning(self) -> str:
-        """To go after its headline, if the verdict speaks against it."""
+        """To go after its text, if the verdict speaks against it."""
         return f" ({self.verdict})" if self.verdict in DOUBTING_VERDICTS else ""
 
 
@@ -92,6 +99,12 @@ def topic_of(event: "StoryEvent") -> str:
     return event.topic_id or event.story_id
 
 
+def doubted_claim(event: "StoryEvent") -> "Excerpt | None":
+    """The post that a verdict against the story is about, unless it is the headline. That may be the denial."""
+    is_doubted = event.credibility.verdict in DOUBTING_VERDICTS
+    return event.first_post if is_doubted and event.first_post != event.headline else None
+
+
 def plain(text: str) -> str:
     """Text on one line, without the characters that a terminal would obey."""
     return _CONTROL.sub("", " ".join(text.split()))
@@ -101,12 +114,17 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def casualties(number: int, kind: str) -> str:
+    """A count of 0 is news, as when the missing are found."""
+    return f"{number:,} {kind}" if number else f"none {kind}"
+
+
 def toll_words(toll: "Toll") -> str:
     """Such as "4 dead (2 sources; reports run from 4 to 6), 30 injured (1 source)"."""
     parts = []
     for kind, figure in toll.counts().items():
         spread = f"; reports run from {figure.range[0]:,} to {figure.range[1]:,}" if figure.range else ""
-        parts.append(f"{figure.count:,} {kind} ({counted(figure.sources, 'source')}{spread})")
+        parts.append(f"{casualties(figure.count, kind)} ({counted(figure.sources, 'source')}{spread})")
     return ", ".join(parts)
 
 

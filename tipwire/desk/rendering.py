@@ -16,8 +16,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec import Struct
 
-from tipwire.core.display import DOUBTING_VERDICTS, counted, plain, toll_words
-from tipwire.core.events import Category, Excerpt, Reason, Sentiment, Severity, StoryEvent, Verdict
+from tipwire.core.display import DOUBTING_VERDICTS, casualties, counted, doubted_claim, plain, toll_words
+from tipwire.core.events import Category, Credibility, Excerpt, Reason, Sentiment, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
 from tipwire.desk import Names, is_id
@@ -37,6 +37,15 @@ VERDICT_TONES = {
     "sourced to a news outlet": "reported",
     "from a trusted source": "reported",
     "widely reported, not verified": "reported",
+}
+GROUNDS = {  # the kinds of evidence that lead to each verdict
+    "likely false": ("official_denials", "denials"),
+    "disputed": ("official_denials", "denials"),
+    "suspicious spread": ("coordination", "flooding", "distrusted"),
+    "not enough evidence": ("sources", "one_origin"),
+    "sourced to a news outlet": ("outlets",),
+    "from a trusted source": ("trusted",),
+    "widely reported, not verified": ("sources", "outlets"),
 }
 DEVELOPMENTS = {
     "first": ("First report", "low"),
@@ -111,12 +120,12 @@ def static(name: str) -> Markup:
 
 
 def headline(event: StoryEvent, length: int = 1000) -> str:
-    """Its links and "RT @name:" are left out, unless nothing else is there."""
-    if not event.headline:
-        return "Its posts have been deleted"
-    text = " ".join(event.headline.text.split())
-    without_links = " ".join(_LINK.sub("", _REPOST.sub("", text)).split())
-    return _shortened(without_links or text or "(no text)", length)
+    return _title(event.headline, length)
+
+
+def gist(event: StoryEvent, length: int) -> str:
+    """For one line with its verdict beside it, where a denial would seem to be what is doubted."""
+    return _title(doubted_claim(event) or event.headline, length)
 
 
 def author(user: str, names: Names | None = None) -> str:
@@ -175,6 +184,12 @@ def doubt(event: StoryEvent) -> str:
     return verdict if verdict in DOUBTING_VERDICTS else ""
 
 
+def ground(credibility: Credibility) -> Reason | None:
+    """The reason that best explains its verdict, which need not be the one that weighs most in its score."""
+    kinds = GROUNDS.get(credibility.verdict, ())
+    return max(credibility.reasons, key=lambda reason: reason.kind in kinds, default=None)
+
+
 def worded(reason: Reason, event: StoryEvent) -> str:
     """Credibility counts reports more strictly than the story counts its sources, so it says how the two relate."""
     text = reason.text[:1].upper() + reason.text[1:]
@@ -198,6 +213,15 @@ def growth(story: Story) -> Line:
     top = max(posts for _, posts in counts)
     points = [f"{100 * share:.1f},{100 - 100 * posts / top:.1f}" for share, posts in counts]
     return Line(" ".join(points), points[-1], start, end, top)
+
+
+def _title(post: Excerpt | None, length: int) -> str:
+    """Its links and "RT @name:" are left out, unless nothing else is there."""
+    if not post:
+        return "Its posts have been deleted"
+    text = " ".join(post.text.split())
+    without_links = " ".join(_LINK.sub("", _REPOST.sub("", text)).split())
+    return _shortened(without_links or text or "(no text)", length)
 
 
 def _shortened(text: str, length: int) -> str:
@@ -225,9 +249,13 @@ def _environment(names: Names | None) -> Environment:
         account,
         address,
         age,
+        casualties,
         counted,
         doubt,
+        doubted_claim,
         figure,
+        gist,
+        ground,
         growth,
         headline,
         lane_language,

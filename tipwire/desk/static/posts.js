@@ -6,7 +6,7 @@ async function choosePosts(address) {
   await refresh();
 }
 
-on("click", "#posts [data-choice]", async (link, event) => {
+on("click", "[data-choice]", async (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const turnsPage = !link.matches(".choice");
