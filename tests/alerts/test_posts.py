@@ -100,6 +100,38 @@ def test_a_post_that_is_deleted_or_muted_while_it_waits_is_not_sent(store, load,
     assert heard(receiver) == [("a", "post", "3")]
 
 
+def test_a_post_that_is_never_sent_does_not_silence_its_copies(store, load, receiver):
+    watchlists = load("urgent = true", f"webhooks = {hook(receiver)}")
+
+    def deliver(*posts):
+        with delivering(store, watchlists) as deliveries:
+            store.put_posts(posts)
+            assert deliveries.drain(20) == 0
+
+    put(store, event())
+    Mutes(store).mute(Mute("account", "writer_muted"))
+    deliver(post("muted", "Send a boat"), post("copy", "Send a boat", minute=2))
+    Mutes(store).dismiss("a")
+    deliver(post("hidden"))
+    Mutes(store).restore("a")
+    deliver(post("again", minute=3))
+    assert heard(receiver) == [("a", "post", "copy"), ("a", "post", "again")]
+
+
+def test_a_post_that_is_edited_while_it_waits_is_sent_once(store, load, receiver):
+    watchlists = load("urgent = true", f"webhooks = {hook(receiver)}")
+    receiver.answer = lambda _: 503
+    with delivering(store, watchlists) as deliveries:
+        put(store, event(), post("1", "Trapped on deck 2"))
+        until(lambda: receiver.requests)
+        put(store, post("1", "Trapped on deck 3"))
+        until(lambda: deliveries.status()[0].pending == 2)
+    receiver.answer = lambda _: 200
+    with delivering(store, watchlists) as deliveries:
+        assert deliveries.drain(20) == 0
+    assert [request.json["data"]["post"]["text"] for request in receiver.accepted] == ["Trapped on deck 3"]
+
+
 def test_a_new_watchlist_sends_no_earlier_post_even_after_a_merge(store, load, receiver, monkeypatch):
     monkeypatch.setattr(dispatcher, "BATCH", 2)
     put(store, event(), post("old"), event("b", minute=5))

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from tipwire.alerts.config import within
 from tipwire.alerts.dispatcher import Dispatcher
-from tipwire.alerts.notices import Due, Notice, notice_of
+from tipwire.alerts.notices import Due, Notice, notice_of, wording
 from tipwire.alerts.outbox import Outbox, QueuedNotice
 from tipwire.alerts.targets import SendError, Target
 from tipwire.alerts.watchlist import Watchlist
@@ -19,7 +19,6 @@ from tipwire.core.backoff import Backoff
 from tipwire.core.display import FirstStory
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
-from tipwire.core.posts import account
 from tipwire.desk import Names
 from tipwire.desk.store import Store
 
@@ -139,13 +138,13 @@ class DeliveryWorker:
         )
 
     def _still_due(self, queued: QueuedNotice, event: StoryEvent) -> Due | None:
-        mutes = self._dispatcher.mutes
-        if not event.headline or mutes.hides(event):
+        if not event.headline or self._dispatcher.mutes.hides(event):
             return None
         if queued.post_id is None:
             return Due(queued.why)
         for post in self._outbox.still_wanted([(event.lane, queued.post_id)]):
-            if account(post.user or "") not in mutes.current().accounts:
+            is_reworded = queued.wording not in (None, wording(post))  # the edit has a notice of its own
+            if not (is_reworded or self._dispatcher.is_muted(post)):
                 return Due(queued.why, post)
         return None
 

@@ -14,6 +14,7 @@ from tipwire.alerts.outbox import Notes, Outbox
 from tipwire.alerts.targets import digest
 from tipwire.alerts.watchlist import Watchlist
 from tipwire.core.errors import TipwireError
+from tipwire.core.posts import account
 from tipwire.core.story_posts import StoryPost
 from tipwire.desk.mutes import Mutes
 from tipwire.desk.store import Store, Story, changed_last
@@ -91,9 +92,12 @@ class Dispatcher:
     def is_behind(self) -> bool:
         return bool(self.store.changes(self.cursor.change, 1) or self.store.posts_after(self.cursor.post, 1))
 
+    def is_muted(self, post: StoryPost) -> bool:
+        return account(post.user or "") in self.mutes.current().accounts
+
     def _take(self, changed: list[Story], posts: list[StoryPost], cursor: Cursor) -> None:
         """A wanted post has its story judged again. If the story's last change is still unread, the post waits."""
-        posts = [post for post in posts if self.watchlist.wants(post)]
+        posts = [post for post in posts if self.watchlist.wants(post) and not self.is_muted(post)]
         if self.watchlist.sends_posts:
             posts = [post for post in posts if not cursor.is_old(post)]
         others = {post.story_id for post in posts}.difference(story.event.story_id for story in changed)

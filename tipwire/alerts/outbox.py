@@ -31,6 +31,7 @@ class QueuedNotice(Struct, frozen=True):
     change: int  # the store's, which puts them in order
     queued_at: float
     post_id: str | None = None  # of the post that it is due to
+    wording: str | None = None  # of that post, if the post itself is the news
 
 
 class Tally(Struct, frozen=True):
@@ -115,7 +116,9 @@ class Outbox:
         return self._counted(Tally(self.tally.sent, self.tally.failed + len(given_up), cause), given_up)
 
     def withdrawn(self, queued: QueuedNotice) -> Notes:
-        """A story that was never announced after all may yet be."""
+        """A story that was never announced after all may yet be, and so may a copy of a post."""
+        if queued.wording:
+            return self._dropped([queued]) | {self._quoted_shelf: {queued.wording: None}}
         if queued.why != "new":
             return self._dropped([queued])
         story = self._store.get(queued.story_id)
@@ -124,12 +127,13 @@ class Outbox:
 
     def _queue(self, due: Due, story: Story, announced: Announced) -> None:
         story_id, post = story.event.story_id, due.post
-        if post and due.why == "post":
-            name = "msg_" + digest(self._key, post.lane, post.post_id, wording(post))
+        worded = wording(post) if post and due.why == "post" else None
+        if post and worded:
+            name = "msg_" + digest(self._key, post.lane, post.post_id, worded)
         else:
             name = "msg_" + digest(self._key, story_id, len(announced.verdicts))
         post_id = post.post_id if post else None
-        self.waiting[name] = QueuedNotice(name, story_id, due.why, story.change, time.time(), post_id)
+        self.waiting[name] = QueuedNotice(name, story_id, due.why, story.change, time.time(), post_id, worded)
 
     def _recall(self, stories: list[Story]) -> Memory:
         """The part of the log that bears on these stories."""
