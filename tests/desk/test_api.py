@@ -8,6 +8,7 @@ import pytest
 
 from tests.desk.client import desk_over
 from tests.stores.samples import ZANZIBAR, event, excerpt, merger, story_post
+from tipwire.core.events import Credibility
 from tipwire.desk.store.sqlite import SqliteStore
 
 ATOM = {"": "http://www.w3.org/2005/Atom"}
@@ -112,6 +113,15 @@ def test_a_history_has_each_revision_and_lists_leave_it_out(desk):
     answer = desk.get("/api/stories/old/history").json()
     assert (answer["story_id"], [(it["type"], it["posts"]) for it in answer["history"]]) == ("ferry", [("opened", 7)])
     assert "history" not in desk.get("/api/stories").json()["stories"][0]
+
+
+def test_a_feed_names_the_claim_that_a_verdict_doubts():
+    store = SqliteStore(None)
+    doubted = {"first_post": excerpt("first", "A ferry sank", "ana"), "credibility": Credibility(verdict="disputed")}
+    store.put([event("a", "No ferry sank", **doubted)])
+    with desk_over(store) as desk:
+        [entry] = feedparser.parse(desk.get("/api/stories.atom").content).entries
+    assert entry.summary.endswith("disputed · the claim in doubt: A ferry sank")
 
 
 def test_a_feed_reader_gets_every_story_or_is_told_where_the_rest_are():

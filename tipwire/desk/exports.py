@@ -105,7 +105,9 @@ def _fill(entry: Element, story: Story, desk_url: str) -> None:
 def _summary(event: StoryEvent) -> str:
     counts = (f"posts: {event.posts}", f"sources: {event.sources}", f"severity: {event.severity}")
     place = [display.place_name(event.place)] if event.place else []
-    return " · ".join([*place, *counts, event.credibility.verdict])
+    claim = display.doubted_claim(event)
+    doubted = [f"the claim in doubt: {display.plain(claim.text)}"] if claim else []
+    return " · ".join([*place, *counts, event.credibility.verdict, *doubted])
 
 
 def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> None:
