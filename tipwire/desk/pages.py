@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from tipwire.core.events import Severity, StoryEvent
 from tipwire.desk.board import Board
 from tipwire.desk.post_panel import post_panel
-from tipwire.desk.queries import Page, Query, Topic, TopicPage
+from tipwire.desk.queries import Page, Query, Topic, TopicPage, complaints
 from tipwire.desk.rendering import RELATED, digest, render, static
 from tipwire.desk.store import Story
 from tipwire.desk.top_bar import signal
@@ -61,8 +61,7 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
         try:
             query = Query.model_validate(asked | {"category": request.query_params.getlist("category")})
         except ValidationError as error:
-            problems = [f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors()]
-            return page(request, "bad_filter.html", Query(), 400, problems=problems)
+            return page(request, "bad_filter.html", Query(), 400, problems=complaints(error.errors()))
         return page(request, "front.html", query, 200, **_front(board, query))
 
     @routes.get("/stories/{story_id}")

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from tipwire.core.story_posts import StoryPost
 from tipwire.desk.board import Board
-from tipwire.desk.queries import PostPage, PostQuery
+from tipwire.desk.queries import PostPage, PostQuery, complaints
 from tipwire.language.triage import URGENT
 
 USUAL = PostQuery(sort="priority", limit=20)
@@ -43,5 +43,5 @@ def post_panel(board: Board, story_id: str, address: Mapping[str, str]) -> PostP
     try:
         query, problems = PostQuery.model_validate(USUAL.model_dump(exclude_unset=True) | chosen), []
     except ValidationError as error:
-        query, problems = USUAL, [f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors()]
+        query, problems = USUAL, complaints(error.errors())
     return PostPanel(story_id, query, board.posts(story_id, query), problems)

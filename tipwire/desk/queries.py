@@ -1,5 +1,6 @@
 """What readers ask of the board, and what it answers."""
 
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, get_args
 
@@ -105,6 +106,11 @@ class _Filters(BaseModel):
             return validate(given)
         except ValidationError:
             raise _plain(f"give {cls.model_fields[info.field_name or ''].description}") from None
+
+
+def complaints(errors: Iterable[Mapping[str, Any]]) -> list[str]:
+    """One for each bad parameter of a validation's errors."""
+    return [f"{error['loc'][-1]}: {error['msg']}" for error in errors]
 
 
 def _plain(message: str) -> PydanticCustomError:

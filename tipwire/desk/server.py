@@ -26,6 +26,7 @@ from tipwire.core.network import is_loopback
 from tipwire.desk import HOST, PORT, Names, api, pages
 from tipwire.desk.board import Board
 from tipwire.desk.names import saving
+from tipwire.desk.queries import complaints
 from tipwire.desk.rendering import STATIC
 from tipwire.desk.store import Store, StoreError
 from tipwire.desk.stream import Hub
@@ -243,7 +244,7 @@ def _explain(request: Request, error: Exception) -> Response:
 
 def _diagnosis(error: Exception) -> tuple[int, str]:
     if isinstance(error, RequestValidationError):
-        return 422, "; ".join(f"{it['loc'][-1]}: {it['msg']}" for it in error.errors())
+        return 422, "; ".join(complaints(error.errors()))
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
     return 503 if isinstance(error, StoreError) else 422, str(error)

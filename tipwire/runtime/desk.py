@@ -77,12 +77,12 @@ class Desk:
         """Those of one story, or of each story in turn. Copies are folded."""
         from pydantic import ValidationError
 
-        from tipwire.desk.queries import PostQuery
+        from tipwire.desk.queries import PostQuery, complaints
 
         try:
             query = PostQuery(sort=sort, tag=tag, q=q)
         except ValidationError as error:
-            raise TipwireError("; ".join(f"{it['loc'][0]}: {it['msg']}" for it in error.errors())) from None
+            raise TipwireError("; ".join(complaints(error.errors()))) from None
         board = self._board()
         story_ids = self._story_ids() if story_id is None else [story_id]
         return (post for story_id in story_ids for post in board.all_posts(story_id, query))
