@@ -149,7 +149,7 @@ def test_a_deleted_headline_leaves_the_tab_and_a_forgotten_story_the_page(desk, 
 
 
 def test_a_story_leads_with_its_toll_verdict_and_latest_turn(desk, page):
-    toll, arrest = excerpt("12 dead", "police"), excerpt("The ship&#039;s captain is held", "court")
+    toll, arrest = excerpt("12 dead", "police"), excerpt("The ship's captain is held", "court")
     reports = Reason("6 independent reports", -0.5, [], "sources")
     turns = [Development("toll", "12 dead", toll), Development("detail", None, arrest, "arrest")]
     fields = {"toll": Toll(dead=Count(12, toll, 3, (12, 15))), "developments": turns, "sources": 9}
@@ -180,3 +180,14 @@ def test_a_new_token_takes_the_stories_away_and_a_page_says_how_to_get_in(desk, 
     page.keyboard.press("Enter")
     expect_cards(page, "Norway")
     expect(page).to_have_url(f"{desk.url}/?category=business")
+
+
+def test_a_story_gives_the_ground_of_its_verdict_and_a_count_of_none(desk, page):
+    reasons = [Reason("worded unlike rumours", -0.9, [], "wording"), Reason("sourced to 1 outlet", 0, [], "outlets")]
+    credibility = Credibility(0.1, 0.2, "sourced to a news outlet", reasons)
+    desk.store.put([ferry(credibility=credibility, toll=Toll(missing=Count(0, excerpt("All are found"), 1, None)))])
+    page.goto(desk.url)
+    expect(page.locator(".card .facts")).to_contain_text("none missing (1 source)")
+    page.goto(f"{desk.url}/stories/ferry")
+    expect(page.locator("#toll .ruling")).to_have_text("None missing")
+    expect(page.locator("#verdict .note")).to_have_text("Sourced to 1 outlet")
