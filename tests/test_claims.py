@@ -249,3 +249,15 @@ def test_remarks(text, is_remark):
 def test_a_language_without_rules_claims_nothing():
     swedish, text = language("sv"), "2015 die Polizei: 3 dead?"
     assert (swedish.claims(text), swedish.turn(text), swedish.remark(text)) == (NO_CLAIMS, None, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "denied"),
+    [
+        ("No explosion at Leipzig station, police say", "explosion at Leipzig station"),
+        ("UPDATE: there was no shooting in the mall, according to officials", "shooting in the mall"),
+        ("No injuries in Leipzig station explosion, police say", ""),
+    ],
+)
+def test_a_headline_that_says_nothing_happened_is_a_denial(text, denied):
+    assert language("en").claims(text).denied == denied

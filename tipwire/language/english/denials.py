@@ -30,6 +30,7 @@ _NOT_A_DENIAL = (  # "no injuries" and "no word yet" contradict nobody
     r"|one\b|word|news|info|detail|comment|need|plan|way|more|longer|further|new\b|immediate|time|reason|power|school"
     r"|reports?|survivor|signs?|change|doubt|motive|decision|deal|problem|place|room|excuse|justif)"
 )
+_HAPPENING = r"(?:explosion|blast|bomb|attack|shooting|shooter|gunman|shots fired|fire|crash|collapse|earthquake)"
 _AUTHORITY_SAYS = rf"\b(?:{reports.AUTHORITY}(?: now)?(?::| sa(?:y|ys|id)| insists?)|confirm(?:s|ed)?)(?: that)?"
 
 DENIALS = (
@@ -76,6 +77,12 @@ DENIALS = (
         rf" (?!{_NOT_A_DENIAL})(?:evidence (?:of|that) )?({_STRETCH})"
         rf"|\bcan confirm (?:that )?(?:there (?:is|was|are|were) )?no (?!{_NOT_A_DENIAL})({_STRETCH})",
         "say says said insist insists confirm confirms confirmed police officials",
+        "no",
+    ),
+    Rule(
+        rf"{_START}(?:there (?:is|was|has been) )?no ({_HAPPENING} (?:at|in|on|near)\b{_SHORT})"
+        rf", (?:(?:\w+ )?{reports.AUTHORITY} (?:sa(?:y|ys|id)|confirms?)|(?:says?|according to) {reports.AUTHORITY})\b",
+        "say says said confirm confirms according",
         "no",
     ),
     Rule(
