@@ -263,6 +263,7 @@ def test_a_hit_quotes_the_post_that_matched(desk, front):
     assert_inert(front)
     front.get_by_role("link", name="All the posts that match").click()
     expect(front.locator("#post-search input")).to_have_value("trapped")
+    front.wait_for_load_state()  # of all its scripts
     front.keyboard.press("u")
     expect_cards(front, FERRY)
     desk.store.redact([Deletion("call")])

@@ -33,6 +33,7 @@ def test_the_story_page_shows_its_workings_and_leads_back_to_the_filters(desk, p
     posts = [f"https://social.example/{user}/1" for user in ("ferry", "police", "police", "harbour", "harbour")]
     assert links == [*posts, "https://news.example/ferry"]
     expect(page.locator(".marker")).to_be_visible()
+    page.wait_for_load_state()  # of all its scripts
     page.keyboard.press("u")
     expect(page).to_have_url(f"{desk.url}/?category=disaster")
 
