@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import tanh
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from tipwire.classify.signals import Readers
 from tipwire.core.messages import TOKENS
-from tipwire.models.linear import Weights, opened
+from tipwire.models.linear import Weights, logistic, opened
 
 FORMAT = 2  # apart from that of `Weights`, so that neither is taken for the other
 SIGNALS = ("wording", "denials", "questions", "sources", "coordination", "new_accounts")  # whose weights are saved
@@ -34,7 +33,7 @@ class Head(NamedTuple):
 
     def probability(self, values: Mapping[str, float]) -> float:
         log_odds = self.constant + sum(self.weights.get(name, 0.0) * value for name, value in values.items())
-        return 0.5 + 0.5 * tanh(log_odds / 2)
+        return logistic(log_odds)
 
 
 @dataclass(frozen=True)

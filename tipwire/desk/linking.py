@@ -4,14 +4,14 @@ from collections import Counter, OrderedDict
 from datetime import timedelta
 from functools import cached_property
 from itertools import combinations
-from math import dist, log1p
+from math import log1p
 
 from msgspec.structs import replace
 
 from tipwire.core.events import Place, StoryEvent
 from tipwire.core.messages import lane_language
 from tipwire.language import SUPPORTED
-from tipwire.language.gazetteer import arc_km, point
+from tipwire.language.gazetteer import distance_km
 from tipwire.language.subwords import meaning
 from tipwire.language.toponyms import without_places
 from tipwire.models.vectors import Vector
@@ -159,7 +159,7 @@ def _are_local(one: StoryEvent, other: StoryEvent) -> bool:
 
 
 def _are_apart(one: Place, other: Place) -> bool:
-    km = arc_km(dist(point(one.lat, one.lon), point(other.lat, other.lon)))
+    km = distance_km(one.lat, one.lon, other)
     if one.kind == other.kind == "city":
         return km > APART_KM
     in_other_regions = bool(one.region and other.region) and one.region != other.region

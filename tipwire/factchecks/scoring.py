@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from itertools import pairwise
-from math import fsum, log, log1p, sqrt, tanh
+from math import fsum, log, log1p, sqrt
 from typing import NamedTuple
 
 from tipwire.factchecks.terms import letter_runs, terms
 from tipwire.language import Language
 from tipwire.language.tokens import unaccented, words
+from tipwire.models.linear import logistic
 
 SURE = 0.5  # the least score of a match
 FEWEST_WORDS = 3  # that a match shares, unless it has every word of the claim
@@ -56,7 +57,7 @@ class Likeness(NamedTuple):
         """
         log_odds = CONSTANT + sum(weight * sign for weight, sign in zip(WEIGHTS, self.signs, strict=True))
         log_odds += min(LENIENCE * log(max(TUNED_CLAIMS / claims, 1)), MOST_LENIENT)
-        return max(0.5 + 0.5 * tanh(log_odds / 2), self.restated)
+        return max(logistic(log_odds), self.restated)
 
 
 WEIGHTS = Signs(words=0.93, phrases=3.4, spelling=1.43, rarest=0.36, claim=1.8, title=3.45, gist=2.61)

@@ -13,6 +13,7 @@ from typing import Literal, TypeVar
 from msgspec import DecodeError, Struct, msgpack
 
 from tipwire.core.errors import TipwireError
+from tipwire.core.events import Place
 from tipwire.models import GAZETTEER, SHIPPED
 
 FILE = SHIPPED / "en" / GAZETTEER
@@ -103,7 +104,7 @@ def unpack(path: Path, kind: type[Stored]) -> Stored:
         raise TipwireError(f"{path} is not a gazetteer that this tipwire reads ({error})") from None
 
 
-def distance_km(lat: float, lon: float, site: Site) -> float:
+def distance_km(lat: float, lon: float, site: Site | Place) -> float:
     return arc_km(dist(point(lat, lon), point(site.lat, site.lon)))
 
 

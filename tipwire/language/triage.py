@@ -6,7 +6,7 @@ In English it also reads the words.
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from math import sqrt, tanh
+from math import sqrt
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -20,7 +20,7 @@ from tipwire.language.figures import Kind
 from tipwire.language.patterns import CACHED, READ
 from tipwire.language.signs import SIGNS, sign_reader
 from tipwire.language.voices import Basis
-from tipwire.models.linear import Classes
+from tipwire.models.linear import Classes, logistic
 
 URGENT = 0.5  # the priority from which a post is urgent
 CALL_FOR_HELP = 0.9  # the least priority of one, and the most of any other post
@@ -77,7 +77,7 @@ def judge(reading: Reading, model: Classes) -> Triage:
     if not reading.may_witness:
         del log_odds["eyewitness"]
     tags = tuple(tag for tag, sure in SETTLED_BY.items() if sure & reading.findings or log_odds.get(tag, 0) > 0)
-    score = 0.5 + 0.5 * tanh(log_odds["priority"] / 2)
+    score = logistic(log_odds["priority"])
     least = _least_priority(tags, reading.findings) + (1 - CALL_FOR_HELP) * score  # the score breaks ties
     return Triage(round(max(least, CALL_FOR_HELP * score), 4), tags)
 

@@ -49,7 +49,7 @@ class Weights:
         total = sum(map(self._weight, tokens))
         if self.pairs is not None:
             total += float(self.pairs[pairs_of(np.array(tokens, np.int32), np.zeros(len(tokens), np.intp))].sum())
-        return _logistic(self.constant + total / sqrt(len(tokens) or 1))
+        return logistic(self.constant + total / sqrt(len(tokens) or 1))
 
     def probabilities(self, tokens: NDArray[np.int32], rows: NDArray[np.intp], count: int) -> list[float]:
         """The `probability` of `count` texts at once. `rows` says which text each token is from."""
@@ -57,7 +57,7 @@ class Weights:
         if self.pairs is not None:
             weights += self.pairs[pairs_of(tokens, rows)]
         sums, lengths = np.bincount(rows, weights, count), np.bincount(rows, minlength=count)
-        return list(map(_logistic, (self.constant + sums / np.sqrt(np.maximum(lengths, 1))).tolist()))
+        return list(map(logistic, (self.constant + sums / np.sqrt(np.maximum(lengths, 1))).tolist()))
 
     @cached_property
     def _weight(self) -> Callable[[int], float]:
@@ -87,7 +87,7 @@ def pairs_of(tokens: NDArray[np.int32], rows: NDArray[np.intp]) -> NDArray[np.in
     return (before * 1_000_003 + tokens) & (PAIRS - 1)
 
 
-def _logistic(log_odds: float) -> float:
+def logistic(log_odds: float) -> float:
     return 0.5 + 0.5 * tanh(log_odds / 2)
 
 

@@ -88,7 +88,7 @@ def _fit(posts: list[list[int]], scores: Floats, weights: Floats, *, paired: boo
     """Naive Bayes, scaled to the scores' log-odds. Ridge regression corrects it where words are not independent."""
     words, features = token_matrix(posts), _features(posts, paired=paired)
     known = np.flatnonzero(weights @ features >= LEAST_USES)
-    scaled = scaled_matrix(posts, paired=paired)[:, known]
+    scaled = _scaled(features, posts)[:, known]
     log_odds = np.zeros(features.shape[1], np.float32)
     log_odds[known[known < TOKENS]] = bayes(words[:, known[known < TOKENS]], scores, weights)
     log_odds *= LinearRegression().fit((scaled @ log_odds[known])[:, None], logit(scores), weights).coef_[0]
@@ -101,8 +101,12 @@ def _fit(posts: list[list[int]], scores: Floats, weights: Floats, *, paired: boo
 
 def scaled_matrix(posts: list[list[int]], *, paired: bool) -> csr_array:
     """A row a post, and a column a token or a pair. Its product with weights is the sum that `Weights` makes."""
+    return _scaled(_features(posts, paired=paired), posts)
+
+
+def _scaled(features: csr_array, posts: list[list[int]]) -> csr_array:
     lengths = np.array([len(tokens) or 1 for tokens in posts], np.float32)
-    return diags_array(1 / np.sqrt(lengths)) @ _features(posts, paired=paired)
+    return diags_array(1 / np.sqrt(lengths)) @ features
 
 
 def _features(posts: list[list[int]], *, paired: bool) -> csr_array:
