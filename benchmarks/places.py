@@ -14,7 +14,8 @@ from tipwire import Post, Replay, replay
 from tipwire.core.messages import Member
 from tipwire.language.gazetteer import distance_km, gazetteer, key
 from tipwire.language.local_names import local_names
-from tipwire.language.toponyms import meanings, mentions, resolve
+from tipwire.language.resolution import resolve
+from tipwire.language.toponyms import meanings, mentions
 from tipwire.summarize.place import locate
 from tipwire.training.corpora import Corpora
 

@@ -10,7 +10,8 @@ from zlib import crc32
 from tipwire.core.events import Category, Entity, Place
 from tipwire.core.messages import Member
 from tipwire.language.gazetteer import BIG, Trust, distance_km, gazetteer, key
-from tipwire.language.toponyms import BARE, CUED, PERSON, Reading, Toponym, entry_of, mentions, resolve
+from tipwire.language.resolution import Reading, resolve
+from tipwire.language.toponyms import BARE, CUED, PERSON, Toponym, entry_of, mentions
 
 INCIDENTS = ("disaster", "conflict")  # these happen on one spot, though most posts name only its country
 FIRST_READ, FEW = 10, 15  # posts: most stories show their place in the first, and so few are read at once

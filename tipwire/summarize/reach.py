@@ -15,7 +15,8 @@ from tipwire.core.messages import Member
 from tipwire.core.posts import Location, Post
 from tipwire.language.gazetteer import Trust, arc_km, distance_km, gazetteer, point, spans, split
 from tipwire.language.local_names import local_names
-from tipwire.language.toponyms import COMPASS, Reading, Toponym, entry_of, meanings, resolve
+from tipwire.language.resolution import Reading, resolve
+from tipwire.language.toponyms import COMPASS, Toponym, entry_of, meanings
 
 NEAR_KM = 200  # a point further than this from every city is nowhere
 LIKELY = 0.6

@@ -7,7 +7,7 @@ import regex
 
 from tipwire.language.gazetteer import BIG, Name, Site, Trust, gazetteer, key
 from tipwire.language.local_names import LocalNames
-from tipwire.language.toponyms import HOME
+from tipwire.language.resolution import HOME
 from tipwire.training import place_sources as sources
 from tipwire.training.gazetteer import VILLAGE
 from tipwire.training.place_sources import CAPITALISED_PHRASE, MILLION, PHRASE
