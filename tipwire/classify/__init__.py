@@ -11,8 +11,9 @@ from tipwire.classify.model import Model
 from tipwire.classify.signals import Investigator
 from tipwire.classify.verdict import judge
 from tipwire.core.errors import TipwireError
-from tipwire.core.events import Credibility, FactCheck, StoryEvent
-from tipwire.core.messages import Message, StorySummary, lane_language
+from tipwire.core.events import ENDINGS, Credibility, FactCheck, StoryEvent
+from tipwire.core.memo import StoryMemo
+from tipwire.core.messages import Member, Message, StorySummary, lane_language
 from tipwire.core.settings import Settings
 from tipwire.factchecks import load_factchecks
 from tipwire.language import Language, language
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from tipwire.classify.text_model import TextModel
     from tipwire.factchecks import FactChecks
 
+FLOOD = 4  # posts for each author, from which a story may have been flooded
 REMEMBERED = 4096  # texts, as a story's headline is in many of its events
 
 
@@ -33,14 +35,21 @@ class Classify:
             self._text_model = TextModel(settings.text_model)
         self._matches = lru_cache(REMEMBERED)(_factchecks(settings).matches) if settings.factchecks else None
         self._judge = cache(lambda code: _Judge(language(code, settings), settings, self._text_model))
+        self._judged = StoryMemo(self._credibility)
 
     def process(self, batch: Iterable[Message[StorySummary]]) -> list[Message[StoryEvent]]:
         return [Message(message.lane, message.seq, message.at, self._scored(message.body)) for message in batch]
 
     def _scored(self, summary: StorySummary) -> StoryEvent:
-        credibility = self._judge(lane_language(summary.event.lane)).credibility(summary)
-        credibility.factchecks = self._leads(summary.event)
-        return replace(summary.event, credibility=credibility)
+        event = summary.event
+        repetitive = event.posts >= FLOOD * event.authors
+        credibility = self._judged(event.story_id, event.lane, summary.sample, repetitive)
+        if event.type in ENDINGS:
+            self._judged.forget(event.story_id)
+        return replace(event, credibility=replace(credibility, factchecks=self._leads(event)))
+
+    def _credibility(self, lane: str, sample: list[Member], repetitive: bool) -> Credibility:
+        return self._judge(lane_language(lane)).credibility(sample, repetitive)
 
     def _leads(self, event: StoryEvent) -> list[FactCheck]:
         """The fact-checks that its headline repeats, or else its first report."""
@@ -61,8 +70,8 @@ class _Judge:
         self._text_model = text_model
         self._investigator = Investigator(language, own.readers if own else None, settings.trusted, settings.distrusted)
 
-    def credibility(self, summary: StorySummary) -> Credibility:
-        evidence = self._investigator.evidence(summary.sample, summary.event.posts / max(summary.event.authors, 1))
+    def credibility(self, sample: list[Member], repetitive: bool) -> Credibility:
+        evidence = self._investigator.evidence(sample, repetitive=repetitive)
         if evidence is None:
             return Credibility()
         if self._text_model:

@@ -23,7 +23,6 @@ QUIET = 8  # authors added to every story, so that one reply of two is not half 
 MANY = 8  # more sources or coordinated accounts than this add nothing
 CITED_DENIAL = 2  # the deniers that one counts as, who cites officials or an outlet
 COPIES = 3  # the posts that can be said to trace to one origin
-FLOOD = 4  # posts for each author
 
 _SHAPES = {
     "link": re.compile("https?:"),
@@ -74,13 +73,13 @@ class Investigator:
         self._trusted = SourceList(trusted)
         self._distrusted = SourceList(distrusted)
 
-    def evidence(self, sample: list[Member], posts_per_author: float = 1) -> Evidence | None:
+    def evidence(self, sample: list[Member], *, repetitive: bool = False) -> Evidence | None:
         """None if no post makes a claim. A denial moves no other signal down, so it always raises the score."""
         stances = by_stance(sample, self._stance_models, self._language)
         claims = _first_by_writer(stances["claim"])
         if not claims:
             return None
-        spread = self._spread(stances["claim"], claims, posts_per_author)
+        spread = self._spread(stances["claim"], claims, repetitive)
         flooders = {member.post.writer for member in spread["flooding"].members}
         backers = [it for it in stances["claim"] if self._is_reputable(it.post) and it.post.writer not in flooders]
         signals = self._backing(backers) | spread
@@ -139,11 +138,11 @@ class Investigator:
             "trusted": Signal(bool(trusted), trusted),
         }
 
-    def _spread(self, every: list[Member], claims: list[Member], posts_per_author: float) -> dict[str, Signal]:
+    def _spread(self, every: list[Member], claims: list[Member], repetitive: bool) -> dict[str, Signal]:
         """`every` post that makes the claim, of which `claims` has the first from each writer."""
         campaign = origins.campaign(self._suspects(claims))
         copied = len(every) >= COPIES and origins.has_one_origin(every)
-        flooders = _first_by_writer(self._suspects(origins.flood(every))) if posts_per_author >= FLOOD else []
+        flooders = _first_by_writer(self._suspects(origins.flood(every))) if repetitive else []
         flooding = len(flooders) >= origins.CAMPAIGN
         return {
             "one_origin": Signal(0.0, every[:1] if copied else []),

@@ -14,6 +14,7 @@ from tipwire.cluster.story import Story
 from tipwire.cluster.tolls import Current, Statement, current_figures, pruned, severity, statements_of
 from tipwire.cluster.topics import Topics
 from tipwire.core.events import Count, Excerpt, Severity, Toll
+from tipwire.core.memo import StoryMemo
 from tipwire.core.messages import MAX_TERMS, Member
 from tipwire.language import Language
 from tipwire.language.tokens import terms_of
@@ -34,6 +35,7 @@ class Casualties:
         self._topics = topics
         self._vectoriser = vectoriser
         self._language = language
+        self._assessed = StoryMemo(self._assessment)
 
     def hear(self, story: Story, member: Member) -> None:
         """Take in a post of an opened story."""
@@ -70,7 +72,10 @@ class Casualties:
     def assess(self, story: Story) -> Assessment:
         if not story.statements:
             return Assessment(Toll(), "medium" if story.grave else "low", {})
-        statements = [statement for statement in story.statements if statement.post_id in self._registry.homes]
+        held = [statement for statement in story.statements if statement.post_id in self._registry.homes]
+        return self._assessed(story.id, held, story.grave)
+
+    def _assessment(self, statements: list[Statement], grave: bool) -> Assessment:
         figures = current_figures(statements)
         steps: dict[str, str] = {}
         for kind, current in figures.items():
@@ -78,7 +83,7 @@ class Casualties:
                 words = f"{int(step.count):,} {kind}"
                 steps[step.post_id] = f"{steps[step.post_id]}, {words}" if step.post_id in steps else words
         toll = Toll(**{kind: self._count(current) for kind, current in figures.items()})
-        return Assessment(toll, severity(statements, figures, grave=story.grave), steps)
+        return Assessment(toll, severity(statements, figures, grave=grave), steps)
 
     def publish(self, story: Story) -> Assessment:
         assessment = self.assess(story)

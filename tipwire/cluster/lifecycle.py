@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterable
 from heapq import heappop, heappush
 from itertools import islice
-from math import ceil
 
 from tipwire.cluster.casualties import Casualties
 from tipwire.cluster.copies import source_sizes
@@ -11,8 +10,8 @@ from tipwire.cluster.entities import NameReader, leading
 from tipwire.cluster.opening import Opening
 from tipwire.cluster.posts import PostLog
 from tipwire.cluster.registry import Registry
-from tipwire.cluster.sample import TOPIC_STORIES, first_post, posts_per_hour, sample, topic_texts
-from tipwire.cluster.story import Story
+from tipwire.cluster.sample import TOPIC_STORIES, draw, first_post, lasts, posts_per_hour, topic_post_ids
+from tipwire.cluster.story import Sample, Story
 from tipwire.cluster.topics import Topics
 from tipwire.cluster.vectors import TermWeights
 from tipwire.core.events import EventType
@@ -23,7 +22,6 @@ from tipwire.language import Language
 NOTABLE_WRITERS = 8
 SETTLING_SECONDS = 600  # a cluster that is quiet for this long is no burst
 GRAVE, GRAVITY_POSTS = 0.55, 24  # the mean gravity of its newest posts at which a story is at least "medium"
-RECOUNT_GROWTH = 1.1  # sources are costly to count, so a story that has grown by less keeps its figure
 
 
 class Lifecycle:
@@ -62,6 +60,8 @@ class Lifecycle:
     def restore(self, waiting: list[int]) -> None:
         self.waiting = {slot: self._registry[slot] for slot in waiting}
         for story in self._registry:
+            if story.released and not story.released_authors:
+                story.sketch_released()
             if story.revision and not story.closed and (story.revised or story.size > story.reported_size):
                 self._schedule(story)
 
@@ -246,45 +246,58 @@ class Lifecycle:
         self._posts.opened(story)
 
     def _publish(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
-        centroid = self._profiles.centroid(story.slot)
-        members = list(story.members.values())
-        self._read_names(story, kind, centroid)
+        sample = story.sample
+        if kind != "updated" or not sample or not lasts(sample, story, self._language):
+            sample = self._resample(story, kind)
         if not story.closed:
             story.topic_id = self._topics.of(story).id
-            story.novelty = round(min(self._profiles.novelty(story.slot), 1.0), 3)
-        if kind != "updated" or story.revised or story.size >= story.source_check_size:
-            story.sources = story.estimate(source_sizes(members))
-            story.source_check_size = ceil(story.size * RECOUNT_GROWTH)
-        reports = [member for member in members[-GRAVITY_POSTS:] if not member.comment]
-        story.grave |= bool(reports) and mean_scores(reports)[1] >= GRAVE
         assessment = self._casualties.publish(story)
-        first = first_post(members, centroid, self._language)
-        chosen = sample(story, members, centroid, assessment.steps, self._trusted, self._language)
         self._lagging.discard((story.id, story.revision))
-        story.published(at, [first, *chosen] if first else chosen)
+        story.published(at)
+        members, homes = story.members, self._registry.homes
+        first = members[sample.first_id] if sample.first_id else None
         cluster = StoryCluster(
             type=kind,
             story_id=story.id,
             topic_id=story.topic_id,
             revision=story.revision,
             first_seen=min(first.post.created_at.timestamp(), at) if first else story.started,
+            last_post_at=members[story.listed[-1]].post.created_at if members else None,
             posts=story.size,
-            authors=story.estimate(story.author_sizes()),
+            authors=story.authors,
             sources=story.sources,
-            posts_per_hour=posts_per_hour(members, at),
+            posts_per_hour=posts_per_hour(story, at),
             novelty=story.novelty,
             toll=assessment.toll,
             toll_steps=assessment.steps,
             severity=assessment.severity,
             entities=[name.entity for name in story.names],
             merged_into=merged_into,
-            centroid=centroid,
+            centroid=sample.centroid,
             first=first,
-            sample=chosen,
+            sample=list(map(members.__getitem__, sample.post_ids)),
             post_ids=story.listed[:],
-            topic_texts=topic_texts([story, *self._related(story)], chosen),
+            topic_texts=[homes[it].members[it].post.text for it in sample.topic_post_ids if it in homes],
         )
         self.outbox.append((at, cluster))
+
+    def _resample(self, story: Story, kind: EventType) -> Sample:
+        """Also renews all else that is costly to find out about the story."""
+        centroid = self._profiles.centroid(story.slot)
+        members = list(story.members.values())
+        self._read_names(story, kind, centroid)
+        if not story.closed:
+            story.novelty = round(min(self._profiles.novelty(story.slot), 1.0), 3)
+        story.sources = story.estimate(source_sizes(members))
+        reports = [member for member in members[-GRAVITY_POSTS:] if not member.comment]
+        story.grave |= bool(reports) and mean_scores(reports)[1] >= GRAVE
+        first = first_post(members, centroid, self._language)
+        chosen = draw(story, members, centroid, self._casualties.assess(story).steps, self._trusted, self._language)
+        post_ids = [member.post.id for member in chosen]
+        others = topic_post_ids([story, *self._related(story)], chosen)
+        sample = Sample(story.size, centroid, first.post.id if first else None, post_ids, others)
+        story.sampled(sample)
+        return sample
 
     def _related(self, story: Story) -> list[Story]:
         """The oldest of the other live stories in its topic."""

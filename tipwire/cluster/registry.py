@@ -176,9 +176,8 @@ class Registry:
 
     def _trim(self, story: Story, held: int) -> None:
         if len(story.members) > held:
-            for post_id in list(islice(story.releasable(), len(story.members) - held)):
-                self.withdraw(story, post_id)
-                story.released += 1
+            if post_ids := list(islice(story.releasable(), len(story.members) - held)):
+                story.release([self.withdraw(story, post_id) for post_id in post_ids])
 
     def _index(self, post: Post, story: Story) -> None:
         self.homes[post.id] = story

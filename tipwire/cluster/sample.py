@@ -1,13 +1,12 @@
 """Which of a story's posts go with it to the later stages. The sample is small, so that a large story costs no more."""
 
-from bisect import bisect_right
 from collections.abc import Set
 from datetime import UTC, datetime, timedelta
 from heapq import nlargest
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, takewhile, zip_longest
 from operator import attrgetter
 
-from tipwire.cluster.story import Story
+from tipwire.cluster.story import Sample, Story
 from tipwire.core.messages import LISTED, Member
 from tipwire.language import Language, timeline
 from tipwire.models.outlets import outlets
@@ -16,10 +15,19 @@ NEWEST_REPORTS, NEWEST_COPIES = 32, 12  # and the comments among the listed post
 EARLIEST, CENTRAL, DEVELOPMENTS = 6, 8, 20
 DENIALS, TRUSTED, OUTLETS = 8, 3, 4
 KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
+REDRAW_GROWTH = 1.25
 PACE_SECONDS = 900
 TOPIC_POSTS, TOPIC_STORIES = 96, 32
 
 _TIME = attrgetter("post.created_at")
+
+
+def lasts(sample: Sample, story: Story, language: Language) -> bool:
+    """Whether the posts since the story's last report leave it much as the sample has it."""
+    if story.revised or story.size >= sample.size * REDRAW_GROWTH:
+        return False
+    newest = islice(reversed(story.members.values()), max(story.size - story.reported_size, 0))
+    return not any(timeline.is_turn(member, sample.centroid.keys(), language) for member in newest)
 
 
 def first_post(members: list[Member], centroid: dict[int, float], language: Language) -> Member | None:
@@ -32,7 +40,7 @@ def first_post(members: list[Member], centroid: dict[int, float], language: Lang
     return members[0] if members else None
 
 
-def sample(
+def draw(
     story: Story,
     members: list[Member],
     centroid: dict[int, float],
@@ -44,7 +52,7 @@ def sample(
     if len(members) <= NEWEST_REPORTS + EARLIEST + CENTRAL:
         return members
     newest = _newest(members[-LISTED:])
-    since = members[-max(story.size - story.reported_size, 1) :]
+    since = members[-max(story.size - (story.sample.size if story.sample else story.reported_size), 1) :]
     pool = {member.post.id: member for member in map(story.members.get, story.reported) if member}
     if len(pool) < len(story.reported):
         since = members
@@ -55,23 +63,23 @@ def sample(
     return sorted([*(member for member in older if member.post.id in kept), *newest.values()], key=_TIME)
 
 
-def topic_texts(stories: list[Story], sampled: list[Member]) -> list[str]:
+def topic_post_ids(stories: list[Story], sampled: list[Member]) -> list[str]:
     """Evenly spaced reports of a topic's stories. The step doubles as the topic grows, so most went out before."""
     held = [story.members.values() for story in stories]
     step = 1 << (sum(map(len, held)) // TOPIC_POSTS).bit_length()
     known = {member.post.id for member in sampled}
     spaced = islice(chain.from_iterable(held), 0, None, step)
     reports = (member.post for member in spaced if not member.comment and not member.copy)
-    return [post.text for post in reports if post.id not in known]
+    return [post.id for post in reports if post.id not in known]
 
 
-def posts_per_hour(members: list[Member], now: float) -> int:
+def posts_per_hour(story: Story, now: float) -> int:
     """Over the last quarter of an hour, or as much of it as the listed posts cover."""
     since = datetime.fromtimestamp(now - PACE_SECONDS, UTC)
-    listed = members[-LISTED:]
-    recent = len(listed) - bisect_right(listed, since, key=_TIME)
-    span = max(now - listed[0].post.created_at.timestamp(), 1) if recent == LISTED else PACE_SECONDS
-    return round(recent * 3600 / span)
+    times = map(_TIME, islice(reversed(story.members.values()), LISTED))
+    recent = list(takewhile(since.__lt__, times))
+    span = max(now - recent[-1].timestamp(), 1) if len(recent) == LISTED else PACE_SECONDS
+    return round(len(recent) * 3600 / span)
 
 
 def _newest(listed: list[Member]) -> dict[str, Member]:

@@ -1,15 +1,19 @@
 """A story: the posts it holds and what has been reported of it. Its profile lives in `Profiles`, at its slot."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import filterfalse, islice
 from operator import attrgetter
 
+import numpy as np
+from datasketch import HyperLogLog
 from msgspec import Struct
 
 from tipwire.cluster.tolls import Statement
 from tipwire.core.events import Entity
 from tipwire.core.messages import LISTED, Member
+
+SKETCH_BITS = 14  # for a standard error of 0.8%
 
 _TIME = attrgetter("post.created_at")
 
@@ -17,6 +21,16 @@ _TIME = attrgetter("post.created_at")
 class Name(Struct):
     entity: Entity
     terms: list[int]
+
+
+class Sample(Struct, gc=False):
+    """What a story is summarised from. It lasts through the updates that add little."""
+
+    size: int  # of the story, when it was drawn
+    centroid: dict[int, float]
+    first_id: str | None
+    post_ids: list[str]
+    topic_post_ids: list[str]
 
 
 class Story(Struct, eq=False, gc=False):
@@ -27,8 +41,10 @@ class Story(Struct, eq=False, gc=False):
 
     members: dict[str, Member] = {}  # by post id, oldest first
     released: int = 0  # posts that still count, but are no longer held
-    reported: list[str] = []  # the last report's sample, which stays held so that it can be deleted
-    listed: list[str] = []  # the ids that it listed, which stay held too
+    released_authors: bytes = b""  # their HyperLogLog registers
+    sample: Sample | None = None
+    reported: list[str] = []  # the posts of its sample and of those it absorbed, which stay held to be deletable
+    listed: list[str] = []  # the ids that its last report listed, which stay held too
     reporters: dict[str, int] = {}  # how many of the members each author wrote, comments aside
     names: list[Name] = []
     settled: bool = True  # it has opened, or gone quiet and had its chance to fold into a story
@@ -55,7 +71,6 @@ class Story(Struct, eq=False, gc=False):
     merge_check_size: int = 2
     open_check_size: int = 0
     name_check_size: int = 0
-    source_check_size: int = 0
 
     @property
     def size(self) -> int:
@@ -90,7 +105,11 @@ class Story(Struct, eq=False, gc=False):
 
     def absorb(self, other: "Story") -> None:
         self.insert(other.members.values())
-        self.released += other.released
+        if other.released:
+            sketch = self._sketch()
+            sketch.merge(other._sketch())
+            self.released_authors = sketch.reg.tobytes()
+            self.released += other.released
         self.has_news |= other.has_news
         self.started = min(self.started, other.started)
         self.names += other.names
@@ -103,12 +122,20 @@ class Story(Struct, eq=False, gc=False):
         if other.window == self.window:
             self.added_in_window += other.added_in_window
 
-    def published(self, at: float, sample: list[Member]) -> None:
+    def release(self, members: Collection[Member]) -> None:
+        """Go on counting posts that are no longer held."""
+        self.released_authors = self._sketch(members).reg.tobytes()
+        self.released += len(members)
+
+    def sampled(self, sample: Sample) -> None:
+        self.sample = sample
+        self.reported = list(dict.fromkeys(filter(None, [sample.first_id, *sample.post_ids])))
+
+    def published(self, at: float) -> None:
         self.revision += 1
         self.reported_at = at
         self.reported_size = self.size
-        self.reported = list({member.post.id: None for member in sample})
-        self.listed = list(self.members)[-LISTED:]
+        self.listed = list(islice(reversed(self.members), LISTED))[::-1]
         self.revised = False
 
     def releasable(self) -> Iterator[str]:
@@ -118,14 +145,38 @@ class Story(Struct, eq=False, gc=False):
             {*self.reported, *self.listed, *(it.post_id for it in self.statements)}.__contains__, between
         )
 
-    def author_sizes(self) -> Collection[int]:
-        """How many of the members each author wrote."""
-        authors = Counter(self.reporters)
-        authors.update([member.post.author for member in self.members.values() if member.comment])
-        return authors.values()
+    @property
+    def authors(self) -> int:
+        """Exact while every post is held."""
+        if self.released:
+            return min(round(float(self._sketch(self.members.values()).count())), self.size)
+        return len(self._commenters() - self.reporters.keys()) + len(self.reporters)
+
+    def _commenters(self) -> set[str]:
+        if sum(self.reporters.values()) == len(self.members):
+            return set()
+        return {member.post.author for member in self.members.values() if member.comment}
+
+    def _sketch(self, members: Iterable[Member] = ()) -> HyperLogLog:
+        """Of the authors of these posts, and of those that were released."""
+        if self.released_authors:
+            sketch = HyperLogLog(reg=np.frombuffer(self.released_authors, np.int8).copy())
+        else:
+            sketch = HyperLogLog(SKETCH_BITS)
+        for author in {member.post.author for member in members}:
+            sketch.update(author.encode(errors="replace"))
+        return sketch
+
+    def sketch_released(self) -> None:
+        """For a story from a snapshot that kept no sketch: its released authors are estimated, and made up."""
+        held = Counter(member.post.author for member in self.members.values())
+        sketch = self._sketch()
+        for number in range(self.estimate(held.values()) - len(held)):
+            sketch.update(f"{self.id} {number}".encode())
+        self.released_authors = sketch.reg.tobytes()
 
     def estimate(self, group_sizes: Collection[int]) -> int:
-        """How many groups, such as authors, all its posts form, given those that the held ones form.
+        """How many groups, such as sources, all its posts form, given those that the held ones form.
 
         Exact while every post is held. After that, a released post is taken to be of a new group as often as a held
         one is alone in its group (Good and Turing's rule).

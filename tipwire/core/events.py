@@ -22,6 +22,8 @@ Verdict = Literal[
     "not scored",
 ]
 
+ENDINGS = ("merged", "closed")
+
 
 class Excerpt(Struct, gc=False):
     """A post, as a story cites it."""

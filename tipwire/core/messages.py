@@ -9,7 +9,7 @@ from typing import Annotated, Generic, Literal, Protocol, TypeVar
 from msgspec import Meta, Struct, field
 
 from tipwire.core.events import Entity, EventType, Severity, StoryEvent, Toll
-from tipwire.core.posts import Deletion, Post, Purge
+from tipwire.core.posts import Deletion, Moment, Post, Purge
 
 TERMS = 1 << 20  # a token below this is the hash of a stem
 TOKENS = TERMS + (1 << 14)  # the rest are stop words and marks
@@ -108,6 +108,7 @@ class StoryCluster(Struct, kw_only=True):
     story_id: str
     revision: int
     first_seen: Seconds
+    last_post_at: Moment | None = None
     posts: int
     authors: int
     sources: int
@@ -130,6 +131,8 @@ class StoryCluster(Struct, kw_only=True):
         if not self.post_ids:
             self.post_ids = [member.post.id for member in self.sample]
             self.sample, self.older = self.older + self.sample, []
+        if self.last_post_at is None and self.sample:
+            self.last_post_at = self.sample[-1].post.created_at
 
 
 class StorySummary(Struct):

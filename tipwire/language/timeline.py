@@ -1,6 +1,6 @@
 """The posts that add something to a story. Summarize shows them, and cluster holds on to them for it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import islice
 from math import log1p
 from typing import Literal, NamedTuple
@@ -31,6 +31,14 @@ def is_report(member: Member, language: Language) -> bool:
     if member.comment or not member.post.text or (member.news is not None and member.news < LEAST_NEWS):
         return False
     return not language.remark(member.post.text)
+
+
+def is_turn(member: Member, told: Set[int], language: Language) -> bool:
+    """Whether it reports an order, arrest, rescue, impact or correction, in terms that have not been told."""
+    if member.copy or member.comment or (member.news is not None and member.news < LEAST_NEWS):
+        return False
+    turn = _turn(member, set(member.terms) - told, language)
+    return turn not in (None, "statement") and is_report(member, language)
 
 
 def steps(
@@ -70,11 +78,15 @@ def _all_steps(
 
 
 def _development(member: Member, new: set[int], key_terms: frozenset[int], language: Language) -> Step | None:
-    may_turn = len(new) >= NEW_TERMS and (member.gravity or 0) >= TURN_GRAVITY
-    turn = language.turn(member.post.text) if may_turn else None
+    turn = _turn(member, new, language)
     if (turn or len(new & key_terms) >= NEW_KEY_TERMS) and is_report(member, language):
         return Step("detail", member, None, turn)
     return None
+
+
+def _turn(member: Member, new: Set[int], language: Language) -> Turn | None:
+    may_turn = len(new) >= NEW_TERMS and (member.gravity or 0) >= TURN_GRAVITY
+    return language.turn(member.post.text) if may_turn else None
 
 
 def _denies_story(member: Member, key_terms: frozenset[int], earlier: list[Member], language: Language) -> bool:

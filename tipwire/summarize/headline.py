@@ -1,13 +1,12 @@
 """The posts that stand for a story: close to its centroid, the mean of its TF-IDF vectors, and worded like news."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from math import inf, log1p
 from operator import itemgetter
 
-from tipwire.core.events import Toll
-from tipwire.core.messages import Member, StoryCluster
+from tipwire.core.messages import Member
 from tipwire.language import Language
 
 NEAR = 0.4  # of the highest cosine: such posts compete on their wording
@@ -26,41 +25,42 @@ _FLAWS = {
 }
 
 
-def representatives(story: StoryCluster, count: int, language: Language, *, plain: bool) -> list[Member]:
+def representatives(
+    sample: list[Member], centroid: dict[int, float], dead: int | None, count: int, language: Language, *, plain: bool
+) -> list[Member]:
     """The headline, then the next closest posts that say something else. Among equals the earliest wins.
 
     A plain headline is simply the closest post.
     """
     firsts: dict[tuple[int, ...], Member] = {}  # idf drifts, so copies score a little apart: only the first competes
-    for member in story.sample:
+    for member in sample:
         if member.post.text and not member.comment:
             firsts.setdefault(member.terms, member)
-    closest = sorted([(it.cosine(story.centroid), it) for it in firsts.values()], key=itemgetter(0), reverse=True)
+    closest = sorted([(it.cosine(centroid), it) for it in firsts.values()], key=itemgetter(0), reverse=True)
     if not closest:
         return []
-    chosen = [closest[0][1] if plain else _worthiest(closest, story, language)]
+    chosen = [closest[0][1] if plain else _worthiest(closest, sample[-1].post.created_at, dead, language)]
     for _, member in closest:
         if len(chosen) == count:
             break
-        if not any(map(member.repeats, chosen)) and (plain or not _has_other_toll(member, story.toll, language)):
+        if not any(map(member.repeats, chosen)) and (plain or not _has_other_toll(member, dead, language)):
             chosen.append(member)
     return chosen
 
 
-def is_sound(member: Member, toll: Toll, language: Language) -> bool:
+def is_sound(member: Member, dead: int | None, language: Language) -> bool:
     """Whether a story may stand behind a post: it is no remark or plea, and gives no other death toll."""
     text = member.post.text
     if language.remark(text) or (language.rules and language.rules.sells(text)):
         return False
-    return not _has_other_toll(member, toll, language)
+    return not _has_other_toll(member, dead, language)
 
 
-def _worthiest(closest: list[tuple[float, Member]], story: StoryCluster, language: Language) -> Member:
+def _worthiest(closest: list[tuple[float, Member]], latest: datetime, dead: int | None, language: Language) -> Member:
     """By cosine and merit. Flaws are costly to find, so they are sought only in a post that could win."""
-    latest = story.sample[-1].post.created_at
     best, highest = closest[0][1], -inf
     for cosine, member in closest:
-        has_toll = story.toll.dead is not None and story.toll.dead.count in _death_tolls(member, language)
+        has_toll = dead is not None and dead in _death_tolls(member, language)
         if cosine < NEAR * closest[0][0] and not has_toll:
             continue
         score = cosine + NEWS_WEIGHT * (member.news or 0) + GRAVITY_WEIGHT * (member.gravity or 0)
@@ -68,17 +68,17 @@ def _worthiest(closest: list[tuple[float, Member]], story: StoryCluster, languag
         score -= AGE_WEIGHT * log1p((latest - member.post.created_at) / FRESH)
         score += TOLL_WEIGHT * has_toll
         if score > highest:
-            score -= _flaws(member.post.text) + UNSOUND * (not is_sound(member, story.toll, language))
+            score -= _flaws(member.post.text) + UNSOUND * (not is_sound(member, dead, language))
         if score > highest:
             best, highest = member, score
     return best
 
 
-def _has_other_toll(member: Member, toll: Toll, language: Language) -> bool:
+def _has_other_toll(member: Member, dead: int | None, language: Language) -> bool:
     """A figure that the story does not show is doubtful too, unless it is small."""
     stated = _death_tolls(member, language)
-    if toll.dead:
-        return any(count != toll.dead.count for count in stated)
+    if dead is not None:
+        return any(count != dead for count in stated)
     return any(count > SMALL_TOLL for count in stated)
 
 
