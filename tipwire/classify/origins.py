@@ -10,7 +10,7 @@ from itertools import combinations
 from tipwire.core.messages import Member
 from tipwire.core.posts import Post
 from tipwire.language import Language
-from tipwire.language.patterns import CACHED, READ
+from tipwire.language.patterns import CACHED, READ, cue_words
 from tipwire.language.voices import Basis
 from tipwire.models.outlets import is_government, outlet_named, outlets
 
@@ -36,10 +36,10 @@ _AGENCIES = {  # by the name that one has in other scripts
     "新华社": "Xinhua",
     "연합뉴스": "Yonhap",
 }
-_CREDIT = re.compile(
-    r"""(?a)(?:\b[Vv][ií]a|\b[RM]T|\bh/t|["“]) ?@(\w+)"""
-    rf"|(\b(?:Reuters|AFP|AP|BBC|CNN|EFE|ANSA|dpa|TASS|NHK|Lusa|ANP|PTI|Kyodo|Xinhua|Yonhap)\b|{'|'.join(_AGENCIES)})"
-)
+_CREDITED = re.compile(r"""(?a)(?:\b[Vv][ií]a|\b[RM]T|\bh/t|["“]) ?@(\w+)""")
+_WIRES = "Reuters|AFP|AP|BBC|CNN|EFE|ANSA|dpa|TASS|NHK|Lusa|ANP|PTI|Kyodo|Xinhua|Yonhap"
+_WIRE_CUES = frozenset(_WIRES.lower().encode().split(b"|"))
+_AGENCY = re.compile(rf"(?a)\b(?:{_WIRES})\b|{'|'.join(_AGENCIES)}")
 _OFFICIAL_HANDLE = re.compile(
     r"poli(?:c(?!y|ies)|z)|sheriff|rcmp|gendarm|gov(?:t|_|$)|^gov(?!a)|gouv|ministry|mayor|embassy|emergency|coastguard"
     r"|fire_?(?:dep|service|rescue|brigade)|bomber[oi]s|pompiers|feuerwehr|^(?:nws|usgs|fema|fbi|cityof)|(?<=\w\w)[pf]d$"
@@ -58,7 +58,7 @@ def independent(claims: list[Member], language: Language) -> list[Member]:
             continue
         post, terms = member.post, set(member.terms)
         origins = {*_origins(post), *outlets_behind(post)}
-        if seen.isdisjoint(origins) and not any(_retells(terms, other) for other in worded):
+        if seen.isdisjoint(origins) and not _retells(terms, worded):
             found.append(member)
             worded.append(terms)
         seen |= origins
@@ -81,7 +81,7 @@ def flood(claims: list[Member]) -> list[Member]:
 
 def outlets_behind(post: Post) -> list[str]:
     """The site of the one whose own account it is from, then those that it links to."""
-    own = _own_outlet(post)
+    own = _own_outlet(post) if post.profile else None
     return [own, *outlets(post)] if own else outlets(post)
 
 
@@ -122,10 +122,12 @@ def _coordinated(members: list[Member]) -> list[Member]:
 def _is_first_hand(member: Member, language: Language) -> bool:
     """Whether it tells the news, or what its author saw. Talk and hearsay corroborate nothing."""
     post = member.post
-    if _stated_basis(post, language) == "hearsay" or post.is_repost:
+    if post.is_repost or (stated := _stated_basis(post, language)) == "hearsay":
         return False
+    if stated == "eyewitness":
+        return True
     reads_like_news = member.news >= LEAST_NEWS if member.news is not None else language.rules is not None
-    return basis(post, language) == "eyewitness" or (reads_like_news and not language.remark(post.text))
+    return reads_like_news and not language.remark(post.text)
 
 
 def _stated_basis(post: Post, language: Language) -> Basis | None:
@@ -135,22 +137,30 @@ def _stated_basis(post: Post, language: Language) -> Basis | None:
 def _traces_to(source: Member) -> Callable[[Member], bool]:
     """Whether a post repeats this one, or shares its writer, its link or the source that it credits."""
     origins, terms = _origins(source.post), set(source.terms)
-    return lambda it: not origins.isdisjoint(_origins(it.post)) or _retells(terms, set(it.terms))
+    return lambda it: not origins.isdisjoint(_origins(it.post)) or _retells(set(it.terms), [terms])
 
 
 def _origins(post: Post) -> set[str]:
     return {post.writer, *_credits(post.text), *post.links}
 
 
-def _retells(terms: set[int], other: set[int]) -> bool:
-    return len(terms & other) >= RETOLD * min(len(terms), len(other))
+def _retells(terms: set[int], others: list[set[int]]) -> bool:
+    """Whether it has most of the terms of one of the others, or one of them most of its own."""
+    enough = RETOLD * len(terms)
+    for other in others:
+        shared = len(terms & other)
+        if shared >= enough or shared >= RETOLD * len(other):
+            return True
+    return False
 
 
 @lru_cache(CACHED)
 def _credits(text: str) -> list[str]:
     """The accounts and agencies that it names as its source. An outlet goes by its site."""
-    names = [(handle or _AGENCIES.get(agency, agency)).lower() for handle, agency in _CREDIT.findall(text, 0, READ)]
-    return [outlet_named(name) or name for name in names]
+    names = _CREDITED.findall(text, 0, READ) if "@" in text else []
+    if not text.isascii() or not _WIRE_CUES.isdisjoint(cue_words(text)):
+        names += [_AGENCIES.get(agency, agency) for agency in _AGENCY.findall(text, 0, READ)]
+    return [outlet_named(name) or name for name in map(str.lower, names)]
 
 
 def _is_official(post: Post) -> bool:

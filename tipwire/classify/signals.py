@@ -1,7 +1,7 @@
 """The evidence about a story: each item as a number, with its posts. Training and the stage both get it from here."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from math import log
 from typing import NamedTuple
@@ -80,9 +80,10 @@ class Investigator:
         if not claims:
             return None
         spread = self._spread(stances["claim"], claims, repetitive)
-        flooders = {member.post.writer for member in spread["flooding"].members}
-        backers = [it for it in stances["claim"] if self._is_reputable(it.post) and it.post.writer not in flooders]
-        signals = self._backing(backers) | spread
+        backers = self._reputable(stances["claim"])
+        if flooders := {member.post.writer for member in spread["flooding"].members}:
+            backers = [member for member in backers if member.post.writer not in flooders]
+        signals = self._backing(backers, claims if backers == stances["claim"] else _first_by_writer(backers)) | spread
         signals["wording"] = self._wording(claims[:WORDED], len(signals["sources"].members))
         against, deniers = self._dispute(stances, len(claims))
         return Evidence(signals | against, claims, deniers)
@@ -96,7 +97,8 @@ class Investigator:
         official = [it for it in denials if self._is_official_denial(it.post, stances["claim"])]
         deniers = _first_by_writer(denials + doubts)
         weight = sum(map(self._denial_weight, denials)) + len(deniers) - len(denials)
-        voices = QUIET + len({it.post.author for it in stances["claim"] + stances["question"] + stances["remark"]})
+        heard = stances["claim"] + stances["question"] + stances["remark"] if deniers or questions else []
+        voices = QUIET + len({member.post.author for member in heard})
         signals = {
             "denials": Signal(weight / (voices + weight), deniers),
             "official_denials": Signal(bool(official), official),
@@ -120,15 +122,15 @@ class Investigator:
             if self._language.claims(it.post.text).refutes or (it.answers_report and it.post.parent not in denials)
         ]
 
-    def _backing(self, backers: list[Member]) -> dict[str, Signal]:
-        claims = _first_by_writer(backers)
+    def _backing(self, backers: list[Member], claims: list[Member]) -> dict[str, Signal]:
+        """`claims` has the first post of each writer among the `backers`."""
         reports = origins.independent(claims, self._language)
         by_outlet: dict[str, Member] = {}
         for member in claims:
             for site in origins.outlets_behind(member.post)[:1]:  # a list of links is still one post
                 by_outlet.setdefault(site, member)
         bases = [(origins.basis(member.post, self._language), member) for member in reports]
-        from_trusted = [member for member in backers if self._trusted.has(member.post)]
+        from_trusted = [member for member in backers if self._trusted.has(member.post)] if self._trusted else []
         trusted = _first_by_writer([it for it in from_trusted if not origins.is_unsure(it.post, self._language)])
         return {
             "sources": _counted(reports),
@@ -140,7 +142,10 @@ class Investigator:
 
     def _spread(self, every: list[Member], claims: list[Member], repetitive: bool) -> dict[str, Signal]:
         """`every` post that makes the claim, of which `claims` has the first from each writer."""
-        campaign = origins.campaign(self._suspects(claims))
+        throwaway = [member for member in claims if member.post.is_from_throwaway]
+        campaign = origins.campaign(self._suspects(claims)) if len(throwaway) >= origins.CAMPAIGN else []
+        new = [member for member in throwaway if member.post.is_from_new_account and not member.post.is_repost]
+        distrusted = [member for member in claims if self._is_distrusted(member.post)] if self._distrusted else []
         copied = len(every) >= COPIES and origins.has_one_origin(every)
         flooders = _first_by_writer(self._suspects(origins.flood(every))) if repetitive else []
         flooding = len(flooders) >= origins.CAMPAIGN
@@ -148,8 +153,8 @@ class Investigator:
             "one_origin": Signal(0.0, every[:1] if copied else []),
             "coordination": Signal(min(len(campaign), MANY) / MANY, campaign),
             "flooding": Signal(flooding, flooders if flooding else []),
-            "new_accounts": _share(claims, lambda post: post.is_from_new_account and not post.is_repost),
-            "distrusted": _share(claims, self._is_distrusted),
+            "new_accounts": Signal(len(new) / len(claims), new),
+            "distrusted": Signal(len(distrusted) / len(claims), distrusted),
         }
 
     def _suspects(self, members: list[Member]) -> list[Member]:
@@ -168,7 +173,9 @@ class Investigator:
 
     def _speakers(self, members: list[Member]) -> list[Member]:
         """One post from each. A repost stands in for its original, if that is not here."""
-        reputable = [member for member in members if self._is_reputable(member.post)]
+        if not members:
+            return []
+        reputable = self._reputable(members)
         own = [it for it in reputable if not it.post.is_repost]
         reposts = {it.terms: it for it in reputable if it.post.is_repost}
         return _first_by_writer(own + [it for it in reposts.values() if not any(map(it.repeats, own))])
@@ -178,9 +185,12 @@ class Investigator:
         cites = origins.basis(post, self._language) == "official" or origins.outlets_behind(post)
         return CITED_DENIAL if cites else 1
 
-    def _is_reputable(self, post: Post) -> bool:
-        """Whether its word counts for or against a story."""
-        return self._trusted.wrote(post) or not (post.is_from_throwaway or self._is_distrusted(post))
+    def _reputable(self, members: list[Member]) -> list[Member]:
+        """Those whose word counts for or against a story."""
+        kept = [it for it in members if not it.post.is_from_throwaway or self._trusted.wrote(it.post)]
+        if self._distrusted:
+            return [it for it in kept if not self._is_distrusted(it.post) or self._trusted.wrote(it.post)]
+        return kept
 
     def _is_distrusted(self, post: Post) -> bool:
         return self._distrusted.has(post) or post.writer in self._distrusted.accounts
@@ -205,8 +215,3 @@ def _first_by_writer(members: list[Member]) -> list[Member]:
 def _counted(members: list[Member], names: Iterable[str] = ()) -> Signal:
     """One alone corroborates nothing."""
     return Signal(log(min(len(members) or 1, MANY)), members, list(names))
-
-
-def _share(claims: list[Member], holds: Callable[[Post], bool]) -> Signal:
-    members = [member for member in claims if holds(member.post)]
-    return Signal(len(members) / len(claims), members)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cache, cached_property, lru_cache
+from itertools import filterfalse
 from typing import Literal, NamedTuple, get_args
 from zlib import crc32
 
@@ -94,7 +95,8 @@ class StanceReader:
 
     def _contradicts(self, report: Member) -> bool:
         """Whether it negates a central word that the story first used plainly: "the bridge has not collapsed"."""
-        central = [term for term in _negated_terms(report.post.text, self._language) if self._share(term) >= CENTRAL]
+        negated = _negated_terms(report.post.text, self._language)
+        central = negated and [term for term in negated if self._share(term) >= CENTRAL]
         if not central or not is_report(report, self._language):
             return False
         first = next(it for it in self._claims if central[0] in it.terms)
@@ -151,5 +153,5 @@ def _negated_terms(text: str, language: Language) -> tuple[int, ...]:
     if not language.rules:
         return ()
     voices = language.rules.voices
-    negated = [word for word in voices.negated(text) if not voices.detail.search(word)]
-    return tuple(terms_of(language.tokenise(" ".join(negated))))
+    negated = " ".join(filterfalse(voices.detail.search, voices.negated(text)))
+    return tuple(terms_of(language.tokenise(negated))) if negated else ()

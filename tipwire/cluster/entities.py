@@ -1,7 +1,7 @@
 """Named entities. spaCy is too slow for every post, so it reads a few from each reported story."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 
 from tipwire.cluster.recognisers import recogniser
 from tipwire.cluster.story import Name, Story
@@ -27,28 +27,33 @@ class NameReader:
         story.name_check_size = story.size * REREAD_GROWTH
         members = sorted(story.members.values(), key=lambda member: (member.comment, -(member.news or 0)))
         wanted = set(islice(centroid, KEY_TERMS)).difference(*(name.terms for name in story.names))
-        texts = [member.post.text[:CHARACTERS_READ] for member in _covering(wanted, members)]
+        texts = list(self._covering(wanted, members[:CONTENDERS]))
         return [
             name
             for name in self._names(texts)
             if len(list(islice(filter(set(name.terms).issubset, (member.terms for member in members)), 2))) == 2
         ]
 
+    def _covering(self, terms: set[int], members: list[Member]) -> Iterator[str]:
+        """A few texts that between them have most of these terms where they could be names."""
+        texts = [member.post.text[:CHARACTERS_READ] for member in members]
+        named = {text: terms.intersection(self._tokenise(_may_be_names(text))) for text in texts if text}
+        for _ in range(POSTS_READ if named else 0):
+            text = max(named, key=lambda text: len(named[text] & terms))
+            if terms.isdisjoint(named[text]):
+                return
+            terms = terms - named[text]
+            yield text
+
     def _names(self, texts: list[str]) -> Iterator[Name]:
-        for entity in self._recogniser.entities(texts):
+        for entity in self._recogniser.entities(texts) if texts else ():
             if entity.type not in NOT_NAMES and (terms := terms_of(self._tokenise(entity.name))):
                 yield Name(entity, terms)
 
 
-def _covering(terms: set[int], members: list[Member]) -> Iterator[Member]:
-    """A few posts that between them use most of these terms."""
-    contenders = [member for member in members[:CONTENDERS] if member.post.text]
-    for _ in range(POSTS_READ if contenders else 0):
-        best = max(contenders, key=lambda member: len(terms.intersection(member.terms)))
-        if terms.isdisjoint(best.terms):
-            return
-        terms = terms.difference(best.terms)
-        yield best
+def _may_be_names(text: str) -> str:
+    """Its words that are not in lower case or, if it has no capitals, all."""
+    return " ".join(filterfalse(str.islower, text.split())) or text
 
 
 def leading(names: list[Name], centroid: dict[int, float]) -> list[Name]:

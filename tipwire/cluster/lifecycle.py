@@ -22,6 +22,7 @@ from tipwire.language import Language
 NOTABLE_WRITERS = 8
 SETTLING_SECONDS = 600  # a cluster that is quiet for this long is no burst
 GRAVE, GRAVITY_POSTS = 0.55, 24  # the mean gravity of its newest posts at which a story is at least "medium"
+RECOUNT_GROWTH = 1.1  # sources are costly to count, so a story that has grown by less keeps its figure
 
 
 class Lifecycle:
@@ -131,7 +132,7 @@ class Lifecycle:
             self._open(story, now)
 
     def revised(self, story: Story, now: float) -> None:
-        story.open_check_size = 0
+        story.open_check_size = story.counted_size = 0
         if not story.reporters and not story.closed:
             self.close(story, now)
         elif story.revision:
@@ -247,10 +248,13 @@ class Lifecycle:
 
     def _publish(self, story: Story, kind: EventType, at: float, merged_into: str | None = None) -> None:
         sample = story.sample
-        if kind != "updated" or not sample or not lasts(sample, story, self._language):
+        growth = self._settings.update_growth if kind == "updated" else 0
+        if not sample or not lasts(sample, story, growth, self._language):
             sample = self._resample(story, kind)
         if not story.closed:
             story.topic_id = self._topics.of(story).id
+        if story.size > story.counted_size * (RECOUNT_GROWTH if kind == "updated" else 1) or not story.members:
+            story.sources, story.counted_size = story.estimate(source_sizes(story.members.values())), story.size
         assessment = self._casualties.publish(story)
         self._lagging.discard((story.id, story.revision))
         story.published(at)
@@ -288,7 +292,6 @@ class Lifecycle:
         self._read_names(story, kind, centroid)
         if not story.closed:
             story.novelty = round(min(self._profiles.novelty(story.slot), 1.0), 3)
-        story.sources = story.estimate(source_sizes(members))
         reports = [member for member in members[-GRAVITY_POSTS:] if not member.comment]
         story.grave |= bool(reports) and mean_scores(reports)[1] >= GRAVE
         first = first_post(members, centroid, self._language)

@@ -175,9 +175,8 @@ class Registry:
             yield max(self.longest_idle(), key=lambda s: (now - s.last_seen) / (OPENED_PATIENCE if s.revision else 1))
 
     def _trim(self, story: Story, held: int) -> None:
-        if len(story.members) > held:
-            if post_ids := list(islice(story.releasable(), len(story.members) - held)):
-                story.release([self.withdraw(story, post_id) for post_id in post_ids])
+        if len(story.members) > held and (post_ids := list(islice(story.releasable(), len(story.members) - held))):
+            story.release([self.withdraw(story, post_id) for post_id in post_ids])
 
     def _index(self, post: Post, story: Story) -> None:
         self.homes[post.id] = story

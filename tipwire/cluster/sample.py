@@ -15,16 +15,15 @@ NEWEST_REPORTS, NEWEST_COPIES = 32, 12  # and the comments among the listed post
 EARLIEST, CENTRAL, DEVELOPMENTS = 6, 8, 20
 DENIALS, TRUSTED, OUTLETS = 8, 3, 4
 KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
-REDRAW_GROWTH = 1.25
 PACE_SECONDS = 900
 TOPIC_POSTS, TOPIC_STORIES = 96, 32
 
 _TIME = attrgetter("post.created_at")
 
 
-def lasts(sample: Sample, story: Story, language: Language) -> bool:
+def lasts(sample: Sample, story: Story, growth: float, language: Language) -> bool:
     """Whether the posts since the story's last report leave it much as the sample has it."""
-    if story.revised or story.size >= sample.size * REDRAW_GROWTH:
+    if story.revised or story.size - sample.size >= max(min(sample.size * growth, NEWEST_REPORTS), 1):
         return False
     newest = islice(reversed(story.members.values()), max(story.size - story.reported_size, 0))
     return not any(timeline.is_turn(member, sample.centroid.keys(), language) for member in newest)

@@ -55,6 +55,7 @@ class Story(Struct, eq=False, gc=False):
     topic_id: str | None = None  # as last published
     novelty: float = 1.0  # likewise
     sources: int = 0  # likewise
+    counted_size: int = 0  # when they were counted
     closed: bool = False  # it takes no more posts, but deletions still revise it
     reported_at: float = 0.0
     reported_size: int = 0

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -97,9 +98,9 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
         return (followers is not None and followers < FEW_FOLLOWERS) or self.is_from_new_account
 
     @property
-    def hosts(self) -> list[str]:
+    def hosts(self) -> tuple[str, ...]:
         """Those that it links to."""
-        return [host.lower().rstrip(".") for host in _HOST.findall(" ".join(self.links) or self.text)]
+        return _hosts(" ".join(self.links) or self.text)
 
     @property
     def parent(self) -> str | None:
@@ -132,6 +133,11 @@ Record = Post | Deletion | Purge
 def account(user: str) -> str:
     """The one spelling of a user, by which two are compared."""
     return user.lower().removeprefix("@")
+
+
+@lru_cache(1 << 14)
+def _hosts(text: str) -> tuple[str, ...]:
+    return tuple([host.lower().rstrip(".") for host in _HOST.findall(text)]) if "://" in text else ()
 
 
 def domains(host: str) -> list[str]:

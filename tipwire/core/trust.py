@@ -16,6 +16,9 @@ class SourceList:
         self.accounts = frozenset(map(account, names))
         self._sites = frozenset(name for name in names if "." in name and "@" not in name)
 
+    def __bool__(self) -> bool:
+        return bool(self.accounts)
+
     def wrote(self, post: Post) -> bool:
         """A repost counts as its original does, but not on the word of an "RT @name", which anyone can type."""
         return bool(self.accounts) and account(post.repost_user or post.author) in self.accounts

@@ -1,6 +1,6 @@
 """What one post says: its casualty figures, hazards and denial, and what kind of post it is."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from re import Match
@@ -46,7 +46,7 @@ NO_CLAIMS = Claims()
 class Rules:
     """One language's patterns."""
 
-    cues: Callable[[str], Collection[bytes]] = cue_words  # of a post, which say what patterns are worth trying
+    cues: Callable[[str], frozenset[bytes]] = cue_words  # of a post, which say what patterns are worth trying
     length: Callable[[str], int] = word_count  # of a sentence
     figures: FigureReader
     hazards: tuple[tuple[HazardKind, Rule], ...]  # a group that matches is its size
@@ -60,7 +60,7 @@ class Rules:
     voices: VoiceRules
     turns: tuple[tuple[Turn, Rule], ...]  # the first that matches counts
     no_turn: Rule  # around a turn: it has not happened
-    remarks: Rule  # a sentence that reports nothing
+    remarks: tuple[Rule, ...]  # a sentence that reports nothing
     aside: Rule  # labels, tags and credits, which do not count towards a sentence's length
     sentence_break: Rule
     calls_for_help: Rule
@@ -70,10 +70,9 @@ class Rules:
 
     @lru_cache(CACHED)  # noqa: B019 (rules live for ever)
     def claims(self, text: str) -> Claims:
-        words = self.cues(text)
-        if self._cues.isdisjoint(words):
+        cues = self.cues(text)
+        if self._cues.isdisjoint(cues):
             return NO_CLAIMS
-        cues = frozenset(words)
         shown = tidy(text)
         lower = shown.lower()
         figures = () if self.figures.cues.isdisjoint(cues) else self.figures.read(shown, lower, cues)
@@ -91,7 +90,7 @@ class Rules:
         said = self.claims(text)
         if said.denied or any(figure.corrects for figure in said.figures):
             return "correction"
-        cues = frozenset(self.cues(text))
+        cues = self.cues(text)
         lower = tidy(text).lower()
         for turn, rule in self.turns:
             if rule.is_cued(cues) and any(self._standing(rule, self.no_turn, lower)):
@@ -101,13 +100,14 @@ class Rules:
     @lru_cache(CACHED)  # noqa: B019
     def remark(self, text: str) -> bool:
         """Whether the post is mainly a wish, question, plea, reaction or fragment, and so is no report."""
-        reported = remarked = 0
-        for sentence in self.sentence_break.pattern.split(tidy(text).lower()):
-            length = self.length(self.aside.pattern.sub(" ", sentence))
-            if length and self.remarks.search(sentence.strip()):
-                remarked += length
-            else:
-                reported += length
+        cues, lower = self.cues(text), tidy(text).lower()
+        sentences = [sentence.strip() for sentence in self.sentence_break.pattern.split(lower)]
+        remarks = [it for rule in self.remarks if rule.is_cued(cues) for it in filter(rule.pattern.search, sentences)]
+        if not remarks and sum(map(str.isalpha, lower.split())) >= 2 * LEAST_WORDS:
+            return False
+        lengths = [(self.length(self.aside.pattern.sub(" ", it)), it in remarks) for it in sentences]
+        remarked = sum(length for length, is_remark in lengths if is_remark)
+        reported = sum(length for length, _ in lengths) - remarked
         if not remarked and reported >= LEAST_WORDS:
             return False
         said = self.claims(text)
@@ -118,11 +118,11 @@ class Rules:
     def asks_for_help(self, text: str) -> bool:
         """Whether someone needs rescue or aid. A plea for donations is no such call."""
         rule = self.calls_for_help
-        return rule.is_cued(frozenset(self.cues(text))) and bool(rule.search(tidy(text).lower()))
+        return rule.is_cued(self.cues(text)) and bool(rule.search(tidy(text).lower()))
 
     @lru_cache(CACHED)  # noqa: B019
     def sells(self, text: str) -> bool:
-        return bool(self.offers.search(tidy(text).lower()))
+        return self.offers.is_cued(self.cues(text)) and bool(self.offers.search(tidy(text).lower()))
 
     def is_comparison(self, text: str, figure: Figure) -> bool:
         """Whether the figure is that of another event, which the post compares with."""

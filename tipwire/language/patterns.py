@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from functools import cached_property
+from functools import cached_property, lru_cache
 from re import Match, Pattern
 
 from tipwire.language.tokens import URL
 
 READ = 600  # characters: a long post is read by how it begins
 CACHED = 1 << 14  # texts, as a story's posts are read again with each of its events
+RECENT = 1 << 10  # texts, as several rules read one in turn
 HERE = "§"  # stands for the number or phrase in question, in the patterns that read what is around it
 NEAR = 140  # the characters on each side of it that they see
 
@@ -35,21 +36,26 @@ class Rule:
         return re.compile(self._source)
 
     def is_cued(self, words: frozenset[bytes]) -> bool:
-        return not any(map(words.isdisjoint, self.cues))
+        for cues in self.cues:  # noqa: SIM110 (a loop is twice as quick)
+            if cues.isdisjoint(words):
+                return False
+        return True
 
     def search(self, text: str) -> Match[str] | None:
         return self.pattern.search(text)
 
 
-def cue_words(text: str) -> list[bytes]:
+@lru_cache(RECENT)
+def cue_words(text: str) -> frozenset[bytes]:
     """Its runs of ASCII letters, in lower case. Bytes split several times faster than a pattern would."""
-    return text[:READ].encode(errors="replace").lower().translate(_SPACE_OUT).split()
+    return frozenset(text[:READ].encode(errors="replace").lower().translate(_SPACE_OUT).split())
 
 
 def word_count(text: str) -> int:
     return len(text.split())
 
 
+@lru_cache(RECENT)
 def tidy(text: str) -> str:
     """The start of a text with plain punctuation and spaces, without repost marks, and with "|" for links and lines."""
     text = _BREAK.sub(" | ", text[:READ]).replace("&nbsp;", " ")

@@ -25,11 +25,14 @@ class VoiceRules:
 
     @lru_cache(CACHED)  # noqa: B019 (rules live for ever)
     def basis(self, text: str) -> Basis | None:
-        lower = tidy(text).lower()
-        return next((basis for basis, rule in self.bases if rule.search(lower)), None)
+        cues = cue_words(text)
+        for basis, rule in self.bases:
+            if rule.is_cued(cues) and rule.search(tidy(text).lower()):
+                return basis
+        return None
 
     def negated(self, text: str) -> list[str]:
-        if not self.negates.is_cued(frozenset(cue_words(text))):
+        if not self.negates.is_cued(cue_words(text)):
             return []
         return [match[match.lastindex or 0] for match in self.negates.pattern.finditer(tidy(text).lower())]
 

@@ -30,7 +30,7 @@ def save(sites: Mapping[str, str], path: Path) -> None:
 
 def outlets(post: Post) -> list[str]:
     """The main sites of those that it links to."""
-    return [site for host in post.hosts if (site := _outlet(host))]
+    return [*filter(None, map(_outlet, post.hosts))]
 
 
 def links_to_outlet(post: Post) -> bool:

@@ -18,7 +18,11 @@ _OFFERS = Rule(
     r"|registration (?:is |now )+open|(?:tickets|places|seats) (?:are |now )*(?:on sale|available|limited)|early.bird"
     r"|(?:reserve|book|secure|get) your (?:place|seat|spot|tickets?|copy)|we(?:'re| are) hiring"
     r"|send (?:us )?(?:bitcoin|btc|crypto|eth|money|cash)|(?:bitcoin|btc|crypto) (?:wallet|address)|cash ?app"
-    r"|limited.time|link in bio|our (?:new|latest) (?:range|collection|product|account))\b"
+    r"|limited.time|link in bio|our (?:new|latest) (?:range|collection|product|account))\b",
+    "win enter claim qualify chance draw giveaway sweepstakes giving winner winners entrant entrants entries apply off "
+    "discount code free supplies stock stocks shop buy order book register enrol enroll subscribe call sign switch "
+    "join download open registration tickets places seats bird earlybird your hiring send bitcoin btc crypto cash "
+    "cashapp limited bio our",
 )
 
 _ALL_FOUND = Rule(

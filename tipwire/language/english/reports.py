@@ -5,12 +5,12 @@ from tipwire.language.claims import HazardKind
 from tipwire.language.english.figures import COUNT, PAST, any_of
 from tipwire.language.patterns import Rule
 
-_AUTHORITIES = (
+AUTHORITIES = (
     "police officials official authorities sheriff mayor governor gov govt government president minister ministry pm "
     "premier prosecutor prosecutors coroner fbi army military pentagon spokesman spokeswoman spokesperson chief "
     "commissioner embassy un usgs fema ntsb nypd lapd rcmp pd council agency department dept hospital secretary"
 )
-AUTHORITY = any_of(_AUTHORITIES)
+AUTHORITY = any_of(AUTHORITIES)
 _GAP = r"(?: [\w'#-]+){0,3}?"
 
 # Hazards
@@ -184,7 +184,7 @@ TURNS: tuple[tuple[Turn, Rule], ...] = (
         Rule(
             rf"\b(?:{AUTHORITY}(?:{_GAP} {any_of(_SAYS)}|: )"
             rf"|(?:says?|said|according to|confirmed by){_GAP} {AUTHORITY})",
-            _AUTHORITIES,
+            AUTHORITIES,
         ),
     ),
     ("statement", Rule(r"\bclaim(?:s|ed)? responsibility", "responsibility")),
@@ -218,26 +218,35 @@ _REACTIONS = any_of(
     "so_(?:sad|scary|sorry|awful|surreal|proud) oh_(?:my|no) "
     "can't_believe"
 )
-REMARKS = Rule(
-    "|".join(
-        [
-            r"\?\W*$",
-            rf"\b(?:{_WISHES}|{_REACTIONS})(?<!friday prayers)",
-            r"""^[^"':]*(?:(?<![\w#-])(?:i|im|me|my)\b(?![.-]\w)"""
-            r"""|\b(?:we|you)(?:'re| are| all| need| should| must)\b)""",
-            r"\b(?:please|pls|plz) (?:help|rt|retweet|share|donate|follow|give|support|read|sign)|\bdonate\b"
-            r"|\btext \w+ to \d|\bhow (?:to|you can) help"
-            r"|\b(?:click|tune in|check out|follow us|marked safe|be sure to)\b",
-            r"[\U0001F600-\U0001F64F💔❤]|:'?-?\(",
-            rf"^\W*(?:@\w+ )*(?:(?:the|more|new|live|raw|full|amazing|dramatic|incredible|some|\d+) ){{0,2}}{_MEDIA}"
-            r" (?:from|of|on|about|here|at)\b(?: [^ :]+){0,6}:?$",
-            r"^\W*(?:@\w+ )*(?:(?:hope|hoping|wish|wishing|such|that(?:'s| is)|good (?:morning|night)|excellent"
-            r"|great (?:to|job|work)"
-            r"|watching|listening|following|follow|join|let's|help|here's|here (?:is|are)"
-            r"|what (?:a|we|you|to)|how|why|this is (?:so|just|awful|terrible|horrible|crazy|insane))\b"
-            r"|(?:watch|listen|read|see)(?: live| more| now)?(?![\w:]| (?:live|now):))",
-        ]
-    )
+REMARKS = (
+    Rule(r"\?\W*$"),
+    Rule(r"[\U0001F600-\U0001F64F💔❤]"),
+    Rule(r":'?-?\("),
+    Rule(
+        rf"\b(?:{_WISHES}|{_REACTIONS})(?<!friday prayers)",
+        "pray prays praying prayer prayers thoughts condolences rip r peace bless blessings safe strong heart hearts "
+        "heartbreaking heartbroken hopefully luck thank thanks shout shoutout sending thinking omg omfg wtf lol lmao "
+        "smh wow ugh damn fuck fucks fucked fucking fuckin fucker fuckers shit holy haha hahaha hahahaha so oh believe",
+    ),
+    Rule(
+        r"""^[^"':]*(?:(?<![\w#-])(?:i|im|me|my)\b(?![.-]\w)|\b(?:we|you)(?:'re| are| all| need| should| must)\b)""",
+        "i im me my we you",
+    ),
+    Rule(
+        r"\b(?:please|pls|plz) (?:help|rt|retweet|share|donate|follow|give|support|read|sign)|\bdonate\b"
+        r"|\btext \w+ to \d|\bhow (?:to|you can) help"
+        r"|\b(?:click|tune in|check out|follow us|marked safe|be sure to)\b",
+        "please pls plz donate text how click tune check follow marked sure",
+    ),
+    Rule(
+        r"^\W*(?:@\w+ )*(?:"
+        rf"(?:(?:the|more|new|live|raw|full|amazing|dramatic|incredible|some|\d+) ){{0,2}}{_MEDIA}"
+        r" (?:from|of|on|about|here|at)\b(?: [^ :]+){0,6}:?$"
+        r"|(?:hope|hoping|wish|wishing|such|that(?:'s| is)|good (?:morning|night)|excellent|great (?:to|job|work)"
+        r"|watching|listening|following|follow|join|let's|help|here's|here (?:is|are)"
+        r"|what (?:a|we|you|to)|how|why|this is (?:so|just|awful|terrible|horrible|crazy|insane))\b"
+        r"|(?:watch|listen|read|see)(?: live| more| now)?(?![\w:]| (?:live|now):))"
+    ),
 )
 CALLS_FOR_HELP = Rule(
     r"\b(?:sos|(?:trapped|stranded|stuck) (?:in|inside|on|under|at)|(?:is|are|am|i'm|we're|still) (?:trapped|stranded)"

@@ -1,7 +1,7 @@
 """How English posts cite officials, bear witness, pass on hearsay, and doubt."""
 
 from tipwire.language.english.figures import any_of
-from tipwire.language.english.reports import AUTHORITY
+from tipwire.language.english.reports import AUTHORITIES, AUTHORITY
 from tipwire.language.patterns import Rule
 from tipwire.language.voices import VoiceRules
 
@@ -16,11 +16,14 @@ _HOME = any_of("house home apartment flat building office street basement bed ro
 _HEARSAY = Rule(
     r"\b(?:unconfirmed|unverified|rumou?r(?:s|ed)?|apparently|supposedly|if (?:this is )?true|is it true|word is"
     r"|(?:i'?m|we'?re|i am|just|i) hear(?:d|ing) (?:that|about|reports?|there)|^hearing|(?:they'?re|people are) saying"
-    r"|my (?:\w+ ){1,6}?(?:says|said|told me))\b"
+    r"|my (?:\w+ ){1,6}?(?:says|said|told me))\b",
+    "unconfirmed unverified rumor rumors rumored rumour rumours rumoured apparently supposedly true word heard hearing "
+    "saying my",
 )
 _OFFICIAL = Rule(
     rf"\b{AUTHORITY}(?:{_GAP} {_SAYS}\b|: )|(?:\b(?:says?|said|according to|confirmed by|per){_GAP}|[:-]) {AUTHORITY}"
-    r"\b(?! \w+ (?:is|was|has|will|should)\b)"
+    r"\b(?! \w+ (?:is|was|has|will|should)\b)",
+    AUTHORITIES,
 )
 _WITNESS = Rule(
     r"\b(?:(?:i|we) (?:just|can|could|all) (?:saw|see|heard|hear|smell)"
@@ -33,14 +36,15 @@ _WITNESS = Rule(
     rf"|(?:shook|rattled|flooded|flooding|water|smoke) (?:\w+ ){{0,3}}(?:my|our) (?:whole )?{_HOME}"
     r"|(?:i'?m|i am|we'?re|we are) (?:\w+ )?(?:at the scene|on the scene|being evacuated|evacuating|on lockdown)"
     r"|(?:i|we) (?:was|were|got|have been|had to be) evacuated|we (?:just )?had an? (?:\w+ )?(?:earth)?quake"
-    r"|in front of (?:me|us)|woke (?:me|us) up|woken (?:up )?by)\b"
+    r"|in front of (?:me|us)|woke (?:me|us) up|woken (?:up )?by)\b",
+    "i im we were my our me us felt experienced feel hear woken",
 )
 
 _NEGATES = Rule(
     r"(?:\b(?:is|are|was|were|has|have|had|did)(?:n'?t| not| never)|(?<=[a-z]{3}) not(?= \w+(?:ing|ed)\b| dead\b)"
     r"|\bthere(?:'s| is| was| are| were| has been| have been) no)"
     r"(?: (?:been|any|actually|really))* ([\w#-]+)\b(?![^.!|]*(?:\byet\b|\?))",
-    "no not never t isnt arent wasnt werent hasnt havent didnt",
+    "no not never isn aren wasn weren hasn haven hadn didn isnt arent wasnt werent hasnt havent didnt",
 )
 _DETAIL = Rule(
     r"\b(?:second|third|2nd|3rd|another|other|more|further|additional|multiple|responsib\w+|involve\w+|role|behind"

@@ -1,11 +1,11 @@
 """Makes a language's rules from its vocabulary."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 from tipwire.core.events import Turn
 from tipwire.language.claims import HazardKind, Rules
-from tipwire.language.patterns import HERE, Rule, tidy, word_count
+from tipwire.language.patterns import CACHED, HERE, Rule, tidy, word_count
 from tipwire.language.vocabulary import Vocabulary, codes, load
 from tipwire.language.vocabulary.gloss import DIGITS, YEAR
 from tipwire.language.vocabulary.phrases import NEVER, Patterns, forms, phrases
@@ -68,7 +68,7 @@ class _Builder:
             voices=self._voices(),
             turns=(*((turn, Rule(any_of(it))) for turn, it in turns.items()), ("statement", Rule(self._official))),
             no_turn=Rule(rf"{undone}|{any_of(truth.wishes)}{self._gap}{HERE}|{HERE}[^.!|]{{0,40}}\?"),
-            remarks=Rule(f"{_REACTION}|{any_of(voices.remarks)}"),
+            remarks=(Rule(f"{_REACTION}|{any_of(voices.remarks)}"),),
             aside=Rule(_ASIDE),
             sentence_break=Rule(r"(?<=[.!?])(?<!\b\w\.) |(?<=[!?])(?=\w)|\|| - "),
             calls_for_help=Rule(any_of(voices.help)),
@@ -166,9 +166,10 @@ class _Builder:
         return word_count if script.spaced else lambda text: round(sum(map(str.isalnum, text)) / script.word_length)
 
 
-def _cues(rules: dict[bytes, Rule]) -> Callable[[str], list[bytes]]:
-    def cues(text: str) -> list[bytes]:
+def _cues(rules: dict[bytes, Rule]) -> Callable[[str], frozenset[bytes]]:
+    @lru_cache(CACHED)
+    def cues(text: str) -> frozenset[bytes]:
         lower = tidy(text).lower()
-        return [cue for cue, rule in rules.items() if rule.search(lower)]
+        return frozenset(cue for cue, rule in rules.items() if rule.search(lower))
 
     return cues
