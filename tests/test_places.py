@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.streams import FERRY, post, posts
 from tipwire import TipwireError
-from tipwire.cluster.sample import TOPIC_POSTS, topic_texts
+from tipwire.cluster.sample import TOPIC_POSTS, topic_post_ids
 from tipwire.cluster.story import Story
 from tipwire.core.events import Entity
 from tipwire.core.messages import Member
@@ -167,7 +167,7 @@ def test_copies_are_one_voice():
     assert locate(copies, [], "en").name == "Lagos"
 
 
-def test_a_storys_topic_texts_leave_out_its_sample_and_deleted_posts():
+def test_a_storys_topic_posts_leave_out_its_sample_and_deleted_posts():
     stream = posts(
         [f"Ferry sinks off Zanzibar, rescue boat {n} finds {n * 7} bags near buoy {n * 13}" for n in range(90)]
     )
@@ -175,8 +175,8 @@ def test_a_storys_topic_texts_leave_out_its_sample_and_deleted_posts():
     for member in sample(stream):
         story.hold(member)
     story.remove(stream[0].id)
-    assert topic_texts([story], sample(stream[50:])) == [one.text for one in stream[1:50]]
-    assert len(topic_texts([story] * 30, [])) <= TOPIC_POSTS
+    assert topic_post_ids([story], sample(stream[50:])) == [one.id for one in stream[1:50]]
+    assert len(topic_post_ids([story] * 30, [])) <= TOPIC_POSTS
 
 
 def test_a_place_has_its_region_and_the_gazetteers_coordinates():

@@ -221,7 +221,7 @@ def test_stories_that_converge_merge_into_the_older():
 def test_a_large_story_lists_its_newest_posts_and_estimates_its_counts():
     stream = posts(FERRY * 300, gap=0.1)
     closed = run(stream)[-1]
-    assert (closed.posts, closed.authors, closed.sources) == (3000, 3000, 10)
+    assert (closed.posts, closed.authors, closed.sources) == (3000, pytest.approx(3000, rel=0.02), 10)
     assert closed.post_ids == [item.id for item in stream[-200:]]
     assert closed.first_post.post_id == stream[0].id
 

@@ -1,7 +1,7 @@
 """Named entities. spaCy is too slow for every post, so it reads a few from each reported story."""
 
 from collections.abc import Iterator
-from itertools import filterfalse, islice
+from itertools import islice
 
 from tipwire.cluster.recognisers import recogniser
 from tipwire.cluster.story import Name, Story
@@ -21,29 +21,28 @@ class NameReader:
     def __init__(self, language: Language, pipeline: str = "") -> None:
         self._recogniser = recogniser(language, pipeline)
         self._tokenise = language.tokenise
+        self._needs_capitals = not pipeline  # the user's own may be after any word
 
     def read(self, story: Story, centroid: dict[int, float]) -> list[Name]:
         """The names in the story's most newslike posts that its other posts use too."""
         story.name_check_size = story.size * REREAD_GROWTH
         members = sorted(story.members.values(), key=lambda member: (member.comment, -(member.news or 0)))
-        wanted = set(islice(centroid, KEY_TERMS)).difference(*(name.terms for name in story.names))
-        texts = list(self._covering(wanted, members[:CONTENDERS]))
+        contenders = [member for member in members[:CONTENDERS] if member.post.text]
+        common = self._common_words(contenders) if self._needs_capitals else set()
+        wanted = set(islice(centroid, KEY_TERMS)).difference(common, *(name.terms for name in story.names))
+        texts = [member.post.text[:CHARACTERS_READ] for member in _covering(wanted, contenders)]
         return [
             name
             for name in self._names(texts)
-            if len(list(islice(filter(set(name.terms).issubset, (member.terms for member in members)), 2))) == 2
+            if not (len(name.terms) == 1 and name.terms[0] in common)
+            and len(list(islice(filter(set(name.terms).issubset, (member.terms for member in members)), 2))) == 2
         ]
 
-    def _covering(self, terms: set[int], members: list[Member]) -> Iterator[str]:
-        """A few texts that between them have most of these terms where they could be names."""
-        texts = [member.post.text[:CHARACTERS_READ] for member in members]
-        named = {text: terms.intersection(self._tokenise(_may_be_names(text))) for text in texts if text}
-        for _ in range(POSTS_READ if named else 0):
-            text = max(named, key=lambda text: len(named[text] & terms))
-            if terms.isdisjoint(named[text]):
-                return
-            terms = terms - named[text]
-            yield text
+    def _common_words(self, members: list[Member]) -> set[int]:
+        """The terms that a post with capitals writes without one. They are no names."""
+        texts = [text for member in members if not (text := member.post.text[:CHARACTERS_READ]).islower()]
+        words = " ".join(texts).split()
+        return set(self._tokenise(" ".join(filter(str.isalpha, filter(str.islower, words)))))
 
     def _names(self, texts: list[str]) -> Iterator[Name]:
         for entity in self._recogniser.entities(texts) if texts else ():
@@ -51,9 +50,14 @@ class NameReader:
                 yield Name(entity, terms)
 
 
-def _may_be_names(text: str) -> str:
-    """Its words that are not in lower case or, if it has no capitals, all."""
-    return " ".join(filterfalse(str.islower, text.split())) or text
+def _covering(terms: set[int], members: list[Member]) -> Iterator[Member]:
+    """A few posts that between them use most of these terms."""
+    for _ in range(POSTS_READ if members else 0):
+        best = max(members, key=lambda member: len(terms.intersection(member.terms)))
+        if terms.isdisjoint(best.terms):
+            return
+        terms = terms.difference(best.terms)
+        yield best
 
 
 def leading(names: list[Name], centroid: dict[int, float]) -> list[Name]:

@@ -17,7 +17,8 @@ SMALL_TOLL = 10
 FULL_TERMS, TERM_WEIGHT = 16, 0.025  # each term counts for a post, up to a full sentence's worth
 
 _FLAWS = {
-    re.compile(r"(…|\.\.\.)(\s+https?:\S+)*\s*$"): 0.05,  # cut off
+    re.compile(r"(?:…|\.\.\.)(?:\s+(?:https?:|#)\S+)*\s*$"): 0.2,  # cut off
+    re.compile(r"\|"): 0.05,  # a feed's name or byline
     re.compile(r"\bRT @"): 0.1,
     re.compile(r"^\W?@"): 0.1,  # addressed to someone
     re.compile(r"#[^#]*#[^#]*#"): 0.05,
