@@ -16,7 +16,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from tipwire.core.errors import TipwireError, loading, running
-from tipwire.core.events import StoryEvent
+from tipwire.core.events import ENDINGS, StoryEvent
 from tipwire.core.messages import Message
 from tipwire.core.settings import Settings
 
@@ -70,7 +70,7 @@ class Steps:
 
     def _opening(self, event: StoryEvent) -> StoryEvent | None:
         """The event of an unpublished story as its opening, if it is live and no step drops it."""
-        if event.type in ("closed", "merged"):  # still held, as its events may come again after a crash
+        if event.type in ENDINGS:  # still held, as its events may come again after a crash
             self._change(event.story_id, Held(event.lane, closed=True))
             if len(self._closed[event.lane]) > MAX_HELD_CLOSED:
                 self._change(next(iter(self._closed[event.lane])), None)

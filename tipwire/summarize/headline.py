@@ -59,20 +59,27 @@ def is_sound(member: Member, dead: int | None, language: Language) -> bool:
 
 def _worthiest(closest: list[tuple[float, Member]], latest: datetime, dead: int | None, language: Language) -> Member:
     """By cosine and merit. Flaws are costly to find, so they are sought only in a post that could win."""
-    best, highest = closest[0][1], -inf
+    merits = []
     for cosine, member in closest:
         has_toll = dead is not None and dead in _death_tolls(member, language)
-        if cosine < NEAR * closest[0][0] and not has_toll:
-            continue
-        score = cosine + NEWS_WEIGHT * (member.news or 0) + GRAVITY_WEIGHT * (member.gravity or 0)
-        score += TERM_WEIGHT * min(len(member.terms), FULL_TERMS)
-        score -= AGE_WEIGHT * log1p((latest - member.post.created_at) / FRESH)
-        score += TOLL_WEIGHT * has_toll
+        if cosine >= NEAR * closest[0][0] or has_toll:
+            merits.append((cosine + _merit(member, latest) + TOLL_WEIGHT * has_toll, member))
+    best, highest = closest[0][1], -inf
+    for score, member in sorted(merits, key=itemgetter(0), reverse=True):
+        if score <= highest:
+            break
+        score -= _flaws(member.post.text)
         if score > highest:
-            score -= _flaws(member.post.text) + UNSOUND * (not is_sound(member, dead, language))
+            score -= UNSOUND * (not is_sound(member, dead, language))
         if score > highest:
             best, highest = member, score
     return best
+
+
+def _merit(member: Member, latest: datetime) -> float:
+    merit = NEWS_WEIGHT * (member.news or 0) + GRAVITY_WEIGHT * (member.gravity or 0)
+    merit += TERM_WEIGHT * min(len(member.terms), FULL_TERMS)
+    return merit - AGE_WEIGHT * log1p((latest - member.post.created_at) / FRESH)
 
 
 def _has_other_toll(member: Member, dead: int | None, language: Language) -> bool:
