@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,10 +18,12 @@ from tipwire.ingest.formats.times import DateOrder
 from tipwire.ingest.formats.values import MAX_TEXT_LENGTH, BadRecordError, check_sizes
 from tipwire.ingest.ordering import in_order
 from tipwire.ingest.recording import Recording, is_recording
+from tipwire.ingest.rows import Row
 from tipwire.ingest.stats import MAX_PROBLEMS, Problem, ReadStats
-from tipwire.ingest.unpack import STDIN, Content, on_disk, unpacked
+from tipwire.ingest.unpack import STDIN, Content, as_text, from_rows, on_disk
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Opener = Callable[[Callable[[str], None]], AbstractContextManager[Content]]  # takes what hears of damage
 
 GIVE_UP_AFTER = 10_000  # bad records, when nothing else has come before or among them
 
@@ -37,10 +41,26 @@ def read_posts(
     """
     columns = check_fields(columns or {})
     stats = report or ReadStats()
-    try:
+    with _explained():
         inputs = [found for path in listed(paths) for found in _find(Path(path))]
         records = in_order(_read_all(inputs, columns, stats), stats)
         yield from records if purges else (record for record in records if not isinstance(record, Purge))
+
+
+def read_rows(
+    rows: Sequence[Row], name: str, *, columns: Mapping[str, str] | None = None, report: ReadStats | None = None
+) -> Iterator[Record]:
+    """As `read_posts` with purges, for dicts in memory: flat rows, or any format's objects. Messages use `name`."""
+    stats = report or ReadStats()
+    dump = _Dump(partial(from_rows, rows, "rows"), name, check_fields(columns or {}), stats)
+    with _explained():
+        yield from in_order(dump.records(), stats)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         place = error.filename or "cannot sort in the temporary folder (TMPDIR)"
         raise TipwireError(f"{place}: {error.strerror or error}") from error
@@ -69,8 +89,8 @@ class _NoPostsError(TipwireError):
 class _Dump:
     """One file of posts. It is counted only once it proves to be one, with a first readable record."""
 
-    def __init__(self, path: Path, name: str, columns: Mapping[str, str], stats: ReadStats) -> None:
-        self._path, self._name, self._columns, self._stats = path, name, columns, stats
+    def __init__(self, opener: Opener, name: str, columns: Mapping[str, str], stats: ReadStats) -> None:
+        self._opener, self._name, self._columns, self._stats = opener, name, columns, stats
         self._dates = DateOrder(self._look_ahead)
         self._flat = FlatReader(columns, self._dates, self._note_rounded_id)
         self.has_posts = False
@@ -81,9 +101,9 @@ class _Dump:
         self._held: list[Problem] = []
         self._damage: str | None = None
 
-    def records(self, on_progress: Callable[[int], None] = lambda done: None) -> Iterator[Record]:
+    def records(self) -> Iterator[Record]:
         """The records in file order. Raises _NoPostsError if there is not even a notice."""
-        with unpacked(self._path, self._note_damage, on_progress) as stream:
+        with self._opener(self._note_damage) as stream:
             items, parse = self._open(stream)
             for self._line, item in stream.metered(items):
                 try:
@@ -106,7 +126,7 @@ class _Dump:
         """The file's items with their line numbers, and the function that parses one."""
         if not stream.is_text():
             raise self._refusal(_NOT_TEXT)
-        if _JSON.search(stream.peek()):
+        if stream.kind or _JSON.search(stream.peek()):
             return json_text.split(stream), JsonParser(self._flat, self._note_bad).parse
         try:
             table = Table(stream, self._columns)
@@ -159,7 +179,7 @@ class _Dump:
 
     def _look_ahead(self, ambiguity: str) -> bool:
         """Whether days come before months, by a second reading that goes as far as the first date that tells."""
-        ahead = _Dump(self._path, self._name, self._columns, ReadStats())
+        ahead = _Dump(self._opener, self._name, self._columns, ReadStats())
         ahead._dates.look_ahead = lambda _: None  # its posts are thrown away, so it need not know
         for _ in ahead.records():
             if ahead._dates.day_first is not None:
@@ -207,9 +227,9 @@ def _read_all(inputs: list[_Input], columns: Mapping[str, str], stats: ReadStats
     has_posts = False
     for source in inputs:
         with on_disk(source.path) as path:
-            dump = _Dump(path, source.name, columns, stats)
+            dump = _Dump(partial(as_text, path, on_progress=progress), source.name, columns, stats)
             try:
-                yield from dump.records(progress)
+                yield from dump.records()
             except _NoPostsError as error:
                 if not source.in_folder:
                     raise

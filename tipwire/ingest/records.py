@@ -27,7 +27,7 @@ from tipwire.ingest.formats.values import (
     BadRecordError,
     shown,
 )
-from tipwire.ingest.unpack import STDIN, Content, on_disk, unpacked
+from tipwire.ingest.unpack import STDIN, Content, as_text, on_disk
 
 Named = dict[str, Any] | str  # or why it cannot be read
 OnColumns = Callable[[str], None] | None
@@ -70,7 +70,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Content]:
     try:
         if Path(path).is_dir():
             refuse("this is a folder: name the files in it")
-        with on_disk(Path(path)) as local, unpacked(local, refuse) as stream:
+        with on_disk(Path(path)) as local, as_text(local, refuse) as stream:
             if not stream.is_text():
                 refuse("this is not text in UTF-8: save it as CSV or JSON lines, in UTF-8")
             yield stream
@@ -81,7 +81,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Content]:
 
 def records(stream: Content, likely_columns: Iterable[str]) -> Iterator[tuple[int, Named]]:
     """Each with the number of its first line. A table's header is known by its `likely_columns`."""
-    table = None if JSON.match(stream.peek()) else Table(stream, {name: name for name in likely_columns})
+    table = None if stream.kind or JSON.match(stream.peek()) else Table(stream, {name: name for name in likely_columns})
     items: Iterator[tuple[int, Any]] = table.rows() if table else json_text.split(stream)
     for line, item in stream.metered(items):
         try:

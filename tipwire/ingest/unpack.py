@@ -1,4 +1,4 @@
-"""Opens a file as plain bytes, whatever its compression."""
+"""Opens a file as plain bytes, whatever its compression. Parquet and Excel files open as JSON lines."""
 
 import bz2
 import gzip
@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any, AnyStr, TypeVar
 
 from tipwire.core import zstd
-from tipwire.ingest.formats.values import ENDLESS, MAX_GAP_BYTES, MAX_GAP_LINES, MAX_RECORD_BYTES
+from tipwire.ingest import rows
+from tipwire.ingest.formats.values import ENDLESS, MAX_GAP_BYTES, MAX_GAP_LINES, MAX_RECORD_BYTES, BadRecordError
 
 Item = TypeVar("Item")
 
@@ -44,6 +45,7 @@ class Content(io.BufferedReader):
     """A file's bytes. They end early where it is cut off or damaged, or where no record comes to an end."""
 
     raw: "_UpToDamage"
+    kind: str | None = None  # what the rows came from, if it was not text
 
     def is_text(self) -> bool:
         return self.peek().count(b"\0", 0, 512) <= 2
@@ -81,6 +83,26 @@ def unpacked(
         yield Content(_UpToDamage(content, on_damage, lambda: on_progress(file.tell())), _CHUNK)
 
 
+@contextmanager
+def as_text(
+    path: Path, on_damage: Callable[[str], None], on_progress: Callable[[int], None] = lambda done: None
+) -> Iterator[Content]:
+    """As `unpacked`, but the rows of a Parquet file or a workbook come as JSON lines."""
+    with path.open("rb") as file:
+        if kind := rows.kind_of(file):
+            yield from_rows(rows.READERS[kind](file), kind, on_damage)
+            return
+    with unpacked(path, on_damage, on_progress) as content:
+        yield content
+
+
+def from_rows(items: Iterable[rows.Row | None], kind: str, on_damage: Callable[[str], None]) -> Content:
+    lines = io.BufferedReader(rows.JsonLines(items))
+    content = Content(_UpToDamage(lines, on_damage, lambda: None), _CHUNK)
+    content.kind = kind
+    return content
+
+
 def _decompressed(file: io.BufferedReader) -> io.BufferedIOBase:
     """The faster gzip readers are no use here: they drop their last buffer when a file is cut off."""
     start = file.peek(8)
@@ -107,6 +129,8 @@ class _UpToDamage(io.RawIOBase):
             size = self._content.readinto1(buffer)
         except EOFError:
             return self._give_up("the file is cut off")
+        except BadRecordError as error:
+            return self._give_up(str(error))
         except Exception as error:  # each decompressor has error classes of its own
             return self._give_up(f"the file is damaged ({error})")
         self._gap_lines = self._gap_lines + bytes(buffer[:size]).count(b"\n") if self.gap_bytes else 0

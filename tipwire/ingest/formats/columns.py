@@ -1,0 +1,124 @@
+"""The names under which tools export each field of a post, in tables and in JSON."""
+
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+
+from tipwire.core.errors import TipwireError
+from tipwire.ingest.formats.values import shown
+
+_OF = "(tweet|post|status|message)"
+_AUTHOR = "(user|author|fromuser|account)"
+_HANDLE = "(screenname|username|handle|acct)"
+_ORIGINAL = "(retweet|retweeted|repost|reposted|reblog|rt)(status|tweet|post)?"
+_PARENT = "(inreplyto|replyto|replyingto|to|parent)"
+_QUOTED = "quoted?(status|tweet|post)?"
+_COUNTED = f"{_AUTHOR}?(publicmetrics)?"
+
+# Each field's usual names, the best first, as patterns without case, spaces or punctuation.
+# A nested key is named by its path, so "authorusername" is also {"author": {"userName": ...}}.
+NAMES = {
+    "id": "(tweet|post|status)idstr (tweet|post|status)id idstr id messageid (post)?uri",
+    "created_at": f"createdat {_OF}created(at)? datetime timestamp timestampms (created|createdat|timestamp)utc "
+    f"{_OF}(time|timestamp|datetime) (posted|published)at (date|datetime)(utc|gmt) datecreated creation(date|time) "
+    f"{_OF}date date created posted published time time(utc|gmt) (unix|utc)(time|timestamp) dateunixtime epoch ts "
+    "localtime recordcreatedat datum fecha",
+    "user": f"screenname {_AUTHOR}(screenname|username) {_AUTHOR}?(handle|acct) username user author fromuser(name)? "
+    f"account authorname {_AUTHOR}idstr {_AUTHOR}id {_AUTHOR}did",
+    "text": f"fulltext text {_OF}(full)?text tweet rawcontent content {_OF}content originaltweet message body post "
+    "tweets extendedtweetfulltext note(tweet|post)text recordtext texte texto",
+    "lang": f"lang language {_OF}lang(uage)? language(code|guess) (user|record)?langs",
+    "url": f"{_OF}url permalink url {_OF}link link twitterurl",
+    "links": "links outlinks urls entitiesurls expandedurls urlsexpanded(url)? entitiesurls0expandedurl",
+    "media": "mediaurls mediaurl mediaurlhttps media attachmentsmedia photos imageurls imageurl images videourl "
+    "(extended)?entitiesmedia media0",
+    "reply_to": f"{_PARENT}{_OF}?idstr {_PARENT}{_OF}(id|uri) referencedtweetsrepliedtoid {_PARENT}id replyto "
+    "(record)?replyparenturi replyingtotweet inreplyto",
+    "quote_of": f"quoteof {_QUOTED}idstr {_QUOTED}id referencedtweetsquotedid {_QUOTED}ur[il]",
+    "repost_of": f"(repost|retweet)of {_ORIGINAL}idstr {_ORIGINAL}id referencedtweetsretweetedid {_ORIGINAL}uri",
+    "repost_user": f"{_ORIGINAL}{_AUTHOR}?{_HANDLE} {_ORIGINAL}{_AUTHOR}",
+    "repost_text": f"{_ORIGINAL}(extendedtweet)?(fulltext|text|rawcontent|content)",
+    "edit_of": "editof",
+    "followers": f"{_COUNTED}followers?(count)?",
+    "following": f"{_COUNTED}(following|follows|friends?)(count)?",
+    "user_posts": f"user(posts|tweets) {_COUNTED}statusescount {_AUTHOR}(publicmetrics)?(tweet|post)s?count",
+    "verified": f"{_AUTHOR}?(is)?verified",
+    "user_created_at": f"{_AUTHOR}created(at)? accountcreationdate",
+    "user_location": f"{_AUTHOR}(reported)?location",
+    "lat": "lat (coordinates)?latitude",
+    "lon": "lon lng long (coordinates)?longitude",
+    "place": "(place|geo)fullname placename place",
+    "country": "(geo|place)?countrycode",
+}
+FIELDS = tuple(NAMES)
+
+# Columns that complete a date.
+_COMPANIONS = {"time_of_day": r"time\w{0,5} \w{0,9}time hour heure hora uhrzeit zeit", "zone": "timezone tz"}
+
+# The columns by which a tool's export is known.
+TOOLS = {
+    "twarc-csv": ("twarcurl", "referencedtweetsretweetedid"),
+    "twitwi or minet": ("timestamputc localtime",),
+    "DMI-TCAT": ("fromusername",),
+    "twint": ("conversationid timezone tweet",),
+    "rtweet": ("statusid screenname isretweet",),
+    "Apify": ("twitterurl",),
+}
+
+_PATTERNS = {field: list(map(re.compile, names.split())) for field, names in (NAMES | _COMPANIONS).items()}
+_REMARK = re.compile(r"[(\[].*[)\]]\s*$")  # as in "Time (UTC)"
+_MOST_LISTED = 40
+
+Candidates = dict[str, tuple[str, ...]]
+
+
+def check_fields(chosen: Mapping[str, str]) -> Mapping[str, str]:
+    """The user's choice of columns, once every field in it is known to exist."""
+    for field in chosen:
+        if field not in FIELDS:
+            raise TipwireError(f"--columns: there is no field {field!r}; the fields are {', '.join(FIELDS)}")
+    return chosen
+
+
+def candidates(names: Collection[str], chosen: Mapping[str, str]) -> Candidates:
+    """The columns that may hold each field, the best first: the user's choice, or those with its usual names."""
+    picked = {field: column for field, name in chosen.items() if (column := _named(name, names))}
+    within = picked.get("text", "").rpartition(".")[0] + "."  # a nested text has the other fields beside it
+    ranked: dict[str, list[tuple[bool, int, int, str]]] = {}
+    for place, name in enumerate(names):
+        if name not in picked.values():
+            for field, rank in _meanings(name.removeprefix(within)):
+                ranked.setdefault(field, []).append((not name.startswith(within), rank, place, name))
+    found = {field: tuple(entry[-1] for entry in sorted(ranked[field])) for field in ranked if field not in chosen}
+    return found | {field: (column,) for field, column in picked.items()}
+
+
+def tool(names: Collection[str]) -> str | None:
+    present = set(map(plain, names))
+    return next((tool for tool, signs in TOOLS.items() if any(present >= set(sign.split()) for sign in signs)), None)
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def no_column(field: str, names: Collection[str], chosen: Mapping[str, str]) -> str:
+    """Says that a field's column is missing, which columns there are, and what to do."""
+    listed = ", ".join(map(shown, list(names)[:_MOST_LISTED])) + (", ..." if len(names) > _MOST_LISTED else "")
+    if field in chosen:
+        return f"no column {chosen[field]!r} for --columns {field}={chosen[field]}; the columns are {listed or 'none'}"
+    return f"no {field} column among {listed or 'none'}; name it with --columns {field}=NAME"
+
+
+def _named(wanted: str, names: Collection[str]) -> str | None:
+    if wanted in names:
+        return wanted
+    return next((name for name in names if plain(name) == plain(wanted)), None)
+
+
+@lru_cache(maxsize=4096)
+def _meanings(name: str) -> list[tuple[str, int]]:
+    """The fields that a column may hold, each with the rank of its name."""
+    key = plain(_REMARK.sub("", name[:100]))
+    ranks = {field: [bool(pattern.fullmatch(key)) for pattern in patterns] for field, patterns in _PATTERNS.items()}
+    return [(field, matches.index(True)) for field, matches in ranks.items() if any(matches)]
