@@ -1,5 +1,8 @@
-"""Bluesky's Jetstream events, versions 1 and 2. Times are the server's, since clients set `createdAt` freely."""
+"""Bluesky's records, and Jetstream's events of versions 1 and 2. Times are the server's: clients set theirs freely."""
 
+import os
+import re
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -7,18 +10,26 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from tipwire.core.posts import Deletion, Media, Post, Purge, Record
+from tipwire.ingest.formats.cards import Card, whole_text
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.times import from_epoch, parse_time, time_if_readable
-from tipwire.ingest.formats.values import language, media, unescaped
+from tipwire.ingest.formats.values import language, limited, media, unescaped
 from tipwire.ingest.languages import checked_tag
 from tipwire.ingest.live import timely
+from tipwire.ingest.ordering import Recent
+from tipwire.language.tokens import is_web_address
 
 _POST = "app.bsky.feed.post"
 _REPOST = "app.bsky.feed.repost"
+_PROFILE = "app.bsky.actor.profile"
 _PICTURES = "https://cdn.bsky.app/img/feed_fullsize/plain"
 _STILL_THERE = ("desynchronized", "throttled")  # the states of an inactive account that are its host's trouble
+_ADDRESS = re.compile(rb"\S+\.\S+")  # a link may also be laid over words, which stay
+_RUNS_ON = re.compile(r"[^\w\s]*\w")
 
-COLLECTIONS = (_POST, _REPOST)
+COLLECTIONS = (_POST, _REPOST, _PROFILE)
+HIDING_LABELS = frozenset({"porn", "sexual", "nudity", "!no-unauthenticated", "!hide", "!takedown"})
+KEEP = "TIPWIRE_BLUESKY_KEEP"  # names those of them that are to hide nothing
 MAX_TAGS = 3  # languages, as the lexicon allows
 
 
@@ -32,20 +43,28 @@ class _Blob(Struct, gc=False):
 
 class _Image(Struct, gc=False):
     image: _Blob | None = None
+    alt: str | None = None
 
 
 class _Embed(Struct, gc=False):
     """A link card, pictures, a video or a quoted record. A quote with media holds two of these, a level down."""
 
     uri: str | None = None
-    external: _Reference | None = None
+    external: Card | None = None
     images: list[_Image] | None = None
     video: _Blob | None = None
+    alt: str | None = None  # of the video
     record: "_Embed | None" = None
     media: "_Embed | None" = None
 
 
+class _Span(Struct, gc=False, rename="camel"):
+    byte_start: int = 0
+    byte_end: int = 0
+
+
 class _Facet(Struct, gc=False):
+    index: _Span | None = None
     features: tuple[_Reference, ...] = ()
 
 
@@ -59,6 +78,19 @@ class _Post(Struct, gc=False):
     reply: _Reply | None = None
     embed: _Embed | None = None
     facets: list[_Facet] | None = None
+
+
+class Label(Struct, gc=False):
+    val: str = ""
+    neg: bool | None = None  # it takes the label back
+
+
+class _SelfLabels(Struct, gc=False):
+    values: tuple[Label, ...] = ()
+
+
+class _Labelled(Struct, gc=False):
+    labels: _SelfLabels | None = None
 
 
 class _Repost(Struct, gc=False):
@@ -115,26 +147,57 @@ class Event(NamedTuple):
     identity: tuple[str, str | None] | None = None  # a DID and its handle
     outdated: bool = False  # the server could not go back as far as the cursor
     error: str | None = None
+    labels: tuple[Label, ...] = ()  # of the post or the profile
+    profile_of: str | None = None  # the DID whose profile has changed
 
-    def timely_records(self) -> list[Record]:
+    def timely(self) -> "Event":
         """The server's time is the receipt, so a backlog is judged as it would have been live."""
         if self.content and isinstance(post := self.records[0], Post):
             claimed = leniently(_dates.decode, bytes(self.content)).created_at
             written = time_if_readable(claimed) if isinstance(claimed, str) else None
-            return timely(post, written, post.created_at)
-        return self.records
+            return self._replace(records=timely(post, written, post.created_at))
+        return self
+
+
+class Screen:
+    """Leaves out the posts of one stream that are labelled as adult, or whose authors ask not to be shown."""
+
+    def __init__(self, on_withheld: Callable[[], None] = lambda: None) -> None:
+        self.hiding = HIDING_LABELS.difference(os.environ.get(KEEP, "").lower().replace(",", " ").split())
+        self._on_withheld = on_withheld
+        self._hidden = Recent()  # DIDs
+
+    def hides(self, labels: Iterable[Label]) -> bool:
+        return any(label.val in self.hiding and not label.neg for label in labels)
+
+    def parse_v1(self, data: bytes) -> list[Record]:
+        return self.records(read_v1(data))
+
+    def parse_v2(self, data: bytes) -> list[Record]:
+        return self.records(read_v2(data))
+
+    def records(self, event: Event) -> list[Record]:
+        """A label that comes with an edit takes the earlier words away."""
+        if event.profile_of:
+            return self.note_profile(event.profile_of, event.labels, event.time_us)
+        post = event.records[0] if event.records else None
+        if isinstance(post, Post) and (post.user in self._hidden or self.hides(event.labels)):
+            self._on_withheld()
+            return [Deletion(post.id, post.created_at)] if post.edit_of else []
+        return event.records
+
+    def note_profile(self, did: str, labels: Iterable[Label], time_us: int) -> list[Record]:
+        """Returns the purge of an account that has just been hidden."""
+        if not self.hides(labels):
+            self._hidden.pop(did, None)
+            return []
+        is_new = did not in self._hidden
+        self._hidden.add(did)
+        return [Purge(did, from_epoch(time_us))] if is_new else []
 
 
 _events, _frames = Decoder(_Event, strict=False), Decoder(_Frame)
-_posts, _reposts, _dates = Decoder(_Post), Decoder(_Repost), Decoder(_Dated)
-
-
-def parse_v1(data: bytes) -> list[Record]:
-    return read_v1(data).records
-
-
-def parse_v2(data: bytes) -> list[Record]:
-    return read_v2(data).records
+_posts, _reposts, _dates, _labelled = Decoder(_Post), Decoder(_Repost), Decoder(_Dated), Decoder(_Labelled | None)
 
 
 def read_v1(data: bytes) -> Event:
@@ -151,8 +214,10 @@ def read_v2(data: bytes) -> Event:
 
 def _event(about: _Event | _Payload, commit: _Commit | None, time: datetime) -> Event:
     time_us = round(time.timestamp() * 1e6)
+    if commit and commit.collection == _PROFILE:
+        return Event([], time_us, labels=self_labels(commit.record), profile_of=about.did)
     if commit and commit.collection in COLLECTIONS:
-        return Event([_record(commit, about.did, time)], time_us, commit.record)
+        return Event([_record(commit, about.did, time)], time_us, commit.record, labels=self_labels(commit.record))
     if about.account and not about.account.active and about.account.status not in _STILL_THERE:
         return Event([Purge(about.did, time)], time_us)
     return Event([], time_us, identity=(about.did, about.identity.handle) if about.identity else None)
@@ -165,20 +230,51 @@ def _record(commit: _Commit, did: str, time: datetime) -> Record:
     edit_of = uri if commit.operation == "update" else None
     if commit.collection == _REPOST:
         return Post(uri, time, did, "", repost_of=_reposts.decode(commit.record).subject.uri, edit_of=edit_of)
-    post = _posts.decode(commit.record)
+    post = read_post(commit.record, uri, time)
+    post.edit_of = edit_of
+    return post
+
+
+def self_labels(record: bytes | Raw) -> tuple[Label, ...]:
+    labelled = _labelled.decode(record)
+    return labelled.labels.values if labelled and labelled.labels else ()
+
+
+def read_post(record: bytes | Raw, uri: str, time: datetime) -> Post:
+    """An `app.bsky.feed.post` record, whose user is the DID in its `at://` address."""
+    post = _posts.decode(record)
+    did, key = uri.removeprefix("at://").partition("/")[0], uri.rpartition("/")[2]
+    attached = (post.embed.media or post.embed) if post.embed else _Embed()
+    alt_texts = [attached.alt, *(image.alt for image in attached.images or ())]
+    text = unescaped(whole_text(_with_whole_links(post), attached.external, alt_texts))
     return Post(
         id=uri,
         created_at=time,
         user=did,
-        text=unescaped(post.text),
-        lang=checked_tag(post.text, [language(tag) for tag in (post.langs or [])[:MAX_TAGS]]),
-        url=f"https://bsky.app/profile/{did}/post/{commit.rkey}",
-        links=_links(post),
+        text=text,
+        lang=checked_tag(text, [language(tag) for tag in (post.langs or [])[:MAX_TAGS]]),
+        url=f"https://bsky.app/profile/{did}/post/{key}",
+        links=_links(post, attached.external),
         reply_to=post.reply.parent.uri if post.reply else None,
         quote_of=_quoted(post.embed),
-        edit_of=edit_of,
-        media=_media(post.embed.media or post.embed, did) if post.embed else (),
+        media=_media(attached, did),
     )
+
+
+def _with_whole_links(post: _Post) -> str:
+    """The app writes a link as "host/path...", which would be read as words."""
+    links = [
+        (facet.index.byte_start, facet.index.byte_end, feature.uri)
+        for facet in post.facets or ()
+        for feature in facet.features
+        if facet.index and feature.uri and is_web_address(feature.uri)
+    ]
+    before, after = limited(post.text).encode(), ""
+    for start, end, uri in sorted(links, reverse=True):
+        if 0 <= start < end <= len(before) and _ADDRESS.fullmatch(before[start:end]):
+            after = before[end:].decode(errors="ignore") + after
+            before, after = before[:start], uri + (" " if _RUNS_ON.match(after) else "") + after
+    return before.decode(errors="ignore") + after
 
 
 def _media(embed: _Embed, did: str) -> tuple[Media, ...]:
@@ -192,8 +288,7 @@ def _picture_url(blob: _Blob | None, did: str) -> str | None:
     return f"{_PICTURES}/{did}/{content_id}@jpeg" if content_id else None
 
 
-def _links(post: _Post) -> tuple[str, ...]:
-    card = (post.embed.media or post.embed).external if post.embed else None
+def _links(post: _Post, card: Card | None) -> tuple[str, ...]:
     links = [*(feature for facet in post.facets or () for feature in facet.features), card]
     return tuple({link.uri: None for link in links if link and link.uri})
 

@@ -112,9 +112,9 @@ def _known_envelope(keys: set[str]) -> Parse | None:
     if "data" in keys and keys & twitter_v2.RESPONSE_KEYS:
         return twitter_v2.parse_response
     if keys >= {"did", "time_us"} and keys & {"commit", "identity", "account"}:
-        return bluesky.parse_v1
+        return bluesky.Screen().parse_v1
     if "$type" in keys and keys & {"payload", "error"}:
-        return bluesky.parse_v2
+        return bluesky.Screen().parse_v2
     if {"event"} < keys <= {"event", "payload", "stream"}:
         return mastodon.parse_event
     if keys and (keys <= twitter.NOTICE_KEYS or keys <= twitter_v2.NOTICE_KEYS):

@@ -176,7 +176,7 @@ class _Session:
             self._handles.learn(*event.identity)
         if event.time_us:
             self._expected = None
-            self._sink.put(self._cursor.advance(event.time_us, event.timely_records()), str(self._cursor))
+            self._sink.put(self._cursor.advance(event.time_us, event.timely().records), str(self._cursor))
 
 
 def _subscription(url: SplitResult, cursor: int | None) -> str:
