@@ -14,7 +14,7 @@ Files = Annotated[
     list[str], Parameter(help="Files, folders, or - for standard input. The format is recognised by content.")
 ]
 Columns = Annotated[
-    tuple[str, ...], Parameter(help="Name the columns of a flat file, as in text=body,user=author.", show_default=False)
+    tuple[str, ...], Parameter(help="Name the columns or keys, as in text=body,user=author.name.", show_default=False)
 ]
 
 

@@ -12,7 +12,7 @@ from msgspec.json import Decoder
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import FactCheck
-from tipwire.ingest.formats.flat import plain
+from tipwire.ingest.formats.columns import plain
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.values import MAX_DEPTH, TOO_DEEP, BadRecordError, cell, shown, unwrapped
 from tipwire.ingest.records import JSON, MOST_NAMED, opened, records

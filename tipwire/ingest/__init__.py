@@ -1,34 +1,23 @@
 """The ingest stage: reads files, folders and standard input as one sorted stream of posts and deletions."""
 
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tipwire.core.errors import TipwireError
-from tipwire.core.posts import Post, Purge, Record
-from tipwire.ingest.formats import json_text
-from tipwire.ingest.formats.flat import FlatReader, check_fields
-from tipwire.ingest.formats.json_record import JsonParser
-from tipwire.ingest.formats.table import RowParser, Table
-from tipwire.ingest.formats.times import DateOrder
-from tipwire.ingest.formats.values import MAX_TEXT_LENGTH, BadRecordError, check_sizes
+from tipwire.core.posts import Purge, Record
+from tipwire.ingest.dump import Dump, NoPostsError
+from tipwire.ingest.formats.columns import check_fields
 from tipwire.ingest.ordering import in_order
 from tipwire.ingest.recording import Recording, is_recording
 from tipwire.ingest.rows import Row
-from tipwire.ingest.stats import MAX_PROBLEMS, Problem, ReadStats
-from tipwire.ingest.unpack import STDIN, Content, as_text, from_rows, on_disk
+from tipwire.ingest.stats import ReadStats
+from tipwire.ingest.unpack import STDIN, as_text, from_rows, on_disk
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
-Opener = Callable[[Callable[[str], None]], AbstractContextManager[Content]]  # takes what hears of damage
-
-GIVE_UP_AFTER = 10_000  # bad records, when nothing else has come before or among them
-
-_JSON = re.compile(json_text.PREAMBLE + rb'(?:\{|\[\s*[\[{\]]|\[\s*\Z|window\.)|^\{"[^"]', re.MULTILINE)
-_NOT_TEXT = "the file is not UTF-8 text; unpack a zip or tar archive, and save other files as UTF-8 CSV or JSON"
 
 
 def read_posts(
@@ -52,7 +41,7 @@ def read_rows(
 ) -> Iterator[Record]:
     """As `read_posts` with purges, for dicts in memory: flat rows, or any format's objects. Messages use `name`."""
     stats = report or ReadStats()
-    dump = _Dump(partial(from_rows, rows, "rows"), name, check_fields(columns or {}), stats)
+    dump = Dump(partial(from_rows, rows, "rows"), name, check_fields(columns or {}), stats)
     with _explained():
         yield from in_order(dump.records(), stats)
 
@@ -76,115 +65,6 @@ def read_stream(paths: Paths, columns: Mapping[str, str] | None, stats: ReadStat
 
 def listed(paths: Paths) -> list[str | os.PathLike[str]]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-
-
-class _NoPostsError(TipwireError):
-    """Nothing in a file can be read."""
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(str(problem))
-        self.problem = problem
-
-
-class _Dump:
-    """One file of posts. It is counted only once it proves to be one, with a first readable record."""
-
-    def __init__(self, opener: Opener, name: str, columns: Mapping[str, str], stats: ReadStats) -> None:
-        self._opener, self._name, self._columns, self._stats = opener, name, columns, stats
-        self._dates = DateOrder(self._look_ahead)
-        self._flat = FlatReader(columns, self._dates, self._note_rounded_id)
-        self.has_posts = False
-        self._line = 0
-        self._bad = 0
-        self._rounded_ids = 0
-        self._proven = False
-        self._held: list[Problem] = []
-        self._damage: str | None = None
-
-    def records(self) -> Iterator[Record]:
-        """The records in file order. Raises _NoPostsError if there is not even a notice."""
-        with self._opener(self._note_damage) as stream:
-            items, parse = self._open(stream)
-            for self._line, item in stream.metered(items):
-                try:
-                    records = parse(item)
-                    if isinstance(item, bytes) and len(item) > MAX_TEXT_LENGTH:
-                        check_sizes(records)
-                except BadRecordError as error:
-                    self._note_bad(error)
-                    continue
-                if not self.has_posts:
-                    self._prove()
-                    self.has_posts = any(isinstance(record, Post) for record in records)
-                if records:
-                    yield from records
-                else:
-                    self._stats.notices += 1
-        self._finish()
-
-    def _open(self, stream: Content) -> tuple[Iterator[tuple[int, Any]], Callable[[Any], list[Record]]]:
-        """The file's items with their line numbers, and the function that parses one."""
-        if not stream.is_text():
-            raise self._refusal(_NOT_TEXT)
-        if stream.kind or _JSON.search(stream.peek()):
-            return json_text.split(stream), JsonParser(self._flat, self._note_bad).parse
-        try:
-            table = Table(stream, self._columns)
-            return table.rows(), RowParser(table, self._flat, self._note).parse
-        except BadRecordError as error:
-            raise self._refusal(str(error)) from None
-
-    def _prove(self) -> None:
-        if not self._proven:
-            self._proven = True
-            self._stats.files += 1
-            for problem in self._held:
-                self._stats.add_problem(problem)
-
-    def _finish(self) -> None:
-        if not self._proven:
-            raise self._refusal("the file is empty, or has a header and no rows")
-        if cause := self._flat.missing_column():
-            raise TipwireError(f"{self._name}: {cause}")
-        self._stats.bad += self._bad
-        self._stats.rounded_ids += self._rounded_ids
-        if self._damage:
-            self._stats.truncated.append(self._name)
-            self._stats.add_problem(Problem(self._name, None, self._damage))
-
-    def _refusal(self, cause: str = "") -> _NoPostsError:
-        _, line, cause = self._held[0] if self._held else (None, None, cause)
-        return _NoPostsError(Problem(self._name, line, f"no readable post: {self._damage or cause}"))
-
-    def _note(self, cause: str) -> None:
-        problem = Problem(self._name, self._line, cause)
-        if self._proven:
-            self._stats.add_problem(problem)
-        elif len(self._held) < MAX_PROBLEMS:
-            self._held.append(problem)
-
-    def _note_bad(self, error: BadRecordError) -> None:
-        self._bad += 1
-        self._note(str(error))
-        if self._bad == GIVE_UP_AFTER and not self._proven:
-            raise self._refusal()
-
-    def _note_rounded_id(self, cause: str) -> None:
-        self._rounded_ids += 1
-        if self._rounded_ids == 1:
-            self._note(cause)
-
-    def _note_damage(self, cause: str) -> None:
-        self._damage = cause
-
-    def _look_ahead(self, ambiguity: str) -> bool:
-        """Whether days come before months, by a second reading that goes as far as the first date that tells."""
-        ahead = _Dump(self._opener, self._name, self._columns, ReadStats())
-        ahead._dates.look_ahead = lambda _: None  # its posts are thrown away, so it need not know
-        for _ in ahead.records():
-            if ahead._dates.day_first is not None:
-                return ahead._dates.day_first
-        raise TipwireError(str(Problem(self._name, self._line, ambiguity)))
 
 
 class _Input(NamedTuple):
@@ -227,10 +107,10 @@ def _read_all(inputs: list[_Input], columns: Mapping[str, str], stats: ReadStats
     has_posts = False
     for source in inputs:
         with on_disk(source.path) as path:
-            dump = _Dump(partial(as_text, path, on_progress=progress), source.name, columns, stats)
+            dump = Dump(partial(as_text, path, on_progress=progress), source.name, columns, stats)
             try:
                 yield from dump.records()
-            except _NoPostsError as error:
+            except NoPostsError as error:
                 if not source.in_folder:
                     raise
                 stats.skipped.append(error.problem)
@@ -247,5 +127,6 @@ def _why_no_posts(inputs: list[_Input], stats: ReadStats) -> str:
     causes = [str(problem) for problem in (*stats.skipped, *stats.problems)][:5]
     if stats.files:
         names = inputs[0].name + (f" and {len(inputs) - 1} more" if len(inputs) > 1 else "")
-        causes.insert(0, f"{names}: no readable post: only deletions or notices")
+        kinds = [f"{kind}s" for kind in stats.left_out] or ["deletions", "notices"]
+        causes.insert(0, f"{names}: no readable post: only {' or '.join(kinds)}")
     return "\n".join(causes)

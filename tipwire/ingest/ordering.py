@@ -4,7 +4,7 @@ import heapq
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -12,13 +12,15 @@ from typing import IO, Any
 import msgspec
 
 from tipwire.core.posts import Deletion, Post, Purge, Record
+from tipwire.ingest.formats.values import content_id
 from tipwire.ingest.stats import ReadStats
 
 RUN_SIZE = 64 << 20  # about the bytes of records that are sorted in memory at once
 RECORD_SIZE = 400  # about the bytes of a record without its text
 REMEMBERED = 100_000  # by a `Recent`
 
-
+_SHORT_ID = 10  # characters, below which it may be a row's number or a chat's
+_STEM = 30  # characters, by which a text is known within a longer copy
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _encoder = msgspec.json.Encoder()
 _decode: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
@@ -73,21 +75,53 @@ def _without_repeats(records: Iterator[Record], stats: ReadStats) -> Iterator[li
 
 def _distinct(records: Iterable[Record], most: int, stats: ReadStats) -> Iterator[list[Record]]:
     """The best record of each identity, in lists of at most `most`. A repeat is seen only within its list."""
-    best: dict[str, Record] = {}
+    first: dict[str, Record] = {}
+    others: dict[str, list[Record]] = {}
     for record in records:
-        if (key := identity(record)) in best:
+        if (key := identity(record)) not in first:
+            if len(first) == most:
+                yield _counted(first, others, stats)
+            first[key] = record
+        elif record == first[key]:
             stats.repeats += 1
-            record = min(best[key], record, key=_preference)
-        elif len(best) == most:
-            yield _counted(best, stats)
-        best[key] = record
-    yield _counted(best, stats)
+        else:
+            others.setdefault(key, []).append(record)
+    yield _counted(first, others, stats)
 
 
-def _counted(best: dict[str, Record], stats: ReadStats) -> list[Record]:
-    """Takes the records out of `best`."""
-    records = list(best.values())
-    best.clear()
+def _settled(rivals: list[Record], stats: ReadStats) -> list[Record]:
+    """The best copy of the earliest. A different post with its id is no repeat, and is given another."""
+    earliest = min(rivals, key=lambda record: (position(record)[0], _preference(record)))
+    copies: list[Record] = []
+    renamed: dict[str, Post] = {}
+    for record in sorted(rivals, key=_preference):
+        if isinstance(record, Post) and isinstance(earliest, Post) and _differ(record, earliest):
+            new_id = f"{record.id}-{content_id(record, record.id)}"
+            renamed.setdefault(new_id, msgspec.structs.replace(record, id=new_id))
+            stats.shared_id = stats.shared_id or record.id
+        else:
+            copies.append(record)
+    stats.shared_ids += len(renamed)
+    stats.repeats += len(rivals) - len(renamed) - 1
+    return [copies[0], *renamed.values()]
+
+
+def _differ(one: Post, other: Post) -> bool:
+    """Copies of a post can differ in one way: by an edit, a new handle or a clock."""
+    by_text = one.text[:_STEM] not in other.text and other.text[:_STEM] not in one.text
+    by_user = bool(one.user and other.user) and one.author != other.author
+    by_time = abs(one.created_at - other.created_at) >= timedelta(seconds=1)
+    if len(one.id) < _SHORT_ID:
+        return by_text + by_user + by_time >= 2
+    return by_text and (by_user or by_time)
+
+
+def _counted(first: dict[str, Record], others: dict[str, list[Record]], stats: ReadStats) -> list[Record]:
+    """Takes the records out of both."""
+    records = [record for key in others for record in _settled([first.pop(key), *others[key]], stats)]
+    records += first.values()
+    first.clear()
+    others.clear()
     users = [record.user for record in records if isinstance(record, Post)]
     stats.posts += len(users)
     stats.authorless += users.count(None)

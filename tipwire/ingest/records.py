@@ -15,7 +15,7 @@ from msgspec.json import Decoder
 
 from tipwire.core.errors import TipwireError
 from tipwire.ingest.formats import json_text
-from tipwire.ingest.formats.flat import no_column, plain
+from tipwire.ingest.formats.columns import no_column, plain
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.table import Cells, Table
 from tipwire.ingest.formats.values import (

@@ -18,7 +18,6 @@ Row = Mapping[Any, Any]
 
 PARQUET, EXCEL = "Parquet", "Excel"
 MAX_WORKBOOK_BYTES = 1 << 30  # unpacked; a sheet is held in memory
-HEADER_WITHIN = 30  # rows or lines
 
 _BATCH = 1000  # rows
 _EXACT = 1e15  # a spreadsheet keeps 15 digits
@@ -108,7 +107,9 @@ class _Sheet:
     """Its header is the row with most of a post's usual columns, or else the first with most words."""
 
     def __init__(self, grid: list[list[Any]]) -> None:
-        head = [[cell.strip() if isinstance(cell, str) else "" for cell in row] for row in grid[:HEADER_WITHIN]]
+        head = [
+            [cell.strip() if isinstance(cell, str) else "" for cell in row] for row in grid[: columns.HEADER_WITHIN]
+        ]
         self.names = max(head, key=lambda names: (len(columns.candidates(names, {})), sum(map(bool, names))))
         self._grid, self._start = grid, head.index(self.names)
 

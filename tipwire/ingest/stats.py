@@ -1,5 +1,6 @@
 """What reading found, besides the records themselves."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -30,6 +31,11 @@ class ReadStats:
     authorless: int = 0
     bad: int = 0
     rounded_ids: int = 0  # posts that were given a new id because a spreadsheet had rounded theirs
+    shared_ids: int = 0  # posts that were given a new id because an earlier, different post had theirs
+    shared_id: str | None = None  # one such id
+    left_out: Counter[str] = field(default_factory=Counter)  # on purpose, by kind, as in "promoted post"
+    formats: dict[str, list[str]] = field(default_factory=dict)  # the files read in each way, with any columns
+    doubts: list[Problem] = field(default_factory=list)  # about guessed columns
     problems: list[Problem] = field(default_factory=list)  # the first few
     truncated: list[str] = field(default_factory=list)  # compressed files that are cut off or damaged
     skipped: list[Problem] = field(default_factory=list)  # files in a folder that hold no posts, and why

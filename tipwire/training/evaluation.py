@@ -17,7 +17,7 @@ from tipwire.core.messages import Message, StoryCluster
 from tipwire.core.posts import Post
 from tipwire.ingest import Paths, read_posts
 from tipwire.ingest.formats import values
-from tipwire.ingest.formats.flat import plain
+from tipwire.ingest.formats.columns import plain
 from tipwire.ingest.formats.values import MAX_TEXT_LENGTH, shown
 from tipwire.ingest.records import label, opened, records
 from tipwire.ingest.stats import ReadStats

@@ -24,19 +24,19 @@ NAMES = {
     f"{_OF}date date created posted published time time(utc|gmt) (unix|utc)(time|timestamp) dateunixtime epoch ts "
     "localtime recordcreatedat datum fecha",
     "user": f"screenname {_AUTHOR}(screenname|username) {_AUTHOR}?(handle|acct) username user author fromuser(name)? "
-    f"account authorname {_AUTHOR}idstr {_AUTHOR}id {_AUTHOR}did",
+    f"account sender from authorname {_AUTHOR}idstr {_AUTHOR}id {_AUTHOR}did",
     "text": f"fulltext text {_OF}(full)?text tweet rawcontent content {_OF}content originaltweet message body post "
     "tweets extendedtweetfulltext note(tweet|post)text recordtext texte texto",
     "lang": f"lang language {_OF}lang(uage)? language(code|guess) (user|record)?langs",
     "url": f"{_OF}url permalink url {_OF}link link twitterurl",
-    "links": "links outlinks urls entitiesurls expandedurls urlsexpanded(url)? entitiesurls0expandedurl",
-    "media": "mediaurls mediaurl mediaurlhttps media attachmentsmedia photos imageurls imageurl images videourl "
+    "links": "links outlinks expandedurls urlsexpanded(url)? urls entitiesurls entitiesurls0expandedurl",
+    "media": "medias?urls mediaurl mediaurlhttps media attachmentsmedia photos imageurls imageurl images videourl "
     "(extended)?entitiesmedia media0",
     "reply_to": f"{_PARENT}{_OF}?idstr {_PARENT}{_OF}(id|uri) referencedtweetsrepliedtoid {_PARENT}id replyto "
     "(record)?replyparenturi replyingtotweet inreplyto",
-    "quote_of": f"quoteof {_QUOTED}idstr {_QUOTED}id referencedtweetsquotedid {_QUOTED}ur[il]",
+    "quote_of": f"quoteof {_QUOTED}idstr {_QUOTED}id referencedtweetsquotedid {_QUOTED}uri {_QUOTED}url",
     "repost_of": f"(repost|retweet)of {_ORIGINAL}idstr {_ORIGINAL}id referencedtweetsretweetedid {_ORIGINAL}uri",
-    "repost_user": f"{_ORIGINAL}{_AUTHOR}?{_HANDLE} {_ORIGINAL}{_AUTHOR}",
+    "repost_user": f"{_ORIGINAL}{_AUTHOR}?{_HANDLE} {_ORIGINAL}{_AUTHOR}(name)?",
     "repost_text": f"{_ORIGINAL}(extendedtweet)?(fulltext|text|rawcontent|content)",
     "edit_of": "editof",
     "followers": f"{_COUNTED}followers?(count)?",
@@ -45,12 +45,13 @@ NAMES = {
     "verified": f"{_AUTHOR}?(is)?verified",
     "user_created_at": f"{_AUTHOR}created(at)? accountcreationdate",
     "user_location": f"{_AUTHOR}(reported)?location",
-    "lat": "lat (coordinates)?latitude",
-    "lon": "lon lng long (coordinates)?longitude",
+    "lat": "(geo)?lat (coordinates)?latitude",
+    "lon": "lon (geo)?lng long (coordinates)?longitude",
     "place": "(place|geo)fullname placename place",
     "country": "(geo|place)?countrycode",
 }
 FIELDS = tuple(NAMES)
+HEADER_WITHIN = 30  # lines or rows
 
 # Columns that complete a date.
 _COMPANIONS = {"time_of_day": r"time\w{0,5} \w{0,9}time hour heure hora uhrzeit zeit", "zone": "timezone tz"}
@@ -66,7 +67,7 @@ TOOLS = {
 }
 
 _PATTERNS = {field: list(map(re.compile, names.split())) for field, names in (NAMES | _COMPANIONS).items()}
-_REMARK = re.compile(r"[(\[].*[)\]]\s*$")  # as in "Time (UTC)"
+_REMARK = re.compile(r"[(\[](.*)[)\]]\s*$")  # as in "Time (UTC)"
 _MOST_LISTED = 40
 
 Candidates = dict[str, tuple[str, ...]]
@@ -83,23 +84,31 @@ def check_fields(chosen: Mapping[str, str]) -> Mapping[str, str]:
 def candidates(names: Collection[str], chosen: Mapping[str, str]) -> Candidates:
     """The columns that may hold each field, the best first: the user's choice, or those with its usual names."""
     picked = {field: column for field, name in chosen.items() if (column := _named(name, names))}
-    within = picked.get("text", "").rpartition(".")[0] + "."  # a nested text has the other fields beside it
-    ranked: dict[str, list[tuple[bool, int, int, str]]] = {}
-    for place, name in enumerate(names):
-        if name not in picked.values():
-            for field, rank in _meanings(name.removeprefix(within)):
-                ranked.setdefault(field, []).append((not name.startswith(within), rank, place, name))
-    found = {field: tuple(entry[-1] for entry in sorted(ranked[field])) for field in ranked if field not in chosen}
-    return found | {field: (column,) for field, column in picked.items()}
+    free = [name for name in names if name not in picked.values()]
+    found = _ranked(free, "")
+    text = picked.get("text") or found.get("text", ("",))[0]
+    if "." in text:  # a nested text has the other fields beside it
+        found = _ranked(free, text.rpartition(".")[0] + ".")
+    guessed = {field: names for field, names in found.items() if field not in chosen}
+    return guessed | {field: (column,) for field, column in picked.items()}
 
 
-def tool(names: Collection[str]) -> str | None:
+def titled(kind: str, names: Collection[str]) -> str:
+    """The kind of file, with the tool that wrote it if its columns tell."""
     present = set(map(plain, names))
-    return next((tool for tool, signs in TOOLS.items() if any(present >= set(sign.split()) for sign in signs)), None)
+    tools = (tool for tool, signs in TOOLS.items() if any(present.issuperset(sign.split()) for sign in signs))
+    return next((f"{kind} from {tool}" for tool in tools), kind)
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def remark(name: str) -> str:
+    """What a header adds in brackets."""
+    found = _REMARK.search(name[:100])
+    return found[1].strip() if found else ""
 
 
 def no_column(field: str, names: Collection[str], chosen: Mapping[str, str]) -> str:
@@ -108,6 +117,15 @@ def no_column(field: str, names: Collection[str], chosen: Mapping[str, str]) -> 
     if field in chosen:
         return f"no column {chosen[field]!r} for --columns {field}={chosen[field]}; the columns are {listed or 'none'}"
     return f"no {field} column among {listed or 'none'}; name it with --columns {field}=NAME"
+
+
+def _ranked(names: list[str], prefix: str) -> Candidates:
+    """Names with the prefix are read without it, and come first."""
+    ranked: dict[str, list[tuple[bool, int, int, str]]] = {}
+    for place, name in enumerate(names):
+        for field, rank in _meanings(name.removeprefix(prefix)):
+            ranked.setdefault(field, []).append((not name.startswith(prefix), rank, place, name))
+    return {field: tuple(name for *_, name in sorted(entries)) for field, entries in ranked.items()}
 
 
 def _named(wanted: str, names: Collection[str]) -> str | None:

@@ -1,27 +1,55 @@
 """One JSON record, in whichever format its keys show it to be."""
 
-from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 from msgspec import Raw, ValidationError
-from msgspec.json import Decoder
+from msgspec.json import Decoder, decode
 
 from tipwire.core.posts import Record
-from tipwire.ingest.formats import bluesky, flat, mastodon, snscrape, twitter, twitter_v2
-from tipwire.ingest.formats.flat import FlatReader
+from tipwire.ingest.formats import (
+    bluesky,
+    bluesky_views,
+    columns,
+    graphql,
+    mastodon,
+    outbox,
+    snscrape,
+    telegram,
+    twitter,
+    twitter_v2,
+)
+from tipwire.ingest.formats.flat import FlatReader, Layout
+from tipwire.ingest.formats.flat_json import MAX_LAYOUTS, FlatObjects, check_keys
+from tipwire.ingest.formats.guessing import Row
 from tipwire.ingest.formats.json_text import leniently
-from tipwire.ingest.formats.values import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError
+from tipwire.ingest.formats.values import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError, LeftOutError
 from tipwire.ingest.recording import checked, read_header, read_message
 
 Parse = Callable[[bytes], list[Record]]
 
-_MAX_KEYS_LENGTH = 20_000  # in all; it bounds the cache of parsers
+V1, V2, GRAPHQL, OWN = "Twitter API v1.1", "X API v2", "X's GraphQL", "tipwire's own format"
+BLUESKY, JETSTREAM, MASTODON = "Bluesky's API", "Bluesky's Jetstream", "Mastodon's API"
+
 _SHORT = 800  # bytes; in a longer record, looking at the keys costs as much as parsing it
-_WRAPPERS = ("data", "statuses", "results", "tweets", "posts", "items", "records")  # keys that hold posts
+_WRAPPERS = (  # keys that hold posts
+    *("data", "statuses", "results", "tweets", "posts", "items", "records"),
+    *("feed", "messages", "chats", "list", "orderedItems", "_source"),
+)
+# The keys by which Twitter's APIs give the fields that flattening moves.
+_NATIVE = {"user", "author", "author_id", "created_at", "text", "full_text", "id", "id_str", "lang"}
+_NATIVE |= {"in_reply_to_status_id_str", "quoted_status_id_str"}
 _decode_keys = Decoder(dict[str, Raw]).decode
 _decode_row = Decoder(dict).decode
 _decode_items = Decoder(list[Raw]).decode
 _decode_own: Callable[[bytes], Record] = Decoder(Record).decode
+
+
+class _Format(NamedTuple):
+    name: str | None  # None for a wrapper or a notice
+    parse: Parse
 
 
 def parse_record(data: bytes) -> list[Record]:
@@ -29,15 +57,33 @@ def parse_record(data: bytes) -> list[Record]:
 
     Raises BadRecordError, with the cause as its message.
     """
-    return _default_parser.parse(data)
+    try:
+        return _default_parser.parse(data)
+    except LeftOutError:
+        return []
 
 
 class JsonParser:
-    """Parses the JSON records of one file. `on_bad_item` hears of bad posts in a list whose others are kept."""
+    """Parses the JSON records of one file, whose `first` ones tell which keys of flat records to read.
 
-    def __init__(self, reader: FlatReader, on_bad_item: Callable[[BadRecordError], None]) -> None:
-        self._flat, self._on_bad_item = reader, on_bad_item
-        self._parsers = lru_cache(maxsize=512)(self._choose)
+    `on_skipped` hears of the bad and left out posts in a list whose others are kept.
+    """
+
+    def __init__(
+        self,
+        reader: FlatReader,
+        on_skipped: Callable[[BadRecordError | LeftOutError], None],
+        first: Sequence[bytes] = (),
+        kind: str = "JSON",
+    ) -> None:
+        self.formats: set[str] = set()
+        self._chosen, self._on_skipped = reader.chosen, on_skipped
+        self._formats = lru_cache(MAX_LAYOUTS)(self._choose)
+        self._objects = FlatObjects(
+            reader, _decoded(first) if first else None, lambda names: self.formats.add(columns.titled(kind, names))
+        )
+        self._last: tuple[tuple[str, ...], Layout] | None = None  # of the last record, if it had nothing nested
+        self._table = _formats(bluesky.Screen(self._withhold))
 
     def parse(self, data: bytes) -> list[Record]:
         if len(data) > MAX_RECORD_BYTES:
@@ -45,91 +91,163 @@ class JsonParser:
         return leniently(self._parse, data)
 
     def _parse(self, data: bytes) -> list[Record]:
-        if len(data) > _SHORT and not self._flat.chosen and (tweet := twitter.parse_if_untouched(data)):
+        if last := self._last:  # most files have one layout, which needs no look at the format
+            row = _decode_row(data)
+            if tuple(row) == last[0] and dict not in map(type, row.values()):
+                return [last[1].post(row)]
+            self._last = None
+        if len(data) > _SHORT and not self._chosen and (tweet := twitter.parse_if_untouched(data)):
+            self.formats.add(V1)
             return tweet
-        return self._parsers(*_decode_keys(data))(data)
+        name, parse = self._formats(*_decode_keys(data))
+        records = parse(data)
+        if name:
+            self.formats.add(name)
+        return records
 
-    def _choose(self, *names: str) -> Parse:
-        """The parser for records with these keys. A record that only resembles a known format is read as flat."""
-        if sum(map(len, names)) > _MAX_KEYS_LENGTH:
-            raise BadRecordError(f"the record's keys are longer than the limit of {_MAX_KEYS_LENGTH:,} characters")
-        keys = set(names)
-        found = flat.match(names, self._flat.chosen)
-        known = _known_post(keys, found) or _known_envelope(keys)
+    def _choose(self, *names: str) -> _Format:
+        """The format of records with these keys. A record that only resembles a known format is read as flat."""
+        check_keys(names)
+        keys, chosen = set(names), self._chosen
+        if any("." in name and name.partition(".")[0] in keys for name in chosen.values()):
+            return _Format(None, self._parse_flat)
+        found = columns.candidates(names, chosen)
+        if known := _known(keys, self._table) or _tweet_format(keys, found):
+            return _Format(None, partial(self._parse_either, known)) if "text" in found else known
+        if "thread" in keys and "text" not in found:
+            return _Format(None, self._parse_thread)
         wrapper = next((key for key in _WRAPPERS if key in keys), None)
-        if not known and wrapper and found.get("text") in (None, wrapper):
-            known = partial(self._parse_wrapped, wrapper)
-        as_flat = self._flat_parser(names)
-        return _either(known, as_flat) if known and "text" in found else known or as_flat
+        if wrapper and found.get("text") in (None, (wrapper,)):
+            return _Format("Zeeschuimer" if "nav_index" in keys else None, partial(self._parse_wrapped, wrapper))
+        return _Format(None, partial(self._parse_flat, always=True) if "text" in found else self._parse_unknown)
 
-    def _flat_parser(self, names: tuple[str, ...]) -> Parse:
-        layout = cache(partial(self._flat.layout, names))  # not before it is needed: it refuses records without text
-        return lambda data: [layout().post(_decode_row(data))]
+    def _parse_either(self, known: _Format, data: bytes) -> list[Record]:
+        try:
+            records = known.parse(data)
+        except ValidationError:
+            return self._parse_flat(data)
+        self.formats.update(filter(None, [known.name]))
+        return records
+
+    def _parse_unknown(self, data: bytes) -> list[Record]:
+        """X's payloads begin with the name of their query, of which there are many."""
+        data = bytes(data)
+        if not any(sign in data for sign in graphql.SIGNS):
+            return self._parse_flat(data)
+        return self._parse_all(graphql.tweets_in(decode(data)))
+
+    def _parse_thread(self, data: bytes) -> list[Record]:
+        posts = bluesky_views.posts_in_thread(_decode_row(data)["thread"])
+        return self._parse_all(posts) if posts else self._parse_flat(data)
 
     def _parse_wrapped(self, key: str, data: bytes) -> list[Record]:
-        inner = _decode_keys(data)[key]
-        items = [inner] if memoryview(inner)[0] == ord("{") else _decode_items(inner)
+        items = _items(_decode_keys(data)[key])
+        return self._parse_flat(data) if items is None else self._parse_all(items)
+
+    def _parse_all(self, items: Iterable[Any]) -> list[Record]:
         records: list[Record] = []
+        skipped: list[BadRecordError | LeftOutError] = []
         for item in items:
             try:
                 records += self.parse(item)
-            except BadRecordError as error:
-                if item is items[-1] and not records:  # else the record would pass for a notice
-                    raise
-                self._on_bad_item(error)
+            except (BadRecordError, LeftOutError) as error:
+                skipped.append(error)
+        last = skipped.pop() if skipped and not records else None  # else the record would pass for a notice
+        for cause in skipped:
+            self._on_skipped(cause)
+        if last:
+            raise last
         return records
 
+    def _parse_flat(self, data: bytes, *, always: bool = False) -> list[Record]:
+        """`always` says that its keys can mean nothing else."""
+        record = _decode_row(data)
+        if record.get("type") == "mock_tweet":  # Apify's filler
+            return []
+        row = self._objects.row(record)
+        layout = self._objects.layout(row)
+        if always and row.keys() == record.keys() and "type" not in row and self._objects.is_settled(row):
+            self._last = tuple(row), layout
+        return [layout.post(row)]
 
-def _known_post(keys: set[str], found: dict[str, str]) -> Parse | None:
-    """The parser for one post in a network's own format. `found` is what the keys would mean in a flat record."""
-    if keys >= {"kind", "post_id", "deleted_at"} or keys >= {"kind", "id", "created_at", "user", "text"}:
-        return _parse_own
-    if keys == {"kind", "user", "deleted_at"}:
-        return _parse_own
-    if keys >= {"id", "date", "user", "renderedContent"}:
-        return snscrape.parse_tweet
-    if keys >= {"id", "created_at", "account", "content"}:
-        return mastodon.parse_status
-    if keys == {"tweet"}:
-        return twitter.parse_archived
-    if not {found.get("user"), found.get("created_at")} <= {None, "user", "author", "author_id", "created_at"}:
-        return None  # a tweet that someone has flattened in their own way
+    def _withhold(self) -> None:
+        self._on_skipped(LeftOutError(bluesky_views.WITHHELD))
+
+
+def _formats(screen: bluesky.Screen) -> dict[str, _Format]:
+    """Each by the keys that it always has. "a|b" is either, and a final "." allows no others."""
+    return {
+        "kind post_id deleted_at": _Format(OWN, _parse_own),
+        "kind id created_at user text": _Format(OWN, _parse_own),
+        "kind user deleted_at .": _Format(OWN, _parse_own),
+        "lane seq at body schema .": _Format("a recording", _parse_recorded),
+        "tipwire_recording": _Format("a recording", _parse_header),
+        "id date user renderedContent": _Format("snscrape", snscrape.parse_tweet),
+        "id date user rawContent": _Format("twscrape", snscrape.parse_tweet),
+        "tweet .": _Format("X's account archive", twitter.parse_archived),
+        "legacy rest_id|type": _Format(GRAPHQL, graphql.parse_tweet),
+        "__typename tweet": _Format(GRAPHQL, graphql.parse_tweet),
+        "delete": _Format(V1, twitter.parse_deletion),
+        "data " + "|".join(twitter_v2.RESPONSE_KEYS): _Format(V2, twitter_v2.parse_response),
+        "did time_us commit|identity|account": _Format(JETSTREAM, screen.parse_v1),
+        "$type payload|error": _Format(JETSTREAM, screen.parse_v2),
+        "uri author record": _Format(BLUESKY, partial(bluesky_views.parse_view, screen)),
+        "uri cid value": _Format(BLUESKY, partial(bluesky_views.parse_view, screen)),
+        "id created_at account content": _Format(MASTODON, mastodon.parse_status),
+        "event payload|stream .": _Format(MASTODON, mastodon.parse_event),
+        "id type actor object": _Format("Mastodon's archive", outbox.parse_activity),
+        "id type date text from|from_id|actor|action|date_unixtime": _Format(
+            "Telegram's export", telegram.parse_message
+        ),
+        "post": _Format(BLUESKY, partial(bluesky_views.parse_feed_item, screen)),
+        "|".join(twitter.NOTICE_KEYS) + " .": _NOTICE,
+        "|".join(twitter_v2.NOTICE_KEYS) + " .": _NOTICE,
+        "noResults|demo .": _NOTICE,  # Apify's
+    }
+
+
+def _known(keys: set[str], formats: dict[str, _Format]) -> _Format | None:
+    for signs, known in formats.items():
+        choices = [set(choice.split("|")) for choice in signs.removesuffix(".").split()]
+        if all(keys & choice for choice in choices) and (not signs.endswith(".") or keys <= set().union(*choices)):
+            return known
+    return None
+
+
+def _tweet_format(keys: set[str], found: columns.Candidates) -> _Format | None:
+    """That of a tweet from one of Twitter's APIs, unless someone has flattened it in their own way."""
+    fields = ("text", "user", "created_at", "reply_to", "quote_of", "repost_of")
+    if any(found[field][0] not in _NATIVE for field in fields if field in found):
+        return None
     if keys & {"text", "full_text"} and keys & twitter.TWEET_KEYS:
-        return twitter.parse_tweet
+        return _Format(V1, twitter.parse_tweet)
     if keys >= {"id", "text"} and "user" not in keys and keys & twitter_v2.TWEET_KEYS:
-        return twitter_v2.parse_tweet
+        return _Format(V2, twitter_v2.parse_tweet)
     return None
 
 
-def _known_envelope(keys: set[str]) -> Parse | None:
-    """The parser for a network's message that is not itself a post."""
-    if keys == {"lane", "seq", "at", "body", "schema"}:
-        return _parse_recorded
-    if "tipwire_recording" in keys:
-        return _parse_header
-    if "delete" in keys:
-        return twitter.parse_deletion
-    if "data" in keys and keys & twitter_v2.RESPONSE_KEYS:
-        return twitter_v2.parse_response
-    if keys >= {"did", "time_us"} and keys & {"commit", "identity", "account"}:
-        return bluesky.Screen().parse_v1
-    if "$type" in keys and keys & {"payload", "error"}:
-        return bluesky.Screen().parse_v2
-    if {"event"} < keys <= {"event", "payload", "stream"}:
-        return mastodon.parse_event
-    if keys and (keys <= twitter.NOTICE_KEYS or keys <= twitter_v2.NOTICE_KEYS):
-        return lambda data: []
-    return None
+def _items(wrapped: Raw) -> list[Raw] | None:
+    """None for a value that holds no records."""
+    if memoryview(wrapped)[0] == ord("["):
+        return _decode_items(wrapped)
+    return [wrapped] if memoryview(wrapped)[0] == ord("{") else None
 
 
-def _either(first: Parse, second: Parse) -> Parse:
-    def parse(data: bytes) -> list[Record]:
-        try:
-            return first(data)
-        except ValidationError:
-            return second(data)
+def _decoded(texts: Iterable[bytes]) -> Iterator[Row]:
+    """The readable records, and those that they wrap."""
+    for text in texts:
+        with suppress(BadRecordError):
+            yield from _with_wrapped(leniently(_decode_row, text))
 
-    return parse
+
+def _with_wrapped(value: object) -> Iterator[Row]:
+    if isinstance(value, dict):
+        yield value
+        for key in filter(value.__contains__, _WRAPPERS):
+            yield from _with_wrapped(value[key])
+    elif isinstance(value, list):
+        for item in value:
+            yield from _with_wrapped(item)
 
 
 def _parse_own(data: bytes) -> list[Record]:
@@ -147,8 +265,10 @@ def _parse_header(data: bytes) -> list[Record]:
     return []
 
 
-def _raise(error: BadRecordError) -> None:
-    raise error
+def _raise_if_bad(error: BadRecordError | LeftOutError) -> None:
+    if isinstance(error, BadRecordError):
+        raise error
 
 
-_default_parser = JsonParser(FlatReader(), _raise)
+_NOTICE = _Format(None, lambda data: [])
+_default_parser = JsonParser(FlatReader(), _raise_if_bad)

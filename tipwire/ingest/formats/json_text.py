@@ -24,6 +24,11 @@ _CHUNK = 1 << 16
 _LINE_ENDS = (b"}\n", b"}\r\n")
 _ARCHIVE_OPENING = rb"window\.[\w.]+\s*="
 _BETWEEN = re.compile(rb"(?:[\s,;\[\]]+|\xef\xbb\xbf|%b|(?<![^\s\xbf])%b)*+" % (_ARCHIVE_OPENING, COMMENT))
+_LONG_LIST = re.compile(  # how Telegram's export of a chat and Mastodon's outbox begin; their lists come last
+    PREAMBLE + rb'\{\s*(?:"name":[^\n]*?,\s*"type": ?"\w+",\s*"id": ?\d+,\s*"messages"'
+    rb'|"@context":[\s\S]*?"orderedItems"): ?\['
+)
+_LIST_END = re.compile(rb"\}\s*")
 _STRAY = re.compile(rb"[^\n{]*")
 
 _STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])""", re.DOTALL)
@@ -31,7 +36,15 @@ _STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])"""
 
 def split(stream: io.BufferedReader) -> Iterator[tuple[int, bytes]]:
     """Each object, or piece of text that should have been one, with the number of its first line."""
-    line = 1
+    if not (opening := _LONG_LIST.match(stream.peek())):
+        return _objects(stream, 1)
+    line = 1 + stream.read(opening.end()).count(b"\n")
+    scanner = _Scanner(stream, b"", line)  # the rest of that line is no single object, however it ends
+    items = scanner.objects(to_the_end=True)
+    return ((line, text) for line, text in items if not _LIST_END.fullmatch(text))
+
+
+def _objects(stream: io.BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
     for text in iter(partial(stream.readline, MAX_RECORD_BYTES), b""):
         if text.endswith(_LINE_ENDS) and text[0] == 0x7B and text.find(b"}{") < 0:  # 0x7B is "{"
             yield line, text
@@ -66,20 +79,20 @@ class _Scanner:
         self._stream, self._text, self._at, self.line = stream, text, 0, line
         self._indent = 0
 
-    def objects(self) -> Iterator[tuple[int, bytes]]:
+    def objects(self, *, to_the_end: bool = False) -> Iterator[tuple[int, bytes]]:
         self._read_more()
-        while self._skip_between():
+        while self._skip_between(to_the_end):
             line = self.line
             yield line, self._take_object() if self._text[self._at] == 0x7B else self._take_stray()
 
-    def _skip_between(self) -> bool:
+    def _skip_between(self, to_the_end: bool) -> bool:
         """Move to the next object. False if the text ends first, at the end of a line."""
         while True:
             between = self._take_match(_BETWEEN)
             self._indent = len(between.rpartition(b"\n")[2])
             if self._at < len(self._text):
                 return True
-            if self._text.endswith(b"\n") or not self._read_more():
+            if (self._text.endswith(b"\n") and not to_the_end) or not self._read_more():
                 return False
 
     def _take_object(self) -> bytes:

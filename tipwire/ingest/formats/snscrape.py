@@ -1,9 +1,9 @@
-"""Tweets as `snscrape --jsonl` writes them, in its older and newer spellings."""
+"""Tweets as `snscrape --jsonl` writes them, in its older and newer spellings, and as twscrape does."""
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from tipwire.core.posts import Post, Profile, Record
+from tipwire.core.posts import Media, Post, Profile, Record
 from tipwire.ingest.formats import twitter
 from tipwire.ingest.formats.times import parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, location, media, unescaped
@@ -33,6 +33,16 @@ class _Media(Struct, gc=False, rename="camel"):
     full_url: str | None = None  # only a picture has one
 
 
+class _Photo(Struct, gc=False):
+    url: str | None = None
+
+
+class _MediaByKind(Struct, gc=False):
+    photos: tuple[_Photo, ...] = ()
+    videos: tuple[Raw, ...] = ()
+    animated: tuple[Raw, ...] = ()
+
+
 class _Reference(Struct, gc=False):
     id: int | str
 
@@ -51,7 +61,7 @@ class _Tweet(Struct, gc=False, rename="camel"):
     retweeted_tweet: "_Tweet | None" = None
     coordinates: _Point | None = None
     place: _Place | None = None
-    media: list[_Media] | None = None
+    media: list[_Media] | _MediaByKind | None = None
 
 
 _tweets = Decoder(_Tweet, strict=False)
@@ -76,9 +86,17 @@ def parse_tweet(data: bytes) -> list[Record]:
         repost_user=original.user.username if original else None,
         profile=_profile(user),
         location=location(point.latitude, point.longitude, place.full_name, place.country_code),
-        media=media(("image" if item.full_url else "video", item.full_url) for item in shown.media or ()),
+        media=_media(shown.media) if shown.media else (),
     )
     return [post]
+
+
+def _media(attached: list[_Media] | _MediaByKind) -> tuple[Media, ...]:
+    if isinstance(attached, list):
+        urls = [item.full_url for item in attached]
+    else:
+        urls = [*(photo.url for photo in attached.photos), *(None for _ in attached.videos + attached.animated)]
+    return media(("image" if url else "video", url) for url in urls)
 
 
 def _profile(user: _User) -> Profile:

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tipwire.core.posts import Record
-from tipwire.ingest.formats import flat, values
+from tipwire.ingest.formats import columns, values
 from tipwire.ingest.formats.flat import FlatReader
 from tipwire.ingest.formats.values import (
     MAX_CELL_LENGTH,
@@ -30,8 +30,8 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
 ZEROED_TO_TELL = 3  # ids, from the first
 
 _DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 30  # lines
 _MAX_HEADER_LENGTH = 1 << 16
+_DIGIT = re.compile(r"\d")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -50,6 +50,10 @@ class Table:
         self._start, self._delimiter, self.names = _find_header(head, chosen)
         self._waiting = deque(head[self._start :])  # lines to read before any more from the file
         self._taken: list[str] = []  # the lines of the current row
+
+    @property
+    def kind(self) -> str:
+        return "TSV" if self._delimiter == "\t" else "CSV"
 
     def rows(self) -> Iterator[tuple[int, Cells]]:
         """Each row that is not blank or the header again, with its first line's number."""
@@ -70,11 +74,11 @@ class Table:
         return dict(zip(self.names, row, strict=False))
 
     def _next_row(self) -> Cells | None:
-        """The next row. A stray quote costs one line at most, not the lines that it would swallow."""
+        """The next row. A stray quote costs one line at most, not the rows that it would swallow."""
         self._taken.clear()
         try:
             row = next(csv.reader(self._feed(), delimiter=self._delimiter, skipinitialspace=True, strict=True), None)
-            if row is None or len(self._taken) == 1 or self._fits(row):
+            if row is None or not self._is_misquoted(row):
                 return row
         except BadRecordError as error:
             return error
@@ -84,6 +88,22 @@ class Table:
         self._waiting.extendleft(reversed(self._taken[1:]))
         del self._taken[1:]
         return self._loosely_quoted(self._taken[0].rstrip("\n"))
+
+    def _is_misquoted(self, row: list[str]) -> bool:
+        """Whether a quote that belongs to the text was closed by another, in a later cell or a later row."""
+        if len(self._taken) == 1 and len(row) >= len(self.names):
+            return False
+        first, *later = (line.split(self._delimiter) for line in self._taken)
+        if not later:
+            return self._delimiter == "\t" and len(first) == len(self.names)
+        return not self._fits(row) or any(self._are_rows(first, other) for other in later)
+
+    def _are_rows(self, one: list[str], other: list[str]) -> bool:
+        """Texts hold commas, so it takes a time or an id of the same shape in the same column to tell."""
+        if not len(one) == len(other) == len(self.names) > 1:
+            return False
+        shapes = ((_DIGIT.sub("0", cell.strip()) for cell in cells) for cells in (one, other))
+        return self._delimiter == "\t" or any(a == b and a.count("0") >= 8 for a, b in zip(*shapes, strict=True))
 
     def _feed(self) -> Iterator[str]:
         size = 0
@@ -108,8 +128,10 @@ class Table:
 class RowParser:
     """Raises BadRecordError if the table lacks a text column, or one that the user chose."""
 
-    def __init__(self, table: Table, flat: FlatReader, warn: Callable[[str], None]) -> None:
-        self._table, self._layout, self._warn = table, flat.layout(table.names), warn
+    def __init__(self, table: Table, first: list[Cells], flat: FlatReader, warn: Callable[[str], None]) -> None:
+        sample = [dict(zip(table.names, row, strict=False)) for row in first if isinstance(row, list)]
+        self._table, self._layout, self._warn = table, flat.layout(table.names, sample), warn
+        self.formats = {columns.titled(table.kind, table.names)}
         if cause := flat.missing_column():
             raise BadRecordError(cause)
         self._from_twarc = any(name.startswith("__twarc") for name in table.names)
@@ -135,7 +157,7 @@ class RowParser:
 def _head(lines: Iterator[str]) -> list[str]:
     """The lines among which the header must be. None comes after a line too long to be one."""
     head = []
-    for line in islice(lines, _HEADER_WITHIN):
+    for line in islice(lines, columns.HEADER_WITHIN):
         head.append(line)
         if len(line) >= _MAX_HEADER_LENGTH:
             break
@@ -153,10 +175,10 @@ def _find_header(head: list[str], chosen: Mapping[str, str]) -> _Header:
     if not candidates:
         raise BadRecordError("its lines are too long for a table" if "".join(head).strip() else "the file is empty")
     header = max(candidates, key=lambda header: _likeness(header.names, chosen))
-    if _UNDECODED.search(head[header.line - 1]) and "text" not in flat.match(header.names, chosen):
+    if _UNDECODED.search(head[header.line - 1]) and "text" not in columns.candidates(header.names, chosen):
         raise BadRecordError(NOT_UTF8)
     return header
 
 
 def _likeness(names: list[str], chosen: Mapping[str, str]) -> tuple[int, bool]:
-    return len(flat.match(names, chosen)), len(names) > 1
+    return len(columns.candidates(names, chosen)), len(names) > 1

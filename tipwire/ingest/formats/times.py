@@ -1,10 +1,11 @@
 """Times, however they are spelled, as UTC datetimes."""
 
+import math
 import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 
 from tipwire.ingest.formats.values import BadRecordError, shown
@@ -16,7 +17,10 @@ _SNOWFLAKE_EPOCH_MS = 1288834974657
 _MICROSECONDS_BY_DIGITS = {9: 1e6, 10: 1e6, 13: 1e3, 16: 1, 19: 1e-3}
 _SPREADSHEET_1970, _SPREADSHEET_2006, _SPREADSHEET_2050 = 25569, 38718, 54789  # New Year's Day, in days
 _MONTHS = {"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * n : 3 * n + 3]: f"{n + 1:02}" for n in range(12)}
+_YEARS = range(1970, 2200)
 _ZONE_HOURS = {
+    "UTC": 0,
+    "GMT": 0,
     "EST": -5,
     "EDT": -4,
     "CST": -6,
@@ -38,6 +42,13 @@ _ZONE_HOURS = {
 _NUMBER = re.compile(r"(\d+)(\.\d*)?")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d:])")
 _ZONE_NOISE = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)|·")  # dateutil reads GMT+1 as an hour behind
+_OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-])([01]?\d):?([0-5]\d)?")
+_ZONED = re.compile(r"\A(?:\d{9,10}|\d{13}|\d{16,})\b|:\d\d(?:[.,]\d+)?(?: ?[AP]M)? ?(?:Z|[+-]\d|[A-Z]{3})")
+_ZONE_NAME = re.compile(r"(?<=:\d\d) [^\W\d].*")
+_DOTTED_TIME = re.compile(r"(?<=\d)(,? |T)(\d\d?)[.h](\d\d)(?:\.(\d\d))?(?![.\d])")
+_MIDNIGHT = re.compile(r"[ T]00:00:00(?:\.0+)?(?:Z|\+00:00)?$")  # as data frames write a date
+_HAS_HOUR = re.compile(rf"\d:\d|\d{{9}}|\d{{5}}\.\d|\dT\d|\d ?[AaPp][Mm]|{_DOTTED_TIME.pattern}")
+_QUARTER_HOUR, _WIDEST_ZONE, _DAY = 900, 14 * 3600, 86400  # seconds
 
 
 def parse_time(text: str) -> datetime:
@@ -45,6 +56,8 @@ def parse_time(text: str) -> datetime:
     try:
         moment = _iso_time(text) if text[4:5] == "-" else _twitter_time(text) or _epoch_time(text)
         moment = moment or _written_time(text, day_first=False)
+        if moment.year not in _YEARS:
+            raise ValueError(text)
         return moment if moment.tzinfo is UTC else in_utc(moment)
     except (ValueError, ArithmeticError):
         raise BadRecordError(f"{shown(text)} is not a time; write times as 2024-01-31T09:30:00Z") from None
@@ -74,9 +87,52 @@ def snowflake_time(post_id: str) -> datetime | None:
     return from_epoch(milliseconds * 1000) if milliseconds / 1000 < time.time() + 86400 else None
 
 
+def corrected(moment: datetime, post_id: str) -> datetime:
+    """The time in a tweet's id, if `moment` is that time in another zone, or only its date."""
+    exact = snowflake_time(post_id)
+    if exact and abs((exact - moment).total_seconds()) > 61 and is_same_time(moment, exact):
+        return exact.replace(microsecond=0)
+    return moment
+
+
+def is_same_time(one: datetime, other: datetime) -> bool:
+    """Whether two times may be one: to the minute in different zones, or as a time and its date."""
+    gap = abs((one - other).total_seconds())
+    if one.timestamp() % _DAY == 0 or other.timestamp() % _DAY == 0:
+        return gap <= _DAY + _WIDEST_ZONE
+    return gap <= _WIDEST_ZONE + 61 and abs(math.remainder(gap, _QUARTER_HOUR)) <= 61
+
+
+def has_zone(text: str) -> bool:
+    """Seconds since 1970 need none."""
+    return bool(_ZONED.search(text))
+
+
+def is_date(text: str) -> bool:
+    """Whether it has no time of day."""
+    return not _HAS_HOUR.search(date_part(text))
+
+
+def date_part(text: str) -> str:
+    return _MIDNIGHT.sub("", text)
+
+
+def zone(name: str) -> tzinfo | None:
+    """That of "CET", "UTC+2", "+0700" or "Europe/Paris"."""
+    if name in _ZONE_HOURS:
+        return timezone(timedelta(hours=_ZONE_HOURS[name]))
+    if offset := _OFFSET.fullmatch(name):
+        return timezone(int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
+    if re.fullmatch(r"[A-Z]\w+(/\w+)+", name):
+        from dateutil import tz  # it brings the zones that Windows lacks
+
+        return tz.gettz(name)
+    return None
+
+
 def _iso_time(text: str) -> datetime | None:
     try:
-        return datetime.fromisoformat(text)
+        return None if text[13:14] == "." else datetime.fromisoformat(text)  # it takes 12.30 for a fraction
     except ValueError:
         return None
 
@@ -106,8 +162,10 @@ def _written_time(text: str, *, day_first: bool) -> datetime:
 
     if len(text) > 100:
         raise ValueError(text)
+    if ":" not in text:
+        text = _DOTTED_TIME.sub(lambda time: f" {time[2]}:{time[3]}:{time[4] or '00'}", text)
     moment = parser.parse(_ZONE_NOISE.sub(" ", text), default=_NO_YEAR, dayfirst=day_first, tzinfos=_offset)
-    if moment.year < _EPOCH.year:
+    if moment.year not in _YEARS:
         raise ValueError(text)
     return moment
 
@@ -131,6 +189,16 @@ class DateOrder:
         self.day_first: bool | None = None
 
     def parse(self, text: str, post_id: str) -> datetime:
+        """A zone that is unknown, such as "SE Asia Standard Time", is told by the tweet's id."""
+        try:
+            return self._parse(text, post_id)
+        except BadRecordError:
+            exact, local = snowflake_time(post_id), _ZONE_NAME.sub("", text)
+            if exact and local != text and is_same_time(self._parse(local, post_id), exact):
+                return exact.replace(microsecond=0)
+            raise
+
+    def _parse(self, text: str, post_id: str) -> datetime:
         if text[4:5] == "-" or not (date := _DAY_AND_MONTH.search(text)) or int(date[1]) == int(date[3]):
             return parse_time(text)
         if not (readings := _readings(text, date, snowflake_time(post_id))):

@@ -11,8 +11,10 @@ from tipwire.core.posts import Deletion, Location, Media, MediaKind, Post, Profi
 from tipwire.ingest.formats.times import from_epoch, parse_time, snowflake_time, time_if_readable
 from tipwire.ingest.formats.values import BadRecordError, language, location, media, unescaped
 
-_PERMALINK = re.compile(r"https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/(?:i/web|\w+)/status(?:es)?/\d")
-_MEDIA_PAGE = re.compile(rf"{_PERMALINK.pattern}+/(photo|video)/\d")
+PERMALINK = re.compile(
+    r"https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/(?:i/web|i|(?P<user>\w+))/status(?:es)?/(?P<id>\d+)"
+)
+_MEDIA_PAGE = re.compile(rf"{PERMALINK.pattern}/(?P<kind>photo|video)/\d")
 
 MEDIA_KINDS: dict[str | None, MediaKind] = {"photo": "image", "video": "video", "animated_gif": "video"}
 TWEET_KEYS = frozenset({"id_str", "retweeted_status", "extended_tweet"})
@@ -47,7 +49,7 @@ class TweetPlace(Struct, gc=False):
     country_code: str | None = None
 
 
-class _User(Struct, gc=False):
+class User(Struct, gc=False):
     id_str: str | None = None
     screen_name: str | None = None
     followers_count: int | None = None
@@ -58,13 +60,13 @@ class _User(Struct, gc=False):
     location: str | None = None
 
 
-class _LongText(Struct, gc=False):
+class LongText(Struct, gc=False):
     full_text: str
     entities: Entities | None = None
     extended_entities: Entities | None = None
 
 
-class _Edits(Struct, gc=False):
+class Edits(Struct, gc=False):
     edit_tweet_ids: list[str] | None = None
 
 
@@ -76,33 +78,33 @@ class _ArchivedEdits(Struct, gc=False):
     edit: _ArchivedEdit | None = None
 
 
-class _Tweet(Struct, gc=False):
+class Tweet(Struct, gc=False):
     id_str: str | None = None
     id: int | float | str | None = None
     created_at: str | None = None
     text: str | None = None
     full_text: str | None = None
-    extended_tweet: _LongText | None = None
+    extended_tweet: LongText | None = None
     entities: Entities | None = None
     extended_entities: Entities | None = None
-    user: _User | None = None
+    user: User | None = None
     lang: str | None = None
     in_reply_to_status_id_str: str | None = None
     quoted_status_id_str: str | None = None
-    retweeted_status: "_Tweet | None" = None
+    retweeted_status: "Tweet | None" = None
     coordinates: Point | list[float] | None = None
     place: TweetPlace | None = None
-    edit_history: _Edits | None = None
+    edit_history: Edits | None = None
     edit_info: _ArchivedEdits | None = None
     deleted_at: str | None = None
 
 
 class _Archived(Struct, gc=False):
-    tweet: _Tweet
+    tweet: Tweet
 
 
 class _Deleted(Struct, gc=False):
-    status: _Tweet
+    status: Tweet
     timestamp_ms: int | None = None
 
 
@@ -110,13 +112,13 @@ class _DeletionNotice(Struct, gc=False):
     delete: _Deleted
 
 
-_tweets = Decoder(_Tweet, strict=False)  # archives quote their numbers
+_tweets = Decoder(Tweet, strict=False)  # archives quote their numbers
 _archived = Decoder(_Archived, strict=False)
 _deletions = Decoder(_DeletionNotice, strict=False)
 
 
 def parse_tweet(data: bytes) -> list[Record]:
-    return [_post(_tweets.decode(data))]
+    return [to_post(_tweets.decode(data))]
 
 
 def parse_if_untouched(data: bytes) -> list[Record]:
@@ -125,12 +127,12 @@ def parse_if_untouched(data: bytes) -> list[Record]:
         tweet = _tweets.decode(data) if _OPENING.match(data) else None
     except ValidationError:
         return []
-    return [_post(tweet)] if tweet and tweet.user and tweet.user.screen_name else []
+    return [to_post(tweet)] if tweet and tweet.user and tweet.user.screen_name else []
 
 
 def parse_archived(data: bytes) -> list[Record]:
     tweet = _archived.decode(data).tweet
-    return [Deletion(_id(tweet), time_if_readable(tweet.deleted_at)) if tweet.deleted_at else _post(tweet)]
+    return [Deletion(_id(tweet), time_if_readable(tweet.deleted_at)) if tweet.deleted_at else to_post(tweet)]
 
 
 def parse_deletion(data: bytes) -> list[Record]:
@@ -151,7 +153,7 @@ def permalink(handle: str | None, tweet_id: str) -> str:
 
 def outbound(urls: Iterable[str | None]) -> tuple[str, ...]:
     """Each link once, without those to tweets and their media."""
-    return tuple({url: None for url in urls if url and not _PERMALINK.match(url)})
+    return tuple({url: None for url in urls if url and not PERMALINK.match(url)})
 
 
 def links_in(entities: Entities | None) -> tuple[str, ...]:
@@ -163,7 +165,7 @@ def links_in(entities: Entities | None) -> tuple[str, ...]:
 def linked_media(urls: Iterable[str | None]) -> tuple[Media, ...]:
     """Those of these links that are the page of a tweet's picture or video."""
     pages = (_MEDIA_PAGE.match(url) for url in dict.fromkeys(urls) if url)
-    return media((MEDIA_KINDS[page[1]], page.string) for page in pages if page)
+    return media((MEDIA_KINDS[page["kind"]], page.string) for page in pages if page)
 
 
 def tweet_location(point: Point | None, place: TweetPlace | None) -> Location | None:
@@ -179,7 +181,7 @@ def edited_id(tweet_id: str, history: list[str] | None) -> str | None:
     return history[0] if history and history[0] != tweet_id else None
 
 
-def _post(tweet: _Tweet) -> Post:
+def to_post(tweet: Tweet) -> Post:
     tweet_id, user, original = _id(tweet), tweet.user, tweet.retweeted_status
     shown = original or tweet
     body = shown.extended_tweet or shown
@@ -216,7 +218,7 @@ def _attachment(item: _Media) -> tuple[MediaKind, str | None]:
     return kind, item.media_url_https if kind == "image" else item.expanded_url
 
 
-def _id(tweet: _Tweet) -> str:
+def _id(tweet: Tweet) -> str:
     if tweet.id_str:
         return tweet.id_str
     if not tweet.id or isinstance(tweet.id, float):
@@ -224,13 +226,13 @@ def _id(tweet: _Tweet) -> str:
     return str(tweet.id)
 
 
-def _edit_of(tweet: _Tweet, tweet_id: str) -> str | None:
+def _edit_of(tweet: Tweet, tweet_id: str) -> str | None:
     if tweet.edit_info and tweet.edit_info.edit:
         return tweet.edit_info.edit.first_id
     return edited_id(tweet_id, tweet.edit_history.edit_tweet_ids) if tweet.edit_history else None
 
 
-def _profile(user: _User) -> Profile:
+def _profile(user: User) -> Profile:
     return Profile(
         followers=user.followers_count,
         following=user.friends_count,

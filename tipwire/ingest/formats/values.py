@@ -4,12 +4,13 @@ import html
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from hashlib import blake2b
 from html.entities import name2codepoint
 from itertools import islice
 
 from msgspec.json import encode
 
-from tipwire.core.posts import Location, Media, MediaKind, Record
+from tipwire.core.posts import Location, Media, MediaKind, Post, Record
 from tipwire.language.codes import code_of
 from tipwire.language.tokens import is_web_address
 
@@ -37,12 +38,16 @@ _MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NUL
 
 _ENTITY = re.compile(rf"&(?:amp;)*(#[0-9]{{1,7}}|#[xX][0-9a-fA-F]{{1,6}}|apos|{'|'.join(name2codepoint)});")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{17,}\.0+")
-_WRAPPED_NUMBER = re.compile(r"""=?["']?(\d+)(?:\.0+)?["']?""")  # 12.0, '12' and ="12"
+_WRAPPED_NUMBER = re.compile(r"""=?["']?(?:x(?=\d{11}))?(\d+)(?:\.0+)?["']?""")  # 12.0, '12', ="12", rtweet's x
 _ZEROED = re.compile(r"\d{15}0{3,4}")  # a spreadsheet keeps 15 digits of a tweet id's 18 or 19
 
 
 class BadRecordError(ValueError):
     """One record cannot be read. The message is the cause; the records around it may be fine."""
+
+
+class LeftOutError(Exception):
+    """A post that is left out on purpose. The message says which kind, as in "promoted post"."""
 
 
 def check_sizes(records: list[Record]) -> None:
@@ -60,6 +65,11 @@ def cell(value: object) -> str | None:
     return None if value in _MISSING else value
 
 
+def spelled(value: object) -> str | None:
+    """As `cell`, and a list as the text that a table would hold for it."""
+    return str(value) if value and isinstance(value, list) else cell(value)
+
+
 def limited(text: str) -> str:
     if len(text) > MAX_TEXT_LENGTH:
         raise BadRecordError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
@@ -71,7 +81,9 @@ def unescaped(text: str) -> str:
 
     Each needs its semicolon, so "&copy=1" in a link is left alone.
     """
-    return limited(_ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text))
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
+    return limited(text)
 
 
 @lru_cache(maxsize=256)
@@ -101,10 +113,17 @@ def shown(value: object) -> str:
 
 def unwrapped(text: str | None) -> str | None:
     """An id without the wrapping that keeps spreadsheets off it. None if one has rounded it."""
+    if text and text.isdigit():
+        return text
     if not text or _ROUNDED.fullmatch(text):
         return None
     number = _WRAPPED_NUMBER.fullmatch(text)
     return number[1] if number else text
+
+
+def content_id(post: Post, given_id: str) -> str:
+    content = repr((given_id, post.created_at.isoformat(), post.user, post.text))
+    return blake2b(content.encode(), digest_size=10).hexdigest()
 
 
 def is_zeroed(given_id: str) -> bool:
