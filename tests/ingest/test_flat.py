@@ -1,11 +1,15 @@
 """CSV, TSV and flat JSON."""
 
+import json
 from datetime import UTC, datetime
 
 import pytest
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.posts import Location, Post, Profile
+from tipwire.ingest.formats.flat import FlatReader
+from tipwire.ingest.formats.json_record import JsonParser
+from tipwire.ingest.formats.values import BadRecordError
 
 TIME = datetime(2023, 5, 4, 12, 30, tzinfo=UTC)
 SNOWFLAKE = str((1683203400000 - 1288834974657) << 22)
@@ -159,3 +163,42 @@ def test_a_bad_row_costs_only_itself(load, stats, row, cause):
     [problem] = stats.problems
     assert problem.line == 4
     assert cause in problem.cause
+
+
+def test_a_record_reads_the_same_after_others_of_its_shape():
+    usual = {
+        "id": "7",
+        "created_at": "2023-05-04T12:30:00Z",
+        "user": "ana",
+        "text": "Fog",
+        "lang": "en",
+        "followers": 1,
+    }
+    odd = [
+        None,
+        "",
+        " bo ",
+        "NA",
+        8,
+        -8,
+        8.0,
+        True,
+        [],
+        {"name": "bo"},
+        "a &amp; b pic.x.com/c",
+        "x" * 100_001,
+        "en|fr",
+    ]
+    odd += ["2023-05-04T14:30:00+02:00", "2023-05-04 12:30:00", "0001-01-01T00:00:00Z"]
+    records = [usual | {key: value} for key in usual for value in odd]
+    records += [{key: value for key, value in usual.items() if key != gone} for gone in usual]
+
+    def outcome(*objects):
+        texts = [json.dumps(one).encode() for one in objects]
+        parser = JsonParser(FlatReader(), print, [json.dumps(usual).encode()])
+        try:
+            return list(map(parser.parse, texts))[-1]
+        except BadRecordError as error:
+            return str(error)
+
+    assert [outcome(usual, record) for record in records] == list(map(outcome, records))

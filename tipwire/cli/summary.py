@@ -7,6 +7,8 @@ from tipwire.cli.terminal import note, warn
 from tipwire.core.display import counted
 from tipwire.core.errors import TipwireError
 from tipwire.ingest.feed import Feed
+from tipwire.ingest.formats.bluesky import KEEP
+from tipwire.ingest.formats.bluesky_views import WITHHELD
 from tipwire.ingest.formats.values import shown
 from tipwire.ingest.languages import DEFAULT
 from tipwire.ingest.sources.feed import Status
@@ -91,7 +93,7 @@ def _caveats(report: ReadStats) -> Iterator[str]:
     if report.bad > len(report.problems):
         yield f"Only the first {len(report.problems)} problems are shown."
     for kind, count in report.left_out.items():
-        yield f"Left out {counted(count, kind)}."
+        yield f"Left out {counted(count, kind)}" + (f"; see {KEEP}." if kind == WITHHELD else ".")
     if report.shared_ids:
         yield (
             f"Gave new ids to {counted(report.shared_ids, 'post')} whose id, such as {shown(report.shared_id)}, an "

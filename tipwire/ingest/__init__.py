@@ -127,6 +127,5 @@ def _why_no_posts(inputs: list[_Input], stats: ReadStats) -> str:
     causes = [str(problem) for problem in (*stats.skipped, *stats.problems)][:5]
     if stats.files:
         names = inputs[0].name + (f" and {len(inputs) - 1} more" if len(inputs) > 1 else "")
-        kinds = [f"{kind}s" for kind in stats.left_out] or ["deletions", "notices"]
-        causes.insert(0, f"{names}: no readable post: only {' or '.join(kinds)}")
+        causes.insert(0, f"{names}: no readable post: only deletions or notices")
     return "\n".join(causes)

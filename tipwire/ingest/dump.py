@@ -43,7 +43,7 @@ class Dump:
         self._dates = DateOrder(self._look_ahead)
         self._flat = FlatReader(columns, self._dates, self._note_rounded_id)
         self.has_posts = False
-        self._line = 0
+        self._line = self._left_out_at = 0
         self._bad = 0
         self._rounded_ids = 0
         self._proven = False
@@ -65,10 +65,10 @@ class Dump:
                     continue
                 if not self.has_posts:
                     self._prove()
-                    self.has_posts = any(isinstance(record, Post) for record in records)
+                    self.has_posts |= any(isinstance(record, Post) for record in records)
                 if records:
                     yield from records
-                else:
+                elif self._line != self._left_out_at:
                     self._stats.notices += 1
         self._finish(parser)
 
@@ -128,7 +128,9 @@ class Dump:
             self._note_bad(error)
         else:
             self._prove()
+            self.has_posts = True
             self._stats.left_out[str(error)] += 1
+            self._left_out_at = self._line
 
     def _note_rounded_id(self, cause: str) -> None:
         self._rounded_ids += 1

@@ -76,6 +76,10 @@ def parquet_rows(file: io.BufferedReader) -> Iterator[dict[str, Any]]:
     def simplified(column: Any) -> Any:
         if pa.types.is_timestamp(column.type):  # to UTC, which needs neither pandas nor a database of zones
             return column.cast(pa.timestamp("us"), safe=False)
+        if pa.types.is_binary(column.type) or pa.types.is_large_binary(column.type):  # older writers' text
+            with suppress(pa.ArrowInvalid):
+                return column.cast(pa.large_string())
+            return pa.nulls(len(column))
         return column
 
     for batch in ParquetFile(file).iter_batches(_BATCH):
@@ -91,7 +95,10 @@ def workbook_rows(file: io.BufferedReader) -> Iterator[dict[str, Any] | None]:
             raise BadRecordError(f"the workbook is over the limit of {MAX_WORKBOOK_BYTES >> 30} GB; save it as CSV")
     file.seek(0)
     book = CalamineWorkbook.from_filelike(file)
-    grids = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names)
+    grids = (
+        book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        for name in book.sheet_names
+    )
     sheets = [_Sheet(grid) for grid in grids if grid]
     wanted = [sheet.names for sheet in sheets if "text" in columns.candidates(sheet.names, {})]
     wanted = wanted or [sheet.names for sheet in sorted(sheets, key=len)[-1:]]

@@ -23,6 +23,8 @@ NAMES = {
     f"{_OF}(time|timestamp|datetime) (posted|published)at (date|datetime)(utc|gmt) datecreated creation(date|time) "
     f"{_OF}date date created posted published time time(utc|gmt) (unix|utc)(time|timestamp) dateunixtime epoch ts "
     "localtime recordcreatedat datum fecha",
+    "time_of_day": r"time time(utc|gmt) \w*(time|hour|heure|hora|zeit)\w*",
+    "zone": "timezone tz",
     "user": f"screenname {_AUTHOR}(screenname|username) {_AUTHOR}?(handle|acct) username user author fromuser(name)? "
     f"account sender from authorname {_AUTHOR}idstr {_AUTHOR}id {_AUTHOR}did",
     "text": f"fulltext text {_OF}(full)?text tweet rawcontent content {_OF}content originaltweet message body post "
@@ -53,9 +55,6 @@ NAMES = {
 FIELDS = tuple(NAMES)
 HEADER_WITHIN = 30  # lines or rows
 
-# Columns that complete a date.
-_COMPANIONS = {"time_of_day": r"time\w{0,5} \w{0,9}time hour heure hora uhrzeit zeit", "zone": "timezone tz"}
-
 # The columns by which a tool's export is known.
 TOOLS = {
     "twarc-csv": ("twarcurl", "referencedtweetsretweetedid"),
@@ -66,7 +65,7 @@ TOOLS = {
     "Apify": ("twitterurl",),
 }
 
-_PATTERNS = {field: list(map(re.compile, names.split())) for field, names in (NAMES | _COMPANIONS).items()}
+_PATTERNS = {field: list(map(re.compile, names.split())) for field, names in NAMES.items()}
 _REMARK = re.compile(r"[(\[](.*)[)\]]\s*$")  # as in "Time (UTC)"
 _MOST_LISTED = 40
 

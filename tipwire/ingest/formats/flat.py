@@ -76,20 +76,26 @@ class Layout:
         self._id, self._user, self._permalink = found.get("id"), found.get("user"), guess.permalink
         self._text, self._other_texts, self._original = found["text"], guess.other_texts, found.get("repost_text")
         self._lang = found.get("lang")
-        self._details = _Details(found)
+        self.details = _Details(found)
+        self.columns = found | {"created_at": guess.clock.column}
+        has_extras = self._other_texts or self._original or self._permalink
+        self.is_simple = not (has_extras or guess.clock.by_ids or guess.clock.time_of_day)
 
     def post(self, row: Row) -> Post:
-        post_id = guessing.post_id(row, self._id, self._permalink)
-        text, tag = self._whole_text(row), row.get(self._lang)
+        post_id, text, tag = row.get(self._id), row.get(self._text), row.get(self._lang)
+        if type(post_id) is not str or not post_id.isdigit():
+            post_id = guessing.post_id(row, self._id, self._permalink)
+        if type(text) is not str or self._other_texts:
+            text = self._whole_text(row)
         post = Post(
             post_id,
             self._clock.read(row, post_id, self._file.dates) or self._time_in_id(row, post_id),
             cell(row.get(self._user)),
             unescaped(text or ""),
-            _language(str(tag)) if tag else None,
+            first_language(str(tag)) if tag else None,
         )
-        if self._details.any:
-            self._details.add(post, row)
+        if self.details.any:
+            self.details.add(post, row)
         if self._original and post.is_repost and (original := cell(row.get(self._original))):
             post.text = unescaped(original)
         if self._permalink and not post.user and (link := twitter.PERMALINK.match(str(row.get(self._permalink)))):
@@ -179,7 +185,7 @@ def _handle(text: str) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def _language(tags: str) -> str | None:
+def first_language(tags: str) -> str | None:
     """The first in a list of any spelling."""
     first = _TAG.search(tags)
     return language(cell(first[0])) if first else None

@@ -37,6 +37,8 @@ class Clock:
         return text
 
     def read(self, row: Row, post_id: str, dates: DateOrder) -> datetime | None:
+        if not self.by_ids and not self.time_of_day and (moment := times.standard_time(row.get(self.column))):
+            return moment
         if not (text := self.spelled(row)):
             return None
         moment = dates.parse(text, post_id)
@@ -149,7 +151,10 @@ class Guess:
             if not rival.matches(best.times):
                 self._doubt_between("created_at", best.clock, rival.clock)
         if best.is_readable and not best.is_precise and len(self._sample) > 1:
-            self.doubts.append(f"{shown(best.clock)} has no time of day, so each post is read as sent at midnight")
+            self.doubts.append(
+                f"{shown(best.clock)} has no time of day, so each post is read as sent at midnight; "
+                "if another column has it, use --columns time_of_day=NAME"
+            )
         return best.clock
 
     def _clocks(self) -> Iterator[Clock]:

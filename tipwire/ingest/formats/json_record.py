@@ -22,7 +22,7 @@ from tipwire.ingest.formats import (
     twitter_v2,
 )
 from tipwire.ingest.formats.flat import FlatReader, Layout
-from tipwire.ingest.formats.flat_json import MAX_LAYOUTS, FlatObjects, check_keys
+from tipwire.ingest.formats.flat_json import MAX_LAYOUTS, FlatObjects, Shortcut, check_keys
 from tipwire.ingest.formats.guessing import Row
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.values import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError, LeftOutError
@@ -82,27 +82,30 @@ class JsonParser:
         self._objects = FlatObjects(
             reader, _decoded(first) if first else None, lambda names: self.formats.add(columns.titled(kind, names))
         )
-        self._last: tuple[tuple[str, ...], Layout] | None = None  # of the last record, if it had nothing nested
+        self._recent: dict[tuple[str, ...], Layout] = {}  # of records with nothing nested, which then skip the rest
+        self._shortcut: Shortcut | None = None
+        self._widest = 0  # keys
         self._table = _formats(bluesky.Screen(self._withhold))
 
     def parse(self, data: bytes) -> list[Record]:
         if len(data) > MAX_RECORD_BYTES:
             raise BadRecordError(TOO_LARGE)
+        if self._shortcut and (post := self._shortcut.post(data)):
+            return [post]
         return leniently(self._parse, data)
 
     def _parse(self, data: bytes) -> list[Record]:
-        if last := self._last:  # most files have one layout, which needs no look at the format
+        if self._recent:
             row = _decode_row(data)
-            if tuple(row) == last[0] and dict not in map(type, row.values()):
-                return [last[1].post(row)]
-            self._last = None
+            if (layout := self._recent.get(tuple(row))) and dict not in map(type, row.values()):
+                return [layout.post(row)]
         if len(data) > _SHORT and not self._chosen and (tweet := twitter.parse_if_untouched(data)):
-            self.formats.add(V1)
+            self._note(V1)
             return tweet
         name, parse = self._formats(*_decode_keys(data))
         records = parse(data)
         if name:
-            self.formats.add(name)
+            self._note(name)
         return records
 
     def _choose(self, *names: str) -> _Format:
@@ -126,7 +129,8 @@ class JsonParser:
             records = known.parse(data)
         except ValidationError:
             return self._parse_flat(data)
-        self.formats.update(filter(None, [known.name]))
+        if known.name:
+            self._note(known.name)
         return records
 
     def _parse_unknown(self, data: bytes) -> list[Record]:
@@ -138,7 +142,7 @@ class JsonParser:
 
     def _parse_thread(self, data: bytes) -> list[Record]:
         posts = bluesky_views.posts_in_thread(_decode_row(data)["thread"])
-        return self._parse_all(posts) if posts else self._parse_flat(data)
+        return self._parse_all(posts) if posts else self._parse_unknown(data)
 
     def _parse_wrapped(self, key: str, data: bytes) -> list[Record]:
         items = _items(_decode_keys(data)[key])
@@ -166,9 +170,25 @@ class JsonParser:
             return []
         row = self._objects.row(record)
         layout = self._objects.layout(row)
-        if always and row.keys() == record.keys() and "type" not in row and self._objects.is_settled(row):
-            self._last = tuple(row), layout
+        is_plain = always and row.keys() == record.keys() and "type" not in row and self._objects.is_settled(row)
+        if not is_plain or len(self._recent) == MAX_LAYOUTS:
+            self._recent.clear()
+        if is_plain:
+            self._recent[tuple(row)] = layout
+            self._try_a_shortcut(layout, row, data)
         return [layout.post(row)]
+
+    def _try_a_shortcut(self, layout: Layout, row: Row, data: bytes) -> None:
+        """The widest serves records that leave some keys out."""
+        if layout.is_simple and len(row) > self._widest:
+            self._widest = len(row)
+            with suppress(ValueError):  # a key that msgspec cannot take as a name
+                shortcut = Shortcut(layout, row)
+                self._shortcut = shortcut if shortcut.post(data) else self._shortcut
+
+    def _note(self, name: str) -> None:
+        self.formats.add(name)
+        self._recent.clear()
 
     def _withhold(self) -> None:
         self._on_skipped(LeftOutError(bluesky_views.WITHHELD))

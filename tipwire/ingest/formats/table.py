@@ -31,6 +31,7 @@ ZEROED_TO_TELL = 3  # ids, from the first
 
 _DELIMITERS = ",;\t|"
 _MAX_HEADER_LENGTH = 1 << 16
+_ENDS_IN_FEED = re.compile(rb"[^\r\n]*+\r*+\n")
 _DIGIT = re.compile(r"\d")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -45,7 +46,7 @@ class Table:
     """One CSV or TSV file. Its header is the line with most of a post's usual columns and the `chosen` ones."""
 
     def __init__(self, stream: Content, chosen: Mapping[str, str]) -> None:
-        self._lines = stream.lines(io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape"))
+        self._lines = _lines(stream)
         head = _head(self._lines)
         self._start, self._delimiter, self.names = _find_header(head, chosen)
         self._waiting = deque(head[self._start :])  # lines to read before any more from the file
@@ -62,7 +63,7 @@ class Table:
             if isinstance(row, BadRecordError):
                 yield line, row
             elif (joined := "".join(row)).strip() not in ("", "```") and row != self.names:
-                yield line, BadRecordError(NOT_UTF8) if _UNDECODED.search(joined) else row
+                yield line, row if joined.isascii() or not _UNDECODED.search(joined) else BadRecordError(NOT_UTF8)
             line += len(self._taken)
 
     def named(self, row: Cells) -> dict[str, str]:
@@ -154,6 +155,14 @@ class RowParser:
             self._warn(f"the first ids all end in zeros, so it seems that {values.rounded(post_id)}")
 
 
+def _lines(stream: Content) -> Iterator[str]:
+    """Where lines end in a line feed, a lone carriage return is part of a text: pandas does not quote it."""
+    if not _ENDS_IN_FEED.match(stream.peek()):
+        return stream.lines(io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape"))
+    lines = stream.lines(io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape", newline="\n"))
+    return (line.replace("\r\n", "\n").replace("\r", "\n") if "\r" in line else line for line in lines)
+
+
 def _head(lines: Iterator[str]) -> list[str]:
     """The lines among which the header must be. None comes after a line too long to be one."""
     head = []
@@ -167,7 +176,9 @@ def _head(lines: Iterator[str]) -> list[str]:
 def _find_header(head: list[str], chosen: Mapping[str, str]) -> _Header:
     """The line and delimiter that give the most known columns, or else the first of the widest."""
     candidates = [
-        _Header(number, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+        _Header(
+            number, delimiter, next(csv.reader([line.replace("\n", "")], delimiter=delimiter, skipinitialspace=True))
+        )
         for number, line in enumerate(head, 1)
         if line.strip() and len(line) < _MAX_HEADER_LENGTH
         for delimiter in _DELIMITERS

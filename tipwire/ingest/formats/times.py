@@ -17,7 +17,7 @@ _SNOWFLAKE_EPOCH_MS = 1288834974657
 _MICROSECONDS_BY_DIGITS = {9: 1e6, 10: 1e6, 13: 1e3, 16: 1, 19: 1e-3}
 _SPREADSHEET_1970, _SPREADSHEET_2006, _SPREADSHEET_2050 = 25569, 38718, 54789  # New Year's Day, in days
 _MONTHS = {"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * n : 3 * n + 3]: f"{n + 1:02}" for n in range(12)}
-_YEARS = range(1970, 2200)
+YEARS = range(1970, 2200)
 _ZONE_HOURS = {
     "UTC": 0,
     "GMT": 0,
@@ -56,11 +56,21 @@ def parse_time(text: str) -> datetime:
     try:
         moment = _iso_time(text) if text[4:5] == "-" else _twitter_time(text) or _epoch_time(text)
         moment = moment or _written_time(text, day_first=False)
-        if moment.year not in _YEARS:
+        if moment.year not in YEARS:
             raise ValueError(text)
         return moment if moment.tzinfo is UTC else in_utc(moment)
     except (ValueError, ArithmeticError):
         raise BadRecordError(f"{shown(text)} is not a time; write times as 2024-01-31T09:30:00Z") from None
+
+
+def standard_time(value: object) -> datetime | None:
+    """A quick way with the commonest spelling, 2024-01-31T09:30:00Z. None for any other."""
+    if type(value) is not str or value[-1:] != "Z" or value[:2] != "20" or value[13:14] != ":":
+        return None
+    try:
+        return datetime.fromisoformat(value)
+    except ValueError:
+        return None
 
 
 def in_utc(moment: datetime) -> datetime:
@@ -165,7 +175,7 @@ def _written_time(text: str, *, day_first: bool) -> datetime:
     if ":" not in text:
         text = _DOTTED_TIME.sub(lambda time: f" {time[2]}:{time[3]}:{time[4] or '00'}", text)
     moment = parser.parse(_ZONE_NOISE.sub(" ", text), default=_NO_YEAR, dayfirst=day_first, tzinfos=_offset)
-    if moment.year not in _YEARS:
+    if moment.year not in YEARS:
         raise ValueError(text)
     return moment
 

@@ -34,7 +34,7 @@ NOT_UTF8 = "the text is not UTF-8; save the file as UTF-8"
 
 _UNDETERMINED = {"und", "un", "unk", "xx", "mul", "mis", "all"}
 _NO_WORDS = {"zxx", "art", "qam", "qct", "qht", "qme", "qst"}  # X's codes
-_MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"})
+MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL", "None", "\\N"})
 
 _ENTITY = re.compile(rf"&(?:amp;)*(#[0-9]{{1,7}}|#[xX][0-9a-fA-F]{{1,6}}|apos|{'|'.join(name2codepoint)});")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{17,}\.0+")
@@ -62,7 +62,7 @@ def cell(value: object) -> str | None:
             return None
         value = str(value)
     value = value.strip()
-    return None if value in _MISSING else value
+    return None if value in MISSING else value
 
 
 def spelled(value: object) -> str | None:
@@ -83,7 +83,7 @@ def unescaped(text: str) -> str:
     """
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
-    return limited(text)
+    return text if len(text) <= MAX_TEXT_LENGTH else limited(text)
 
 
 @lru_cache(maxsize=256)

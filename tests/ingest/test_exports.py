@@ -1,0 +1,178 @@
+"""The exports of collection tools. `tests/cases/files` has an invented look-alike of each, with its right values."""
+
+import json
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+import pytest
+from openpyxl import Workbook
+from pyarrow import parquet
+
+from tests.ingest.test_limits import read_texts
+from tipwire import TipwireError, read_posts
+from tipwire.core.posts import Media, Post
+from tipwire.ingest import read_rows
+
+CASES = Path(__file__).parents[1] / "cases" / "files"
+EXPORTS = sorted(path for path in CASES.iterdir() if path.with_suffix(".expected.json").exists())
+TIME = datetime(2025, 3, 18, 9, 20, 5, tzinfo=UTC)
+ORIGINAL, RETWEET = "1901926569866166285", "1901926867661754382"
+
+
+def case(name):
+    text = (CASES / name).read_text(encoding="utf-8")
+    return json.loads(text) if name.endswith(".json") else list(map(json.loads, text.splitlines()))
+
+
+def part_of(found, like):
+    return {key: part_of(found[key], value) for key, value in like.items()} if isinstance(like, dict) else found
+
+
+@pytest.mark.parametrize("path", EXPORTS, ids=lambda path: path.name)
+def test_an_export_gives_the_right_values(path, stats):
+    expected = case(f"{path.stem}.expected.json")
+    posts = msgspec.to_builtins(list(read_posts(path, report=stats)))
+    assert [part_of(post, like) for post, like in zip(posts, expected, strict=True)] == expected
+    assert not stats.problems + stats.doubts
+
+
+@pytest.mark.parametrize("name", ["twscrape.jsonl", "zeeschuimer.ndjson", "apify.json"])
+def test_nested_records_read_the_same_from_parquet_and_memory(name, tmp_path):
+    records = case(name)
+    parquet.write_table(pa.Table.from_struct_array(pa.array(records)), tmp_path / "posts")
+    assert list(read_posts(tmp_path / "posts")) == list(read_rows(records, "rows")) == list(read_posts(CASES / name))
+
+
+def test_parquet_times_and_gaps(tmp_path):
+    times = pa.array([1742289605_000000001] * 2, pa.timestamp("ns", "Asia/Tokyo"))
+    table = pa.table({"id": [1, 2], "date": times, "text": ["Fog", "Sun"], "user": [b"ana", None]})
+    parquet.write_table(table, tmp_path / "posts")
+    assert list(read_posts(tmp_path / "posts")) == [Post("1", TIME, "ana", "Fog"), Post("2", TIME, None, "Sun")]
+    assert [row.text for row in read_texts(tmp_path / "posts")] == ["Fog", "Sun"]
+
+
+@pytest.mark.parametrize("name", ["posts.xlsx", "posts.parquet"])
+def test_a_cut_off_table_is_an_error(load, tmp_path, name):
+    parquet.write_table(pa.table({"text": ["Fog"]}), tmp_path / "posts.parquet")
+    whole = (CASES / name if name.endswith("xlsx") else tmp_path / name).read_bytes()
+    with pytest.raises(TipwireError, match=r"damaged|zip"):
+        load(whole[:-50])
+
+
+def test_a_workbook_gives_every_sheet_of_posts(tmp_path, stats):
+    book = Workbook()
+    book.active.append(["Collected by the harbour desk"])
+    for title, rows in {
+        "Monday": [["Posts"], [], ["ID", "Date", "Time", "Text"], [1, date(2025, 3, 18), time(9, 20, 5), "Fog"], []],
+        "Tuesday": [["tweet", "id", "created_at"], ["Sun", 2, TIME.replace(tzinfo=None)], ["Hail", 3, "soon"]],
+    }.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "posts")
+    assert list(read_posts(tmp_path / "posts", report=stats)) == [
+        Post("1", TIME, None, "Fog"),
+        Post("2", TIME, None, "Sun"),
+    ]
+    assert stats.bad == 1
+    assert len(list(read_posts(CASES / "posts.xlsx"))) == 10
+
+
+def graphql_entry(tweet, **more):
+    return {"content": {"itemContent": {"tweet_results": {"result": tweet}, **more}}}
+
+
+def test_promoted_posts_are_left_out_and_counted(load, stats):
+    first, second, *_ = case("zeeschuimer.ndjson")
+    entries = [graphql_entry(first["data"]), graphql_entry(second["data"], promotedMetadata={"disclosureType": "No"})]
+    second["data"] = second["data"] | {"promoted": True}
+    page = {"data": {"home": {"instructions": [{"entries": entries}]}}}
+    assert [post.id for post in load([page], [first, second])] == [ORIGINAL]
+    assert (stats.left_out, stats.bad, stats.notices) == ({"promoted post": 2}, 0, 0)
+
+
+def test_graphql_in_its_newer_shape(load, stats):
+    retweet = case("zeeschuimer.ndjson")[1]["data"]
+    result = retweet["legacy"]["retweeted_status_result"]
+    account = result["result"]["core"]["user_results"]["result"]
+    account["core"] = {"screen_name": account["legacy"].pop("screen_name")}
+    result["result"] = {"__typename": "TweetWithVisibilityResults", "tweet": result["result"]}
+    items = [graphql_entry({"tweet": retweet}), graphql_entry({"__typename": "TweetTombstone"})]
+    last_page = {"data": {"search": {"instructions": [{"type": "TimelineReplaceEntry"}]}}}
+    [post] = load([{"data": {"thread": {"entries": [{"content": {"items": items}}]}}}, last_page])
+    assert (post.id, post.user, post.repost_of, post.repost_user) == (RETWEET, "mirelle_q7", ORIGINAL, "quaywatch_zz")
+    assert post.text.endswith("north basin.")
+    assert (stats.bad, stats.notices) == (0, 1)
+
+
+def test_apify_retweets_and_fillers(load, stats):
+    original, reply, _ = case("apify.json")
+    retweet = reply | {"id": RETWEET, "text": "RT @quaywatch_zz: The foot…", "fullText": None, "retweet": original}
+    filler = {"type": "mock_tweet", "id": -1, "text": "Nothing was found"}
+    [post] = load([retweet, filler, {"noResults": True}])
+    assert (post.text, post.repost_of, post.repost_user) == (original["text"], ORIGINAL, "quaywatch_zz")
+    assert (stats.bad, stats.notices) == (0, 2)
+
+
+def test_rtweet_marks_its_ids(load):
+    [post] = load(
+        "status_id,created_at,screen_name,text,is_retweet,quoted_status_id,retweet_status_id,retweet_screen_name\n"
+        f"x{RETWEET},2025-03-18 09:21:16,bo,Fog,TRUE,x1901000000000000001,x{ORIGINAL},ana\n"
+    )
+    assert (post.id, post.repost_of, post.repost_user, post.quote_of) == (RETWEET, ORIGINAL, "ana", None)
+
+
+def test_twscrape_media(load):
+    media = {"photos": [{"url": "https://pbs.example/a.jpg"}], "videos": [{"duration": 1}], "animated": []}
+    [post] = load([case("twscrape.jsonl")[0] | {"media": media}])
+    assert post.media == (Media("image", "https://pbs.example/a.jpg"), Media("video"))
+
+
+def test_bluesky_feeds_and_threads(load, stats):
+    first, reply, quote = case("bluesky_postview.json")["posts"]
+    reason = {"by": reply["author"], "indexedAt": "2025-03-18T10:00:00Z"}
+    hidden = quote | {"author": quote["author"] | {"labels": [{"val": "!no-unauthenticated"}]}}
+    feed = {"feed": [{"post": first, "reason": reason}, {"post": hidden}], "cursor": "c"}
+    thread = {"thread": {"post": reply, "parent": {"post": first}, "replies": [{"notFound": True}]}}
+    original, answer, repost = load([feed, thread])
+    assert (repost.user, repost.repost_of, repost.repost_user) == (answer.user, original.id, original.user)
+    assert (stats.left_out.total(), stats.bad) == (1, 0)
+
+
+def test_bluesky_as_its_python_sdk_dumps_it(load):
+    views = json.dumps(case("bluesky_postview.json"))
+    assert load(views.replace("edAt", "ed_at").replace("$type", "py_type")) == load(views)
+
+
+def test_mastodon_archive_has_boosts_and_keeps_private_posts_out(load, stats):
+    archive = case("mastodon_outbox.json")
+    public, private = archive["orderedItems"]
+    private["to"] = ["https://toots.example/users/bo"]
+    archive["orderedItems"].append(public | {"type": "Announce", "object": "https://b.example/users/cy/statuses/1"})
+    _, boost = load(json.dumps(archive) + "\n")
+    assert (boost.user, boost.repost_user) == ("quaywatch_zz@toots.example", "cy@b.example")
+    assert (stats.left_out, stats.bad) == ({"private post": 1}, 0)
+
+
+def test_telegram_replies_forwards_and_notices(load, stats):
+    chat = case("telegram.json")
+    first, second, third = chat["messages"]
+    second |= {"reply_to_message_id": 1, "text": [{"type": "text_link", "text": "Map", "href": "https://a.example"}]}
+    third["forwarded_from"] = "Harbour office"
+    chat["messages"].append({"id": 4, "type": "service", "date": first["date"], "action": "pin_message", "text": ""})
+    _, reply, forward = load(json.dumps({"about": "Your data", "chats": {"about": "Chats", "list": [chat]}}))
+    assert (reply.reply_to, reply.links, forward.writer) == ("1", ("https://a.example",), "harbour office")
+    assert not stats.bad
+
+
+@pytest.mark.parametrize(("name", "key"), [("telegram.json", "messages"), ("mastodon_outbox.json", "orderedItems")])
+@pytest.mark.parametrize("indent", [None, 1])
+def test_an_archive_may_be_larger_than_a_record(load, stats, monkeypatch, name, key, indent):
+    monkeypatch.setattr("tipwire.ingest.formats.json_record.MAX_RECORD_BYTES", 2000)
+    archive = case(name)
+    count = len(archive[key])
+    archive[key] *= 100
+    assert len(load(json.dumps(archive, indent=indent))) == count
+    assert (stats.repeats, stats.bad) == (99 * count, 0)
