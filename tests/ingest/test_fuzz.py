@@ -15,6 +15,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from tests.ingest.test_exports import case
 from tests.ingest.test_networks import SAMPLES, SKEET, STATUS, jetstream_v1, jetstream_v2, spoiled
 from tipwire import Post, TipwireError, load_settings, load_watchlists, read_posts
 from tipwire.ingest import read_stream
@@ -84,6 +85,17 @@ def reads_back(records):
 def test_a_mangled_dump_is_refused_or_reads_back(saved, content):
     with suppress(TipwireError):
         assert reads_back(read_posts(saved(content)))
+
+
+EXPORTS = [*case("zeeschuimer.ndjson"), *case("twscrape.jsonl"), *case("apify.json"), case("x_graphql.json")]
+EXPORTS += [*case("bluesky_postview.json")["posts"], case("mastodon_outbox.json"), case("telegram.json")]
+EXPORTS += [{"Date": "2023-05-04", "Time (CET)": "12.30", "tz": "+02", "text": "Fog", "body": "Fog at sea", "url": ""}]
+
+
+@given(st.sampled_from(EXPORTS), st.data())
+def test_a_spoiled_export_is_refused_or_reads_back(saved, export, data):
+    with suppress(TipwireError):
+        assert reads_back(read_posts(saved(json.dumps(spoiled(export, data)).encode())))
 
 
 @given(mangled(RECORDING))

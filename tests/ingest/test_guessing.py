@@ -33,6 +33,9 @@ def test_a_date_takes_its_time_from_another_column(name):
     "cells",
     [
         {"date": "2025-03-18 09.20.05"},
+        {"date": "2025/03/18", "time": "09.20.05"},
+        {"date": 45734, "time": "09:20:05"},
+        {"id": f"{int(ORIGINAL):,}", "date": "2025-03-18"},
         {"date": "18.03.2025", "Uhrzeit": "09.20.05"},
         {"Date": "2025-03-18 00:00:00", "Time Posted": "9:20:05 AM"},
         {"Date": "2025-03-18", "Time (CET)": "10:20:05"},

@@ -28,7 +28,7 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 _MEDIA_FILE = re.compile(r"""media_url_https["']: ?["']([^"']+)""")
 _REFERENCES = ("reply_to", "quote_of", "repost_of", "edit_of")
-_TAG = re.compile(r"[^][|,'\"]+")
+_TAG = re.compile(r"[^][|,.'\"]+")
 
 
 class FlatReader:

@@ -92,7 +92,7 @@ def tweets_in(node: object, promoted: bool = False) -> Iterator[bytes]:
             yield from tweets_in(child, promoted)
     elif isinstance(node, dict):
         promoted = promoted or bool(node.get("promotedMetadata")) or str(node.get("entryId")).startswith("promoted")
-        if isinstance(node.get("legacy"), dict) and "full_text" in node["legacy"]:
+        if node.get("__typename") == "Tweet" or (isinstance(node.get("legacy"), dict) and "full_text" in node["legacy"]):
             yield encode(node | {"promoted": promoted})
         else:
             yield from tweets_in(list(node.values()), promoted)

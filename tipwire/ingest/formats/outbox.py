@@ -1,6 +1,7 @@
 """The activities in `outbox.json` of a Mastodon archive. Each is restated as a status, whose id is its address."""
 
 import re
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.json import Decoder, encode
@@ -33,7 +34,7 @@ class _Note(Struct, gc=False, rename="camel"):
 
 class _Activity(Struct, gc=False):
     id: str
-    type: str
+    type: Literal["Create", "Announce"]
     actor: str
     published: str
     object: _Note | str
@@ -47,8 +48,6 @@ _activities = Decoder(_Activity)
 def parse_activity(data: bytes) -> list[Record]:
     activity = _activities.decode(data)
     note, audience = activity.object, [*(activity.to or ()), *(activity.cc or ())]
-    if activity.type not in ("Create", "Announce"):
-        return []
     if activity.to is not None and _PUBLIC.isdisjoint(audience):
         raise LeftOutError("private post")
     if isinstance(note, str) or activity.type == "Announce":

@@ -124,6 +124,8 @@ def is_date(text: str) -> bool:
 
 
 def date_part(text: str) -> str:
+    if len(text) == 5 and text.isdecimal() and (day := time_if_readable(text)):  # a spreadsheet's count of days
+        return day.date().isoformat()
     return _MIDNIGHT.sub("", text)
 
 
@@ -142,7 +144,7 @@ def zone(name: str) -> tzinfo | None:
 
 def _iso_time(text: str) -> datetime | None:
     try:
-        return None if text[13:14] == "." else datetime.fromisoformat(text)  # it takes 12.30 for a fraction
+        return datetime.fromisoformat(text)
     except ValueError:
         return None
 
@@ -172,8 +174,6 @@ def _written_time(text: str, *, day_first: bool) -> datetime:
 
     if len(text) > 100:
         raise ValueError(text)
-    if ":" not in text:
-        text = _DOTTED_TIME.sub(lambda time: f" {time[2]}:{time[3]}:{time[4] or '00'}", text)
     moment = parser.parse(_ZONE_NOISE.sub(" ", text), default=_NO_YEAR, dayfirst=day_first, tzinfos=_offset)
     if moment.year not in YEARS:
         raise ValueError(text)
@@ -209,6 +209,8 @@ class DateOrder:
             raise
 
     def _parse(self, text: str, post_id: str) -> datetime:
+        if ":" not in text:
+            text = _DOTTED_TIME.sub(lambda time: f" {time[2]}:{time[3]}:{time[4] or '00'}", text)
         if text[4:5] == "-" or not (date := _DAY_AND_MONTH.search(text)) or int(date[1]) == int(date[3]):
             return parse_time(text)
         if not (readings := _readings(text, date, snowflake_time(post_id))):

@@ -39,6 +39,7 @@ MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NaT", "null", "NULL
 _ENTITY = re.compile(rf"&(?:amp;)*(#[0-9]{{1,7}}|#[xX][0-9a-fA-F]{{1,6}}|apos|{'|'.join(name2codepoint)});")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+|\d{17,}\.0+")
 _WRAPPED_NUMBER = re.compile(r"""=?["']?(?:x(?=\d{11}))?(\d+)(?:\.0+)?["']?""")  # 12.0, '12', ="12", rtweet's x
+_GROUPED = re.compile(r"\d{1,3}(?:[,.\s]\d{3}){4,}")
 _ZEROED = re.compile(r"\d{15}0{3,4}")  # a spreadsheet keeps 15 digits of a tweet id's 18 or 19
 
 
@@ -117,6 +118,8 @@ def unwrapped(text: str | None) -> str | None:
         return text
     if not text or _ROUNDED.fullmatch(text):
         return None
+    if _GROUPED.fullmatch(text):
+        return re.sub(r"\D", "", text)
     number = _WRAPPED_NUMBER.fullmatch(text)
     return number[1] if number else text
 
