@@ -5,11 +5,15 @@ import re
 import signal
 import subprocess
 import sys
+import threading
+import time
 from contextlib import closing, contextmanager
 from threading import Event
 
 import pytest
 import requests
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.event import trigger_event
 
 import tipwire
 from tests.alerts.kit import SECRET, Receiver, hook
@@ -21,6 +25,8 @@ from tests.streams import FERRY, RATES, deletion, post, posts
 from tipwire.cluster.snapshot import unpack
 from tipwire.desk.store import Heartbeat
 from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.desk.top_bar import signal as top_bar
+from tipwire.runtime.pipeline import Pipeline
 from tipwire.runtime.watch import Journal
 
 
@@ -187,3 +193,48 @@ def test_replay_never_writes_over_a_database(tmp_path, option):
     before = db.read_bytes()
     assert "would overwrite" in command("replay", tipwire.DEMO, option, db, code=1).stderr
     assert db.read_bytes() == before
+
+
+def test_it_reads_on_while_it_compiles_and_says_so(tmp_path, monkeypatch):
+    ferry, run_stages, shown = posts(FERRY), Pipeline.run, []
+
+    def compiling(pipeline, batch):
+        if batch and not shown:
+            with global_compiler_lock, trigger_event("numba:compile"):
+                server.publish(ferry[2:])
+                deadline = time.monotonic() + 10
+                while "10 posts read" not in top_bar(run.live.status()).detail and time.monotonic() < deadline:
+                    time.sleep(0.01)
+                shown.append(top_bar(run.live.status()))
+        return run_stages(pipeline, batch)
+
+    monkeypatch.setattr(Pipeline, "run", compiling)
+    with Jetstream(ferry[:2]) as server, tipwire.Watch(server.source, db=tmp_path / "w.db", port=None) as run:
+        next(iter(run))
+        assert (top_bar(run.live.status()).label, run.live.status().posts) == ("Live", 10)
+    assert (shown[0].label, shown[0].detail) == (
+        "Preparing",
+        "Compiling, on the first run only · jetstream · 10 posts read",
+    )
+
+
+def test_it_never_waits_so_long_that_windows_would_ignore_ctrl_c(tmp_path, monkeypatch):
+    """There, a signal is handled only once the main thread wakes."""
+    timeouts = []
+
+    def noting(wait):
+        def noted(self, timeout=None):
+            caller = sys._getframe(1).f_globals["__name__"]
+            is_ours = caller.startswith(("tipwire.ingest", "tipwire.runtime.watch"))
+            if is_ours and threading.current_thread() is threading.main_thread():
+                timeouts.append(timeout)
+            return wait(self, timeout)
+
+        return noted
+
+    monkeypatch.setattr(Event, "wait", noting(Event.wait))
+    monkeypatch.setattr(threading.Thread, "join", noting(threading.Thread.join))
+    with Jetstream(posts(FERRY)) as server:
+        first_event(server, tmp_path / "w.db")
+    assert timeouts
+    assert all(timeout is not None and timeout <= 0.5 for timeout in timeouts)

@@ -2,14 +2,11 @@
 
 import json
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from threading import Thread
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from tests.sources.following import Following
-from tests.sources.jetstream import Jetstream, microseconds
+from tests.sources.jetstream import PROFILE, AppView, Jetstream, did, microseconds
 from tests.streams import FERRY, START, deletion, post, posts, varied
 from tipwire import Deletion, Post, TipwireError
 from tipwire.core.posts import Purge
@@ -18,8 +15,8 @@ from tipwire.ingest.sources import feed as buffer
 
 
 @pytest.fixture(params=[1, 2])
-def server(request):
-    with Jetstream(version=request.param) as server:
+def server(request, trusted):
+    with Jetstream(version=request.param, certified="127.0.0.1") as server:
         yield server
 
 
@@ -102,6 +99,7 @@ def test_bad_frames_are_passed_over(v1):
 
 def test_a_frame_over_the_limit_is_not_met_again(monkeypatch, v1):
     monkeypatch.setattr(bluesky, "MAX_FRAME_BYTES", 2000)
+    v1.heeds_size = False
     v1.publish([post(FERRY[0]), post("long " * 1000, 1)])
     with Following(v1.source) as feed:
         feed.until(lambda: len(v1.requests) > 1 and feed.status.gaps)
@@ -115,7 +113,7 @@ def test_imported_posts_are_left_out_and_times_are_the_servers(server):
         event["commit"]["record"]["createdAt"] = claimed
     server.publish(events)
     with Following(server.source) as feed:
-        feed.until(posts=1, deletions=1)
+        feed.until(posts=1, deletions=1, old=1)
     assert [(item.text, item.created_at) for item in feed.bodies(Post)] == [(FERRY[2], START)]
 
 
@@ -144,27 +142,98 @@ def test_a_wrong_path_stops_at_once(v1):
         Following(f"{v1.source}s").until(lambda: False)
 
 
-def test_handles_are_looked_up_in_the_background_once(monkeypatch):
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_start_of_the_servers_segment_lets_in_no_old_post(version):
+    earlier, stream = [post(text, -seconds) for text, seconds in zip(FERRY, (3000, 60, 2), strict=False)], varied(3)
+    with Jetstream(stream[:1], version=version, earlier=earlier) as server:
+        with Following(server.source) as first:
+            first.until(posts=1)
+            server.drop()
+            server.publish(stream[1:2])
+            first.until(lambda: stream[1].text in texts(first), repeats=1)
+        server.publish(stream[2:])
+        with Following(server.source, first.bookmark) as second:
+            second.until(posts=1, gaps=0)
+    assert texts(first, second) == [item.text for item in stream]
+
+
+def test_a_host_that_was_working_may_answer_404_for_a_while(monkeypatch, v1):
+    monkeypatch.setattr(base, "HTTP_ERROR", base.Backoff(0.01, 1))
+    v1.publish([post(FERRY[0])])
+    with Following(v1.source) as first:
+        first.until(posts=1)
+        v1.refusals = [404, 403, 404]
+        v1.drop()
+        v1.publish([post(FERRY[1], 1)])
+        first.until(lambda: not v1.refusals, posts=2, connected=True)
+    v1.refusals = [404]
+    with Following(v1.source, first.bookmark) as second:
+        second.until(connected=True)
+
+
+def test_a_restart_returns_to_the_host_that_was_read(monkeypatch, v1):
+    monkeypatch.setattr(base, "HTTP_ERROR", base.Backoff(0.01, 1))
+    v1.refusals = [503]
+    with Jetstream([post(FERRY[0])]) as other:
+        with Following(bluesky.Jetstream([v1.url, other.url])) as first:
+            first.until(posts=1)
+        with Following(bluesky.Jetstream([v1.url, other.url]), first.bookmark) as second:
+            second.until(lambda: len(other.requests) == 2)
+    assert len(v1.requests) == 1
+
+
+def test_a_certificate_for_another_name_is_refused(trusted):
+    with Jetstream(posts(FERRY), certified="other.example") as server, Following(server.source) as feed:
+        feed.until(lambda: feed.status.cause)
+    assert ("certificate" in feed.status.cause, server.requests) == (True, [])
+
+
+def test_labels_in_the_stream_are_honoured(server):
+    labels = {"values": [{"val": "!no-unauthenticated"}]}
+    profile = about("commit", operation="update", collection=PROFILE, rkey="self", record={"labels": labels})
+    adult = server.event(post(FERRY[1], 1))
+    adult["commit"]["record"]["labels"] = {"values": [{"val": "porn"}]}
+    server.publish([profile, post(FERRY[0], user="ana"), adult, post(FERRY[2], 2)])
+    with Following(server.source) as feed:
+        feed.until(posts=1, withheld=2)
+    assert (texts(feed), feed.bodies(Purge)) == ([FERRY[2]], [Purge("did:plc:ana", START)])
+
+
+def test_no_post_passes_before_its_authors_profile_is_known(monkeypatch, trusted, v1):
+    monkeypatch.setattr(handles.DroppedError, "of_status", lambda host, status: base.DroppedError(f"HTTP {status}"))
+    monkeypatch.setattr(bluesky, "GATHER_SECONDS", 0.1)
+    stream = [post(item.text, number, user=f"u{number % 30}") for number, item in enumerate(varied(60))]
+    hidden = {"handle": "u7.example", "labels": [{"val": "!no-unauthenticated"}]}
+    with AppView({did("u7"): hidden, did("u8"): {"handle": "u8.example"}}) as appview:
+        monkeypatch.setenv(bluesky.OWN_APPVIEW, appview.url)
+        v1.publish(stream[:5])
+        with Following(v1.source) as feed:
+            feed.until(posts=5)
+            appview.refusals = [503, 429]
+            v1.publish(stream[5:])
+            feed.until(posts=58, withheld=2, gaps=0)
+    assert texts(feed) == [item.text for item in stream if item.user != "u7"]
+    assert (len(appview.asked), len(v1.requests)) == (30, 3)
+    assert feed.live.handles.shown(did("u8")) == "u8.example"
+
+
+def test_bluesky_is_asked_about_authors_if_it_is_the_host():
+    """This checks addresses, and connects to none."""
+    hosts = [None, ["jetstream.us-east.bsky.network"], ["jetstream.example"]]
+    assert [bluesky.Jetstream(given).appview for given in hosts] == [handles.APPVIEW, handles.APPVIEW, None]
+
+
+def test_handles_are_looked_up_in_the_background_once(monkeypatch, trusted):
     monkeypatch.setattr(handles, "PAUSE_SECONDS", 0.05)
-    known, asked = {"did:plc:a": "ana.example", "did:plc:b": "handle.invalid", "did:plc:c": "<b>.example"}, []
-
-    class AppView(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.extend(dids := parse_qs(urlsplit(self.path).query)["actors"])
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"profiles": [{"did": did, "handle": known[did]} for did in dids]}).encode())
-
-    with HTTPServer(("127.0.0.1", 0), AppView) as server:
-        Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        names = handles.Handles(f"http://127.0.0.1:{server.server_port}")
+    known = {"did:plc:a": "ana.example", "did:plc:b": "handle.invalid", "did:plc:c": "<b>.example"}
+    with AppView({user: {"handle": handle} for user, handle in known.items()}) as server:
+        names = handles.Handles(server.url)
         users, deadline = ["did:plc:c", "did:plc:b", "someone", "did:plc:a"], time.monotonic() + 10
         assert list(map(names.shown, users)) == users
         while names.shown("did:plc:a") != "ana.example" and time.monotonic() < deadline:
             time.sleep(0.02)
         assert list(map(names.shown, users)) == [*users[:3], "ana.example"]
-        server.shutdown()
-    assert sorted(asked) == sorted(known)
+    assert sorted(server.asked) == sorted(known)
 
 
 def test_an_own_host_means_no_look_ups(monkeypatch, v1):

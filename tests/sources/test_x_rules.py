@@ -7,6 +7,7 @@ from tests.sources.x_server import RULES, STREAM, Reading, spent, tweet, until
 from tipwire.core.errors import TipwireError
 from tipwire.ingest.sources.x import open_x
 from tipwire.ingest.sources.x.rules import queries
+from tipwire.language import SUPPORTED
 
 x, hurried = x_server.x, x_server.hurried
 
@@ -90,3 +91,9 @@ def test_a_second_stream_on_the_machine_is_refused_before_it_changes_a_rule(x):
             until(lambda: second.error)
     assert "x-search" in second.error
     assert [rule["value"] for rule in x.rules] == [FLOOD]
+
+
+def test_x_takes_every_supported_language(x):
+    with Reading(lang=SUPPORTED) as reading:
+        until(lambda: reading.connects or reading.error)
+    assert reading.error is None

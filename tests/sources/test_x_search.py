@@ -6,6 +6,7 @@ import pytest
 
 from tests.sources import x_server
 from tests.sources.x_server import CUT, RULES, SEARCH, Reading, cursor_from, spent, tweet, until
+from tipwire.core.posts import Location
 from tipwire.ingest.sources.x import api, search
 
 x, hurried = x_server.x, x_server.hurried
@@ -141,3 +142,24 @@ def test_a_newer_cursor_is_refused(x):
     with Reading(cursor="x2:5") as reading:
         until(lambda: reading.error)
     assert "newer" in reading.error
+
+
+@pytest.mark.parametrize("spelling", [x_server.GUIDES, x_server.OPENAPI])
+def test_authors_places_and_chinese_come_under_either_spelling(x, spelling):
+    x.spelling[SEARCH] = spelling
+    x.places.append({"id": "p", "full_name": "Taipei, Taiwan", "country_code": "TW"})
+    x.archive += [*missed(15), tweet("地震", age=9, author_id="7", lang="zh-TW", geo={"place_id": "p"})]
+    with Reading("x-search", cursor=cursor_from(200), lang=["zh"]) as reading:
+        until(lambda: reading.records or reading.error)
+    last = reading.records[-1]
+    assert (last.user, last.lang, last.location) == ("ana", "zh", Location(place="Taipei, Taiwan", country="TW"))
+    assert x.asked(SEARCH)[-1]["query"] == '"flood" (lang:zh-CN OR lang:zh-TW)'
+    assert len(x.asked(SEARCH)) == (2 if spelling is x_server.GUIDES else 3)
+
+
+def test_the_user_is_not_blamed_for_a_spelling_that_tipwire_lacks(x):
+    x.spelling[SEARCH] = {}
+    with Reading("x-search") as reading:
+        until(lambda: reading.error)
+    assert "upgrade tipwire" in reading.error
+    assert "--track" not in reading.error

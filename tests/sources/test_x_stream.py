@@ -188,10 +188,10 @@ def test_bad_credentials_stop_at_once_with_the_fix(x, caplog, kind, path, status
     assert (len(x.asked(path)), spent()) == (1, 0)
 
 
-def test_fields_are_respelled_if_x_refuses_the_old_names(x):
-    x.new_spelling = True
+@pytest.mark.parametrize("spelling", [x_server.GUIDES, x_server.OPENAPI, x_server.OPENAPI_STREAM])
+def test_fields_are_spelt_as_the_stream_wants(x, spelling):
+    x.spelling[STREAM] = spelling
     assert read_one(x, {"data": tweet()})
-    assert "note_post" in x.asked(STREAM)[-1]["post.fields"]
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,12 @@ def summarise_reading(report: ReadStats) -> None:
 
 def summarise_source(status: Status) -> None:
     note(f"Read {counted(status.posts, 'post')} and {counted(status.deletions, 'deletion')} from {status.source}.")
+    if status.withheld:
+        note(f"Left out {counted(status.withheld, 'post')} labelled as adult, or as not for logged-out viewers.")
+    if status.old:
+        note(f"Left out {counted(status.old, 'post')} written over a day before arriving.")
+    if status.unreadable:
+        warn(f"{counted(status.unreadable, 'frame')} could not be read")
     if status.gaps:
         warn(f"the stream had {counted(status.gaps, 'gap')}, with {status.missed:,} records known to be lost")
 

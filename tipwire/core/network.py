@@ -1,6 +1,8 @@
 """The addresses that users and servers give."""
 
+import os
 from ipaddress import ip_address
+from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 import requests
@@ -30,8 +32,15 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost"
 
 
+def authorities() -> str:
+    """The file of the certificates to trust: the user's own, or else the usual ones."""
+    named = (os.environ.get(name, "") for name in ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"))
+    return next((path for path in named if Path(path).is_file()), requests.utils.DEFAULT_CA_BUNDLE_PATH)
+
+
 def session_for(url: SplitResult) -> requests.Session:
     session = requests.Session()
     session.trust_env = not is_loopback(url.hostname)  # a proxy has no business with this machine's own traffic
+    session.verify = authorities()
     session.headers["User-Agent"] = "tipwire"
     return session

@@ -49,8 +49,11 @@ def _of_source(state: dict[str, Any]) -> Signal:
     source = state.get("source") or "The source"
     cause = state.get("cause")
     detail = " · ".join([source, *_counts(state)])
+    if state.get("compiling") and not cause:
+        return Signal("medium", "Preparing", f"Compiling, on the first run only · {detail}")
     if state["connected"]:
-        return Signal("good", "Live" if "posts" in state else "Connected", detail)
+        troubles = [f"Stories may be missing. {state['limit']}"] if state.get("limit") else []
+        return Signal("good", "Live" if "posts" in state else "Connected", detail, troubles)
     if not cause:
         return Signal("medium", "Connecting", detail)
     return Signal("doubtful", "Not receiving", detail, [f"Stories may be late or missing. {source}: {cause}"])
@@ -58,7 +61,7 @@ def _of_source(state: dict[str, Any]) -> Signal:
 
 def _counts(state: dict[str, int]) -> Iterator[str]:
     if "posts" in state:
-        yield f"{counted(state['posts'], 'post')} read"
+        yield f"{counted(state['posts'] + state.get('waiting', 0), 'post')} read"
     if gaps := state.get("gaps"):
         yield counted(gaps, "gap")
     if missed := state.get("missed"):

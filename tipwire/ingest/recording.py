@@ -1,14 +1,14 @@
 """Writes and reads recordings: a live feed's messages as JSON lines, with a header at each start of the process."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from math import inf
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from filelock import FileLock, Timeout
 from msgspec import Struct
 from msgspec.json import Decoder, Encoder, decode
 
@@ -177,11 +177,10 @@ class Recorder:
 
     @contextmanager
     def appending(self, header: Header) -> Iterator[Callable[[Sequence[object]], None]]:
-        with self._explained():
-            file = self._path.open("a+b", buffering=0)
-        with file:
+        with ExitStack() as stack:
             with self._explained():
-                self._lock(file)
+                file = stack.enter_context(self._path.open("a+b", buffering=0))
+                stack.enter_context(self._sole_writer())
                 self._check()
                 file.truncate(_end_of_last_line(file))  # a line that a crash cut short was never processed
             self._write(file, [header])
@@ -199,14 +198,13 @@ class Recorder:
         if first.endswith(b"\n"):
             read_header(first)
 
-    def _lock(self, file: BinaryIO) -> None:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise TipwireError(f"another process is recording to {self._path}: --record another file") from None
+    def _sole_writer(self) -> AbstractContextManager[object]:
+        """The lock's file is hidden, so that the folder can be replayed."""
+        path = self._path.resolve()
+        try:
+            return FileLock(path.with_name(f".{path.name}.lock"), thread_local=False).acquire(timeout=0)
+        except Timeout:
+            raise TipwireError(f"another process is recording to {self._path}: --record another file") from None
 
     def _write(self, file: BinaryIO, lines: Sequence[object]) -> None:
         rest = _encode_lines(lines)

@@ -111,13 +111,17 @@ class _DurablePipeline:
 
     def follow(self, live: LiveFeed, stop: Event) -> Generator[StoryEvent, None, None]:
         """Yields each event once it is stored."""
-        yield from self._recover()
+        with live.noting_compilation():
+            events = self._recover()
+        yield from events
         try:
             with closing(live.batches(self._journal.bookmark(live.source.name), stop)) as batches:
                 for batch in batches:
                     if batch.messages or live.status().connected:
                         self._heartbeat.beat(self._feed, time.time())
-                    yield from self._take(batch)
+                    with live.noting_compilation():
+                        events = self._take(batch)
+                    yield from events
                     if self._checkpoint_due():
                         self._checkpoint()
         finally:

@@ -24,11 +24,12 @@ _REPOST = "app.bsky.feed.repost"
 _PROFILE = "app.bsky.actor.profile"
 _PICTURES = "https://cdn.bsky.app/img/feed_fullsize/plain"
 _STILL_THERE = ("desynchronized", "throttled")  # the states of an inactive account that are its host's trouble
-_ADDRESS = re.compile(rb"\S+\.\S+")  # a link may also be laid over words, which stay
+_ADDRESS = re.compile(rb"[^\s.]{1,300}\.\S{1,3000}")  # a link may also be laid over words, which stay
 _RUNS_ON = re.compile(r"[^\w\s]*\w")
 
 COLLECTIONS = (_POST, _REPOST, _PROFILE)
-HIDING_LABELS = frozenset({"porn", "sexual", "nudity", "!no-unauthenticated", "!hide", "!takedown"})
+LOGGED_IN_ONLY = "!no-unauthenticated"
+HIDING_LABELS = frozenset({"porn", "sexual", "nudity", LOGGED_IN_ONLY, "!hide", "!takedown"})
 KEEP = "TIPWIRE_BLUESKY_KEEP"  # names those of them that are to hide nothing
 MAX_TAGS = 3  # languages, as the lexicon allows
 
@@ -150,9 +151,13 @@ class Event(NamedTuple):
     labels: tuple[Label, ...] = ()  # of the post or the profile
     profile_of: str | None = None  # the DID whose profile has changed
 
+    @property
+    def post(self) -> Post | None:
+        return self.records[0] if self.records and isinstance(self.records[0], Post) else None
+
     def timely(self) -> "Event":
         """The server's time is the receipt, so a backlog is judged as it would have been live."""
-        if self.content and isinstance(post := self.records[0], Post):
+        if self.content and (post := self.post):
             claimed = leniently(_dates.decode, bytes(self.content)).created_at
             written = time_if_readable(claimed) if isinstance(claimed, str) else None
             return self._replace(records=timely(post, written, post.created_at))
@@ -170,6 +175,9 @@ class Screen:
     def hides(self, labels: Iterable[Label]) -> bool:
         return any(label.val in self.hiding and not label.neg for label in labels)
 
+    def hide(self, did: str) -> None:
+        self._hidden.add(did)
+
     def parse_v1(self, data: bytes) -> list[Record]:
         return self.records(read_v1(data))
 
@@ -179,20 +187,20 @@ class Screen:
     def records(self, event: Event) -> list[Record]:
         """A label that comes with an edit takes the earlier words away."""
         if event.profile_of:
-            return self.note_profile(event.profile_of, event.labels, event.time_us)
-        post = event.records[0] if event.records else None
-        if isinstance(post, Post) and (post.user in self._hidden or self.hides(event.labels)):
+            return self._note_profile(event.profile_of, event.labels, event.time_us)
+        post = event.post
+        if post and (post.user in self._hidden or self.hides(event.labels)):
             self._on_withheld()
             return [Deletion(post.id, post.created_at)] if post.edit_of else []
         return event.records
 
-    def note_profile(self, did: str, labels: Iterable[Label], time_us: int) -> list[Record]:
+    def _note_profile(self, did: str, labels: Iterable[Label], time_us: int) -> list[Record]:
         """Returns the purge of an account that has just been hidden."""
         if not self.hides(labels):
             self._hidden.pop(did, None)
             return []
         is_new = did not in self._hidden
-        self._hidden.add(did)
+        self.hide(did)
         return [Purge(did, from_epoch(time_us))] if is_new else []
 
 
@@ -200,20 +208,23 @@ _events, _frames = Decoder(_Event, strict=False), Decoder(_Frame)
 _posts, _reposts, _dates, _labelled = Decoder(_Post), Decoder(_Repost), Decoder(_Dated), Decoder(_Labelled | None)
 
 
-def read_v1(data: bytes) -> Event:
+def read_v1(data: bytes, since_us: int = 0) -> Event:
+    """Of an event before `since_us`, only the time is read."""
     event = _events.decode(data)
-    return _event(event, event.commit, from_epoch(event.time_us))
+    return _event(event, event.commit, from_epoch(event.time_us), since_us)
 
 
-def read_v2(data: bytes) -> Event:
+def read_v2(data: bytes, since_us: int = 0) -> Event:
     frame = _frames.decode(data)
     if not (payload := frame.payload) or not (payload.time or payload.collection in COLLECTIONS):
         return Event([], outdated=bool(payload and payload.name == "OutdatedCursor"), error=frame.error)
-    return _event(payload, payload, parse_time(payload.time))
+    return _event(payload, payload, parse_time(payload.time), since_us)
 
 
-def _event(about: _Event | _Payload, commit: _Commit | None, time: datetime) -> Event:
+def _event(about: _Event | _Payload, commit: _Commit | None, time: datetime, since_us: int) -> Event:
     time_us = round(time.timestamp() * 1e6)
+    if since_us and time_us < since_us:
+        return Event([], time_us)
     if commit and commit.collection == _PROFILE:
         return Event([], time_us, labels=self_labels(commit.record), profile_of=about.did)
     if commit and commit.collection in COLLECTIONS:

@@ -10,7 +10,7 @@ from tipwire.ingest.formats.values import limited
 MAX_ADDED = 300  # characters of a title, a description or all the alt texts, which is a post's own length
 
 _LINK = re.compile(r"https?://\S+", re.IGNORECASE)
-_HOST = re.compile(r"https?://([\w.-]+)")
+_HOST = re.compile(r"https?://([\w.-]{1,253})")
 _GIF_HOSTS = {"tenor", "giphy", "klipy"}  # their cards are reactions, under a stock title
 _LAST_PART = re.compile(r"(.+) [|–—·•-] (.+)")
 _LONG_WORD = re.compile(r"\w{5,}")

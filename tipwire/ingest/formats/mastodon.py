@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from tipwire.core.posts import Deletion, MediaKind, Post, Profile, Record
+from tipwire.ingest.formats.cards import Card, whole_text
 from tipwire.ingest.formats.times import parse_time, time_if_readable
 from tipwire.ingest.formats.values import language, limited, media, unescaped
 from tipwire.ingest.languages import checked_tag
@@ -38,6 +39,13 @@ class _Attachment(Struct, gc=False):
     type: str | None = None
     url: str | None = None
     remote_url: str | None = None
+    description: str | None = None
+
+
+class _Card(Struct, gc=False):
+    url: str | None = None
+    title: str | None = None
+    description: str | None = None
 
 
 class _Status(Struct, gc=False):
@@ -53,6 +61,7 @@ class _Status(Struct, gc=False):
     in_reply_to_id: str | int | None = None
     quote: _Quote | None = None
     media_attachments: list[_Attachment] | None = None
+    card: _Card | None = None
     reblog: "_Status | None" = None
 
 
@@ -118,8 +127,10 @@ def read_event(name: str, payload: bytes) -> Event:
 def _post(status: _Status) -> Post:
     shown = status.reblog or status
     content = _Content(_QUOTE_LINE.sub("", limited(shown.content)))
-    text = unescaped(f"{shown.spoiler_text or ''}\n\n{content.text.strip()}".strip())
-    attached = (item for item in shown.media_attachments or () if item.type in _KINDS)
+    own = f"{shown.spoiler_text or ''}\n\n{content.text.strip()}".strip()
+    attached = [item for item in shown.media_attachments or () if item.type in _KINDS]
+    card = Card(shown.card.url, shown.card.title, shown.card.description) if shown.card else None
+    text = unescaped(whole_text(own, card, [item.description for item in attached]))
     return Post(
         id=str(status.id),
         created_at=parse_time(status.created_at),

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from threading import Event
-from typing import Protocol, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
 from tipwire.core.backoff import Backoff
 from tipwire.core.posts import Record
@@ -40,6 +40,12 @@ class Sink(Protocol):
     def unreadable(self, cause: str) -> None:
         """A frame was passed over."""
 
+    def left_out(self, post_id: str, why: Literal["withheld", "old"]) -> None:
+        """A post may not be shown, or is no news."""
+
+    def limited(self, cause: str | None) -> None:
+        """The server keeps part of its stream back, or no longer does."""
+
     def fullness(self) -> float:
         """Of the buffer, from 0 to 1. A source that can resume for free may hang up before it overflows."""
 
@@ -55,6 +61,11 @@ class Source(Protocol):
 
     def read(self, cursor: str | None, sink: Sink, stop: Event) -> None:
         """Reconnects until `stop` is set or there is no more. Raises TipwireError for what no retry can mend."""
+
+
+def is_passing(status: int) -> bool:
+    """Whether this refusal is worth a retry, even from a server that has never worked."""
+    return status >= 500 or status in (408, 429)
 
 
 class DroppedError(Exception):

@@ -3,22 +3,24 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from math import inf
 from pathlib import Path
 from secrets import token_hex
 from threading import Event, Lock, Thread
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tipwire.core.compiled import when_compiling
 from tipwire.core.errors import TipwireError
 from tipwire.core.messages import Message, Raw, lane_language, lane_name
 from tipwire.core.posts import Post, Record
 from tipwire.ingest.feed import Feed, Listed
+from tipwire.ingest.languages import checked_tag
 from tipwire.ingest.live import Silence, received, unseen
 from tipwire.ingest.ordering import RECORD_SIZE, Recent
 from tipwire.ingest.recording import Header, Recorder
@@ -95,7 +97,12 @@ class Status(Struct, kw_only=True):
     source: str
     connected: bool = False
     cause: str | None = None  # why it is not connected
+    limit: str | None = None  # what the server keeps back
+    compiling: bool = False  # posts wait meanwhile
     posts: int = 0  # in every language
+    waiting: int = 0  # posts in the buffer, which are not yet among those
+    withheld: int = 0  # posts left out for their labels
+    old: int = 0  # posts left out for their age
     deletions: int = 0  # purges included
     repeats: int = 0
     gaps: int = 0
@@ -113,6 +120,7 @@ class Buffer:
         self._size = 0
         self._overflowing = False
         self._warned = -inf
+        self._left_out = Recent()  # a reconnection brings some again
         self.cursor = cursor  # follows what has been taken
 
     def put(self, records: Sequence[Record], cursor: str | None = None) -> None:
@@ -120,6 +128,7 @@ class Buffer:
             if records := self._fitting(received(records)):
                 self._waiting.append((records, cursor))
                 self._size += _size(records)
+                self._status.waiting += _posts(records)
             elif cursor is not None:
                 self._waiting.append((self._waiting.pop()[0] if self._waiting else (), cursor))
 
@@ -133,6 +142,7 @@ class Buffer:
                 if cursor is not None:
                     self.cursor = cursor
             self._size -= _size(taken)
+            self._status.waiting -= _posts(taken)
             self._overflowing &= self.fullness() > 0.5
         return taken
 
@@ -149,6 +159,16 @@ class Buffer:
         if time.monotonic() - self._warned > REPEAT_SECONDS:
             self._warned = time.monotonic()
             log.warning("passed over a frame", extra={"cause": cause, "so_far": self._status.unreadable})
+
+    def left_out(self, post_id: str, why: Literal["withheld", "old"]) -> None:
+        if post_id not in self._left_out:
+            self._left_out.add(post_id)
+            setattr(self._status, why, getattr(self._status, why) + 1)
+
+    def limited(self, cause: str | None) -> None:
+        if cause and cause != self._status.limit:
+            log.warning("part of the stream is missing", extra={"cause": cause})
+        self._status.limit = cause
 
     def connected(self) -> None:
         if not self._status.connected:
@@ -196,6 +216,15 @@ class LiveFeed:
     def status(self) -> Status:
         return replace(self._status)
 
+    @contextmanager
+    def noting_compilation(self) -> Iterator[None]:
+        """If a kernel has to be compiled within this context, the status says so until its end."""
+        try:
+            with when_compiling(lambda: setattr(self._status, "compiling", True)):
+                yield
+        finally:
+            self._status.compiling = False
+
     def batches(self, stored: Bookmark | None, stop: Event) -> Generator[Batch, None, None]:
         """Several a second, some empty. Once `stop` is set or the source ends, what was read still comes out."""
         start = stored or Bookmark(source=self.source.name, feed=self.name, run=token_hex(6))
@@ -207,6 +236,7 @@ class LiveFeed:
             record = stack.enter_context(self._recorder.appending(header)) if self._recorder else None
             if stored and not start.cursor:
                 buffer.gap("what was posted while tipwire was stopped cannot be fetched")
+            self._prepare()
             reader = stack.enter_context(closing(_Reader(self.source, buffer)))
             stack.callback(setattr, self._status, "connected", False)
             for messages in self._messages(list(start.followed), reader, buffer, stop):
@@ -218,6 +248,12 @@ class LiveFeed:
             self._status.cause = str(reader.error)
             raise reader.error
 
+    def _prepare(self) -> None:
+        """One thread compiles at a time, so a reader that had its detector yet to compile would wait for the stages."""
+        if getattr(self.source, "detects", False):
+            with self.noting_compilation():
+                checked_tag("Any text", ["en"])
+
     def _messages(self, had: list[str], reader: "_Reader", buffer: Buffer, stop: Event) -> Iterator[list[Message[Raw]]]:
         seen = Recent()
         silence = Silence(self.feed)
@@ -226,8 +262,8 @@ class LiveFeed:
             arrivals = buffer.take(BATCH)
             catching_up = bool(buffer.cursor) and not self._status.connected
             yield [*self._admit(arrivals, seen), *silence.ticks(broken=bool(arrivals) or catching_up)]
-            if len(arrivals) < BATCH:
-                stop.wait(GATHER_SECONDS)
+            if len(arrivals) < BATCH and not stop.is_set():
+                time.sleep(GATHER_SECONDS)  # on Windows, Ctrl-C ends a sleep, and no wait for an event
         reader.close()
         while arrivals := buffer.take(BATCH):
             yield self._admit(arrivals, seen)
@@ -237,7 +273,7 @@ class LiveFeed:
         fresh = unseen(arrivals, seen)
         for key in fresh:
             seen.add(key)
-        posts = sum(isinstance(record, Post) for record in fresh.values())
+        posts = _posts(fresh.values())
         self._status.posts += posts
         self._status.deletions += len(fresh) - posts
         self._status.repeats += len(arrivals) - len(fresh)
@@ -263,7 +299,9 @@ class _Reader(Thread):
     def close(self) -> None:
         if not self._halt.is_set():
             self._halt.set()
-            self.join(HANG_UP_SECONDS)
+            deadline = time.monotonic() + HANG_UP_SECONDS
+            while self.is_alive() and time.monotonic() < deadline:
+                self.join(GATHER_SECONDS)
 
 
 def _upgraded(fields: dict[str, Any], feed: str) -> dict[str, Any]:
@@ -276,6 +314,10 @@ def _upgraded(fields: dict[str, Any], feed: str) -> dict[str, Any]:
     own = msgspec.json.decode(fields["live"], type=dict[str, Any]) if fields.get("live") else fields
     lanes = {"lanes": fields.get("lanes", ()), "followed": own.get("lanes", ())}
     return {"feed": feed, **own, **lanes, "format": FORMAT}
+
+
+def _posts(records: Iterable[Record]) -> int:
+    return sum(isinstance(record, Post) for record in records)
 
 
 def _size(records: Sequence[Record]) -> int:

@@ -1,4 +1,4 @@
-"""Bluesky handles, for display only. Posts and stories name their authors by DID, which never changes."""
+"""Bluesky's profiles, and their handles. These are for display only: an author is a DID, which never changes."""
 
 import logging
 import re
@@ -15,6 +15,10 @@ import urllib3
 from msgspec import Struct
 
 from tipwire.core.network import session_for
+from tipwire.ingest.formats.bluesky import Label
+from tipwire.ingest.formats.json_text import leniently
+from tipwire.ingest.formats.values import BadRecordError
+from tipwire.ingest.sources.base import HTTP_ERROR, DroppedError
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +36,17 @@ _DID = re.compile(r"did:[a-z]+:[\w.:%-]{1,200}", re.ASCII)
 _HANDLE = re.compile(r"(?=.{1,253}\Z)([a-z0-9-]+\.)+(?!invalid\Z)[a-z0-9-]+")
 
 
-class _Profile(Struct):
+class Profile(Struct):
     did: str
     handle: str
+    labels: tuple[Label, ...] = ()
 
 
 class _Profiles(Struct):
-    profiles: list[_Profile]
+    profiles: list[Profile]
+
+
+_decode_profiles = msgspec.json.Decoder(_Profiles).decode
 
 
 class Handles:
@@ -126,21 +134,27 @@ class Handles:
 
     def _look_up(self, appview: str, dids: list[str]) -> None:
         try:
-            found = _fetch(appview, dids)
-        except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError, RecursionError) as error:
-            log.info("cannot look up handles", extra={"cause": type(error).__name__})
+            with session_for(urlsplit(appview)) as session:
+                found = {profile.did: profile.handle for profile in profiles(session, appview, dids)}
+        except DroppedError as error:
+            log.info("cannot look up handles", extra={"cause": str(error)})
             time.sleep(FAILED_PAUSE_SECONDS)
         else:
             for did in dids:
                 self.learn(did, found.get(did))
 
 
-def _fetch(appview: str, dids: list[str]) -> dict[str, str]:
-    url = f"{appview}/xrpc/app.bsky.actor.getProfiles"
-    with (
-        session_for(urlsplit(url)) as session,
-        session.get(url, params={"actors": dids}, timeout=10, stream=True, allow_redirects=False) as response,
-    ):
-        response.raise_for_status()
-        answer = msgspec.json.decode(response.raw.read(MAX_ANSWER_BYTES, decode_content=True), type=_Profiles)
-    return {profile.did: profile.handle for profile in answer.profiles}
+def profiles(session: requests.Session, appview: str, dids: list[str]) -> list[Profile]:
+    """Those that the AppView knows, of at most PER_REQUEST. Raises DroppedError."""
+    url, host = f"{appview}/xrpc/app.bsky.actor.getProfiles", urlsplit(appview).netloc
+    if not (actors := list(filter(_DID.fullmatch, dids))):
+        return []
+    try:
+        with session.get(url, params={"actors": actors}, timeout=10, stream=True, allow_redirects=False) as response:
+            if response.status_code != 200:
+                raise DroppedError.of_status(host, response.status_code)
+            return leniently(_decode_profiles, response.raw.read(MAX_ANSWER_BYTES, decode_content=True)).profiles
+    except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        raise DroppedError.of_failure(host, error) from None
+    except BadRecordError:
+        raise DroppedError(f"{host} does not answer as an AppView does", HTTP_ERROR) from None

@@ -42,7 +42,7 @@ def count(stage: str, batches: Iterable[list[Any]], answers: list[Outgoing]) -> 
 
 def watch_source(status: Callable[[], Status]) -> None:
     """It is asked at each scrape, so the figures move on through a Kafka outage."""
-    for name in ("connected", "posts", "deletions", "repeats", "gaps", "missed", "unreadable"):
+    for name in ("connected", "posts", "deletions", "repeats", "gaps", "missed", "unreadable", "withheld", "old"):
         SOURCE.labels(status().source, name).set_function(partial(lambda field: getattr(status(), field), name))
 
 

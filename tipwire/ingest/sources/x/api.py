@@ -17,7 +17,7 @@ import urllib3
 
 from tipwire.core.backoff import Backoff
 from tipwire.core.errors import TipwireError
-from tipwire.core.network import is_loopback, parse_address
+from tipwire.core.network import authorities, is_loopback, parse_address
 from tipwire.core.posts import Deletion, Record
 from tipwire.ingest.formats.json_record import parse_record
 from tipwire.ingest.formats.times import time_if_readable
@@ -38,13 +38,17 @@ SILENCE = 30.0  # seconds; a stream sends a heartbeat at least every 20
 MAX_LINE_BYTES = 1 << 20
 
 _TWEEPY_URL = "https://api.twitter.com"
-_OLD_SPELLING = re.compile(r"tweet\.fields|referenced_tweets|note_tweet")
+_ABOUT_FIELDS = re.compile(r"(tweet|post|user|place)\.fields|expansions|referenced_(tweet|post)s|note_(tweet|post)")
 
-FIELDS = {
-    "tweet_fields": "created_at,author_id,lang,entities,geo,referenced_tweets,note_tweet",
-    "user_fields": "created_at,location,public_metrics,verified",
-    "expansions": "author_id,referenced_tweets.id",
-}
+# X's guides and its OpenAPI spell a post's fields differently, so an endpoint is asked each way until one serves.
+_SPELLINGS = (
+    ("tweet.fields", "author_id,referenced_tweets,note_tweet", "referenced_tweets.id"),
+    ("post.fields", "note_post", "referenced_posts"),
+    ("tweet.fields", "note_post", "referenced_posts"),
+    ("tweet.fields", "author_id,referenced_posts,note_post", "referenced_posts.id"),
+)
+_GIVE_POSTS = ("/search/stream", "/search/recent")
+
 POST_READS, USER_READS = 1, 2  # $0.005 and $0.010
 DEAREST_POST = 3 * POST_READS + USER_READS  # with its author, the post that it answers and the post that it quotes
 
@@ -59,7 +63,7 @@ class Api:
         self.url = url
         self.account = hashlib.sha256(token.encode()).hexdigest()[:32]
         self.skew = 0.0  # how far X's clock is ahead of ours
-        self.respelled: set[str] = set()  # the endpoints that want "post" for "tweet"
+        self.spellings: dict[str, int] = {}  # the one that each endpoint last took
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -82,7 +86,7 @@ class Api:
 
 
 class _Session(requests.Session):
-    """Adds the host, the token, a timeout and size limits, and raises DroppedError or TipwireError for any failure."""
+    """Adds the host, the token, the fields, a timeout and size limits. A failure is a DroppedError or TipwireError."""
 
     def __init__(self, api: Api) -> None:
         super().__init__()
@@ -91,18 +95,19 @@ class _Session(requests.Session):
         self.trust_env = not is_loopback(urlsplit(api.url).hostname)  # no proxy is to see the token in the clear
 
     def request(self, method: str, url: str, **options: Any) -> requests.Response:  # type: ignore[override]
-        params = options["params"] or {}
-        respell = url in self._api.respelled
-        if respell:
-            params = {_respelled(name): v if name == "query" else _respelled(str(v)) for name, v in params.items()}
-        response = self._send(method, self._api.url + url.removeprefix(_TWEEPY_URL), options | {"params": params})
-        if 200 <= response.status_code < 300:
-            return response
-        with response:
-            if response.status_code != 400 or respell or not _OLD_SPELLING.search(response.text):
-                raise _refusal(response, self._api.now(), self._api.token)
-        self._api.respelled.add(url)
-        return self.request(method, url, **options)
+        url = self._api.url + url.removeprefix(_TWEEPY_URL)
+        for turn in range(len(_SPELLINGS)):
+            spelling = (self._api.spellings.get(url, 0) + turn) % len(_SPELLINGS)
+            fields = _fields(*_SPELLINGS[spelling]) if url.endswith(_GIVE_POSTS) else {}
+            response = self._send(method, url, options | {"params": (options["params"] or {}) | fields})
+            if 200 <= response.status_code < 300:
+                self._api.spellings[url] = spelling
+                return response
+            with response:
+                reason = _reason(response, self._api.token)
+                if not (fields and response.status_code == 400 and _ABOUT_FIELDS.search(response.text)):
+                    raise _refusal(response, reason, self._api.now())
+        raise TipwireError(f"X takes none of tipwire's spellings of a post's fields{reason}: upgrade tipwire")
 
     def interrupt(self) -> None:
         """Ends a read in another thread."""
@@ -112,6 +117,7 @@ class _Session(requests.Session):
 
     def _send(self, method: str, url: str, options: dict[str, Any]) -> requests.Response:
         ours: dict[str, Any] = {"auth": self._sign, "timeout": SILENCE, "stream": True, "allow_redirects": False}
+        ours["verify"] = authorities()
         try:
             self._latest = response = super().request(method, url, **options | ours)
         except requests.RequestException as error:
@@ -151,6 +157,7 @@ class _Includes(msgspec.Struct):
     users: list[Item] = []
     tweets: list[Item] = []
     posts: list[Item] = []
+    places: list[Item] = []
 
 
 class _Match(msgspec.Struct):
@@ -214,11 +221,15 @@ def disconnection(notice: Problem) -> DroppedError | None:
     return None
 
 
-def _refusal(response: requests.Response, now: float, token: str) -> TipwireError | DroppedError:
-    status, said = response.status_code, ""
+def _reason(response: requests.Response, token: str) -> str:
+    said = ""
     with suppress(msgspec.DecodeError, RecursionError):
         said = str(msgspec.json.decode(response.text.replace(token, "[token]"), type=Problem))
-    reason = f" (HTTP {status}: {said})" if said else f" (HTTP {status})"
+    return f" (HTTP {response.status_code}: {said})" if said else f" (HTTP {response.status_code})"
+
+
+def _refusal(response: requests.Response, reason: str, now: float) -> TipwireError | DroppedError:
+    status = response.status_code
     if status in _FIXES:
         return TipwireError(_FIXES[status].format(reason))
     if status == 429:
@@ -252,8 +263,13 @@ def _network_failure(error: BaseException) -> DroppedError:
     return DroppedError.of_failure("X", error)
 
 
-def _respelled(text: str) -> str:
-    return text.replace("tweet", "post")
+def _fields(parameter: str, fields: str, referenced: str) -> dict[str, str]:
+    return {
+        parameter: f"created_at,lang,entities,geo,{fields}",
+        "user.fields": "created_at,location,public_metrics,verified",
+        "place.fields": "full_name,country_code",
+        "expansions": f"author_id,geo.place_id,{referenced}",
+    }
 
 
 def _safe_url(given: str) -> str:

@@ -23,7 +23,7 @@ _OUR_TAG = re.compile(r"tipwire:[\w.-]+")
 MAX_QUERIES = 100
 
 _SEPARATORS = re.compile(r'[\s"\\\x00-\x1f\x7f“”„‟]+')  # with all that could end a quotation
-_X_CODES = {"id": "in", "he": "iw"}
+_X_CODES = {"id": ["in"], "he": ["iw"], "zh": ["zh-CN", "zh-TW"]}
 
 
 def queries(track: Sequence[str], languages: Sequence[str], max_length: int) -> list[str]:
@@ -33,7 +33,7 @@ def queries(track: Sequence[str], languages: Sequence[str], max_length: int) -> 
         raise TipwireError(
             "X bills for each post and must be told which to send: add, say, --track 'flood,storm surge'"
         )
-    spoken = _any_of([_in_language(lang) for lang in languages or ["en"]])
+    spoken = _any_of([f"lang:{code}" for tag in languages or ["en"] for code in _x_codes(tag)])
     room = max_length - len(spoken) - 1
     groups: list[list[str]] = []
     for clause, phrase in sorted(phrases.items()):
@@ -139,11 +139,11 @@ def _all_words(phrase: str) -> str:
     return quoted[0] if len(quoted) == 1 else f"({' '.join(quoted)})"
 
 
-def _in_language(tag: str) -> str:
+def _x_codes(tag: str) -> list[str]:
     code = language(tag) or ""
     if not re.fullmatch("[a-z]{2,3}", code):
         raise TipwireError(f"X has no language {shown(tag)}: give --lang a code such as en or fr")
-    return f"lang:{_X_CODES.get(code, code)}"
+    return _X_CODES.get(code, [code])
 
 
 def _any_of(clauses: list[str]) -> str:

@@ -12,7 +12,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.posts import Post
 from tipwire.ingest.formats.values import BadRecordError
 from tipwire.ingest.sources.base import HTTP_ERROR, DroppedError, Sink
-from tipwire.ingest.sources.x.api import DEAREST_POST, FIELDS, Api, Payload, decode
+from tipwire.ingest.sources.x.api import DEAREST_POST, Api, Payload, decode
 from tipwire.ingest.sources.x.budget import DAY, Ledger, Metered, Progress
 
 INDEX_DELAY = 12.0  # seconds for a post to become searchable
@@ -44,7 +44,7 @@ class Search:
         bill: dict[str, int] = {}  # a page that fails is asked for again, and X bills it once
         try:
             with client.session:
-                payload = decode(client.search_recent_tweets(max_results=size, **params, **FIELDS).content)
+                payload = decode(client.search_recent_tweets(max_results=size, **params).content)
             bill = payload.bill()
         except BadRecordError as error:
             raise DroppedError(str(error), HTTP_ERROR) from None

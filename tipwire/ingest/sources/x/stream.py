@@ -12,7 +12,7 @@ import tweepy
 from tipwire.core.posts import Post, Record
 from tipwire.ingest.formats.values import BadRecordError
 from tipwire.ingest.sources.base import HTTP_ERROR, DroppedError, Sink
-from tipwire.ingest.sources.x.api import DEAREST_POST, ENDED, FIELDS, Api, Payload, decode, disconnection
+from tipwire.ingest.sources.x.api import DEAREST_POST, ENDED, Api, Payload, decode, disconnection
 from tipwire.ingest.sources.x.budget import Ledger, Metered, Progress
 from tipwire.ingest.sources.x.rules import Rules
 from tipwire.ingest.sources.x.search import Search, fill_holes
@@ -67,7 +67,7 @@ class _Connection:
         """Until the stop or the cap. Any other end is a DroppedError or a TipwireError. The socket is then closed."""
         with suppress(_OverError):
             self._end_if_stopped()
-            self._client.filter(**FIELDS)
+            self._client.filter()
 
     def hang_up(self) -> None:
         self._client.session.interrupt()

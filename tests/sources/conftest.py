@@ -1,0 +1,3 @@
+from tests.sources import serving
+
+trusted = serving.trusted
