@@ -10,10 +10,9 @@ import pytest
 from openpyxl import Workbook
 from pyarrow import parquet
 
-from tests.ingest.test_limits import read_texts
 from tipwire import TipwireError, read_posts
 from tipwire.core.posts import Media, Post
-from tipwire.ingest import read_rows
+from tipwire.ingest import read_rows, records
 
 CASES = Path(__file__).parents[1] / "cases" / "files"
 EXPORTS = sorted(path for path in CASES.iterdir() if path.with_suffix(".expected.json").exists())
@@ -40,9 +39,9 @@ def test_an_export_gives_the_right_values(path, stats):
 
 @pytest.mark.parametrize("name", ["twscrape.jsonl", "zeeschuimer.ndjson", "apify.json"])
 def test_nested_records_read_the_same_from_parquet_and_memory(name, tmp_path):
-    records = case(name)
-    parquet.write_table(pa.Table.from_struct_array(pa.array(records)), tmp_path / "posts")
-    assert list(read_posts(tmp_path / "posts")) == list(read_rows(records, "rows")) == list(read_posts(CASES / name))
+    items = case(name)
+    parquet.write_table(pa.Table.from_struct_array(pa.array(items)), tmp_path / "posts")
+    assert list(read_posts(tmp_path / "posts")) == list(read_rows(items, "rows")) == list(read_posts(CASES / name))
 
 
 def test_parquet_times_and_gaps(tmp_path):
@@ -50,7 +49,8 @@ def test_parquet_times_and_gaps(tmp_path):
     table = pa.table({"id": [1, 2], "date": times, "text": ["Fog", "Sun"], "user": [b"ana", None]})
     parquet.write_table(table, tmp_path / "posts")
     assert list(read_posts(tmp_path / "posts")) == [Post("1", TIME, "ana", "Fog"), Post("2", TIME, None, "Sun")]
-    assert [row.text for row in read_texts(tmp_path / "posts")] == ["Fog", "Sun"]
+    with records.opened(tmp_path / "posts") as stream:
+        assert [row.text for row in records.rows(stream, {})] == ["Fog", "Sun"]
 
 
 @pytest.mark.parametrize("name", ["posts.xlsx", "posts.parquet"])
@@ -122,6 +122,21 @@ def test_rtweet_marks_its_ids(load):
         f"x{RETWEET},2025-03-18 09:21:16,bo,Fog,TRUE,x1901000000000000001,x{ORIGINAL},ana\n"
     )
     assert (post.id, post.repost_of, post.repost_user, post.quote_of) == (RETWEET, ORIGINAL, "ana", None)
+
+
+def test_twitwi_flags_a_bluesky_repost_on_its_original(load):
+    header, first, *_ = (CASES / "twitwi_bluesky.csv").read_text().splitlines()
+    original, repost = load(
+        f"{header},repost_by_user_handle,repost_timestamp_utc\n{first},,\n{first},bo.example.com,1742290000\n"
+    )
+    assert (repost.user, repost.repost_of, repost.repost_user) == ("bo.example.com", original.id, original.user)
+    assert repost.created_at.timestamp() == 1742290000
+
+
+def test_apify_csv_may_have_thousands_of_columns(load):
+    extra = [f"author/entities/description/urls/{n}/expanded_url" for n in range(2000)]
+    [post] = load(",".join([*extra, "author/userName", "id", "text"]) + "\n" + "," * 2000 + f"ana,{ORIGINAL},Fog\n")
+    assert (post.id, post.user) == (ORIGINAL, "ana")
 
 
 def test_twscrape_media(load):

@@ -10,7 +10,7 @@ from msgspec.json import Decoder, decode, encode
 from tipwire.core.posts import Post, Profile, Record
 from tipwire.ingest.formats import bluesky
 from tipwire.ingest.formats.times import time_if_readable
-from tipwire.ingest.formats.values import BadRecordError, LeftOutError
+from tipwire.ingest.formats.values import BadRecordError, LeftOutError, reposted
 
 WITHHELD = "adult or hidden Bluesky post"
 
@@ -68,19 +68,7 @@ def parse_feed_item(screen: bluesky.Screen, data: bytes) -> list[Record]:
     if not reason or not reason.by:
         return [post]
     _check(screen, reason.by.labels or [])
-    repost = Post(
-        id=reason.uri or f"{post.id}#{reason.by.did}",
-        created_at=time_if_readable(reason.indexed_at) or post.created_at,
-        user=reason.by.user,
-        text=post.text,
-        lang=post.lang,
-        url=post.url,
-        links=post.links,
-        repost_of=post.id,
-        repost_user=post.user,
-        media=post.media,
-    )
-    return [repost]
+    return [reposted(post, reason.by.user, time_if_readable(reason.indexed_at), reason.uri)]
 
 
 def posts_in_thread(node: Any) -> list[bytes]:

@@ -40,6 +40,8 @@ NAMES = {
     "repost_of": f"(repost|retweet)of {_ORIGINAL}idstr {_ORIGINAL}id referencedtweetsretweetedid {_ORIGINAL}uri",
     "repost_user": f"{_ORIGINAL}{_AUTHOR}?{_HANDLE} {_ORIGINAL}{_AUTHOR}(name)?",
     "repost_text": f"{_ORIGINAL}(extendedtweet)?(fulltext|text|rawcontent|content)",
+    "reposted_by": "repost(ed)?by(user)?(handle)?",  # where a repost is a flag on its original
+    "reposted_at": "reposttimestamputc repostedat",
     "edit_of": "editof",
     "followers": f"{_COUNTED}followers?(count)?",
     "following": f"{_COUNTED}(following|follows|friends?)(count)?",
@@ -66,6 +68,7 @@ TOOLS = {
 }
 
 _PATTERNS = {field: list(map(re.compile, names.split())) for field, names in NAMES.items()}
+_ANY_NAME = re.compile("|".join(" ".join(NAMES.values()).split()))
 _REMARK = re.compile(r"[(\[](.*)[)\]]\s*$")  # as in "Time (UTC)"
 _MOST_LISTED = 40
 
@@ -92,11 +95,15 @@ def candidates(names: Collection[str], chosen: Mapping[str, str]) -> Candidates:
     return guessed | {field: (column,) for field, column in picked.items()}
 
 
-def titled(kind: str, names: Collection[str]) -> str:
-    """The kind of file, with the tool that wrote it if its columns tell."""
+def tool(names: Collection[str]) -> str | None:
+    """The one that wrote these columns, if they tell."""
     present = set(map(plain, names))
-    tools = (tool for tool, signs in TOOLS.items() if any(present.issuperset(sign.split()) for sign in signs))
-    return next((f"{kind} from {tool}" for tool in tools), kind)
+    return next((name for name, signs in TOOLS.items() if any(present >= set(sign.split()) for sign in signs)), None)
+
+
+def titled(kind: str, names: Collection[str]) -> str:
+    writer = tool(names)
+    return f"{kind} from {writer}" if writer else kind
 
 
 @lru_cache(maxsize=4096)
@@ -137,5 +144,7 @@ def _named(wanted: str, names: Collection[str]) -> str | None:
 def _meanings(name: str) -> list[tuple[str, int]]:
     """The fields that a column may hold, each with the rank of its name."""
     key = plain(_REMARK.sub("", name[:100]))
+    if not _ANY_NAME.fullmatch(key):
+        return []
     ranks = {field: [bool(pattern.fullmatch(key)) for pattern in patterns] for field, patterns in _PATTERNS.items()}
     return [(field, matches.index(True)) for field, matches in ranks.items() if any(matches)]

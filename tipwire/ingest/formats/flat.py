@@ -75,10 +75,10 @@ class Layout:
         self._names, self._file, self._clock = names, file, guess.clock
         self._id, self._user, self._permalink = found.get("id"), found.get("user"), guess.permalink
         self._text, self._other_texts, self._original = found["text"], guess.other_texts, found.get("repost_text")
-        self._lang = found.get("lang")
+        self._lang, self._reposter = found.get("lang"), found.get("reposted_by")
         self.details = _Details(found)
         self.columns = found | {"created_at": guess.clock.column}
-        has_extras = self._other_texts or self._original or self._permalink
+        has_extras = self._other_texts or self._original or self._permalink or self._reposter
         self.is_simple = not (has_extras or guess.clock.by_ids or guess.clock.time_of_day)
 
     def post(self, row: Row) -> Post:
@@ -108,6 +108,8 @@ class Layout:
             raise BadRecordError(f"no text in {shown(self._text)}")
         if not post_id:
             self._invent_id(post, cell(row.get(self._id)) or "")
+        if self._reposter and (user := cell(row.get(self._reposter))):
+            return values.reposted(post, user, _time_if_any(cell(row.get(self.columns.get("reposted_at"))) or ""))
         return post
 
     def _whole_text(self, row: Row) -> str | None:
@@ -206,7 +208,7 @@ def _media_kind(link: str) -> MediaKind | None:
     return next((kind for kind, ends in _MEDIA_LINKS.items() if ends.search(link)), None)
 
 
-def _account_time(text: str) -> datetime | None:
+def _time_if_any(text: str) -> datetime | None:
     try:
         return DateOrder().parse(text, "")
     except BadRecordError:
@@ -237,7 +239,7 @@ _PROFILE: Readers = {
     "following": ("following", _count),
     "user_posts": ("posts", _count),
     "verified": ("verified", lambda text: _TRUTH.get(text.lower())),
-    "user_created_at": ("created_at", _account_time),
+    "user_created_at": ("created_at", _time_if_any),
     "user_location": ("location", str),
 }
 _LOCATION: Readers = {
@@ -249,6 +251,6 @@ _LOCATION: Readers = {
 
 
 # How a column is tried: the best named one that gives a value is read.
-_CHECKS = {"user": str, "lang": str, "repost_text": str} | {
+_CHECKS = dict.fromkeys(("user", "lang", "repost_text", "reposted_by", "reposted_at"), str) | {
     field: read for field, (_, read) in (_POST | _PROFILE | _LOCATION).items()
 }

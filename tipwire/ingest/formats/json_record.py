@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import Raw, ValidationError
 from msgspec.json import Decoder, decode
 
-from tipwire.core.posts import Record
+from tipwire.core.posts import Post, Record
 from tipwire.ingest.formats import (
     bluesky,
     bluesky_views,
@@ -25,6 +25,7 @@ from tipwire.ingest.formats.flat import FlatReader, Layout
 from tipwire.ingest.formats.flat_json import MAX_LAYOUTS, FlatObjects, Shortcut, check_keys
 from tipwire.ingest.formats.guessing import Row
 from tipwire.ingest.formats.json_text import leniently
+from tipwire.ingest.formats.times import YEARS
 from tipwire.ingest.formats.values import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError, LeftOutError
 from tipwire.ingest.recording import checked, read_header, read_message
 
@@ -272,7 +273,10 @@ def _with_wrapped(value: object) -> Iterator[Row]:
 
 def _parse_own(data: bytes) -> list[Record]:
     """The output of `tipwire posts`."""
-    return [checked(_decode_own(data))]
+    record = _decode_own(data)
+    if isinstance(record, Post) and record.created_at.year not in YEARS:
+        raise BadRecordError(f"{record.created_at.isoformat()} is not a possible time for a post")
+    return [checked(record)]
 
 
 def _parse_recorded(data: bytes) -> list[Record]:

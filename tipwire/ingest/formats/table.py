@@ -30,7 +30,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
 ZEROED_TO_TELL = 3  # ids, from the first
 
 _DELIMITERS = ",;\t|"
-_MAX_HEADER_LENGTH = 1 << 16
+_MAX_HEADER_LENGTH = 1 << 17
 _ENDS_IN_FEED = re.compile(rb"[^\r\n]*+\r*+\n")
 _DIGIT = re.compile(r"\d")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -135,7 +135,7 @@ class RowParser:
         self.formats = {columns.titled(table.kind, table.names)}
         if cause := flat.missing_column():
             raise BadRecordError(cause)
-        self._from_twarc = any(name.startswith("__twarc") for name in table.names)
+        self._from_twarc = columns.tool(table.names) == "twarc-csv"
         self._first_ids: list[str] = []
 
     def parse(self, row: Cells) -> list[Record]:

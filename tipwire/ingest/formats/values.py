@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from functools import lru_cache
 from hashlib import blake2b
 from html.entities import name2codepoint
@@ -122,6 +123,22 @@ def unwrapped(text: str | None) -> str | None:
         return re.sub(r"\D", "", text)
     number = _WRAPPED_NUMBER.fullmatch(text)
     return number[1] if number else text
+
+
+def reposted(post: Post, user: str, time: datetime | None, repost_id: str | None = None) -> Post:
+    """For sources that only flag a post as reposted."""
+    return Post(
+        id=repost_id or f"{post.id}#{user}",
+        created_at=time or post.created_at,
+        user=user,
+        text=post.text,
+        lang=post.lang,
+        url=post.url,
+        links=post.links,
+        repost_of=post.id,
+        repost_user=post.user,
+        media=post.media,
+    )
 
 
 def content_id(post: Post, given_id: str) -> str:
