@@ -208,4 +208,4 @@ def test_server_sent_events_do_not_depend_on_how_they_arrive(content, size):
 def test_a_claimed_time_that_is_no_text_costs_only_its_frame():
     frame = json.dumps(jetstream_v1(record=SKEET)).encode().replace(b"2009", b"\xff")
     with pytest.raises(BadRecordError, match="UTF-8"):
-        bluesky.read_v1(frame).timely().records
+        bluesky.read_v1(frame).timely()

@@ -13,6 +13,7 @@ from tipwire.ingest.formats.guessing import Guess, Row
 from tipwire.ingest.formats.times import DateOrder, snowflake_time
 from tipwire.ingest.formats.values import BadRecordError, cell, language, location, shown, unescaped
 from tipwire.ingest.languages import checked_tag
+from tipwire.ingest.stats import MAX_PROBLEMS
 
 Readers = dict[str, tuple[str, Callable[[str], Any]]]  # by field: the attribute that it sets, and how its text is read
 
@@ -57,7 +58,8 @@ class FlatReader:
         self._first_names = self._first_names or names
         guess = Guess(found, sample, self.chosen, _CHECKS)
         self.used = guess.described() | self.used
-        self.doubts |= dict.fromkeys(guess.doubts)
+        if len(self.doubts) < MAX_PROBLEMS:
+            self.doubts |= dict.fromkeys(guess.doubts)
         return Layout(guess, names, self)
 
     def missing_column(self) -> str | None:

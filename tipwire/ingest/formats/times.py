@@ -143,7 +143,12 @@ def zone(name: str) -> tzinfo | None:
 
 
 def _iso_time(text: str) -> datetime | None:
+    name = text[20:] if text[19:20] == " " else ""
+    if name.endswith(" Time"):  # one of Windows's, which dateutil is slow to refuse
+        raise ValueError(name)
     try:
+        if name in _ZONE_HOURS:
+            return datetime.fromisoformat(text[:19]).replace(tzinfo=zone(name))
         return datetime.fromisoformat(text)
     except ValueError:
         return None
