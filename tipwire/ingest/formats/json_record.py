@@ -103,6 +103,9 @@ class JsonParser:
         if len(data) > _SHORT and not self._chosen and (tweet := twitter.parse_if_untouched(data)):
             self._note(V1)
             return tweet
+        if twitter.DELETION.match(data):  # most lines of a raw stream
+            self._note(V1)
+            return twitter.parse_deletion(data)
         name, parse = self._formats(*_decode_keys(data))
         records = parse(data)
         if name:

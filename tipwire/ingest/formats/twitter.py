@@ -19,6 +19,7 @@ _MEDIA_PAGE = re.compile(rf"{PERMALINK.pattern}/(?P<kind>photo|video)/\d")
 MEDIA_KINDS: dict[str | None, MediaKind] = {"photo": "image", "video": "video", "animated_gif": "video"}
 TWEET_KEYS = frozenset({"id_str", "retweeted_status", "extended_tweet"})
 NOTICE_KEYS = frozenset({"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "info"})
+DELETION = re.compile(rb'\{"delete":\{"status":\{')
 _OPENING = re.compile(rb'\{"created_at":"[^"]{30}","id":\d+,"id_str":"\d+","(?:full_)?text":"')
 
 
