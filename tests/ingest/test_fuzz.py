@@ -178,7 +178,7 @@ def test_a_mangled_frame_is_refused_or_reads_back(read, sample, data):
     frame = data.draw(mangled(json.dumps(sample).encode()) | st.just(json.dumps(spoiled(sample, data)).encode()))
     with suppress(BadRecordError):
         event = leniently(read, frame)
-        assert reads_back(event.timely_records() if isinstance(event, bluesky.Event) else event.records)
+        assert reads_back(event.timely().records if isinstance(event, bluesky.Event) else event.records)
 
 
 @given(
@@ -196,4 +196,4 @@ def test_server_sent_events_do_not_depend_on_how_they_arrive(content, size):
 def test_a_claimed_time_that_is_no_text_costs_only_its_frame():
     frame = json.dumps(jetstream_v1(record=SKEET)).encode().replace(b"2009", b"\xff")
     with pytest.raises(BadRecordError, match="UTF-8"):
-        bluesky.read_v1(frame).timely_records()
+        bluesky.read_v1(frame).timely()

@@ -206,6 +206,7 @@ def test_no_post_passes_before_its_authors_profile_is_known(monkeypatch, trusted
     hidden = {"handle": "u7.example", "labels": [{"val": "!no-unauthenticated"}]}
     with AppView({did("u7"): hidden, did("u8"): {"handle": "u8.example"}}) as appview:
         monkeypatch.setenv(bluesky.OWN_APPVIEW, appview.url)
+        appview.refusals = [503]
         v1.publish(stream[:5])
         with Following(v1.source) as feed:
             feed.until(posts=5)
@@ -213,7 +214,8 @@ def test_no_post_passes_before_its_authors_profile_is_known(monkeypatch, trusted
             v1.publish(stream[5:])
             feed.until(posts=58, withheld=2, gaps=0)
     assert texts(feed) == [item.text for item in stream if item.user != "u7"]
-    assert (len(appview.asked), len(v1.requests)) == (30, 3)
+    assert (len(appview.asked), len(v1.requests)) == (30, 4)
+    assert v1.requests[1]["cursor"] == [str(microseconds(START))]
     assert feed.live.handles.shown(did("u8")) == "u8.example"
 
 

@@ -30,3 +30,9 @@ def test_a_sparse_stream_moves_the_cursor_and_repeats_nothing():
     read(cursor := Cursor(None), frames[:8])
     assert cursor.newest == frames[5][0]
     assert read(Cursor(str(cursor)), frames[5:]) == ["8", "9"]
+
+
+def test_a_cursor_that_names_no_host_still_resumes():
+    frames = [(10**15 + n * STEP_US, str(n)) for n in range(200)]
+    read(cursor := Cursor(None), frames[:150])
+    assert read(Cursor(str(cursor).removesuffix(" 0")), frames) == [str(n) for n in range(150, 200)]

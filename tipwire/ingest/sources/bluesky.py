@@ -151,6 +151,9 @@ class _Gate:
         held, self._held = self._held, []
         unchecked, self._unchecked = self._unchecked, set()
         if self._appview and unchecked:
+            if not self._cursor.newest:  # so that even the first events can be brought again
+                for event in held[:WITNESSES]:
+                    self._cursor.advance(event.time_us, [])
             self._check(self._appview, sorted(unchecked))
         if held:
             self._sink.connected()

@@ -236,9 +236,9 @@ class LiveFeed:
             record = stack.enter_context(self._recorder.appending(header)) if self._recorder else None
             if stored and not start.cursor:
                 buffer.gap("what was posted while tipwire was stopped cannot be fetched")
-            self._prepare()
             reader = stack.enter_context(closing(_Reader(self.source, buffer)))
             stack.callback(setattr, self._status, "connected", False)
+            self._prepare()
             for messages in self._messages(list(start.followed), reader, buffer, stop):
                 if record:
                     record(messages)
@@ -249,7 +249,7 @@ class LiveFeed:
             raise reader.error
 
     def _prepare(self) -> None:
-        """One thread compiles at a time, so a reader that had its detector yet to compile would wait for the stages."""
+        """One thread compiles at a time, so the reader's detector goes first, or it would wait for all the stages."""
         if getattr(self.source, "detects", False):
             with self.noting_compilation():
                 checked_tag("Any text", ["en"])

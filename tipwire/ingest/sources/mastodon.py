@@ -252,7 +252,7 @@ def _interrupt(response: Response, stop: Event, done: Event) -> None:
 
 
 def private_url(address: str) -> SplitResult:
-    url = parse_address(address, ("http", "https"), "mastodon:mastodon.social")
+    url = parse_address(address, ("http", "https"), "mastodon:your.server.example")
     if url.scheme != "https" and not is_loopback(url.hostname):
         raise TipwireError(f"the token would travel unencrypted to {url.netloc}: the server must be reached by https")
     return url
