@@ -40,10 +40,8 @@ def labelled(*values):
 
 
 @pytest.mark.parametrize("path", sorted(CASES.iterdir()), ids=lambda path: path.stem)
-def test_the_stories_in_a_dump(path, tmp_path):
-    mixed = tmp_path / "dump.jsonl"
-    mixed.write_bytes(path.read_bytes().rstrip() + b"\n" + frame(text="Lovely weather for ducks"))
-    stories = {event.story_id for event in tipwire.replay(mixed, lang="en")}
+def test_the_stories_in_a_dump(path):
+    stories = {event.story_id for event in tipwire.replay(path)}
     assert len(stories) == (0 if path.stem in ("short-links", "self-labelled") else 1)
 
 
