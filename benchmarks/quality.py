@@ -4,7 +4,8 @@ from datetime import datetime
 
 import tipwire
 from benchmarks.common import labels, print_header, print_row, run_peer, stream
-from tipwire.training.evaluation import Alert, LabelledStream, score_alerts, score_clusters
+from tipwire.training.evaluation import LabelledStream
+from tipwire.training.scoring import Alert, score_alerts, score_clusters
 
 FIGURES = ("f1", "ami", "stray", "precision", "recall", "alert_f1", "median_posts_to_alert")
 VARIANTS = {

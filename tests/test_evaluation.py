@@ -4,7 +4,8 @@ import pytest
 
 from tests.streams import START
 from tipwire import DEMO, TipwireError, evaluate
-from tipwire.training.evaluation import Alert, read_labels, score_alerts, score_clusters
+from tipwire.training.evaluation import read_labels
+from tipwire.training.scoring import Alert, score_alerts, score_clusters
 
 
 def test_cluster_scores_worked_by_hand():

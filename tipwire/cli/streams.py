@@ -153,6 +153,7 @@ def evaluate(
     labels: Path,
     level: Literal["story", "topic"] = "story",
     json: bool = False,
+    report: Path | None = None,
     columns: Columns = (),
     feed: FeedOptions = DEFAULT_FEED,
     settings: SettingOptions = DEFAULT_SETTINGS,
@@ -163,26 +164,33 @@ def evaluate(
         labels: A CSV file with the columns id and event. A post with no event is background.
         level: What the labelled events are like. For topics, only the first story of each is an alert.
         json: Print the scores as one JSON object.
+        report: Write the splits, wrong merges, misses and false alerts to this HTML file, which needs no server.
     """
     from tipwire.cli import output, player, summary
     from tipwire.ingest.stats import ReadStats
     from tipwire.training.evaluation import Evaluation
 
-    report = ReadStats(on_problem=warn)
-    evaluation = Evaluation(
-        files,
-        labels,
-        level=level,
-        columns=column_map(columns),
-        report=report,
-        settings=settings.load(),
-        **feed.keywords(),
-    )
-    if evaluation.stream.unmatched:
-        warn(f"{evaluation.stream.unmatched:,} labelled posts are not in the stream, and are left out of the scores")
-    player.play(evaluation.run, evaluation.run, [evaluation.note], bar=True, ranking=False)
-    output.write_scores(evaluation.scores(), json=json)
-    summary.require_whole(report)
+    check_outputs(report, None, None, [*files, labels, settings.config])
+    stats = ReadStats(on_problem=warn)
+    with output.replacing_if(report) as page:
+        evaluation = Evaluation(
+            files,
+            labels,
+            level=level,
+            columns=column_map(columns),
+            stats=stats,
+            settings=settings.load(),
+            **feed.keywords(),
+        )
+        if unmatched := evaluation.stream.unmatched:
+            warn(f"{unmatched:,} labelled posts are not in the stream, and are left out of the scores")
+        player.play(evaluation.run, evaluation.run, [evaluation.note], bar=True, ranking=False)
+        output.write_scores(evaluation.scores(), json=json)
+        if page:
+            page.write(evaluation.report())
+    if report:
+        note(f"Wrote the report: {report.absolute()}")
+    summary.require_whole(stats)
 
 
 def tune(
@@ -241,7 +249,7 @@ def tune(
             seed=seed,
             progress=show,
             columns=column_map(columns),
-            report=stats,
+            stats=stats,
         )
         file.write(as_toml(tuned.settings))
     if json:

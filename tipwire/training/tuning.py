@@ -21,13 +21,12 @@ from tipwire.filter import Filter
 from tipwire.ingest import Paths, listed
 from tipwire.ingest.feed import Feed, Listed, items, named_languages
 from tipwire.runtime.pipeline import collection_paused
-from tipwire.training.evaluation import (
+from tipwire.training.evaluation import LabelledStream, read_groups
+from tipwire.training.scoring import (
     Alert,
-    LabelledStream,
     Level,
     alerts_at,
     checked_level,
-    read_groups,
     score_alerts,
     score_matches,
     subject,
