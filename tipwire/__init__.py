@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tipwire.core.story_posts import RemovedPost as RemovedPost
     from tipwire.core.story_posts import StoryPost as StoryPost
     from tipwire.fakenews import Check as Check
-    from tipwire.fakenews.checking import check as check
+    from tipwire.runtime.check import check as check
     from tipwire.fakenews.checking import load_model as load_model
     from tipwire.fakenews.labelled import Labelled as Labelled
     from tipwire.ingest import read_posts as read_posts
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from tipwire.runtime.watch import Watch as Watch
     from tipwire.training import list_models as list_models
     from tipwire.training.adaptation import train_filter as train_filter
+    from tipwire.training.evaluation import Evaluation as Evaluation
     from tipwire.training.evaluation import evaluate as evaluate
     from tipwire.training.text_models import evaluate_model as evaluate_model
     from tipwire.training.text_models import train_model as train_model
@@ -49,10 +50,11 @@ _EXPORTS = {
     "core.settings": ["Settings", "load_settings"],
     "core.story_posts": ["RemovedPost", "StoryPost"],
     "fakenews": ["Check"],
-    "fakenews.checking": ["check", "load_model"],
+    "fakenews.checking": ["load_model"],
     "fakenews.labelled": ["Labelled"],
     "ingest": ["read_posts"],
     "ingest.sources.base": ["Sink", "Source"],
+    "runtime.check": ["check"],
     "runtime.desk": ["Desk"],
     "runtime.kafka.deployment": ["Deployment"],
     "runtime.kafka.produce": ["produce"],
@@ -64,7 +66,7 @@ _EXPORTS = {
     "runtime.watch": ["Watch"],
     "training": ["list_models"],
     "training.adaptation": ["train_filter"],
-    "training.evaluation": ["evaluate"],
+    "training.evaluation": ["Evaluation", "evaluate"],
     "training.text_models": ["evaluate_model", "train_model"],
     "training.tuning": ["tune"],
 }

@@ -4,7 +4,7 @@ This file holds only the answer to a check, so that naming it imports nothing he
 """
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -22,6 +22,14 @@ class Evidence(Struct, frozen=True, gc=False):
         return iter((self.text, self.effect))
 
 
+class CheckRow(NamedTuple):
+    label: str
+    fake_probability: float | None
+    reason: str | None
+    evidence: str
+    factchecks: str  # their ids
+
+
 class Check(Struct):
     label: Literal["fake", "real", "unknown"]
     fake_probability: float | None = None
@@ -29,3 +37,9 @@ class Check(Struct):
     evidence: list[Evidence] = []
     note: str = NOTE
     factchecks: list[FactCheck] = []
+
+    def row(self) -> CheckRow:
+        """Flat, for a DataFrame."""
+        evidence = "; ".join(f"{clue.text} {clue.effect:+.2f}" for clue in self.evidence)
+        factchecks = "; ".join(lead.id for lead in self.factchecks)
+        return CheckRow(self.label, self.fake_probability, self.reason, evidence, factchecks)

@@ -33,23 +33,6 @@ SLIGHT = 0.01  # an effect on the log-odds
 LONGEST = 80  # characters of one piece of evidence
 
 
-class Options(TypedDict, total=False):
-    model: ModelLike | None
-    lang: str | None
-    factchecks: str | os.PathLike[str] | None
-
-
-@overload
-def check(texts: str, /, **options: Unpack[Options]) -> Check: ...  # type: ignore[overload-overlap]
-@overload
-def check(texts: Iterable[str], /, **options: Unpack[Options]) -> list[Check]: ...
-def check(texts: str | Iterable[str], /, **options: Unpack[Options]) -> Check | list[Check]:
-    """Judge the wording of one text, or of many, with `model` or else the shipped one for each text's language."""
-    if isinstance(texts, str):
-        return next(checks([texts], **options))
-    return list(checks(texts, **options))
-
-
 def checks(
     texts: Iterable[str],
     *,

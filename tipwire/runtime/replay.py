@@ -23,6 +23,9 @@ from tipwire.ingest.recording import feed_for
 from tipwire.ingest.stats import ReadStats
 from tipwire.language import missing_models
 from tipwire.runtime.pipeline import Output, Pipeline
+from tipwire.ingest.frames import Frame, Table, loaded
+from collections import Counter
+from tipwire.runtime.rows import PostRow, PostRows, StoryRow, StoryRows
 from tipwire.runtime.steps import Steps, StepsLike, load_steps
 
 LONGEST_PAUSE = 5.0  # seconds: a paced replay does not sit through a gap in its data
@@ -46,6 +49,7 @@ class Replay:
         speed: float | None = None,
         steps: StepsLike = (),
         assignments: bool = False,
+        keep_posts: bool = False,
         report: ReadStats | None = None,
     ) -> None:
         self.settings = as_settings(settings)
@@ -53,13 +57,19 @@ class Replay:
         self.feed = feed_for(records, feed, lang, self.settings.window_size_in_seconds, track)
         self._records = records
         self.report = report or ReadStats()
-        self._assignments = Assignments() if assignments else None
-        self._pipeline = Pipeline(self.settings, self._assignments, Steps(load_steps(self.settings, steps)))
-        self.counts = self._pipeline.counts
+        self._steps = Steps(load_steps(self.settings, steps))
+        self._story_rows = StoryRows()
+        self._started = False
+        self._prepare(assignments=assignments, keep_posts=keep_posts)
         check_speed(speed)
         self._speed = speed
         self._events = (message.body for output in self._run(with_posts=False) for message in output.events)
         self.on_progress: Callable[[int], None] | None = None  # told how many posts have gone by
+
+    def _prepare(self, *, assignments: bool, keep_posts: bool) -> None:
+        self._assignments = Assignments() if assignments or keep_posts else None
+        self._post_rows = PostRows() if keep_posts else None
+        self._pipeline = Pipeline(self.settings, self._assignments, self._steps)
 
     def __iter__(self) -> Iterator[StoryEvent]:
         return self._events
@@ -69,6 +79,25 @@ class Replay:
         for output in self._run(with_posts=True):
             messages: Iterator[Message[Update]] = heapq.merge(output.posts, output.events, key=attrgetter("seq"))
             yield [message.body for message in messages]
+
+    def stories(self) -> list[StoryRow]:
+        """A row for each story, after all merges. Runs what is left of the replay."""
+        if not (self._started or self._post_rows):  # `posts` may be asked for next
+            self._prepare(assignments=True, keep_posts=True)
+        for _ in self:
+            pass
+        return self._story_rows.rows()
+
+    def posts(self) -> list[PostRow]:
+        """A row for each post that was followed and not deleted, with its story if it has one. Likewise."""
+        stories = self.stories()
+        if self._post_rows is None:
+            raise TipwireError("the posts have gone by: call posts() first, or make the replay with keep_posts=True")
+        return self._post_rows.rows(self.assignments(), stories)
+
+    @property
+    def counts(self) -> Counter[str]:
+        return self._pipeline.counts
 
     @property
     def missing_models(self) -> dict[str, list[str]]:
@@ -96,17 +125,27 @@ class Replay:
         return batches(self.feed.messages(self._records), BATCH, self._speed)
 
     def _run(self, *, with_posts: bool) -> Iterator[Output]:
+        self._started = True
         for batch in self._batches:
-            yield self._pipeline.run(batch, with_posts=with_posts)
+            output = self._pipeline.run(batch, with_posts=with_posts or self._post_rows is not None)
+            for message in output.events:
+                self._story_rows.note(message.body)
+            if self._post_rows:
+                self._post_rows.note(batch, output.posts)
+            yield output
             if self.on_progress:
                 filtered = sum(self.counts[verdict] for verdict in ("news", "reactions", "dropped"))
                 self.on_progress(filtered + self.feed.untracked + self.feed.other_languages.total())
 
 
-def replay(paths: Paths, *, columns: Mapping[str, str] | None = None, **options: Any) -> Replay:
-    """Replay files, folders or "-" for standard input. The options are those of `Replay`."""
+def replay(paths: Paths | Table, columns: Mapping[str, str] | None = None, **options: Any) -> Replay:
+    """Replay files, folders, "-" for standard input, a DataFrame or dicts. The options are those of `Replay`."""
     report = options.pop("report", None) or ReadStats()
-    return Replay(read_stream(paths, columns, report), report=report, **options)
+    if not isinstance(report, ReadStats):
+        raise TipwireError("a replay's page comes from Desk.report(): only evaluate takes report=FILE")
+    source = loaded(paths)
+    options.setdefault("keep_posts", isinstance(source, Frame))  # they are in memory already
+    return Replay(read_stream(source, columns, report), report=report, **options)
 
 
 def batches(messages: Iterable[Message[Raw]], size: int, speed: float | None) -> Iterator[list[Message[Raw]]]:

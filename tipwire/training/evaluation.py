@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
+import numpy as np
+
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.files import replacement, writing
@@ -15,6 +17,10 @@ from tipwire.ingest import Paths, read_posts
 from tipwire.ingest.formats import values
 from tipwire.ingest.formats.flat import plain
 from tipwire.ingest.formats.values import MAX_TEXT_LENGTH, shown
+from tipwire.ingest import frames
+from tipwire.ingest.frames import FilePath, Frame, Table
+from tipwire.ingest.unpack import Content
+from contextlib import AbstractContextManager
 from tipwire.ingest.records import label, opened, records
 from tipwire.ingest.stats import ReadStats
 from tipwire.runtime.replay import Replay
@@ -27,20 +33,22 @@ _EVENT_NAMES = ("event", "eventid", "label", "story", "topic")
 
 _GROUP_NAMES = ("group",)
 
+Labels = FilePath | Table  # or a Series, or a mapping of ids to events
+
 
 def evaluate(
-    paths: Paths, labels: str | os.PathLike[str], *, report: str | os.PathLike[str] | None = None, **options: Any
+    paths: Paths | Table, labels: Labels, columns: Mapping[str, str] | None = None, *, report: FilePath | None = None, **options: Any
 ) -> dict[str, float | None]:
     """The scores of a replay. `report` names an HTML file to write. The other options are those of `Evaluation`."""
     if report is None:
-        return Evaluation(paths, labels, **options).scores()
+        return Evaluation(paths, labels, columns=columns, **options).scores()
     path = Path(report).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise TipwireError(f"the report is a page, so its name must end in .html, and {path} does not")
     with replacement(path) as partial:
         with writing(path):
             partial.touch()  # a path that will not do is refused before the replay
-        evaluation = Evaluation(paths, labels, **options)
+        evaluation = Evaluation(paths, labels, columns=columns, **options)
         page = evaluation.report()
         with writing(path):
             partial.write_text(page, "utf-8")
@@ -52,25 +60,27 @@ class LabelledStream:
 
     def __init__(
         self,
-        paths: Paths,
-        labels: str | os.PathLike[str],
+        paths: Paths | Table,
+        labels: Labels,
         columns: Mapping[str, str] | None = None,
         stats: ReadStats | None = None,
     ) -> None:
-        listed = read_labels(labels)
-        self.name = os.fspath(labels)
+        source, self.labels = _loaded(paths, labels, columns or {})
+        listed = read_labels(self.labels)
+        self.name = self.labels.name if isinstance(self.labels, Frame) else os.fspath(self.labels)
         self.stats = stats or ReadStats()
-        self.records = list(read_posts(paths, columns=columns, report=self.stats, purges=True))
+        self.records = list(read_posts(source, columns=columns, report=self.stats, purges=True))
         self.times = {record.id: record.created_at for record in self.records if isinstance(record, Post)}
         self.events = {post: listed.get(post, "") for post in self.times}
         unmatched = listed.keys() - self.times.keys()
         if rounded := rounded_id(unmatched):
-            raise TipwireError(f"{labels}: {len(unmatched):,} ids match no post, as {values.rounded(rounded)}")
+            raise TipwireError(f"{self.name}: {len(unmatched):,} ids match no post, as {values.rounded(rounded)}")
         if not any(self.events.values()):
             spoilt = self.stats.rounded_ids or rounded_id(self.times)
-            stream_ids = "were rounded by a spreadsheet" if spoilt else f"like {next(iter(self.times))!r}"
+            how = "as floats" if isinstance(source, Frame) else "by a spreadsheet"
+            stream_ids = f"were rounded {how}" if spoilt else f"like {next(iter(self.times))!r}"
             raise TipwireError(
-                f"{labels} gives no post of this stream an event: "
+                f"{self.name} gives no post of this stream an event: "
                 f"its ids look like {next(iter(listed))!r}, and the stream's {stream_ids}"
             )
         self.unmatched = len(unmatched)
@@ -81,8 +91,8 @@ class Evaluation:
 
     def __init__(
         self,
-        paths: Paths,
-        labels: str | os.PathLike[str],
+        paths: Paths | Table,
+        labels: Labels,
         *,
         columns: Mapping[str, str] | None = None,
         stats: ReadStats | None = None,
@@ -137,10 +147,63 @@ class Evaluation:
         return clusters
 
 
-def read_labels(path: str | os.PathLike[str]) -> dict[str, str]:
+def _loaded(
+    posts: Any, labels: Any, columns: Mapping[str, str]
+) -> tuple[Frame | list[FilePath], FilePath | Frame]:
+    """The posts and the labels, each as files or as rows. Labels in a column become rows of an id and an event."""
+    source = frames.loaded(posts)
+    if isinstance(labels, str | os.PathLike):
+        return source, labels
+    if isinstance(source, Frame) and _is_by_row(labels, posts):
+        source, labels = _labelled_by_row(source, list(labels), columns)
+    elif hasattr(type(labels), "items") and not frames.is_frame(labels):
+        labels = [{"id": post, "event": event} for post, event in labels.items()]
+    elif isinstance(labels, list) and not labels:
+        raise TipwireError("labels: the list is empty")
+    found = frames.loaded(labels, "labels")
+    if not isinstance(found, Frame):
+        raise TipwireError("give the labels as one file, as rows with an id and an event, or as a dict of ids")
+    for name in found.columns:
+        if plain(name) in _ID_NAMES and (cause := found.rounded(name)):
+            raise TipwireError(f"labels: {cause}")
+    return source, found
+
+
+def _is_by_row(labels: Any, posts: Any) -> bool:
+    """Whether the labels are an event for each row of the posts. Any other Series of pandas is indexed by id."""
+    if not frames.is_series(labels):
+        return isinstance(labels, list | np.ndarray) and not any(map(frames.is_row, labels[:1]))
+    if not (hasattr(labels, "iloc") and hasattr(posts, "iloc")):
+        return not hasattr(labels, "iloc") or type(labels.index).__name__ == "RangeIndex"
+    if labels.index.names == posts.index.names and labels.index.equals(posts.index):
+        return True
+    if labels.index.name is None and labels.index.dtype.kind in "iu" and labels.index.isin(posts.index).all():
+        raise TipwireError(
+            "the labels' index may hold ids or the posts' row numbers: "
+            "use labels.rename_axis('id') for the first, or labels.reindex(posts.index) for the second"
+        )
+    return False
+
+
+def _labelled_by_row(posts: Frame, events: list[Any], columns: Mapping[str, str]) -> tuple[Frame, list[dict[str, Any]]]:
+    """Posts with no ids get their row numbers."""
+    if len(events) != len(posts.rows):
+        raise TipwireError(f"there are {len(events):,} labels for {len(posts.rows):,} rows of posts")
+    column = posts.column_of("id", columns)
+    if not column:
+        column = "id"
+        posts = posts._replace(rows=[row | {column: str(number)} for number, row in enumerate(posts.rows)])
+    return posts, [{"id": row.get(column), "event": event} for row, event in zip(posts.rows, events, strict=True)]
+
+
+def _opened(source: FilePath | Frame) -> AbstractContextManager[Content]:
+    return source.opened() if isinstance(source, Frame) else opened(source)
+
+
+def read_labels(source: FilePath | Frame) -> dict[str, str]:
     """Each listed post's event, which is "" for background."""
     labels: dict[str, str] = {}
-    with opened(path) as stream:
+    with _opened(source) as stream:
         for line, record in records(stream, (*_ID_NAMES, *_EVENT_NAMES)):
             if cause := record if isinstance(record, str) else _add(record, labels):
                 raise TipwireError(f"line {line}: {cause}")
@@ -149,10 +212,10 @@ def read_labels(path: str | os.PathLike[str]) -> dict[str, str]:
     return labels
 
 
-def read_groups(path: str | os.PathLike[str]) -> dict[str, str]:
+def read_groups(source: FilePath | Frame) -> dict[str, str]:
     """The group of each event, from labels that have been read once and that have a column for it."""
     groups: dict[str, str] = {}
-    with opened(path) as stream:
+    with _opened(source) as stream:
         for _, record in records(stream, (*_ID_NAMES, *_EVENT_NAMES)):
             if not isinstance(record, str):
                 named = [_value(value) for name, value in record.items() if plain(name) in _GROUP_NAMES]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tipwire.core.display import counted
 from tipwire.core.posts import Deletion, Post, Purge, Record
+from tipwire.runtime.rows import withdrawn
 from tipwire.training.scoring import ALERTABLE_POSTS, Alert, deadline, f1_by_event, posts_by, subject
 
 FEWEST_POSTS = 3  # fewer in the wrong place make no split or wrong merge,
@@ -97,7 +98,7 @@ class Review:
         opened: Collection[str],
     ) -> None:
         self.posts = {record.id: record for record in records if isinstance(record, Post)}
-        self.withdrawn = _withdrawn(records)
+        self.withdrawn = withdrawn(records)  # these are never quoted
         self.opened = opened
         self.labels = labels
         self.clusters = clusters
@@ -127,9 +128,10 @@ class Review:
     def alerts_of(self, kind: str) -> list[Judged]:
         return [judged for judged in self.alerts if judged.kind == kind]
 
-    def others_in(self, part: Group) -> int:
-        """How many posts of other events, or of none, share the cluster of this part of an event."""
-        return len(self._members[part.name]) - len(part.posts)
+    def others_in(self, part: Group) -> list[Group]:
+        """By event, the other posts in the cluster of this part of an event."""
+        event = self.labels[part.posts[0].id]
+        return [group for group in self._by_event(self._members[part.name]) if group.name != event]
 
     def unclustered(self, event: Event) -> list[Post]:
         return [post for post in event.posts if not self.clusters.get(post.id)]
@@ -200,13 +202,3 @@ def _grouped(posts: Iterable[Post], name_of: Callable[[str], str | None]) -> lis
 
 def _is_much(part: int, whole: int) -> bool:
     return part >= max(FEWEST_POSTS, LEAST_SHARE * whole)
-
-
-def _withdrawn(records: Sequence[Record]) -> set[str]:
-    """The ids of the posts that the stream deletes or replaces, and of their reposts. These are never quoted."""
-    posts = [record for record in records if isinstance(record, Post)]
-    accounts = {record.author for record in records if isinstance(record, Purge)}
-    deleted = {record.post_id for record in records if isinstance(record, Deletion)}
-    deleted |= {post.id for post in posts if post.edit_of in deleted or {post.author, post.writer} & accounts}
-    gone = deleted | {post.edit_of for post in posts if post.edit_of and post.edit_of != post.id}
-    return gone | {post.id for post in posts if post.repost_of in gone}

@@ -20,8 +20,9 @@ from tipwire.core.settings import Settings, SettingsLike, as_settings
 from tipwire.filter import Filter
 from tipwire.ingest import Paths, listed
 from tipwire.ingest.feed import Feed, Listed, items, named_languages
+from tipwire.ingest.frames import Table, is_frame, is_series
 from tipwire.runtime.pipeline import collection_paused
-from tipwire.training.evaluation import LabelledStream, read_groups
+from tipwire.training.evaluation import LabelledStream, Labels, read_groups
 from tipwire.training.scoring import (
     Alert,
     Level,
@@ -55,8 +56,8 @@ class Tuning(NamedTuple):
 
 
 def tune(
-    paths: Paths,
-    labels: Paths,
+    paths: Paths | Table,
+    labels: Labels,
     *,
     trials: int = 100,
     level: Listed = "story",
@@ -68,7 +69,7 @@ def tune(
     progress: Callable[[int, float], None] | None = None,
     **reading: Any,
 ) -> Tuning:
-    """One file of labels makes all the paths one stream. With several, each path is a stream with its own."""
+    """One set of labels makes all the posts one stream. With a list of them, each path or DataFrame has its own."""
     if trials < 1:
         raise TipwireError(f"--trials must be 1 or more, not {trials}")
     if not 0 <= seed < 2**32:
@@ -77,7 +78,7 @@ def tune(
     if start.steps:
         raise TipwireError("tune measures the detector alone: leave STEPS out, and add it to the tuned file afterwards")
     search = _Search(start.detector, items(only), seed)
-    streams = _paired(listed(paths), listed(labels))
+    streams = _paired(paths, labels)
     benches = [
         _Bench(LabelledStream(files, labelled, **reading), its_level, start, lang, track)
         for (files, labelled), its_level in zip(streams, _levels(level, len(streams)), strict=True)
@@ -101,12 +102,27 @@ def tune(
     return Tuning(best, results)
 
 
-def _paired(paths: Sequence[str | os.PathLike[str]], labels: Sequence[Any]) -> list[tuple[Paths, Any]]:
+def _paired(posts: Any, labels: Any) -> list[tuple[Paths | Table, Labels]]:
+    if isinstance(labels, Iterator):
+        labels = list(labels)
+    if not _is_several(labels, posts):
+        return [(posts, labels)]
     if len(labels) == 1:
-        return [(paths, labels[0])]
+        return [(posts, labels[0])]
+    paths = [posts] if isinstance(posts, str | os.PathLike) or is_frame(posts) else list(posts)
     if len(labels) != len(paths):
         raise TipwireError(f"give --labels once, or once for each of the {len(paths)} files, not {len(labels)} times")
     return list(zip(paths, labels, strict=True))
+
+
+def _is_several(labels: object, posts: object) -> bool:
+    """Whether these are sets of labels, and not the rows or the events of one."""
+    if not (isinstance(labels, list | tuple) and labels):
+        return False
+    first = labels[0]
+    if isinstance(first, str):
+        return os.path.exists(first) or not is_frame(posts)  # noqa: PTH110 - Path's raises on a long name
+    return isinstance(first, os.PathLike | list) or is_frame(first) or is_series(first)
 
 
 def _levels(given: Listed, streams: int) -> list[Level]:
@@ -134,7 +150,7 @@ class _Bench:
         self._level = level
         feed = Feed("replay", named_languages(lang, settings.model_folder), settings.window_size_in_seconds, track)
         self._messages = Filter(settings).process(feed.messages(stream.records))
-        self._side_of = _sides(stream.events, read_groups(stream.name))
+        self._side_of = _sides(stream.events, read_groups(stream.labels))
         if len(set(self._side_of.values())) < 2:
             raise TipwireError(f"{self.name} labels too few events to hold some out: it needs {HELD_OUT} or more")
         if sum(feed.other_languages.values()) + feed.untracked == len(stream.events):

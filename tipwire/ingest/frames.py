@@ -1,0 +1,191 @@
+"""DataFrames and lists of dicts as plain rows. Each library is known by its methods, so that none is imported."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from math import isnan
+from typing import Any, NamedTuple, Protocol
+
+import msgspec
+import numpy as np
+
+from tipwire.core.display import counted
+from tipwire.core.errors import TipwireError
+from tipwire.ingest.formats.columns import candidates
+from tipwire.ingest.formats.values import shown
+from tipwire.ingest.stats import ReadStats
+from tipwire.ingest.unpack import Content, from_rows
+
+EXACT = 2**53  # a float holds every whole number below this
+ROW_NUMBERS = 10**9  # an index of larger numbers holds ids
+
+_PLAIN = frozenset({str, int, bool, type(None), datetime, dict, list})
+_NOTHING = frozenset({"NAType", "NaTType"})
+_ID_FIELDS = ("id", "reply_to", "quote_of", "repost_of", "edit_of")
+
+
+class DataFrame(Protocol):
+    """Of pandas, Polars or Arrow."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Table = DataFrame | Iterable[Any]
+FilePath = str | os.PathLike[str]
+
+
+class Frame(NamedTuple):
+    """Rows in memory, with None for every kind of missing value."""
+
+    name: str  # for messages
+    rows: list[dict[str, Any]]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.rows[0]) if self.rows else []
+
+    def column_of(self, field: str, chosen: Mapping[str, str]) -> str | None:
+        return next(iter(candidates(self.columns, chosen).get(field, ())), None)
+
+    def rounded(self, column: str) -> str | None:
+        """The complaint, if the column holds ids that are too long for its floats."""
+        if not any(isinstance(cell := row.get(column), float) and abs(cell) >= EXACT for row in self.rows):
+            return None
+        return (
+            f"the column {shown(column)} holds floats, which have rounded its ids: "
+            "load it as text, as with dtype=str in pandas"
+        )
+
+    def warn_of_losses(self, chosen: Mapping[str, str], stats: ReadStats) -> None:
+        """No closing summary follows a call from Python, so this says what reading has lost."""
+        id_columns = filter(None, (self.column_of(field, chosen) for field in _ID_FIELDS))
+        losses = list(filter(None, map(self.rounded, id_columns)))
+        if stats.bad:
+            example = f", such as {stats.problems[0]}" if stats.problems else ""
+            losses.append(f"left out {counted(stats.bad, 'unreadable row')} of {len(self.rows):,}{example}")
+        for loss in losses:
+            warnings.warn(f"tipwire: {loss}", stacklevel=1)
+
+    @contextmanager
+    def opened(self) -> Iterator[Content]:
+        """As `records.opened` is for a file."""
+
+        def refuse(cause: str) -> None:
+            raise TipwireError(cause)
+
+        try:
+            yield from_rows(self.rows, "rows", refuse)
+        except TipwireError as error:
+            raise TipwireError(f"{self.name}: {error}") from None
+
+
+def loaded(given: FilePath | Table, name: str = "posts") -> Frame | list[FilePath]:
+    """Rows as a Frame, and one path or several as a list."""
+    if isinstance(given, Frame):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return [given]
+    if is_frame(given):
+        return _filled(Frame(name, rows_of(given)))
+    if isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
+        raise TipwireError(f"give the {name} as paths, a DataFrame or a list of dicts, not as {type(given).__name__}")
+    items = list(given)
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        return _filled(Frame(name, rows_of(items)))
+    if is_series(given) and not all(map(os.path.exists, items[:1])):
+        raise TipwireError(f"a Series of texts is not enough for the {name}: give the whole DataFrame")
+    return items
+
+
+def is_frame(given: object) -> bool:
+    return hasattr(type(given), "columns")
+
+
+def is_series(given: object) -> bool:
+    return hasattr(type(given), "to_frame")
+
+
+def is_row(given: object) -> bool:
+    return isinstance(given, Mapping | msgspec.Struct) or hasattr(given, "_asdict")
+
+
+def rows_of(table: Any) -> list[dict[str, Any]]:
+    """Those of a DataFrame, or of any iterable of dicts, named tuples, posts or DataFrames."""
+    if hasattr(type(table), "collect_schema"):  # Polars, lazy or not
+        table = table.lazy().collect().iter_rows(named=True)
+    elif hasattr(type(table), "to_pylist"):  # Arrow
+        table = table.to_pylist()
+    elif hasattr(type(table), "iloc") and is_frame(table):
+        return _pandas_rows(table)
+    elif not isinstance(table, Iterable):
+        raise TipwireError(f"cannot read a {type(table).__name__}: give a DataFrame of pandas or Polars")
+    rows = []
+    for item in table:
+        rows += rows_of(item) if type(item) is not dict and is_frame(item) else [_row(item, len(rows) + 1)]
+    return rows
+
+
+def cell(value: Any) -> Any:
+    """As a plain value. A whole float is an integer, as one missing value turns a column of ids into floats."""
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, float):
+        if isnan(value):
+            return None
+        return int(value) if value.is_integer() and abs(value) < EXACT else float(value)
+    if type(value).__name__ in _NOTHING:
+        return None
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, np.datetime64):
+        return value.astype("datetime64[us]").item()
+    if isinstance(value, np.floating):
+        return cell(float(value))
+    if isinstance(value, np.generic):
+        return value.item()
+    return value
+
+
+def _filled(frame: Frame) -> Frame:
+    if not frame.rows:
+        raise TipwireError(f"{frame.name}: the DataFrame has no rows")
+    return frame
+
+
+def _row(item: Any, number: int) -> dict[str, Any]:
+    if not is_row(item):
+        raise TipwireError(f"each row must be a dict, but row {number} is {type(item).__name__}: {shown(item)}")
+    if not isinstance(item, Mapping):
+        item = msgspec.to_builtins(item) if isinstance(item, msgspec.Struct) else item._asdict()
+    return {str(name): cell(value) for name, value in item.items()}
+
+
+def _pandas_rows(frame: Any) -> list[dict[str, Any]]:
+    names = list(map(_column_name, frame.columns))
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise TipwireError(f"the DataFrame has more than one column named {shown(repeated[0])}: drop or rename one")
+    columns = {name: column for name, (_, column) in zip(names, frame.items(), strict=True)}
+    for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
+        columns.setdefault(_index_name(level, list(columns)), level)
+    cells = [map(cell, column.tolist()) for column in columns.values()]
+    return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
+
+
+def _column_name(name: object) -> str:
+    """Several levels of names are joined as a nested key is."""
+    return ".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
+
+
+def _index_name(level: Any, columns: list[str]) -> str:
+    """An index with no name stands in for a missing time or id, unless it only numbers the rows."""
+    if level.name is not None:
+        return str(level.name)
+    found = candidates(columns, {})
+    if level.dtype.kind == "M":
+        return "index" if "created_at" in found else "created_at"
+    is_numbering = level.dtype.kind in "iu" and not (level >= ROW_NUMBERS).any()
+    return "index" if "id" in found or is_numbering or not level.is_unique else "id"
