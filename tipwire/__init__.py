@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from tipwire.core.story_posts import RemovedPost as RemovedPost
     from tipwire.core.story_posts import StoryPost as StoryPost
     from tipwire.fakenews import Check as Check
-    from tipwire.runtime.check import check as check
     from tipwire.fakenews.checking import load_model as load_model
     from tipwire.fakenews.labelled import Labelled as Labelled
     from tipwire.ingest import read_posts as read_posts
     from tipwire.ingest.sources.base import Sink as Sink
     from tipwire.ingest.sources.base import Source as Source
+    from tipwire.runtime.check import check as check
     from tipwire.runtime.desk import Desk as Desk
     from tipwire.runtime.kafka.deployment import Deployment as Deployment
     from tipwire.runtime.kafka.produce import produce as produce

@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import islice
 from math import ceil
 from pathlib import Path
-from typing import TypedDict, Unpack, overload
 
 from tipwire import models
 from tipwire.core.errors import TipwireError

@@ -16,6 +16,7 @@ from tipwire.ingest.formats.json_record import JsonParser
 from tipwire.ingest.formats.table import RowParser, Table
 from tipwire.ingest.formats.times import DateOrder
 from tipwire.ingest.formats.values import MAX_TEXT_LENGTH, BadRecordError, check_sizes
+from tipwire.ingest.frames import Frame, Tabular, loaded
 from tipwire.ingest.ordering import in_order
 from tipwire.ingest.recording import Recording, is_recording
 from tipwire.ingest.rows import Row
@@ -32,9 +33,13 @@ _NOT_TEXT = "the file is not UTF-8 text; unpack a zip or tar archive, and save o
 
 
 def read_posts(
-    paths: Paths, *, columns: Mapping[str, str] | None = None, report: ReadStats | None = None, purges: bool = False
+    paths: Paths | Tabular,
+    columns: Mapping[str, str] | None = None,
+    *,
+    report: ReadStats | None = None,
+    purges: bool = False,
 ) -> Iterator[Record]:
-    """Every post and deletion in one path or several, once each, sorted by time and id. Purges come only if asked for.
+    """Every post and deletion in paths or a DataFrame, once each, sorted by time and id. Purges come only if asked for.
 
     A path is a file, a folder or "-" for standard input. `columns` maps fields to the columns of flat files, as in
     `{"text": "body"}`. Bad records are counted in `report`. Bad files raise TipwireError, before the first record.
@@ -42,8 +47,13 @@ def read_posts(
     columns = check_fields(columns or {})
     stats = report or ReadStats()
     with _explained():
-        inputs = [found for path in listed(paths) for found in _find(Path(path))]
-        records = in_order(_read_all(inputs, columns, stats), stats)
+        source = loaded(paths)
+        if isinstance(source, Frame):
+            rows = read_rows(source.rows, source.name, columns=columns, report=stats)
+            records = source.warning_of_losses(rows, columns, stats)
+        else:
+            inputs = [found for path in source for found in _find(Path(path))]
+            records = in_order(_read_all(inputs, columns, stats), stats)
         yield from records if purges else (record for record in records if not isinstance(record, Purge))
 
 
@@ -66,8 +76,10 @@ def _explained() -> Iterator[None]:
         raise TipwireError(f"{place}: {error.strerror or error}") from error
 
 
-def read_stream(paths: Paths, columns: Mapping[str, str] | None, stats: ReadStats) -> Iterable[Any]:
+def read_stream(paths: Paths | Frame, columns: Mapping[str, str] | None, stats: ReadStats) -> Iterable[Any]:
     """What the feed from `feed_for` takes: recordings as they were made, and anything else sorted."""
+    if isinstance(paths, Frame):
+        return read_posts(paths, columns, report=stats, purges=True)
     files = [Path(path) for path in listed(paths)]
     if files and all(map(is_recording, files)):
         return Recording(list(dict.fromkeys(files)), stats)

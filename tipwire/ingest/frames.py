@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import chain, islice
 from math import isnan
 from typing import Any, NamedTuple, Protocol
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from tipwire.core.display import counted
 from tipwire.core.errors import TipwireError
+from tipwire.core.posts import Record
 from tipwire.ingest.formats.columns import candidates
 from tipwire.ingest.formats.values import shown
 from tipwire.ingest.stats import ReadStats
@@ -34,7 +36,7 @@ class DataFrame(Protocol):
     def columns(self) -> Any: ...
 
 
-Table = DataFrame | Iterable[Any]
+Tabular = DataFrame | Iterable[Any]
 FilePath = str | os.PathLike[str]
 
 
@@ -60,8 +62,11 @@ class Frame(NamedTuple):
             "load it as text, as with dtype=str in pandas"
         )
 
-    def warn_of_losses(self, chosen: Mapping[str, str], stats: ReadStats) -> None:
-        """No closing summary follows a call from Python, so this says what reading has lost."""
+    def warning_of_losses(
+        self, records: Iterator[Record], chosen: Mapping[str, str], stats: ReadStats
+    ) -> Iterator[Record]:
+        """Passes its records on. No closing summary follows a call from Python, so this says what reading has lost."""
+        first = list(islice(records, 1))  # by which every row has been read
         id_columns = filter(None, (self.column_of(field, chosen) for field in _ID_FIELDS))
         losses = list(filter(None, map(self.rounded, id_columns)))
         if stats.bad:
@@ -69,6 +74,7 @@ class Frame(NamedTuple):
             losses.append(f"left out {counted(stats.bad, 'unreadable row')} of {len(self.rows):,}{example}")
         for loss in losses:
             warnings.warn(f"tipwire: {loss}", stacklevel=1)
+        return chain(first, records)
 
     @contextmanager
     def opened(self) -> Iterator[Content]:
@@ -83,7 +89,7 @@ class Frame(NamedTuple):
             raise TipwireError(f"{self.name}: {error}") from None
 
 
-def loaded(given: FilePath | Table, name: str = "posts") -> Frame | list[FilePath]:
+def loaded(given: FilePath | Tabular, name: str = "posts") -> Frame | list[FilePath]:
     """Rows as a Frame, and one path or several as a list."""
     if isinstance(given, Frame):
         return given

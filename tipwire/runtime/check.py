@@ -8,7 +8,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.fakenews import Check
 from tipwire.fakenews.checking import ModelLike, checks
 from tipwire.ingest import frames, records
-from tipwire.ingest.frames import Frame, Table
+from tipwire.ingest.frames import Frame, Tabular
 from tipwire.ingest.records import Row
 
 MISSING = "there is no text"
@@ -23,9 +23,11 @@ class Options(TypedDict, total=False):
 @overload
 def check(texts: str, /, **options: Unpack[Options]) -> Check: ...  # type: ignore[overload-overlap]
 @overload
-def check(texts: Table, /, *, columns: Mapping[str, str] | None = None, **options: Unpack[Options]) -> list[Check]: ...
 def check(
-    texts: str | Table, /, *, columns: Mapping[str, str] | None = None, **options: Unpack[Options]
+    texts: Tabular, /, *, columns: Mapping[str, str] | None = None, **options: Unpack[Options]
+) -> list[Check]: ...
+def check(
+    texts: str | Tabular, /, *, columns: Mapping[str, str] | None = None, **options: Unpack[Options]
 ) -> Check | list[Check]:
     """Judge the wording of one text, or of many, with `model` or else the shipped one for each text's language.
 

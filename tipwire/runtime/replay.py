@@ -2,6 +2,7 @@
 
 import heapq
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from importlib.resources import files
@@ -19,12 +20,11 @@ from tipwire.core.settings import SettingsLike, as_settings
 from tipwire.core.story_posts import Update
 from tipwire.ingest import Paths, read_stream
 from tipwire.ingest.feed import Listed, named_languages
+from tipwire.ingest.frames import Frame, Tabular, loaded
 from tipwire.ingest.recording import feed_for
 from tipwire.ingest.stats import ReadStats
 from tipwire.language import missing_models
 from tipwire.runtime.pipeline import Output, Pipeline
-from tipwire.ingest.frames import Frame, Table, loaded
-from collections import Counter
 from tipwire.runtime.rows import PostRow, PostRows, StoryRow, StoryRows
 from tipwire.runtime.steps import Steps, StepsLike, load_steps
 
@@ -138,7 +138,7 @@ class Replay:
                 self.on_progress(filtered + self.feed.untracked + self.feed.other_languages.total())
 
 
-def replay(paths: Paths | Table, columns: Mapping[str, str] | None = None, **options: Any) -> Replay:
+def replay(paths: Paths | Tabular, columns: Mapping[str, str] | None = None, **options: Any) -> Replay:
     """Replay files, folders, "-" for standard input, a DataFrame or dicts. The options are those of `Replay`."""
     report = options.pop("report", None) or ReadStats()
     if not isinstance(report, ReadStats):

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tipwire.core.display import counted
-from tipwire.core.posts import Deletion, Post, Purge, Record
+from tipwire.core.posts import Post, Record
 from tipwire.runtime.rows import withdrawn
 from tipwire.training.scoring import ALERTABLE_POSTS, Alert, deadline, f1_by_event, posts_by, subject
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from statistics import fmean
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -18,11 +18,12 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.parameters import Parameters
 from tipwire.core.settings import Settings, SettingsLike, as_settings
 from tipwire.filter import Filter
-from tipwire.ingest import Paths, listed
+from tipwire.ingest import Paths
 from tipwire.ingest.feed import Feed, Listed, items, named_languages
-from tipwire.ingest.frames import Table, is_frame, is_series
+from tipwire.ingest.frames import Tabular, is_frame, is_series
 from tipwire.runtime.pipeline import collection_paused
-from tipwire.training.evaluation import LabelledStream, Labels, read_groups
+from tipwire.training.evaluation import LabelledStream
+from tipwire.training.labels import Labels, read_groups
 from tipwire.training.scoring import (
     Alert,
     Level,
@@ -56,7 +57,7 @@ class Tuning(NamedTuple):
 
 
 def tune(
-    paths: Paths | Table,
+    paths: Paths | Tabular,
     labels: Labels,
     *,
     trials: int = 100,
@@ -102,7 +103,7 @@ def tune(
     return Tuning(best, results)
 
 
-def _paired(posts: Any, labels: Any) -> list[tuple[Paths | Table, Labels]]:
+def _paired(posts: Any, labels: Any) -> list[tuple[Paths | Tabular, Labels]]:
     if isinstance(labels, Iterator):
         labels = list(labels)
     if not _is_several(labels, posts):
