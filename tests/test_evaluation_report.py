@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.desk import browser
-from tests.desk.browser import MARKUP, assert_inert
+from tests.desk.browser import MARKUP
 from tests.streams import START
 from tests.synthetic import write_day
 from tipwire import DEMO, Deletion, Post, Settings, TipwireError, evaluate
@@ -107,9 +107,9 @@ def test_users_text_stays_text_and_within_a_phones_width(page, show):
     page.set_viewport_size({"width": 360, "height": 700})
     long = "\u202e\ud83d" + "w" * 5000
     show(review(lambda text: MARKUP + text + long, lambda event: MARKUP + event + long), title=MARKUP + long)
-    assert_inert(page)
+    assert page.evaluate("window.ran") is None
     expect(page.locator("#splits .quotes p").first).to_contain_text(MARKUP)
-    assert page.locator("script").count() == 0
+    assert page.locator("script, img, [onerror], [href]:not([href^='#'])").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

@@ -49,7 +49,7 @@ def read_posts(
     with _explained():
         source = loaded(paths)
         if isinstance(source, Frame):
-            rows = read_rows(source.rows, source.name, columns=columns, report=stats)
+            rows = read_rows(source.records(), source.name, columns=columns, report=stats)
             records = source.warning_of_losses(rows, columns, stats)
         else:
             inputs = [found for path in source for found in _find(Path(path))]

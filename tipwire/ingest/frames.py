@@ -51,7 +51,13 @@ class Frame(NamedTuple):
         return list(self.rows[0]) if self.rows else []
 
     def column_of(self, field: str, chosen: Mapping[str, str]) -> str | None:
-        return next(iter(candidates(self.columns, chosen).get(field, ())), None)
+        """The fullest of those that may hold the field."""
+        names = candidates(self.columns, chosen).get(field, ())
+        return max(names, key=lambda name: sum(row.get(name) is not None for row in self.rows), default=None)
+
+    def records(self) -> list[dict[str, Any]]:
+        """A format is known by its keys, and a frame made of JSON objects gives each row the keys of all."""
+        return [_without_gaps(row) if "kind" in row or dict in map(type, row.values()) else row for row in self.rows]
 
     def rounded(self, column: str) -> str | None:
         """The complaint, if the column holds ids that are too long for its floats."""
@@ -129,7 +135,7 @@ def rows_of(table: Any) -> list[dict[str, Any]]:
         return _pandas_rows(table)
     elif not isinstance(table, Iterable):
         raise TipwireError(f"cannot read a {type(table).__name__}: give a DataFrame of pandas or Polars")
-    rows = []
+    rows: list[dict[str, Any]] = []
     for item in table:
         rows += rows_of(item) if type(item) is not dict and is_frame(item) else [_row(item, len(rows) + 1)]
     return rows
@@ -160,6 +166,11 @@ def _filled(frame: Frame) -> Frame:
     if not frame.rows:
         raise TipwireError(f"{frame.name}: the DataFrame has no rows")
     return frame
+
+
+def _without_gaps(row: dict[str, Any]) -> dict[str, Any]:
+    kept = {name: value for name, value in row.items() if value is not None}
+    return {"user": None} | kept if kept.get("kind") == "post" else kept  # tipwire's own posts always have this key
 
 
 def _row(item: Any, number: int) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class Options(TypedDict, total=False):
 
 
 @overload
-def check(texts: str, /, **options: Unpack[Options]) -> Check: ...  # type: ignore[overload-overlap]
+def check(texts: str, /, **options: Unpack[Options]) -> Check: ...
 @overload
 def check(
     texts: Tabular, /, *, columns: Mapping[str, str] | None = None, **options: Unpack[Options]

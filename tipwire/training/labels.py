@@ -12,7 +12,7 @@ import numpy as np
 from tipwire.core.errors import TipwireError
 from tipwire.ingest import frames
 from tipwire.ingest.formats import values
-from tipwire.ingest.formats.flat import plain
+from tipwire.ingest.formats.columns import plain
 from tipwire.ingest.formats.values import MAX_TEXT_LENGTH, shown
 from tipwire.ingest.frames import FilePath, Frame, Tabular
 from tipwire.ingest.records import label, opened, records
