@@ -97,8 +97,20 @@ def test_a_frame_is_left_as_it_was():
 
 @pytest.mark.parametrize("hole", [{"text": np.nan}, {"text": pd.NA}, {"created_at": pd.NaT}])
 def test_a_row_that_is_lost_gets_a_warning(hole):
-    with pytest.warns(UserWarning, match="left out 1 unreadable row of 3, such as posts:2: no t"):
+    with pytest.warns(UserWarning, match="left out 1 unreadable row of 3, such as row 2: no t"):
         assert list(read_posts(pd.DataFrame([ROWS[0], ROWS[1] | hole, ROWS[2]]))) == POSTS[::2]
+
+
+@pytest.mark.parametrize(
+    ("columns", "doubt"),
+    [
+        ({"id": [11, 11, 13], "user": ["ana", "bo", "cy"]}, "gave new ids to 1 post"),
+        ({"body": "Some other words entirely"}, "either could be the text"),
+    ],
+)
+def test_a_doubt_gets_a_warning(columns, doubt):
+    with pytest.warns(UserWarning, match=doubt):
+        assert len(list(read_posts(frame().assign(**columns)))) == 3
 
 
 def test_ids_that_floats_have_rounded_are_never_trusted():
@@ -198,6 +210,12 @@ LABELLINGS = {
 @pytest.mark.parametrize("labelling", LABELLINGS.values(), ids=LABELLINGS)
 def test_labels_in_any_form_give_the_same_scores(labelling, demo, labels, scores):
     assert tipwire.evaluate(*labelling(demo, labels)) == scores
+
+
+def test_scores_are_whole_whoever_has_run_the_replay(scores):
+    evaluation = tipwire.Evaluation(DEMO, LABELS)
+    assert evaluation.run.stories()
+    assert evaluation.scores() == scores
 
 
 def test_posts_with_no_ids_are_labelled_by_row():

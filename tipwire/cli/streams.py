@@ -184,7 +184,7 @@ def evaluate(
         )
         if unmatched := evaluation.stream.unmatched:
             warn(f"{unmatched:,} labelled posts are not in the stream, and are left out of the scores")
-        player.play(evaluation.run, evaluation.run, [evaluation.note], bar=True, ranking=False)
+        player.play(evaluation.run, evaluation.run, [], bar=True, ranking=False)
         output.write_scores(evaluation.scores(), json=json)
         if page:
             page.write(evaluation.report())

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tipwire.core.errors import TipwireError
-from tipwire.ingest.frames import Frame, Tabular, loaded
 from tipwire.core.posts import Purge, Record
 from tipwire.ingest.dump import Dump, NoPostsError
 from tipwire.ingest.formats.columns import check_fields
+from tipwire.ingest.frames import Frame, Tabular, loaded
 from tipwire.ingest.ordering import in_order
 from tipwire.ingest.recording import Recording, is_recording
 from tipwire.ingest.rows import Row

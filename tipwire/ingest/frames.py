@@ -73,14 +73,21 @@ class Frame(NamedTuple):
     ) -> Iterator[Record]:
         """Passes its records on. No closing summary follows a call from Python, so this says what reading has lost."""
         first = list(islice(records, 1))  # by which every row has been read
-        id_columns = filter(None, (self.column_of(field, chosen) for field in _ID_FIELDS))
-        losses = list(filter(None, map(self.rounded, id_columns)))
-        if stats.bad:
-            example = f", such as {stats.problems[0]}" if stats.problems else ""
-            losses.append(f"left out {counted(stats.bad, 'unreadable row')} of {len(self.rows):,}{example}")
-        for loss in losses:
-            warnings.warn(f"tipwire: {loss}", stacklevel=1)
+        for loss in self._losses(chosen, stats):
+            warnings.warn(f"tipwire: {self.name}: {loss}", stacklevel=1)
         return chain(first, records)
+
+    def _losses(self, chosen: Mapping[str, str], stats: ReadStats) -> Iterator[str]:
+        id_columns = filter(None, (self.column_of(field, chosen) for field in _ID_FIELDS))
+        rounded = {column: cause for column in id_columns if (cause := self.rounded(column))}
+        yield from rounded.values()
+        yield from (doubt.cause for doubt in stats.doubts if not doubt.cause.startswith(tuple(map(shown, rounded))))
+        if stats.shared_ids:
+            posts = counted(stats.shared_ids, "post")
+            yield f"gave new ids to {posts} whose id another has, such as {shown(stats.shared_id)}"
+        if stats.bad:
+            example = "".join(f", such as row {line}: {cause}" for _, line, cause in stats.problems[:1])
+            yield f"left out {counted(stats.bad, 'unreadable row')} of {len(self.rows):,}{example}"
 
     @contextmanager
     def opened(self) -> Iterator[Content]:

@@ -65,6 +65,7 @@ class Replay:
         self._speed = speed
         self._events = (message.body for output in self._run(with_posts=False) for message in output.events)
         self.on_progress: Callable[[int], None] | None = None  # told how many posts have gone by
+        self.on_event: Callable[[StoryEvent], None] | None = None  # told of each, whoever runs the replay
 
     def _prepare(self, *, assignments: bool, keep_posts: bool) -> None:
         self._assignments = Assignments() if assignments or keep_posts else None
@@ -130,6 +131,8 @@ class Replay:
             output = self._pipeline.run(batch, with_posts=with_posts or self._post_rows is not None)
             for message in output.events:
                 self._story_rows.note(message.body)
+                if self.on_event:
+                    self.on_event(message.body)
             if self._post_rows:
                 self._post_rows.note(batch, output.posts)
             yield output

@@ -94,9 +94,9 @@ class Evaluation:
         self.run = Replay(self.stream.records, assignments=True, report=self.stream.stats, **options)
         self._alerts: list[Alert] = []
         self._opened: set[str] = set()
+        self.run.on_event = self._note
 
-    def note(self, event: StoryEvent) -> None:
-        """For a caller that iterates over `run` itself."""
+    def _note(self, event: StoryEvent) -> None:
         if event.type == "opened":
             self._alerts.append(Alert.of_event(event))
             self._opened.add(event.story_id)
@@ -129,8 +129,6 @@ class Evaluation:
     @cached_property
     def _clusters(self) -> dict[str, str | None]:
         """Runs what is left of the replay."""
-        for event in self.run:
-            self.note(event)
         clusters = self.run.topics() if self._level == "topic" else self.run.assignments()
         if not clusters:
             raise TipwireError("no post was replayed: check --lang and --track")
