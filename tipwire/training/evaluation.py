@@ -102,6 +102,10 @@ class Evaluation:
             self._opened.add(event.story_id)
 
     def scores(self) -> dict[str, float | None]:
+        return dict(self._scores)
+
+    @cached_property
+    def _scores(self) -> dict[str, float | None]:
         clusters = self._clusters
         events = self.stream.events
         scores = score_clusters(events, clusters) | score_alerts(
