@@ -7,7 +7,6 @@ from functools import lru_cache
 from itertools import islice
 from math import ceil
 from pathlib import Path
-from typing import TypedDict, Unpack, overload
 
 from tipwire import models
 from tipwire.core.errors import TipwireError
@@ -31,23 +30,6 @@ SHOWN = 5  # pieces of evidence
 MOST_TRIALS = 24  # for one text
 SLIGHT = 0.01  # an effect on the log-odds
 LONGEST = 80  # characters of one piece of evidence
-
-
-class Options(TypedDict, total=False):
-    model: ModelLike | None
-    lang: str | None
-    factchecks: str | os.PathLike[str] | None
-
-
-@overload
-def check(texts: str, /, **options: Unpack[Options]) -> Check: ...  # type: ignore[overload-overlap]
-@overload
-def check(texts: Iterable[str], /, **options: Unpack[Options]) -> list[Check]: ...
-def check(texts: str | Iterable[str], /, **options: Unpack[Options]) -> Check | list[Check]:
-    """Judge the wording of one text, or of many, with `model` or else the shipped one for each text's language."""
-    if isinstance(texts, str):
-        return next(checks([texts], **options))
-    return list(checks(texts, **options))
 
 
 def checks(
