@@ -249,7 +249,7 @@ def test_a_lanes_state_grows_with_its_use():
         messages = Feed("f", "all", 60).extend(msgspec.structs.replace(item, lang="en") for item in stream)
         cluster.process(Filter(Settings(min_news_to_join=0)).process(messages))
         ((_, state),) = unpack(cluster.snapshot())
-        return len(state.arrays["profiles"]) + len(state.arrays["posts"])
+        return len(state.arrays["profiles"]) + len(state.arrays["ring_posts"])
 
     assert rows_saved(200) == 20 * rows_saved(10)
 

@@ -10,9 +10,10 @@ from tests.streams import post, posts
 from tests.test_places import sample, where
 from tipwire import Replay, TipwireError
 from tipwire.cluster import recognisers
-from tipwire.cluster.places import place_names, places_in
+from tipwire.cluster.places import place_names
+from tipwire.cluster.profiles import Vectoriser
 from tipwire.cluster.recognisers import Capitals, recogniser
-from tipwire.cluster.vectors import terms_array
+from tipwire.cluster.vectors import TermWeights
 from tipwire.core.posts import Profile
 from tipwire.language import SUPPORTED, language
 from tipwire.language.gazetteer import pack
@@ -150,8 +151,8 @@ def test_a_profile_is_read_in_its_own_script():
 
 
 def country_in(text, lang):
-    terms = terms_array(terms_of(language(lang).tokenise(text)))
-    return places_in(place_names(language(lang)), terms)[0, 0]
+    vectoriser = Vectoriser(TermWeights(None, 1), place_names(language(lang)))
+    return vectoriser.places_in(tuple(terms_of(language(lang).tokenise(text))))["places"][0, 0, 0]
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)

@@ -44,10 +44,11 @@ class Cluster:
                 if not isinstance(message.body, NewsPost):
                     continue
                 lane = self._start(message.lane)
+            lane.posts.wanted = with_posts
             for at, story in lane.take(message.body, message.at):
                 reports.append(Message(message.lane, message.seq, at, story))
-            if with_posts:
-                moves += [Message(message.lane, message.seq, message.at, move) for move in lane.posts.moves()]
+            for move in lane.posts.drain() if with_posts else ():
+                moves.append(Message(message.lane, message.seq, message.at, move))
             if isinstance(message.body, End):
                 del self._lanes[message.lane]
         return reports, moves

@@ -1,21 +1,23 @@
 """Finds each post of one lane its story and its topic."""
 
+from collections.abc import Sequence
 from hashlib import blake2b
 from math import inf
 
-import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from tipwire.cluster.assignments import Assignments
 from tipwire.cluster.casualties import Casualties
 from tipwire.cluster.entities import NameReader
+from tipwire.cluster.layout import NONE
 from tipwire.cluster.lifecycle import Lifecycle
-from tipwire.cluster.neighbours import Neighbours, Ring
+from tipwire.cluster.matching import Matcher
+from tipwire.cluster.neighbours import Neighbours
 from tipwire.cluster.opening import Opening
 from tipwire.cluster.places import place_names
 from tipwire.cluster.posts import PostLog
-from tipwire.cluster.profiles import Profiles, Traffic, Vector, Vectoriser
+from tipwire.cluster.profiles import Vectoriser
 from tipwire.cluster.registry import Registry
 from tipwire.cluster.revisions import Revisions
 from tipwire.cluster.storage import ITEMS, Slots, as_bytes, fill
@@ -24,19 +26,16 @@ from tipwire.cluster.topics import Topic, Topics
 from tipwire.cluster.vectors import TermWeights
 from tipwire.core.compiled import Records
 from tipwire.core.messages import End, Filtered, Member, NewsPost, StoryCluster, Tick, lane_language
-from tipwire.core.posts import Deletion, Post, Purge
+from tipwire.core.posts import Deletion, Purge
 from tipwire.core.settings import Settings
 from tipwire.language import language
 from tipwire.models import countries
 
-REPORTING_REPLY = 0.6  # the least news score
 DORMANT_SECONDS = 600  # a lane with nothing to report heeds a tick only this often, to let old posts go
 
 
 class LaneState(Struct):
     arrays: dict[str, memoryview]
-    ring: Ring
-    traffic: Traffic
     stories: list[Story]
     free_slots: list[int]
     now: float
@@ -56,14 +55,14 @@ class Lane:
         self._assignments = assignments
         self._now = -inf
         self._terms = TermWeights(lang.weights("idf"), settings.detector.name_weight)
-        self._neighbours = Neighbours(settings)
         self._vectoriser = Vectoriser(self._terms, place_names(lang) if settings.profiles else countries.load(None))
-        self._traffic = Traffic()
         self._topics = topics = Topics(settings.detector, assignments)
         self._stories = topics.story_profiles
+        self._neighbours = Neighbours(self._stories.index, settings)
         self._registry = registry = Registry(topics, self._neighbours)
+        self._matcher = Matcher(self._vectoriser, self._neighbours, topics, settings)
         names = NameReader(lang, settings.entity_model) if settings.entities else None
-        opening = Opening(topics, self._traffic, lang, settings)
+        opening = Opening(topics, lang, settings)
         self._casualties = casualties = Casualties(registry, topics, self._vectoriser, lang)
         self.posts = PostLog(registry, topics, lang)
         self._lifecycle = Lifecycle(
@@ -71,12 +70,11 @@ class Lane:
         )
         self._revisions = Revisions(registry, topics, self._vectoriser, self._lifecycle, assignments)
 
-    def take(self, body: Filtered, now: float) -> list[tuple[float, StoryCluster]]:
+    def take(self, body: Filtered, now: float) -> Sequence[tuple[float, StoryCluster]]:
         """Returns the reports that this causes, each with its time. `posts` then tells what became of the posts."""
         lifecycle = self._lifecycle
-        self.posts.clear()
         if isinstance(body, Tick) and now < self._now + DORMANT_SECONDS and not self._may_report():
-            return []
+            return ()
         self._now = now = now if now > self._now else self._now
         if now >= lifecycle.window_end:
             lifecycle.advance(now)
@@ -90,11 +88,13 @@ class Lane:
             self.posts.pass_on(body)
         elif isinstance(body, End):
             lifecycle.finish()
+        if not lifecycle.outbox:
+            return ()
         reports, lifecycle.outbox = lifecycle.outbox, []
         return reports
 
     def _may_report(self) -> bool:
-        return bool(self._registry.opened or self._lifecycle.waiting)
+        return bool(self._lifecycle.waiting or self._registry.opened)
 
     @property
     def live_stories(self) -> int:
@@ -103,8 +103,6 @@ class Lane:
     def state(self) -> LaneState:
         return LaneState(
             arrays={name: as_bytes(array).data for name, array in self._arrays().items()},
-            ring=self._neighbours.ring,
-            traffic=self._traffic,
             stories=list(self._registry),
             free_slots=self._stories.slots.freed,
             now=self._now,
@@ -118,16 +116,14 @@ class Lane:
 
     def restore(self, state: LaneState) -> None:
         """The state may come from other settings: windows of another length, or LSH tables of another shape."""
-        self._neighbours.ring = state.ring
         self._stories.slots = Slots(state.free_slots, state.slots_used)
         if state.topics is not None:
             self._topics.profiles.slots = Slots(state.free_topic_slots, state.topic_slots_used)
-        arrays = self._arrays()
+        arrays = self._arrays() | self._neighbours.arrays(whole=True)
         for name in arrays.keys() & state.arrays.keys():
             fill(arrays[name], state.arrays[name])
         if self._neighbours.tables_name not in state.arrays:
             self._neighbours.reindex()
-        self._traffic.posts, self._traffic.time, self._traffic.density = astuple(state.traffic)
         self._revisions.deleted = state.deleted
         self._now = state.now
         self._lifecycle.advance(state.now)  # with no stories yet, this only sets the window
@@ -139,10 +135,7 @@ class Lane:
             self._topics.by_slot = {topic.slot: topic for topic in state.topics}
 
     def _add_topics(self, state: LaneState) -> None:
-        """Before format 3, a story had no topic, and tallied only countries."""
-        if "countries" in state.arrays:
-            tallies = self._stories.arrays()["places"][:, 0]
-            tallies[:] = np.frombuffer(state.arrays["countries"], np.int32).reshape(tallies.shape)
+        """Before format 3, a story had no topic."""
         for story in state.stories:
             story.topic_id = story.id
             if not story.closed:
@@ -152,8 +145,14 @@ class Lane:
                     self._casualties.hear(story, member)
 
     def _arrays(self) -> dict[str, Records]:
-        of_topics = {f"topic_{name}": array for name, array in self._topics.profiles.arrays().items() if array.size}
-        return self._terms.arrays | self._neighbours.arrays() | self._stories.arrays() | of_topics
+        of_topics = {f"topic_{name}": array for name, array in self._topics.profiles.arrays().items()}
+        return (
+            self._terms.arrays()
+            | self._neighbours.arrays()
+            | self._matcher.arrays()
+            | self._stories.arrays()
+            | of_topics
+        )
 
     def _add(self, item: NewsPost, now: float) -> None:
         post, registry = item.post, self._registry
@@ -169,91 +168,54 @@ class Lane:
         if registry.full:
             for surplus in registry.surplus(now):
                 self._lifecycle.close(surplus, now)
-        story = self._place(item, now)
-        if story is None:
+        placed = self._follow(item, now) if post.parent else self._match(item, NONE, now)
+        if placed is None:
             return
+        story, member = placed
+        registry.admit(story, member, now)
         if self._assignments:
             self._assignments.assign(post.id, story.id, reaction=item.role == "reaction")
         story.has_news |= item.role == "news"
-        self._lifecycle.count_post(story, story.members[post.id])
+        self._lifecycle.count_post(story, member)
         if self._settings.merging:
-            self._merge_topics(self._topics.of(story), now)
+            for slot in self._topics.merge_converged(story):
+                self._lifecycle.revised(registry[slot], now)
             if story.size >= story.merge_check_size:
                 story = self._merge_stories(story, now)
         self._lifecycle.grew(story, now)
 
-    def _place(self, item: NewsPost, now: float) -> Story | None:
+    def _follow(self, item: NewsPost, now: float) -> tuple[Story, Member] | None:
         """A repost repeats its parent's words in its parent's story. A reply or quote follows its parent too."""
         post, registry = item.post, self._registry
-        parent = registry.latest_version(parent) if (parent := post.parent) else None
-        home = registry.homes[parent] if parent and not registry.homes[parent].closed else None
-        if parent and home and post.repost_of:
-            member = replace(home.members[parent], post=post, copy=True)
-            if not member.comment:
-                self._topics.add(home, self._vectoriser.of_member(member), now)
-            return registry.admit(home, member, now)
-        if item.terms and item.role != "follower":
-            vector = self._vectoriser.of_post(item)
-            self._traffic.count(now)
-            story = self._reported_in(home, item, vector, now) if home else self._match(item, vector, now)
-            if story:
-                self._topics.add(story, vector, now)
-                weights = tuple(vector.weights.tolist())
-                member = Member(post, item.terms, item.style, weights, item.news, False, item.gravity, vector.copy)
-                return registry.admit(story, member, now)
-        if home is None:
+        parent = registry.latest_version(post.parent or "")
+        if parent is None or registry.homes[parent].closed:
+            return self._match(item, NONE, now)
+        home = registry.homes[parent]
+        if post.repost_of:
+            repost = replace(home.members[parent], post=post, copy=True)
+            if not repost.comment:
+                self._topics.add(home, self._vectoriser.of_member(repost, now))
+            return home, repost
+        if report := self._match(item, home.slot, now):
+            return report
+        answers_report = not home.members[parent].comment
+        return home, Member(post, item.terms, item.style, (), item.news, comment=True, answers_report=answers_report)
+
+    def _match(self, item: NewsPost, home: int, now: float) -> tuple[Story, Member] | None:
+        """By its words."""
+        if not item.terms or item.role == "follower":
             return None
-        comment = Member(post, item.terms, item.style, (), item.news, comment=True)
-        comment.answers_report = not home.members[parent or ""].comment
-        return registry.admit(home, comment, now)
-
-    def _reported_in(self, home: Story, item: NewsPost, vector: Vector, now: float) -> Story | None:
-        """A reply or quote is more than a comment if it reads like news, and would have joined by its words."""
-        newslike = item.news is None or item.news >= REPORTING_REPLY
-        return home if newslike and self._best(self._stories, vector, now) == home.slot else None
-
-    def _match(self, item: NewsPost, vector: Vector, now: float) -> Story | None:
-        """A post joins a neighbour's story, or the story that it fits, or starts one in the topic that it fits."""
-        if story := self._neighbours_story(item.post, vector):
-            return story
-        if (slot := self._best(self._stories, vector, now)) is not None:
-            return self._registry[slot]
-        topic = self._best(self._topics.profiles, vector, now)
-        if item.role == "reaction" and not self._settings.profiles:
-            self._neighbours.forget(item.post.id)
-            return None
-        return self._registry.start(self._story_id(item.post), topic, now)
-
-    def _neighbours_story(self, post: Post, vector: Vector) -> Story | None:
-        """That of a post which this one nearly copies, or shares a link with."""
-        original = self._neighbours.add(post.id, vector.terms, vector.weights)
-        sharer = None
-        if self._settings.profiles and post.links:
-            sharer = self._neighbours.add_link(post.links[0], vector.terms, vector.weights)
-        neighbour = original or sharer
-        if neighbour is None:
-            return None
-        story = self._registry.homes[neighbour]
-        if self._stories.is_elsewhere(vector.places, story.slot):
-            return None
-        vector.copy = self._settings.profiles and original is not None
-        return story
-
-    def _best(self, profiles: Profiles, vector: Vector, now: float) -> int | None:
-        return profiles.best_for_post(vector, now, self._traffic.density) if self._settings.profiles else None
-
-    def _merge_topics(self, topic: Topic, now: float) -> None:
-        for slot in self._topics.merge_converged(topic, self._traffic.density):
-            self._lifecycle.revised(self._registry[slot], now)
+        slot, member = self._matcher.match(item, home, now)
+        if slot == self._stories.slots.next:
+            story_id = blake2b(f"{self._name} {item.post.id}".encode(), digest_size=8).hexdigest()
+            return self._registry.start(story_id, now), member
+        return None if slot == NONE else (self._registry[slot], member)
 
     def _merge_stories(self, story: Story, now: float) -> Story:
         """Returns the survivor: the first to open, or else the older."""
-        while (slot := self._stories.best_to_merge(story.slot, self._traffic.density)) is not None:
+        while (slot := self._stories.best_to_merge(story.slot)) is not None:
             pair = story, self._registry[slot]
             story, other = sorted(pair, key=lambda it: (not it.revision, it.opened_at, it.started, it.id))
             self._lifecycle.merge(other, story, now)
         story.merge_check_size = story.size * 9 // 8 + 1
         return story
-
-    def _story_id(self, first: Post) -> str:
-        return blake2b(f"{self._name} {first.id}".encode(), digest_size=8).hexdigest()

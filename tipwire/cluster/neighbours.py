@@ -5,92 +5,72 @@ The method is that of Petrović, Osborne and Lavrenko, "Streaming first story de
 """
 
 import re
-from functools import cache, partial
+from functools import cache
 from zlib import crc32
 
 import numpy as np
-from msgspec import Struct
 
-from tipwire.cluster.buckets import Buckets, empty_buckets, most_voted, put
-from tipwire.cluster.storage import ITEMS, blank, blank_rows
-from tipwire.cluster.vectors import Positions, overlap, positions_of
-from tipwire.core.compiled import Floats, Ints, Records, kernel
+from tipwire.cluster.buckets import Buckets, elect, put, vote
+from tipwire.cluster.layout import NONE
+from tipwire.cluster.storage import ITEMS, blank
+from tipwire.cluster.vectors import overlap
+from tipwire.core.compiled import Floats, Record, Records, bound, prefetch, routine
 from tipwire.core.messages import MAX_TERMS
 from tipwire.core.settings import Settings
 
 CAPACITY = ITEMS  # posts
 PLANE_DIMENSIONS = 2048  # terms share the hyperplanes' coordinates, which only adds a few candidates
 LINK_BUCKETS = 1 << 16
-NOBODY = -1
+NO_LINK = 0
 
-_DECORATION = re.compile(r"^https?://(?:www\.)?|[?&](?:utm_|fbclid=).*|#.*")
+_BARE_LINK = re.compile(r"(?:https?://(?:www\.)?)?((?:[^?&#]++|[?&](?!utm_|fbclid=))*+)")
 _POST = np.dtype([("length", "i4"), ("terms", "i4", MAX_TERMS), ("weights", "f4", MAX_TERMS)])
-
-
-class Ring(Struct):
-    """Which post is in which row."""
-
-    ids: list[str] = []  # of the rows that have been used
-    rows: dict[str, int] = {}
-    next_row: int = 0
+_RING = np.dtype([
+    ("bits", "i8"), ("recent", "i8"), ("least_cosine", "f8"),  # the settings
+    ("added", "i8"),  # posts so far; each takes the next row, round and round
+    ("sides", "f4", 64 * 16), ("keys", "i8", 64),  # to work in, for the largest tables
+    ("by_link", "i4", LINK_BUCKETS),  # the row of the latest post with each
+    ("stories", "i2", CAPACITY), ("generations", "u4", CAPACITY),  # each row's slot, or NONE, and its generation
+    ("ids", "u4", CAPACITY), ("links", "u4", CAPACITY),  # digests
+    ("posts", _POST, CAPACITY),
+])  # fmt: skip
 
 
 class Neighbours:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, stories: Records, settings: Settings) -> None:
         bits, tables = settings.lsh_bits, settings.lsh_tables
-        self._posts = blank_rows(_POST)  # a ring
-        self._tables = empty_buckets(tables << bits, settings.lsh_bucket_size)
-        search = _hyperplanes(tables * bits), bits, settings.recent_posts, float(settings.min_cossim_for_existing)
-        self._find_and_add = partial(_find_and_add, self._posts, self._tables, *search)
-        self._lengths = self._posts["length"].data
-        self._links = np.zeros(CAPACITY, np.uint32)  # by row
-        self._by_link = blank((LINK_BUCKETS,), np.int32)  # the row of the latest post with each
-        self._row_links = self._links.data
-        self._link_cosine = settings.detector.story_link
+        self._ring = ring = blank((1,), _RING)
+        ring["bits"], ring["recent"] = bits, settings.recent_posts
+        ring["least_cosine"] = settings.min_cossim_for_existing
+        self._tables: Buckets = blank((tables << bits, settings.lsh_bucket_size), np.int16)
         self.tables_name = f"lsh_{tables}x{bits}x{settings.lsh_bucket_size}"
-        self.ring = Ring()
+        self.memory = ring, self._tables, _hyperplanes(tables * bits)
+        self.move = bound(_move, ring, stories)  # the posts of one slot to another
 
-    def arrays(self) -> dict[str, Records]:
+    def arrays(self, *, whole: bool = False) -> dict[str, Records]:
         """As far as they have been used."""
-        rows = len(self.ring.ids)
-        return {
-            "posts": self._posts[:rows],
-            self.tables_name: self._tables,
-            "links": self._links[:rows],
-            "by_link": self._by_link,
-        }
-
-    def add(self, post_id: str, terms: Ints, weights: Floats) -> str | None:
-        """Index a post. Returns the id of its nearest earlier post, if that is similar enough."""
-        ring, row = self.ring, self.ring.next_row
-        nearest = self._find_and_add(row, terms, weights)
-        self._row_links[row] = 0
-        if row == len(ring.ids):
-            ring.ids.append("")
-        ring.rows.pop(ring.ids[row], None)
-        ring.ids[row], ring.rows[post_id], ring.next_row = post_id, row, (row + 1) % CAPACITY
-        return None if nearest == NOBODY else ring.ids[nearest]
-
-    def add_link(self, link: str, terms: Ints, weights: Floats) -> str | None:
-        """Index the link of the post just added. Returns the id of the last post with it, if at all alike."""
-        digest, row = crc32(_bare(link).encode(errors="replace")), (self.ring.next_row - 1) % CAPACITY
-        sharer = _share_link(self._posts, self._links, self._by_link, self._link_cosine, row, digest, terms, weights)
-        return None if sharer == NOBODY else self.ring.ids[sharer]
+        ring = self._ring
+        rows = CAPACITY if whole else ring["added"][0]
+        by_row = {name: ring[name][0][:rows] for name in ("stories", "generations", "ids", "links", "posts")}
+        arrays = by_row | {"added": ring["added"], "by_link": ring["by_link"][0]}
+        return {f"ring_{name}": array for name, array in arrays.items()} | {self.tables_name: self._tables}
 
     def reindex(self) -> None:
         """Fill empty tables from the ring, oldest post first."""
-        for row in self.ring.rows.values():
-            post = self._posts[row]
-            terms, weights = post["terms"][: post["length"]].copy(), post["weights"][: post["length"]].copy()
-            self._find_and_add(row, terms, weights)
+        bound(_reindex, *self.memory)()
 
-    def forget(self, post_id: str) -> None:
-        if (row := self.ring.rows.pop(post_id, None)) is not None:
-            self.ring.ids[row], self._lengths[row] = "", 0
+    def forget(self, post_id: str, slot: int) -> None:
+        stories = self._ring["stories"][0]
+        rows = np.flatnonzero(self._ring["ids"][0] == digest(post_id))
+        stories[rows[stories[rows] == slot]] = NONE
 
 
-def _bare(link: str) -> str:
-    return _DECORATION.sub("", link)
+def digest(text: str) -> int:
+    return crc32(text.encode("utf-8", "replace"))
+
+
+def link_digest(link: str) -> int:
+    return digest(_BARE_LINK.match(link)[1])  # type: ignore[index]
 
 
 @cache
@@ -98,77 +78,94 @@ def _hyperplanes(count: int) -> Floats:
     return np.random.RandomState(0).standard_normal((PLANE_DIMENSIONS, count)).astype(np.float32)
 
 
-@kernel
-def _find_and_add(
-    posts: Records, tables: Buckets, planes: Floats, bits: int, recent: int, least_cosine: float,
-    row: int, terms: Ints, weights: Floats,
-) -> int:  # fmt: skip
-    post = posts[row]
-    post["length"] = 0
-    keys, positions = _bucket_keys(planes, bits, terms, weights), positions_of(terms)
-    colliding = most_voted(tables, keys, np.ones(len(keys), np.float32), 3 * len(keys))
-    nearest = _nearest(posts, colliding, least_cosine, positions, terms, weights)
-    if nearest == NOBODY:
-        nearest = _nearest(posts, _rows_before(row, recent), least_cosine, positions, terms, weights)
-    post["length"] = len(terms)
-    for place in range(len(terms)):
-        post["terms"][place], post["weights"][place] = terms[place], weights[place]
-    for key in keys:
-        put(tables, key, row)
-    return nearest
+@routine
+def find_original(search: Record, ring: Record, tables: Buckets, planes: Floats, stories: Record, post: Record) -> int:
+    """The story of the nearest earlier post, if that is similar enough. The post has been marked, and is next."""
+    row, poll = ring["added"] % CAPACITY, search["poll"]
+    ring["stories"][row] = NONE
+    keys = _find_keys(ring, planes, post)
+    for table in range(keys):
+        vote(poll, tables, ring["keys"][table], np.float32(1))
+        put(tables, ring["keys"][table], row)
+    story = _nearest(search, ring, stories, post, elect(poll, 3 * keys), ring["least_cosine"])
+    if story == NONE:
+        for age in range(ring["recent"]):
+            poll["items"][age] = (row - 1 - age) % CAPACITY
+        story = _nearest(search, ring, stories, post, ring["recent"], ring["least_cosine"])
+    return story
 
 
-@kernel
-def _share_link(
-    posts: Records,
-    links: Records,
-    by_link: Ints,
-    least_cosine: float,
-    row: int,
-    link: int,
-    terms: Ints,
-    weights: Floats,
-) -> int:
-    bucket = link % LINK_BUCKETS
-    latest, nearest = by_link[bucket : bucket + 1], NOBODY
-    if links[latest[0]] == link:
-        nearest = _nearest(posts, latest, least_cosine, positions_of(terms), terms, weights)
-    links[row], by_link[bucket] = link, row
-    return nearest
+@routine
+def find_sharer(search: Record, ring: Record, stories: Record, post: Record, link: int) -> int:
+    """The story of the last post with this link, if the two are at all alike."""
+    latest = search["poll"]["items"][0] = ring["by_link"][link % LINK_BUCKETS]
+    ring["by_link"][link % LINK_BUCKETS] = ring["added"] % CAPACITY
+    count = 1 if ring["links"][latest] == link else 0
+    return _nearest(search, ring, stories, post, count, search["parameters"]["story_link"])
 
 
-@kernel
-def _rows_before(row: int, count: int) -> Ints:
-    rows = np.empty(count, np.int32)
-    for age in range(count):
-        rows[age] = (row - 1 - age) % CAPACITY
-    return rows
+@routine
+def remember(ring: Record, stories: Record, post: Record, post_id: int, link: int, story: int) -> None:
+    row = ring["added"] % CAPACITY
+    ring["ids"][row], ring["links"][row], ring["stories"][row] = post_id, link, story
+    ring["generations"][row] = stories["generations"][story]
+    kept = ring["posts"][row]
+    kept["length"] = post["length"]
+    for place in range(post["length"]):
+        kept["terms"][place], kept["weights"][place] = post["terms"][place], post["weights"][place]
+    ring["added"] += 1
 
 
-@kernel
-def _bucket_keys(planes: Floats, bits: int, terms: Ints, weights: Floats) -> Ints:
+@routine
+def _find_keys(ring: Record, planes: Floats, post: Record) -> int:
     """One key a table: the table's number, then a bit for each of its hyperplanes, telling the post's side."""
-    sides = np.zeros(planes.shape[1], np.float32)
-    for place in range(len(terms)):
-        coordinates = planes[terms[place] % PLANE_DIMENSIONS]
-        for plane in range(len(sides)):
-            sides[plane] += weights[place] * coordinates[plane]
-    keys = np.empty(len(sides) // bits, np.int32)
-    for table in range(len(keys)):
+    sides, count, bits = ring["sides"], planes.shape[1], ring["bits"]
+    for plane in range(count):
+        sides[plane] = 0
+    for place in range(post["length"]):
+        dimension, weight = post["terms"][place] % PLANE_DIMENSIONS, post["weights"][place]
+        for plane in range(count):
+            sides[plane] += weight * planes[dimension, plane]
+    tables: int = count // bits
+    for table in range(tables):
         key = table
         for plane in range(table * bits, (table + 1) * bits):
             key = 2 * key + (sides[plane] > 0)
-        keys[table] = key
-    return keys
+        ring["keys"][table] = key
+    return tables
 
 
-@kernel
-def _nearest(
-    posts: Records, rows: Ints, least_cosine: float, positions: Positions, terms: Ints, weights: Floats
-) -> int:
-    nearest, best = NOBODY, max(least_cosine - 1e-6, 0.0)  # rounding must not part equal posts
-    for row in rows:
-        cosine, _ = overlap(positions, terms, weights, posts[row], posts[row], 0.0)
-        if cosine > best:
-            nearest, best = row, cosine
-    return nearest
+@routine
+def _nearest(search: Record, ring: Record, stories: Record, post: Record, count: int, least_cosine: float) -> int:
+    """The story of the nearest of the rows that lead the poll."""
+    rows = search["poll"]["items"]
+    for index in range(count):
+        prefetch(ring["posts"], rows[index])
+        prefetch(ring["posts"][rows[index]]["terms"], 12)
+        prefetch(ring["posts"][rows[index]]["weights"], 0)
+    story, best = NONE, max(least_cosine - 1e-6, 0.0)  # rounding must not part equal posts
+    for index in range(count):
+        row = rows[index]
+        cosine, _ = overlap(search, post, ring["posts"][row])
+        slot = ring["stories"][row]
+        if cosine > best and slot != NONE and ring["generations"][row] == stories["generations"][slot]:
+            story, best = slot, cosine
+    return story
+
+
+def _move(rings: Records, indexes: Records, slot: int, to: int) -> None:
+    slots, generations, current = rings[0]["stories"], rings[0]["generations"], indexes[0]["generations"]
+    old, new = current[slot], current[to]
+    for row in range(CAPACITY):
+        moves = (slots[row] == slot) & (generations[row] == old)
+        slots[row] = to if moves else slots[row]
+        generations[row] = new if moves else generations[row]
+
+
+def _reindex(rings: Records, tables: Buckets, planes: Floats) -> None:
+    ring = rings[0]
+    for number in range(max(ring["added"] - CAPACITY, 0), ring["added"]):
+        row = number % CAPACITY
+        if ring["stories"][row] != NONE:
+            for table in range(_find_keys(ring, planes, ring["posts"][row])):
+                put(tables, ring["keys"][table], row)

@@ -4,10 +4,8 @@ from collections import Counter
 from datetime import timedelta
 from itertools import chain, islice
 from math import log, log1p, log2
-from statistics import fmean
 
 from tipwire.cluster.copies import source_sizes
-from tipwire.cluster.profiles import Traffic
 from tipwire.cluster.story import Story
 from tipwire.cluster.topics import Topics
 from tipwire.core.messages import Member, mean_scores
@@ -28,9 +26,8 @@ SELLING = 2.0  # off for adverts and giveaways, however they are worded
 
 
 class Opening:
-    def __init__(self, topics: Topics, traffic: Traffic, language: Language, settings: Settings) -> None:
+    def __init__(self, topics: Topics, language: Language, settings: Settings) -> None:
         self._topics = topics
-        self._traffic = traffic
         self._language = language
         self._settings = settings
         self._p = settings.detector
@@ -67,20 +64,22 @@ class Opening:
         if wording < needed * (self._talk if len(story.reporters) >= TALK_AUTHORS else 1):
             return False
         evidence = wording + self._spread(story, reports) + self._context(story) - p.open_doubt
-        if evidence + p.open_outlet + self._corroboration(len(story.reporters)) < needed:
+        least = needed - p.open_outlet  # with a link to an outlet
+        if evidence + self._corroboration(len(story.reporters)) < least:
             return False
-        evidence += self._origins(reports)
-        return evidence >= needed and evidence - p.open_repeat * self._repetition(story) >= needed
+        evidence += self._corroboration(len(source_sizes(reports[::-1])))
+        if evidence >= least:
+            evidence -= p.open_repeat * self._repetition(story)
+        if evidence >= least:
+            evidence -= self._suspicion(reports)
+        return evidence >= needed or (evidence >= least and any(links_to_outlet(member.post) for member in reports))
 
-    def _origins(self, reports: list[Member]) -> float:
+    def _suspicion(self, reports: list[Member]) -> float:
         """Who posts it, and whether they have something to sell."""
-        p, posts = self._p, [member.post for member in reports]
-        evidence = self._corroboration(len(source_sizes(reports[::-1])))
-        evidence += p.open_outlet * any(map(links_to_outlet, posts))
-        evidence -= p.open_bots * fmean(post.is_from_throwaway for post in posts)
+        suspicion = self._p.open_bots * sum([member.post.is_from_throwaway for member in reports])
         if rules := self._language.rules:
-            evidence -= SELLING * fmean(rules.sells(post.text) for post in posts)
-        return evidence
+            suspicion += SELLING * sum([rules.sells(member.post.text) for member in reports])
+        return suspicion / len(reports)
 
     def _has_enough_authors(self, story: Story) -> bool:
         """With no filter for the language, there is little else to go by."""
@@ -108,11 +107,11 @@ class Opening:
         """From 0 to 1: how nearly it merges with an opened story or, as a first story, its topic with another."""
         if not self._settings.merging or not self._p.open_repeat_slack:
             return 0.0
-        topic, density = self._topics.of(story), self._traffic.density
+        topic = self._topics.of(story)
         if topic.id:
-            fit = self._topics.story_profiles.fit_with_opened(story.slot, density)
+            fit = self._topics.story_profiles.fit_with_opened(story.slot)
         else:
-            fit = self._topics.profiles.fit_with_opened(topic.slot, density)
+            fit = self._topics.profiles.fit_with_opened(topic.slot)
         return min(max(1 + fit / self._p.open_repeat_slack, 0), 1)
 
 

@@ -1,26 +1,20 @@
 """Keeps events in different countries, regions and cities apart, however alike their words are.
 
-For each of those levels, a profile tallies the places that its posts name most: a row of numbers, and a row of posts.
+For each of those levels, a profile tallies the places that its posts name most. A post counts each that it names once.
 """
 
 from functools import cache
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tipwire.core.compiled import Ints, kernel
+from tipwire.cluster.layout import NONE, TALLIED
+from tipwire.core.compiled import Record, routine
 from tipwire.language import Language
 from tipwire.language.local_names import local_names
 from tipwire.language.tokens import terms_of
 from tipwire.models import countries
 from tipwire.models.countries import ALONE, LEVELS, NOWHERE, Names, row_of
 
-Places = NDArray[np.int32]  # those that a post names: a row for each level, filled up with NOWHERE
-Tally = NDArray[np.int32]
-Tallies = NDArray[np.int32]  # by slot
-
 MOST_TERMS = 4  # a name counts by its last two terms, which say too little of one with more
-TALLIED = 6  # places at each level
+PLACED = 0.3  # a story is in a place, and takes nothing from another, if this share of its posts name it
 # A second place plays a part if it is named over half as often, or a quarter as often and by several posts.
 RIVAL, PARTNER, SEVERAL = 0.5, 0.25, 6
 
@@ -41,104 +35,100 @@ def place_names(language: Language) -> Names:
     return countries.table(found)
 
 
-def empty_tallies(profiles: int) -> Tallies:
-    return np.zeros((profiles, LEVELS, 2, TALLIED), np.int32)
-
-
-def places_in(names: Names, terms: Ints) -> Places:
-    places = np.zeros((LEVELS, TALLIED), np.int32)
-    _find_places(names, terms, places)
-    return places
-
-
-@kernel
-def _find_places(names: Names, terms: Ints, places: Places) -> None:
-    """A name of two terms goes before its parts, so "New Mexico" is not in Mexico."""
-    last = len(terms) - 1
+@routine
+def locate(names: Names, post: Record) -> None:
+    """Tally the places that a post names. A name of two terms goes before its parts: "New Mexico" is not in Mexico."""
+    forget_places(post)
+    terms, last = post["terms"], post["length"] - 1
     while last >= 0:
-        row = row_of(names, terms[last - 1], terms[last]) if last else -1
-        if row < 0:
-            row = row_of(names, ALONE, terms[last])
-        else:
+        row = row_of(names, terms[last - 1] if last else ALONE, terms[last])
+        if row != NONE:
             last -= 1
-        if row >= 0:
-            for level in range(LEVELS):
-                _note(places[level], names[row, 1 + level])
+        elif last:
+            row = row_of(names, ALONE, terms[last])
         last -= 1
+        for level in range(0 if row == NONE else LEVELS):
+            _note(post, level, names[row, 1 + level])
 
 
-@kernel
-def _note(named: Ints, place: int) -> None:
-    for column in range(TALLIED):
-        if named[column] in (NOWHERE, place):
-            named[column] = place
-            return
+@routine
+def _note(post: Record, level: int, place: int) -> None:
+    for column in range(0 if place == NOWHERE else TALLIED):
+        if post["places"][level, column] == place or not post["place_posts"][level, column]:
+            post["places"][level, column], post["place_posts"][level, column] = place, 1
+            break
 
 
-@kernel
-def count_post(tally: Tally, places: Places) -> None:
+@routine
+def forget_places(profile: Record) -> None:
     for level in range(LEVELS):
         for column in range(TALLIED):
-            _count(tally[level], places[level, column], 1)
+            profile["places"][level, column] = profile["place_posts"][level, column] = 0
 
 
-@kernel
-def count_tally(tally: Tally, other: Tally) -> None:
+@routine
+def add_places(profile: Record, other: Record) -> None:
     for level in range(LEVELS):
         for column in range(TALLIED):
-            _count(tally[level], other[level, 0, column], other[level, 1, column])
+            if other["places"][level, column] != NOWHERE:
+                _count(profile, level, other["places"][level, column], other["place_posts"][level, column])
 
 
-@kernel
-def _count(tally: Ints, place: int, posts: int) -> None:
+@routine
+def _count(profile: Record, level: int, place: int, posts: int) -> None:
     """In a full tally, a new place takes the column of the least named."""
-    if place == NOWHERE:
-        return
+    places, counts, least = profile["places"], profile["place_posts"], 0
     for column in range(TALLIED):
-        if tally[0, column] == place:
-            tally[1, column] += posts
+        if places[level, column] == place:
+            counts[level, column] += posts
             return
-    column = int(tally[1].argmin())
-    if posts >= tally[1, column]:
-        tally[0, column], tally[1, column] = place, posts
+        if counts[level, column] < counts[level, least]:
+            least = column
+    if posts >= counts[level, least]:
+        places[level, least], counts[level, least] = place, posts
 
 
-@kernel
-def elsewhere(places: Places, tally: Tally, size: int) -> float:
-    """How surely a profile is about another place than a post is, from 0 to 1."""
-    share = 0.0
+@routine
+def elsewhere(post: Record, profile: Record) -> float:
+    """How surely a profile is about another place than all that a post names, from 0 to 1."""
+    most = 0.0
     for level in range(LEVELS):
-        share = max(share, _elsewhere(places[level], tally[level], size))
-    return share
+        share = 1.0 if post["place_posts"][level, 0] else 0.0
+        for column in range(TALLIED):
+            if post["place_posts"][level, column]:
+                share = min(share, _away(profile, level, post["places"][level, column]))
+        most = max(most, share)
+    return most
 
 
-@kernel
-def apart(one: Tally, size: int, other: Tally, other_size: int) -> float:
+@routine
+def apart(one: Record, other: Record) -> float:
     """How surely each of two profiles is about a place that plays no part in the other."""
-    share = 0.0
+    most = 0.0
     for level in range(LEVELS):
-        ours = _elsewhere(_leader(other[level]), one[level], size)
-        theirs = _elsewhere(_leader(one[level]), other[level], other_size)
-        share = max(share, min(ours, theirs))
-    return share
+        ours, theirs = one["places"][level, _leader(one, level)], other["places"][level, _leader(other, level)]
+        if ours != NOWHERE and theirs != NOWHERE:
+            most = max(most, min(_away(one, level, theirs), _away(other, level, ours)))
+    return most
 
 
-@kernel
-def _leader(tally: Ints) -> Ints:
-    column = tally[1].argmax()
-    return tally[0, column : column + 1]
-
-
-@kernel
-def _elsewhere(named: Ints, tally: Ints, size: int) -> float:
-    """The share of the posts that name the tally's leader, unless one of the named places plays a part there."""
-    if named[0] == NOWHERE:
-        return 0.0
-    most = tally[1].max()
+@routine
+def _leader(profile: Record, level: int) -> int:
+    """The column of the place that is named most."""
+    counts, leader = profile["place_posts"], 0
     for column in range(TALLIED):
-        posts = tally[1, column]
-        if posts > RIVAL * most or posts >= max(PARTNER * most, SEVERAL):
-            for place in named:
-                if place == tally[0, column]:
-                    return 0.0
-    return float(min(most / max(size, 1), 1.0))
+        if counts[level, column] > counts[level, leader]:
+            leader = column
+    return leader
+
+
+@routine
+def _away(profile: Record, level: int, place: int) -> float:
+    """The share of the posts that name the leader, unless this place plays a part."""
+    most: int = profile["place_posts"][level, _leader(profile, level)]
+    for column in range(TALLIED):
+        posts = profile["place_posts"][level, column]
+        plays_part = posts > RIVAL * most or (posts >= PARTNER * most and posts >= SEVERAL)
+        if plays_part and profile["places"][level, column] == place:
+            return 0.0
+    return most / profile["size"] if most < profile["size"] else 1.0 * (most > 0)

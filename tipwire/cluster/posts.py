@@ -37,10 +37,13 @@ class PostLog:
         self._registry = registry
         self._topics = topics
         self._language = language
+        self.wanted = True
         self._moves: list[Move] = []
         self._strays: list[Post] = []  # in a topic with a story, but in a cluster that has not opened
 
     def joined(self, story: Story, members: Iterable[Member]) -> None:
+        if not self.wanted:
+            return
         if story.revision:
             self._moves += [Joined(story.id, _with_text(member.post, story)) for member in members]
         elif self._topics.of(story).id:
@@ -53,17 +56,19 @@ class PostLog:
             self.joined(cluster, cluster.members.values())
 
     def left(self, post_id: str) -> None:
-        self._moves.append(Left(post_id))
+        self.pass_on(Left(post_id))
 
-    def pass_on(self, notice: Deletion | Purge) -> None:
+    def pass_on(self, notice: Left | Deletion | Purge) -> None:
         """It may name posts that were published, and have been let go since."""
-        self._moves.append(notice)
+        if self.wanted:
+            self._moves.append(notice)
 
-    def moves(self) -> list[Move]:
-        return [*self._moves, *self._calls_for_help()] if self._strays else self._moves
-
-    def clear(self) -> None:
-        self._moves, self._strays = [], []
+    def drain(self) -> list[Move]:
+        moves, self._moves = self._moves, []
+        if self._strays:
+            moves += self._calls_for_help()
+            self._strays = []
+        return moves
 
     def _calls_for_help(self) -> Iterator[Joined]:
         """A call has words of its own, such as an address, that keep it out of every story."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from tipwire.cluster.neighbours import Neighbours
+from tipwire.cluster.storage import ITEMS
 from tipwire.cluster.story import Story
 from tipwire.cluster.topics import Topics
 from tipwire.core.messages import Member
@@ -52,9 +53,9 @@ class Registry:
             for member in story.members.values():
                 self._index(member.post, story)
 
-    def start(self, story_id: str, topic: int | None, now: float) -> Story:
+    def start(self, story_id: str, now: float) -> Story:
         story = Story(story_id, self._profiles.slots.take(), now, now, has_news=False)
-        self._topics.enter(story, topic)
+        self._topics.enter(story)
         self._unopened[story.slot] = story
         return story
 
@@ -67,10 +68,11 @@ class Registry:
         story.last_seen = now
         if story.revision:
             self._opened.move_to_end(story.slot)
+            return
+        self._unopened.move_to_end(story.slot)
+        if story.settled:
+            story.settled, self._unsettled[story.slot] = False, story
         else:
-            story.settled = False
-            self._unopened.move_to_end(story.slot)
-            self._unsettled[story.slot] = story
             self._unsettled.move_to_end(story.slot)
 
     def _settle(self, story: Story) -> None:
@@ -79,20 +81,20 @@ class Registry:
 
     def settling(self, moment: float) -> Iterator[Story]:
         """Yields each unopened story once, when it was last seen before this moment."""
-        while (story := self.next_to_settle()) and story.last_seen < moment:
+        queue = self._unsettled
+        while queue and (story := queue[next(iter(queue))]).last_seen < moment:
             self._settle(story)
             yield story
 
     def next_to_settle(self) -> Story | None:
         return next(iter(self._unsettled.values()), None)
 
-    def admit(self, story: Story, member: Member, now: float) -> Story:
+    def admit(self, story: Story, member: Member, now: float) -> None:
         story.hold(member)
         self._index(member.post, story)
         self._touch(story, now)
         if len(story.members) > MAX_HELD_BY_STORY + TRIM_STEP:
             self._trim(story, MAX_HELD_BY_STORY)
-        return story
 
     def insert(self, story: Story, member: Member) -> None:
         """Put a post in its place in time, which does not count as activity."""
@@ -110,6 +112,11 @@ class Registry:
             self._by_author = AuthorIndex(story.members[post_id].post for post_id, story in self.homes.items())
         return self._by_author.posts_of(author)
 
+    def delete(self, story: Story, post_id: str) -> Member:
+        """Unlike a post that is only let go, it then draws no copies to the story."""
+        self._neighbours.forget(post_id, story.slot)
+        return self.withdraw(story, post_id)
+
     def withdraw(self, story: Story, post_id: str) -> Member:
         self._unindex(story.members[post_id].post)
         return story.remove(post_id)
@@ -118,6 +125,7 @@ class Registry:
         story.absorb(other)
         self.homes |= dict.fromkeys(other.members, story)
         self._topics.merge_stories(story, other)
+        self._neighbours.move(other.slot, story.slot)
         self._vacate(other)
         self._trim(story, MAX_HELD_BY_STORY)
         self._touch(story, now)
@@ -134,8 +142,6 @@ class Registry:
         story.closed = True
         self._held_closed += len(story.members)
         self._profiles.hide(story.slot)
-        for post_id in story.members:
-            self._neighbours.forget(post_id)
 
     def overflow(self) -> Iterator[Story]:
         """Yields the closed stories that are over the caps, which the caller discards one by one."""
@@ -157,21 +163,17 @@ class Registry:
         return len(self._opened)
 
     @property
-    def _held_live(self) -> int:
-        return len(self.homes) - self._held_closed
-
-    @property
     def full(self) -> bool:
-        return self._profiles.slots.exhausted or self._held_live >= MAX_HELD
+        return self._profiles.slots.next == ITEMS or len(self.homes) - self._held_closed >= MAX_HELD
 
     def surplus(self, now: float) -> Iterator[Story]:
         """Makes room. Yields the stories that have to go, which the caller closes one by one."""
         limit = MAX_HELD
-        if self._held_live >= MAX_HELD:
+        if len(self.homes) - self._held_closed >= MAX_HELD:
             limit = MAX_HELD * 9 // 10
             for story in (*self._unopened.values(), *self._opened.values()):
                 self._trim(story, 0)
-        while self._profiles.slots.exhausted or self._held_live >= limit:
+        while self._profiles.slots.next == ITEMS or len(self.homes) - self._held_closed >= limit:
             yield max(self.longest_idle(), key=lambda s: (now - s.last_seen) / (OPENED_PATIENCE if s.revision else 1))
 
     def _trim(self, story: Story, held: int) -> None:
@@ -198,7 +200,6 @@ class Registry:
             self._by_author.remove(post)
         if post.edit_of:
             del self._edits[post.edit_of]
-        self._neighbours.forget(post.id)
         if original := post.repost_of or post.edit_of:
             del self.copies[original][post.id]
             if not self.copies[original]:
@@ -209,7 +210,8 @@ class Registry:
 
     def _vacate(self, story: Story) -> None:
         del self._queue(story)[story.slot]
-        self._settle(story)
+        if not story.settled:
+            self._settle(story)
         if not story.closed:
             self._topics.leave(story)
         self._profiles.free(story.slot)

@@ -64,10 +64,8 @@ class Revisions:
         post = replace(item.post, created_at=earlier.post.created_at)
         member = Member(post, item.terms, item.style, (), item.news, earlier.comment, item.gravity, earlier.copy)
         if not member.comment:
-            vector = self._vectoriser.of_post(item)
-            vector.copy = member.copy
-            member.weights = tuple(vector.weights.tolist())
-            self._topics.add(story, vector, story.last_seen)
+            member.weights = self._vectoriser.weigh(item.terms)
+            self._topics.add(story, self._vectoriser.of_member(member, story.last_seen))
         self._registry.insert(story, member)
         self._lifecycle.joined(story, member)
         if self._assignments:
@@ -75,10 +73,10 @@ class Revisions:
         self._lifecycle.revised(story, now)
 
     def _take_out(self, story: Story, post_id: str) -> Member:
-        member = self._registry.withdraw(story, post_id)
+        member = self._registry.delete(story, post_id)
         self._lifecycle.withdrawn(member)
         if not member.comment:
-            self._topics.remove(story, self._vectoriser.of_member(member))
+            self._topics.remove(story, self._vectoriser.of_member(member, story.last_seen))
         if self._assignments:
             self._assignments.assign(post_id, None)
         return member

@@ -2,29 +2,31 @@
 
 A full lane is over 100 MB, so it is written in parts, each compressed before the next is made.
 Formats 1, which held each lane whole, and 2 are still read. They had no checksum, and were stored inside a zstd frame
-that had one. Up to format 3, arrays were saved whole, and buckets held their items as they are.
+that had one.
 """
 
 from collections.abc import Iterator
 from io import BytesIO
+from typing import TypeVar
 from zlib import crc32
 
-import numpy as np
 from msgspec import Raw, Struct
 from msgspec.msgpack import decode, encode
 from msgspec.structs import replace
 
 from tipwire.cluster.lane import LaneState
-from tipwire.cluster.storage import as_bytes
 from tipwire.cluster.story import Story
+from tipwire.cluster.upgrades import OldLaneState, upgraded
 from tipwire.core import zstd
 from tipwire.core.errors import TipwireError
 
-FORMAT = 4
+FORMAT = 5
 FIRST_CHECKED = 3  # the format
 STORIES_A_PART = 8
 LEVEL = 1  # the stage waits for this, and level 3 takes half as long again to save 5%
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
+State = TypeVar("State", bound=LaneState)
 
 
 class DamagedSnapshotError(TipwireError):
@@ -52,17 +54,11 @@ def unpack(snapshot: bytes) -> Iterator[tuple[str, LaneState]]:
     """Verifies it at once, and unpacks one lane at a time."""
     saved = _verified(snapshot)
     if saved.format == 1:
-        states = iter(decode(saved.lanes, type=dict[str, LaneState]).items())
-    else:
-        states = ((name, _unpacked(lane)) for name, lane in decode(saved.lanes, type=dict[str, _PackedLane]).items())
-    return states if saved.format == FORMAT else ((name, _upgraded(state)) for name, state in states)
-
-
-def _upgraded(state: LaneState) -> LaneState:
-    for name, array in state.arrays.items():
-        if name.endswith("by_term") or name.startswith("lsh_"):
-            state.arrays[name] = as_bytes(np.frombuffer(array, np.int16) + 1).data
-    return state
+        return ((name, upgraded(state, 1)) for name, state in decode(saved.lanes, type=dict[str, OldLaneState]).items())
+    lanes = decode(saved.lanes, type=dict[str, _PackedLane]).items()
+    if saved.format < FORMAT:
+        return ((name, upgraded(_unpacked(lane, OldLaneState), saved.format)) for name, lane in lanes)
+    return ((name, _unpacked(lane, LaneState)) for name, lane in lanes)
 
 
 def is_intact(snapshot: bytes) -> bool:
@@ -104,10 +100,10 @@ def _parts(state: LaneState) -> Iterator[bytes | memoryview]:
         yield encode(state.stories[start : start + STORIES_A_PART])
 
 
-def _unpacked(lane: _PackedLane) -> LaneState:
+def _unpacked(lane: _PackedLane, kind: type[State]) -> State:
     with zstd.open(BytesIO(lane.parts)) as stream:
         parts = map(stream.read, lane.sizes)
-        state = decode(next(parts), type=LaneState)
+        state = decode(next(parts), type=kind)
         state.arrays = {name: memoryview(next(parts)) for name in state.arrays}
         state.stories = [story for part in parts for story in decode(part, type=list[Story])]
     return state

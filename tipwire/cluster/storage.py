@@ -2,33 +2,36 @@
 
 import mmap
 import sys
-from contextlib import suppress
+from collections.abc import Iterable
 from math import prod
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import DTypeLike, NDArray
 
 ITEMS = 1 << 14  # the rows that slots can name
-LARGE_PAGE = 2 << 20  # bytes
 
 
-class Slots(Struct):
+class Slots:
     """Hands out the rows of an array: the last to be freed, or else the next that was never used."""
 
-    freed: list[int] = []
-    used: int = 0  # no row from here on was ever handed out
-
-    @property
-    def exhausted(self) -> bool:
-        return self.used == ITEMS and not self.freed
+    def __init__(self, freed: Iterable[int] = (), used: int = 0) -> None:
+        self.freed = list(freed)
+        self.used = used  # no row from here on was ever handed out
+        self.next = self.freed[-1] if self.freed else used  # ITEMS if none is left
 
     def take(self) -> int:
-        if self.freed:
-            return self.freed.pop()
-        self.used += 1
-        return self.used - 1
+        slot, freed = self.next, self.freed
+        if freed:
+            freed.pop()
+        else:
+            self.used += 1
+        self.next = freed[-1] if freed else self.used
+        return slot
+
+    def free(self, slot: int) -> None:
+        self.freed.append(slot)
+        self.next = slot
 
 
 def blank(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -37,17 +40,6 @@ def blank(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     if sys.platform != "linux" or not size:
         return np.zeros(shape, dtype)
     return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE), dtype).reshape(shape)
-
-
-def blank_rows(dtype: DTypeLike) -> NDArray[Any]:
-    """A row for each slot. They are used in order, so after the first few, large pages waste little and are faster."""
-    size = ITEMS * np.dtype(dtype).itemsize
-    if sys.platform != "linux":
-        return np.zeros(ITEMS, dtype)
-    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-    with suppress(OSError):  # the kernel has none
-        memory.madvise(mmap.MADV_HUGEPAGE, LARGE_PAGE)
-    return np.frombuffer(memory, dtype)
 
 
 def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:

@@ -24,20 +24,21 @@ class Topics:
         self.profiles = Profiles(parameters)
         self.story_profiles = Profiles(parameters, self.profiles)
         self.by_slot: dict[int, Topic] = {}
-        self._slot_of = self.story_profiles.topic_of.data
+        self._slot_of = self.story_profiles.topic_of
         self._assignments = assignments
 
     def of(self, story: Story) -> Topic:
         return self.by_slot[self._slot_of[story.slot]]
 
-    def enter(self, story: Story, slot: int | None) -> None:
-        """Put a new story in this topic, or in one of its own."""
-        if slot is None:
+    def enter(self, story: Story) -> None:
+        """Take in a new story, whose topic's slot has been set. That may be the next free one."""
+        topic = self.by_slot.get(self._slot_of[story.slot])
+        if topic is None:
             slot = self.profiles.slots.take()
-            self.by_slot[slot] = Topic(story.id, slot, since=story.started)
-        self._hold(self.by_slot[slot], story.slot)
+            topic = self.by_slot[slot] = Topic(story.id, slot, since=story.started)
+        topic.stories[story.slot] = None
         if self._assignments:
-            self._assignments.file(story.id, self.by_slot[slot].key)
+            self._assignments.file(story.id, topic.key)
 
     def leave(self, story: Story) -> None:
         topic = self.of(story)
@@ -53,12 +54,12 @@ class Topics:
             if self._assignments:
                 self._assignments.name(topic.key, story.id)
 
-    def add(self, story: Story, post: Vector, now: float) -> None:
-        self.story_profiles.add(story.slot, post, now)
+    def add(self, story: Story, post: Vector) -> None:
+        self.story_profiles.add(story.slot, post)
         if story.closed:
             self.story_profiles.hide(story.slot)
         else:
-            self.profiles.add(self._slot_of[story.slot], post, now)
+            self.profiles.add(self._slot_of[story.slot], post)
 
     def remove(self, story: Story, post: Vector) -> None:
         self.story_profiles.remove(story.slot, post)
@@ -66,19 +67,20 @@ class Topics:
             self.profiles.remove(self._slot_of[story.slot], post)
 
     def merge_stories(self, story: Story, other: Story) -> None:
-        self.story_profiles.add_profile(story.slot, self.story_profiles, other.slot)
+        self.story_profiles.add(story.slot, self.story_profiles.rows, other.slot)
         if self.of(other) is not self.of(story):
-            self.profiles.remove_profile(self.of(other).slot, self.story_profiles, other.slot)
-            self.profiles.add_profile(self.of(story).slot, self.story_profiles, other.slot)
+            self.profiles.remove(self.of(other).slot, self.story_profiles.rows, other.slot)
+            self.profiles.add(self.of(story).slot, self.story_profiles.rows, other.slot)
         if self._assignments:
             self._assignments.merge_stories(other.id, story.id)
 
-    def merge_converged(self, topic: Topic, density: float) -> list[int]:
+    def merge_converged(self, story: Story) -> list[int]:
         """A topic with an opened story survives, then the older. Returns the stories whose topic's id has changed."""
+        topic = self.by_slot[self._slot_of[story.slot]]
         moved: list[int] = []
         if self.profiles.sizes[topic.slot] < topic.merge_check_size:
             return moved
-        while (slot := self.profiles.best_to_merge(topic.slot, density)) is not None:
+        while (slot := self.profiles.best_to_merge(topic.slot)) is not None:
             topic, other = sorted((topic, self.by_slot[slot]), key=lambda it: (it.id is None, it.since, it.key))
             self._merge(topic, other)
             moved += other.stories if other.id else ()
@@ -87,22 +89,19 @@ class Topics:
 
     def adopt(self, story: Story) -> None:
         """Give a story from a snapshot that has no topics a topic of its own."""
-        self.enter(story, None)
-        self.profiles.add_profile(self.of(story).slot, self.story_profiles, story.slot)
+        self._slot_of[story.slot] = self.profiles.slots.next
+        self.enter(story)
+        self.profiles.add(self.of(story).slot, self.story_profiles.rows, story.slot)
         if story.revision:
             self.open(story, story.started)
 
     def _merge(self, topic: Topic, other: Topic) -> None:
-        self.profiles.add_profile(topic.slot, self.profiles, other.slot)
+        self.profiles.add(topic.slot, self.profiles.rows, other.slot)
         for slot in other.stories:
-            self._hold(topic, slot)
+            topic.stories[slot], self._slot_of[slot] = None, topic.slot
         self._vacate(other)
         if self._assignments:
             self._assignments.merge_topics(other.key, topic.key)
-
-    def _hold(self, topic: Topic, story_slot: int) -> None:
-        topic.stories[story_slot] = None
-        self._slot_of[story_slot] = topic.slot
 
     def _vacate(self, topic: Topic) -> None:
         del self.by_slot[topic.slot]

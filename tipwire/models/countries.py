@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tipwire.core.compiled import kernel
+from tipwire.core.compiled import bound, routine
 from tipwire.models.linear import opened
 
 FORMAT = 2
@@ -51,27 +51,27 @@ def load(path: Path | None) -> Names:
         return _hashed(names.reshape(-1, 1 + LEVELS))
 
 
-@kernel
+def _hashed(rows: NDArray[np.int64]) -> Names:
+    names = np.full((1 << (2 * len(rows)).bit_length(), 1 + LEVELS), _FREE, np.int64)
+    bound(_fill, names, rows)()
+    return names
+
+
+def _fill(names: Names, rows: NDArray[np.int64]) -> None:
+    for row in range(len(rows)):
+        free = _probe(names, rows[row, 0])
+        for column in range(1 + LEVELS):
+            names[free, column] = rows[row, column]
+
+
+@routine
 def row_of(names: Names, first: int, last: int) -> int:
     """The row of the name with these terms, or -1."""
     row = _probe(names, _key(first, last))
     return -1 if names[row, 0] == _FREE else row
 
 
-@kernel
-def _hashed(rows: NDArray[np.int64]) -> Names:
-    size = 1
-    while size <= 2 * len(rows):
-        size *= 2
-    names = np.full((size, 1 + LEVELS), _FREE, np.int64)
-    for row in range(len(rows)):
-        free = _probe(names, rows[row, 0])
-        for column in range(1 + LEVELS):
-            names[free, column] = rows[row, column]
-    return names
-
-
-@kernel
+@routine
 def _probe(names: Names, key: int) -> int:
     """Where the key stands, or would. Its terms are hashes already."""
     mask = len(names) - 1
@@ -81,6 +81,6 @@ def _probe(names: Names, key: int) -> int:
     return row
 
 
-@kernel
+@routine
 def _key(first: int, last: int) -> int:
     return (first + 1) << 20 | last
