@@ -85,7 +85,7 @@ def find_original(search: Record, ring: Record, tables: Buckets, planes: Floats,
     ring["stories"][row] = NONE
     keys = _find_keys(ring, planes, post)
     for table in range(keys):
-        vote(poll, tables, ring["keys"][table], np.float32(1))
+        vote(poll, tables, ring["keys"][table], 1.0)
         put(tables, ring["keys"][table], row)
     story = _nearest(search, ring, stories, post, elect(poll, 3 * keys), ring["least_cosine"])
     if story == NONE:

@@ -1,8 +1,10 @@
 """Compilation of the hot loops, on first use. The machine code is kept on disk for later runs."""
 
+# mypy: disable-error-code="no-untyped-call, import-untyped"
+
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
-from functools import cache, partial
+from functools import cache, partial, wraps
 from hashlib import sha256
 from inspect import isfunction
 from typing import Any, TypeVar, cast
@@ -10,8 +12,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import caching, cgutils, event
-from numba.extending import intrinsic, register_jitable
+from numba.core import caching, cgutils, codegen, compiler, event, registry
+from numba.extending import intrinsic, lower_builtin, type_callable
 from numpy.typing import NDArray
 
 Ints = NDArray[np.int32]
@@ -23,7 +25,6 @@ Record = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _NUMBERS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
 
@@ -33,11 +34,23 @@ def kernel(function: Function) -> Function:
 
 
 def routine(function: Function) -> Function:
-    """Let compiled code call a function that makes no array.
+    """Let compiled code call a function that makes no array. To Python it stays as it is.
 
-    It needs no reference counts and no wrapper, so it is quicker than a kernel to compile and to call.
+    numba would optimise it and make machine code of it, and then again within each caller. Here only the caller does.
     """
-    return cast(Function, register_jitable(_nrt=False, **_OPTIONS)(function))
+
+    @wraps(function)
+    def signature(*arguments: Any) -> Any:
+        return _translated(function, tuple(map(_widened, arguments))).signature
+
+    def call(context: Any, builder: Any, called: Any, arguments: Any) -> Any:
+        translated = _translated(function, called.args)
+        context.add_linking_libs([translated.library])
+        return context.call_internal(builder, translated.fndesc, called, arguments)
+
+    type_callable(function)(lambda _: signature)
+    lower_builtin(function, numba.types.VarArg(numba.types.Any))(call)
+    return function
 
 
 def bound(function: Callable[..., Result], *arrays: NDArray[Any]) -> Callable[..., Result]:
@@ -60,17 +73,45 @@ def bound(function: Callable[..., Result], *arrays: NDArray[Any]) -> Callable[..
 
 @cache
 def _compiler(function: Callable[..., Any], *, allocates: bool) -> Any:
-    dispatcher = numba.njit(_nrt=allocates, **_OPTIONS)(function)
+    dispatcher = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, _nrt=allocates)  # type: ignore[call-overload]
     with suppress(RuntimeError):  # no folder can be written to, so each run compiles
         dispatcher._cache = _Cache(function)
     return dispatcher
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
+def _widened(kind: Any) -> Any:
+    """So that a routine is translated once, whatever numbers it is given."""
+    if isinstance(kind, numba.types.Integer):
+        return numba.int64
+    return numba.float64 if isinstance(kind, numba.types.Float) else numba.types.unliteral(kind)
+
+
+@cache
+def _translated(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """Into LLVM's language, and no further."""
+    typing, target = registry.cpu_target.typing_context, registry.cpu_target.target_context
+    flags: Any = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.error_model = "numpy"
+    library = _Unfinished(target.codegen(), function.__name__)
+    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+
+
+class _Unfinished(codegen.JITCodeLibrary):
+    """Code that is only ever linked into other code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Cache(caching.FunctionCache):
     """numba's own notices a change only in a function's own file, and fails on a damaged entry."""
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return *super()._index_key(signature, codegen), sha256(repr([*_ingredients(self._py_func)]).encode()).digest()
+    def _index_key(self, signature: Any, generator: Any) -> Any:
+        return *super()._index_key(signature, generator), sha256(repr([*_ingredients(self._py_func)]).encode()).digest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -107,7 +148,7 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 # Starts to load the beginning of an array's row, so that the waits for many rows overlap.
-prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+prefetch = cast("Callable[[Any, int], None]", intrinsic(_prefetch))
 
 
 def when_compiling(announce: Callable[[], None]) -> AbstractContextManager[object]:
