@@ -130,7 +130,7 @@ def _merge_bar(search: Record, of_stories: bool, one: Record, other: Record, str
         bar += p["topic_merge_news_gap"] * abs(one["mean_news"] - other["mean_news"])
         bar += p["topic_merge_density"] * search["density"]
         bar += p["topic_elsewhere"] * away
-    return max(LEAST_MERGE_BAR, bar)
+    return max(bar, LEAST_MERGE_BAR)
 
 
 @routine

@@ -88,7 +88,7 @@ def _checksum(version: int, lanes: Raw) -> int:
 
 def _packed(state: LaneState) -> _PackedLane:
     packed = BytesIO()
-    with zstd.open(packed, "wb", level=LEVEL) as stream:
+    with zstd.writer(packed, LEVEL) as stream:
         sizes = [stream.write(part) for part in _parts(state)]
     return _PackedLane(sizes, packed.getbuffer())
 

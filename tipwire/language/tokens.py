@@ -5,6 +5,7 @@ post is about. The rest are stop words and marks such as "!", which only say how
 """
 
 import html
+import re
 import unicodedata
 from collections.abc import Callable
 from importlib.metadata import distribution
@@ -29,6 +30,7 @@ _WEB_ADDRESS = regex.compile(r"https?://(?![/\\])[^\s\p{Cc}]+", regex.IGNORECASE
 _WORD_BREAK = regex.compile(r"\p{Ll}\K(?=\p{Lu})|\p{Lu}\K(?=\p{Lu}\p{Ll})|\p{L}\K(?=\d)|\d\K(?=\p{L})|_")
 WORD = regex.compile(r"(?:\p{L}\.){2,}|\d+(?:[.,:]\d+)+|[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:['’]\p{L}+)*")
 _MARK = regex.compile(r"[!?#@\p{Extended_Pictographic}]")
+_ASCII_MARK = re.compile("[!?#@]")  # `re` is the quicker
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
 _PARTICLE = regex.compile(r"[\p{Hiragana}ー]+|[^\p{Han}\d]")  # of the words of text without spaces
@@ -113,20 +115,20 @@ class _Chunks(_Memo):
         self._words = words
 
     def __missing__(self, chunk: str) -> bytes:
-        if chunk.startswith("http"):  # links and mentions seldom come again, so they are not kept
+        if chunk[0] == "@" and chunk[1:].isidentifier():  # mentions and links seldom come again, so they are not kept
+            return _MENTION
+        if chunk[:4] == "http":
             return b""
-        if chunk[0] == "@" and chunk[1:].isidentifier():
-            return _MARKS["@"]
         tokens = _SHOUTING if len(chunk) > 4 and chunk.isupper() else b""
-        word = chunk.strip(_PUNCTUATION)
-        if not (word if chunk.isascii() else chunk).isalnum():  # there is an emoji that is also a letter
-            for mark in _MARK.findall(word):
+        word, is_ascii = chunk.strip(_PUNCTUATION), chunk.isascii()
+        if not (word if is_ascii else chunk).isalnum():  # there is an emoji that is also a letter
+            for mark in (_ASCII_MARK if is_ascii else _MARK).findall(word):
                 tokens += _MARKS.get(mark, _EMOJI)
             word = word.rstrip(_PUNCTUATION + "!?")
             if word[2:].islower():  # as a hashtag, it is one word
                 word = word.removeprefix("#")
         word = word.lower()
-        if word.isalpha() and not word.endswith(_NOISE_ENDS) and unicodedata.is_normalized("NFKC", chunk):
+        if word.isalpha() and not word.endswith(_NOISE_ENDS) and (is_ascii or unicodedata.is_normalized("NFKC", chunk)):
             tokens += self._words[word]  # most chunks have nothing to sanitise
         else:
             tokens += b"".join(map(self._words.__getitem__, WORD.findall(sanitise(chunk).lower())))
@@ -160,9 +162,9 @@ class _Words(_Memo):
     def _token(self, word: str) -> bytes:
         if word in self._stop_words or (len(word) == 1 and word.isalpha()):
             return _style_token(word)
-        if not word.isascii() and word.isdecimal():
-            return _term("".join(str(int(digit)) for digit in word))
-        return _term(self._stem(unaccented(word)))
+        if word.isascii():
+            return _term(self._stem(word))
+        return _term("".join(str(int(digit)) for digit in word) if word.isdecimal() else self._stem(unaccented(word)))
 
 
 def _replacement(noise: regex.Match[str]) -> str:
@@ -178,7 +180,7 @@ def _style_token(word: str) -> bytes:
 
 
 _MARKS = {mark: _style_token(mark) for mark in "!?#@"}
-_EMOJI, _SHOUTING = _style_token("emoji"), _style_token("SHOUTING")
+_MENTION, _EMOJI, _SHOUTING = _MARKS["@"], _style_token("emoji"), _style_token("SHOUTING")
 
 
 def unaccented(word: str) -> str:
