@@ -14,7 +14,7 @@ from tipwire.language.patterns import CACHED, READ, cue_words
 from tipwire.language.voices import Basis
 from tipwire.models.outlets import is_government, outlet_named, outlets
 
-MOST_REPORTS = 12  # the count stops here
+MOST_REPORTS = 8  # the count stops here, as more change no score
 LEAST_NEWS = 0.4  # the score of a report, as against talk
 RETOLD = 0.7  # the share of the shorter post's terms that one origin's posts have in common
 PROMINENT = 20_000  # followers, without which a handle proves nothing
