@@ -3,7 +3,7 @@ BIN := .venv/bin
 # More than the cores, as the tests of the daemons mostly wait.
 WORKERS ?= 4
 
-.PHONY: install demo stack test test-extras lint peer
+.PHONY: install demo stack test test-extras lint portable peer
 
 install: .venv/installed
 
@@ -36,6 +36,10 @@ peer:  # twembeddings declares TensorFlow, which its TF-IDF detector does not us
 	$(PYTHON) -m venv .venv-peer
 	.venv-peer/bin/pip install --quiet --disable-pip-version-check pandas pyyaml scikit-learn tqdm unidecode
 	.venv-peer/bin/pip install --quiet --disable-pip-version-check --no-deps twembeddings==0.4.0
+
+portable: install
+	$(BIN)/python -m deploy.wheels
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 
 lint: install
 	$(BIN)/ruff check

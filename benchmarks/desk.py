@@ -209,7 +209,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         if options.redis:
             with Redis(Path(folder, "redis"), "--appendonly", "no", "--save", "") as redis:
-                deployment = Deployment(redis=redis.url)
+                deployment = Deployment(redis=redis.url, index_folder=folder)
                 used = lambda: connect(deployment).info("memory")["used_memory"] / 2**20  # noqa: E731
                 measure("Redis", partial(redis_store, deployment), *sizes, used)
         else:

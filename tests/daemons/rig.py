@@ -76,7 +76,7 @@ class Rig:
     def __init__(self, kafka, redis, folder, **fields):
         self.folder = Path(folder)
         self.fields = {"kafka": kafka.address, "redis": redis.url, "namespace": uuid4().hex[:8], "partitions": 4}
-        self.fields |= {"session_seconds": 4, "checkpoint_seconds": 0.5} | fields
+        self.fields |= {"session_seconds": 4, "checkpoint_seconds": 0.5, "index_folder": str(folder)} | fields
         self.deployment = tipwire.Deployment(**self.fields)
         self.broker = Broker(self.deployment)
         self.broker.prepare()

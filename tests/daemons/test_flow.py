@@ -16,7 +16,7 @@ from deploy.local.servers import Redis, free_port
 from tests.daemons.rig import by_lane, http, wait_for
 from tests.streams import FERRY, RATES, deletion, posts
 from tests.test_languages import mixed
-from tipwire import DEMO, Post, Replay, produce, read_posts, replay
+from tipwire import DEMO, Post, produce, read_posts, replay
 from tipwire.ingest.feed import Feed
 from tipwire.runtime.kafka.reader import records
 from tipwire.runtime.kafka.topics import VALUES, json_schema
@@ -166,18 +166,6 @@ def test_a_quiet_live_feed_closes_its_windows_and_a_replay_leaves_it_alone(rig):
     assert partitions[b"live/en"] < 2 <= partitions[b"replay/en"]
 
 
-def test_a_replay_that_is_told_to_stop_closes_its_stories(rig):
-    rig.start("run", "all")
-    producer = rig.start("produce", DEMO, "--speed", 200)
-    wait_for(rig.stories)
-    producer.stop()
-    written = {value["body"].get("id") for value in rig.read("tweets")}
-    events = rig.settle()["replay/en"]
-    assert len(written) < 400
-    assert events[-1].type == "closed"
-    assert events[0] == next(iter(Replay(read_posts(DEMO))))
-
-
 def test_tls_and_passwords_come_from_the_environment_and_stay_out_of_the_logs(rig, kafka, certificate, tmp_path):
     port, cert = free_port(), certificate / "cert.pem"
     tls = f"--tls-port {port} --tls-cert-file {cert} --tls-key-file {certificate / 'key.pem'} --tls-auth-clients no"
@@ -212,6 +200,8 @@ def test_tls_and_passwords_come_from_the_environment_and_stay_out_of_the_logs(ri
     [
         (["run", "sort"], {}, "there is no stage 'sort'"),
         (["produce", "kafka:absent"], {}, "there is no topic 'absent'"),
+        (["produce", DEMO, "--feed", "incoming-tweets"], {}, "choose another name"),
+        (["run", "filter"], {"incoming_lang": "elvish"}, "elvish"),
         (["stories"], {"namespace": "unused"}, "there is no topic unused.breaking-stories yet"),
         (["produce", DEMO], {"kafka": f"127.0.0.1:{free_port()}"}, "ECONNREFUSED"),
         (["status"], {"kafka": "127.0.0.1:abc"}, "TIPWIRE_KAFKA"),

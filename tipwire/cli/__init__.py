@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from io import TextIOWrapper
 from threading import Timer
 from typing import NoReturn
 
@@ -16,6 +17,8 @@ CLOSED_PIPE = 141
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
     gc.set_threshold(50_000)  # posts make few cycles, so frequent collections would find nothing
+    if sys.platform == "win32":
+        _write_any_character()
     _end_cleanly(_run)
 
 
@@ -60,9 +63,23 @@ class _Interruption:
         if not self.number:
             sys.__unraisablehook__(lost)
         elif isinstance(lost.exc_value, KeyboardInterrupt):
-            again = Timer(0.05, os.kill, [os.getpid(), self.number])
+            again = Timer(0.05, _signal_self, [self.number])
             again.daemon = True
             again.start()
+
+
+def _signal_self(number: int) -> None:
+    if sys.platform == "win32":
+        signal.raise_signal(number)  # os.kill would end the process at once
+    else:
+        os.kill(os.getpid(), number)  # this wakes the main thread too
+
+
+def _write_any_character() -> None:
+    """Windows gives a redirected stream a code page, which lacks most of the characters in posts."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper) and not os.environ.get("PYTHONIOENCODING"):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
 def _flush() -> None:

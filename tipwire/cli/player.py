@@ -17,6 +17,7 @@ from tipwire.core.compiled import when_compiling
 from tipwire.core.display import counted, doubted_claim, plain
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
+from tipwire.core.stopping import wait_until_stopped
 from tipwire.core.story_posts import StoryPost, triage_words
 from tipwire.runtime.replay import Replay
 
@@ -134,7 +135,7 @@ def desk_outputs(
         if desk and serve:
             stop = stop_on_signals()
             note(f"The replay is over. The desk stays at {desk.url} until Ctrl-C.")
-            stop.wait()
+            wait_until_stopped(stop)
         if desk and desk.deliveries:
             _require_delivered(desk.deliveries)
 

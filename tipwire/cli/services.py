@@ -18,6 +18,7 @@ from tipwire.cli.options import (
     column_map,
 )
 from tipwire.cli.terminal import desk_address, logging_to_stderr, note, stop_on_signals, warn
+from tipwire.core.display import plain
 from tipwire.core.errors import TipwireError
 
 _LIVE_SOURCES = "bluesky, mastodon:HOST, x, x-search, python:MODULE:FUNCTION or an installed source"
@@ -113,8 +114,6 @@ def produce(
     if not live:
         summary.summarise_reading(report)
         summary.summarise_feed(written)
-        if stop.is_set():
-            warn("stopped early, so the feed ends there")
         note(f"Wrote {written.seq:,} messages as feed {written.name}. See: tipwire stories --feed {written.name}")
         summary.require_whole(report)
 
@@ -160,7 +159,7 @@ def stories(*, follow: bool = False, json: bool = False, posts: bool = False, fe
 
 
 def status(*, json: bool = False) -> None:
-    """Show workers, lag, live stories and dead letters. Exits 1 if something is down.
+    """Show workers, lag, live stories and dead letters. Exits 1 if something is down, or messages are being refused.
 
     Args:
         json: Print one JSON object.
@@ -175,10 +174,13 @@ def status(*, json: bool = False) -> None:
     else:
         for name, stage in found.stages.items():
             print(f"{name:<13} workers {stage.workers}, lag {stage.lag:,}")
+        print(f"incoming      lag {found.incoming_lag:,}")
         for name, lane in found.lanes.items():
             age = lane.checkpoint_age_seconds
             print(f"{name:<13} partition {lane.partition}, {lane.live_stories:,} live stories as of {age} s ago")
         print(f"dead letters  {'' if found.dead_letters_exact else 'about '}{found.dead_letters:,}")
+        for cause in found.dead_letter_causes:
+            print(plain(f"  {cause.count:,} from {cause.topic}, by {cause.stage}: {cause.cause}"))
     if found.problems:
         raise TipwireError("; ".join(found.problems))
 

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tipwire.core.events import Credibility, StoryEvent, Toll
-from tipwire.core.messages import lane_feed
+from tipwire.core.messages import lane_feed, lane_language
 from tipwire.core.story_posts import PostChange, StoryPost
 from tipwire.desk.linking import MOST_REMEMBERED, Linker, links_of
 from tipwire.desk.mutes import restoring
@@ -35,6 +35,7 @@ MOST_REVISIONS = 48
 EXPIRING_POSTS, EXPIRING_STORIES = 2000, 200  # in one write
 
 REDACTED = "redacted"  # the shelf of the posts that have been taken out, so that nothing later brings them back
+_LANGUAGES = "languages"
 
 _decoder = msgspec.json.Decoder(Story)
 
@@ -68,10 +69,11 @@ class BaseStore(Store, ABC):
         batch = list(events)
         if not batch:
             return []
-        with self._linking:
-            self._catch_up()
-            linked = list(map(self._linker.linked, batch))
-        return self._write(lambda: self._advancing(linked)).news
+        if len(self._languages(batch)) > 1:
+            with self._linking:
+                self._catch_up()
+                batch = list(map(self._linker.linked, batch))
+        return self._write(lambda: self._advancing(batch)).news
 
     def put_posts(self, changes: Iterable[PostChange]) -> None:
         if latest := {(change.lane, change.post_id): change for change in changes}:
@@ -119,6 +121,15 @@ class BaseStore(Store, ABC):
     @abstractmethod
     def _write(self, planning: Callable[[], Plan]) -> Plan:
         """Make a plan and carry it out, with no other write in between."""
+
+    def _languages(self, coming: list[StoryEvent]) -> set[str]:
+        """Of its stories and of these. With only one, there is nothing to link."""
+        noted = self.notes(_LANGUAGES).keys()
+        unnoted = [] if noted else [story.event for story in changed_last(self, self.last_change(), MOST_REMEMBERED)]
+        new = {lane_language(event.lane) for event in (*unnoted, *coming)} - noted
+        if new:
+            self.write_notes({_LANGUAGES: dict.fromkeys(new, b"")})
+        return noted | new
 
     def _catch_up(self) -> None:
         """The linker must know what other processes have stored, and what was here before this one."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from secrets import token_hex
 from threading import RLock
 from typing import Any
@@ -11,11 +12,12 @@ import msgspec
 import redis
 from msgspec.structs import replace
 
+from tipwire.core.redis_errors import ExplainedError, explained
 from tipwire.desk.store import FORMAT, PostId, StoredPost, StoreError, Story, check_format
 from tipwire.desk.store.base import BaseStore, Plan, decoded
 from tipwire.desk.store.catalog import Catalog
 from tipwire.desk.store.keys import KEY_BYTES
-from tipwire.desk.store.sqlite import SqliteStore
+from tipwire.desk.store.replica import Place, Replica
 
 BATCH = 2000
 MOST_DROPS = 200_000  # that are remembered. A copy that has missed more starts again
@@ -59,14 +61,14 @@ _posts = msgspec.json.Decoder(StoredPost)
 _dropped = msgspec.json.Decoder(str | PostId)
 
 
-class RedisOutageError(StoreError, redis.RedisError):
+class RedisOutageError(StoreError, ExplainedError):
     """To a daemon's supervisor, it is an outage to wait out."""
 
 
 class RedisStore(BaseStore):
-    """A `Store` whose keys begin with `prefix`. It does not touch Redis until it is used."""
+    """A `Store` whose keys begin with `prefix`. It keeps its copy in `folder`, and does nothing until it is used."""
 
-    def __init__(self, client: redis.Redis, prefix: str = "tipwire-desk") -> None:
+    def __init__(self, client: redis.Redis, prefix: str = "tipwire-desk", folder: Path | None = None) -> None:
         super().__init__()
         self._client = client
         self._prefix = prefix
@@ -80,9 +82,8 @@ class RedisStore(BaseStore):
         self._highest = dict.fromkeys(_COUNTERS, 0)  # that it has seen
         self._written: dict[str, int] = {}  # where it last left each counter
         self._copying = RLock()
-        self._copy: SqliteStore | None = None
-        self._copied_epoch = ""
-        self._copied = dict.fromkeys(_COUNTERS, 0)
+        self._folder = folder
+        self._copy: Replica | None = None
 
     def many(self, story_ids: Iterable[str]) -> list[Story]:
         return list(map(decoded, self._fields(self._stories, story_ids).values()))
@@ -104,19 +105,21 @@ class RedisStore(BaseStore):
 
     def catalog(self) -> Catalog:
         with self._copying:
+            copy = self._copy = self._copy or Replica(self._folder)
             counters = self._counted()
             epoch = counters.get("epoch", b"").decode() or self.epoch()
-            last = {name: int(counters.get(name, 0)) for name in _COUNTERS}
-            if self._copy is None or epoch != self._copied_epoch or not self._copy_drops(self._copy, last["drop"]):
-                self._copy, self._copied_epoch = SqliteStore(None, spills=True), epoch
-                self._copied = {"change": 0, "post": 0, "drop": last["drop"]}
-            while self._copied["change"] < last["change"] and (stories := self.changes(self._copied["change"], BATCH)):
-                self._copy.copy({story.event.story_id: story for story in stories}, {})
-                self._copied["change"] = stories[-1].change
-            while self._copied["post"] < last["post"] and (posts := self.posts_after(self._copied["post"], BATCH)):
-                self._copy.copy({}, {stored.id: stored for stored in posts})
-                self._copied["post"] = posts[-1].number
-            return self._copy.catalog()
+            last = Place(epoch, *(int(counters.get(name, 0)) for name in _COUNTERS))
+            has_drops = copy.place.drop < last.drop
+            if not copy.place.leads_to(last) or not self._copy_drops(copy, last.drop):
+                copy.start_again(Place(epoch, drop=last.drop))
+            while copy.place.change < last.change and (stories := self.changes(copy.place.change, BATCH)):
+                place = replace(copy.place, change=stories[-1].change)
+                copy.take(place, stories={story.event.story_id: story for story in stories})
+            while copy.place.post < last.post and (posts := self.posts_after(copy.place.post, BATCH)):
+                copy.take(replace(copy.place, post=posts[-1].number), posts={stored.id: stored for stored in posts})
+            if has_drops:
+                copy.scrub()
+            return copy.catalog()
 
     def epoch(self) -> str:
         while not (epoch := self._counted().get("epoch")):
@@ -217,20 +220,20 @@ class RedisStore(BaseStore):
                 else:
                     pipeline.hset(self._shelf(shelf), key, value)
 
-    def _copy_drops(self, copy: SqliteStore, last: int) -> bool:
+    def _copy_drops(self, copy: Replica, last: int) -> bool:
         """False if some are no longer remembered. What has come back since its drop is copied as it now stands."""
-        if last <= self._copied["drop"]:
+        if last <= copy.place.drop:
             return True
         with self._redis() as client:
-            names = client.eval(_DROPS, 1, self._drops, self._copied["drop"], MOST_DROPS)
+            names = client.eval(_DROPS, 1, self._drops, copy.place.drop, MOST_DROPS)
         if names is None:
             return False
         gone = list(map(_dropped.decode, names))
         story_ids = [name for name in gone if isinstance(name, str)]
         post_ids = [name for name in gone if not isinstance(name, str)]
         posts = {stored.id: stored for stored in self.stored_posts(post_ids)}
-        copy.copy(dict.fromkeys(story_ids) | self._by_id(story_ids), dict.fromkeys(post_ids) | posts)
-        self._copied["drop"] = last
+        stories = dict.fromkeys(story_ids) | self._by_id(story_ids)
+        copy.take(replace(copy.place, drop=last), stories, dict.fromkeys(post_ids) | posts)
         return True
 
     def _after(self, order: str, bodies: str, after: int, limit: int) -> list[bytes]:
@@ -259,10 +262,8 @@ class RedisStore(BaseStore):
     def _redis(self) -> Iterator[Any]:
         try:
             yield self._client
-        except RedisOutageError:
-            raise
         except redis.RedisError as error:
-            raise RedisOutageError(f"cannot use Redis (TIPWIRE_REDIS): {str(error)[-300:]}") from None
+            raise RedisOutageError(explained(error)) from None
 
 
 def _field(name: str | PostId) -> str:

@@ -12,11 +12,13 @@ from typing import Any, NamedTuple, TypeVar
 from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
 from kafka.admin import ConfigResource
 from kafka.errors import (
+    InvalidPartitionsError,
     InvalidReplicationFactorError,
     KafkaConnectionError,
     KafkaError,
     KafkaTimeoutError,
     TopicAlreadyExistsError,
+    TopicAuthorizationFailedError,
 )
 from kafka.structs import ConsumerGroupMetadata
 
@@ -24,7 +26,8 @@ from tipwire.core.errors import TipwireError
 from tipwire.runtime.kafka.clients import REQUEST_MS, Client, Consumer, DisplacedError, Producer, opened
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.topics import DEAD_LETTERS, HELD, VALUES, Outgoing
-from tipwire.runtime.pipeline import TWEETS
+
+log = logging.getLogger(__name__)
 
 MAX_MESSAGE_BYTES = 8 << 20  # a cluster of 213 posts, each of X's greatest length
 BATCH_BYTES = 128 << 10
@@ -46,6 +49,7 @@ class Layout(NamedTuple):
 class Broker:
     def __init__(self, deployment: Deployment) -> None:
         self.deployment = deployment
+        self._lane_topics = [deployment.named(topic) for topic in VALUES if topic != DEAD_LETTERS]
         self._options = deployment.kafka_options() | {
             "client_id": "tipwire",
             "bootstrap_timeout_ms": CONNECT_MS,
@@ -92,29 +96,33 @@ class Broker:
         """Create the topics that are missing: those that every deployment has, and `more`."""
         with self.admin() as admin:
             existing = set(admin.list_topics())
+            counts = _partition_counts(admin, [name for name in self._lane_topics if name in existing])
+            partitions = min((count for count in counts.values() if count > 1), default=self.deployment.partitions)
             for topic in (*VALUES, *more):
-                if self.deployment.named(topic) not in existing:
-                    self._create(admin, topic)
+                name = self.deployment.named(topic)
+                if name not in existing:
+                    self._create(admin, topic, partitions if name in self._lane_topics else 1)
+                elif counts.get(name) == 1:
+                    _widen(admin, name, partitions)
             return self.layout(admin)
 
     def layout(self, admin: KafkaAdminClient) -> Layout:
-        names = [self.deployment.named(topic) for topic in VALUES if topic != DEAD_LETTERS]
+        """Lanes use the partitions that every topic has."""
+        names = self._lane_topics
         described = {topic["name"]: topic for topic in admin.describe_topics(names)}
-        counts = {name: len(described[name]["partitions"]) for name in names}
-        if not all(counts.values()):
-            raise KafkaError("the topics are not ready yet")
-        if len(set(counts.values())) > 1 or counts[names[0]] < 2:
-            raise TipwireError(f"these topics need the same number of partitions, and at least 2: {counts}")
+        partitions = min(len(described[name]["partitions"]) for name in names)
+        if partitions < 2:
+            raise KafkaError("the topics are not ready yet: `tipwire run` and `tipwire produce` prepare them")
         resources = [ConfigResource("topic", name, ["max.message.bytes"]) for name in names]
         configs = admin.describe_configs(resources, config_filter="all")["topic"].values()
         limit = min(MAX_MESSAGE_BYTES, *(int(config["max.message.bytes"]["value"]) for config in configs))
         identity = described[self.deployment.named("news-tweets")]["topic_id"]
-        return Layout(counts[names[0]], str(identity), limit - FRAMING_BYTES)
+        return Layout(partitions, str(identity), limit - FRAMING_BYTES)
 
-    def _create(self, admin: KafkaAdminClient, topic: str) -> None:
+    def _create(self, admin: KafkaAdminClient, topic: str, partitions: int) -> None:
         retention = int(self.deployment.retention_hours * HOUR_MS)
         specification = {
-            "num_partitions": self._partitions_for(admin, topic),
+            "num_partitions": partitions,
             "replication_factor": self.deployment.replicas or min(len(admin.describe_cluster()["brokers"]), 3),
             "configs": {
                 "cleanup.policy": "compact" if topic == HELD else "delete",
@@ -131,14 +139,6 @@ class Broker:
             raise
         except TopicAlreadyExistsError:  # another process was quicker
             admin.wait_for_topics([self.deployment.named(topic)])
-
-    def _partitions_for(self, admin: KafkaAdminClient, topic: str) -> int:
-        """A topic that is added to a deployment gets as many as its first has."""
-        if topic in (DEAD_LETTERS, HELD):
-            return 1
-        first = self.deployment.named(TWEETS)
-        existing = admin.describe_topics([first])[0]["partitions"] if first in admin.list_topics() else []
-        return len(existing) or self.deployment.partitions
 
     def _connect(self, client: type[Client], **options: Any) -> Client:
         """A client only logs why it cannot connect, and then times out. This puts the cause in the error."""
@@ -180,7 +180,7 @@ class Transactions:
         try:
             producer.begin_transaction()
             for topic, partition, key, value, timestamp_ms in messages:
-                producer.send(self._deployment.named(topic), value, key, partition=partition, timestamp_ms=timestamp_ms)
+                producer.send_to(self._deployment.named(topic), partition, key, value, timestamp_ms)
             self._in_time(lambda: producer.send_offsets_to_transaction(offsets, group))
             self._in_time(producer.commit_transaction)
         except KafkaError as error:
@@ -207,6 +207,29 @@ def without_waiting() -> Iterator[None]:
         yield
     except KafkaError as error:
         raise TipwireError(f"cannot use Kafka (TIPWIRE_KAFKA): {error}") from None
+
+
+def _partition_counts(admin: KafkaAdminClient, names: list[str]) -> dict[str, int]:
+    described = admin.describe_topics(names) if names else []
+    return {topic["name"]: len(topic["partitions"]) for topic in described}
+
+
+def _widen(admin: KafkaAdminClient, name: str, partitions: int) -> None:
+    """Kafka makes a topic with one partition when another client asks for a missing one. Lanes need two or more."""
+    try:
+        admin.create_partitions({name: partitions})
+    except InvalidPartitionsError:  # another process was quicker
+        pass
+    except TopicAuthorizationFailedError:
+        raise TipwireError(
+            f"topic {name} has one partition, and tipwire may not add more: run kafka-topics.sh --alter --topic {name} "
+            f"--partitions {partitions}, or set TIPWIRE_NAMESPACE to use other topics"
+        ) from None
+    else:
+        log.warning("added partitions", extra={"cause": f"topic {name} had only one, and now has {partitions}"})
+    deadline = time.monotonic() + REQUEST_MS / 1000
+    while _partition_counts(admin, [name])[name] < 2 and time.monotonic() < deadline:
+        time.sleep(0.05)
 
 
 class _Causes(logging.Handler):

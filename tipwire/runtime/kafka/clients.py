@@ -96,6 +96,18 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
 
 
 class Producer(KafkaProducer):  # type: ignore[misc]
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._metadata.config["allow_auto_create_topics"] = False  # as for the consumer
+
+    def send_to(self, topic: str, partition: int, key: bytes, value: bytes | None, timestamp_ms: int | None) -> None:
+        try:
+            self.send(topic, value, key, partition=partition, timestamp_ms=timestamp_ms)
+        except ValueError:
+            if partition in self.partitions_for(topic):
+                raise
+            raise KafkaError(f"topic {topic} has no partition {partition}: give it as many as the others") from None
+
     def abandon(self) -> None:
         """Close at once. `close` alone leaves its thread running if anything is unsent."""
         with suppress(KafkaError):

@@ -30,6 +30,7 @@ class Deployment(Struct, frozen=True, kw_only=True):
     redis: Annotated[str, Meta(pattern=r"^(rediss?|unix)://")] = "redis://127.0.0.1:6379"
     redis_password: str | None = None
     redis_ca_file: str | None = None
+    index_folder: str | None = None
 
     namespace: Name = ""
     partitions: Annotated[int, Meta(ge=2, le=1000)] = 12
@@ -38,6 +39,7 @@ class Deployment(Struct, frozen=True, kw_only=True):
     checkpoint_seconds: Seconds = 60
     session_seconds: Annotated[float, Meta(ge=1, le=900)] = 15
     worker: Name = ""
+    incoming_lang: str = "all"
     metrics: Annotated[str, Meta(pattern=r"^(.*:)?[0-9]{1,5}$")] | None = None
 
     def __repr__(self) -> str:
@@ -58,6 +60,9 @@ class Deployment(Struct, frozen=True, kw_only=True):
 
     def group(self, name: str) -> str:
         return self.named(f"tipwire-{name}")
+
+    def feed_group(self, feed: str) -> str:
+        return self.group(f"feed-{feed}")
 
     def kafka_options(self) -> dict[str, Any]:
         protocol = self.kafka_protocol or self._implied_protocol()

@@ -1,5 +1,6 @@
 """Writes a feed into the `tweets` topic. Each batch commits with a bookmark, from which the next writer carries on."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
@@ -27,6 +28,9 @@ from tipwire.runtime.kafka.clients import REQUEST_MS, Consumer
 from tipwire.runtime.kafka.topics import Outgoing, dead_letter, lane_partitions, outgoing
 from tipwire.runtime.pipeline import TWEETS
 
+log = logging.getLogger(__name__)
+
+LEFT_OUT_SECONDS = 600
 IDLE_COMMIT_SECONDS = 5.0  # with no messages, a commit saves the cursor and finds out a dead broker
 
 POLL_MS = 200
@@ -40,7 +44,7 @@ class FeedWriter:
     def __init__(self, broker: Broker, feed: str, transactions: Transactions, consumer: Consumer) -> None:
         self.consumer = consumer
         self.layout = broker.prepare()
-        self._group = ConsumerGroupMetadata(_group(broker, feed))
+        self._group = ConsumerGroupMetadata(broker.deployment.feed_group(feed))
         self._bookmark_partition = _bookmark_partition(broker)
         self._transactions = transactions
         self._feed = feed
@@ -63,7 +67,7 @@ class FeedWriter:
 @contextmanager
 def feed_writer(broker: Broker, feed: str, *, claiming: bool = False) -> Iterator[FeedWriter]:
     """Those that only claim a name fence each other, and never the feed's writer."""
-    group = _group(broker, feed)
+    group = broker.deployment.feed_group(feed)
     name = broker.deployment.group(f"claim-{feed}") if claiming else group
     with closing(Transactions(broker, name)) as transactions, broker.consumer(group_id=group) as consumer:
         yield FeedWriter(broker, feed, transactions, consumer)
@@ -71,7 +75,7 @@ def feed_writer(broker: Broker, feed: str, *, claiming: bool = False) -> Iterato
 
 def is_taken(broker: Broker, feed: str) -> bool:
     """Looks without fencing the feed's writer."""
-    with broker.consumer(group_id=_group(broker, feed), isolation_level="read_uncommitted") as consumer:
+    with broker.consumer(group_id=broker.deployment.feed_group(feed), isolation_level="read_uncommitted") as consumer:
         return consumer.committed(_bookmark_partition(broker), timeout_ms=2 * REQUEST_MS) is not None
 
 
@@ -131,38 +135,54 @@ class Relay:
         self._feed = feed
         self._topic = topic
         self._seen = Recent()  # the ids of what has been committed
+        self._dead_letters = monitoring.DeadLetterLog("produce")
+        self._left_out = 0  # the posts in other languages that have been logged
+        self._left_out_due = 0.0
 
-    def run(self, stop: Event, beat: Callable[[], None]) -> None:
+    def run(self, stop: Event, beat: Callable[[], None], as_long_as: Callable[[], bool] = lambda: True) -> None:
+        def going() -> bool:
+            return not stop.is_set() and as_long_as()
+
         source = f"kafka:{self._topic}"
         feed = self._feed
-        while not stop.is_set():  # once more whenever the topic gains partitions
+        while going():  # once more whenever the topic gains partitions
             with feed_writer(self._broker, feed.name) as writer:
                 bookmark = writer.bookmark(source) or Bookmark(source=source, feed=feed.name)
                 feed.resume(bookmark.seq, bookmark.clock)
                 bookmark = bookmark.with_lanes(feed.lanes)
-                self._relay(_MergedTopic(writer.consumer, self._topic), writer, bookmark, stop, beat)
+                self._relay(_MergedTopic(writer.consumer, self._topic), writer, bookmark, going, beat)
+        self._dead_letters.flush()
 
     def _relay(
-        self, topic: "_MergedTopic", writer: FeedWriter, bookmark: Bookmark, stop: Event, beat: Callable[[], None]
+        self,
+        topic: "_MergedTopic",
+        writer: FeedWriter,
+        bookmark: Bookmark,
+        going: Callable[[], bool],
+        beat: Callable[[], None],
     ) -> None:
         feed = self._feed
         silence = Silence(feed)
-        while not stop.is_set() and topic.complete():
+        while going() and topic.complete():
             arrivals = topic.take()
             fresh = unseen((record for arrival in arrivals for record in arrival.records), self._seen)
             messages = [*feed.extend(fresh.values()), *silence.ticks(broken=bool(arrivals) or topic.behind)]
+            refusals = [arrival.refusal for arrival in arrivals if arrival.refusal]
             if arrivals or messages:
-                answers = writer.encode(messages, bookmark.lanes, live=True)
-                answers += (arrival.refusal for arrival in arrivals if arrival.refusal)
+                answers = writer.encode(messages, bookmark.lanes, live=True) + refusals
                 writer.commit(answers, replace(bookmark, seq=feed.seq, clock=feed.clock.reading), topic.offsets())
                 for key in fresh:
                     self._seen.add(key)
-                monitoring.count("produce", [[arrival.raw for arrival in arrivals]], answers)
+                monitoring.count("produce", [[arrival.raw for arrival in arrivals]])
+            self._dead_letters.add(refusals)
+            self._log_left_out()
             beat()
 
-
-def _group(broker: Broker, feed: str) -> str:
-    return broker.deployment.group(f"feed-{feed}")
+    def _log_left_out(self) -> None:
+        others = self._feed.other_languages
+        if others.total() > self._left_out and time.monotonic() >= self._left_out_due:
+            self._left_out, self._left_out_due = others.total(), time.monotonic() + LEFT_OUT_SECONDS
+            log.info("left out posts in other languages", extra={"so_far": dict(others.most_common(10))})
 
 
 def _bookmark_partition(broker: Broker) -> TopicPartition:

@@ -8,10 +8,13 @@ from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 from prometheus_client import Counter, Gauge, Histogram
 
 from tipwire.ingest.sources.feed import Status
-from tipwire.runtime.kafka.topics import DEAD_LETTERS, Outgoing
+from tipwire.runtime.kafka.topics import DEAD_LETTERS, Causes, DeadLetter, Outgoing
+
+log = logging.getLogger(__name__)
 
 MESSAGES = Counter("tipwire_messages", "Messages read and committed", ["stage"])
 DEAD = Counter("tipwire_dead_letters", "Messages sent to dead-letters", ["stage"])
@@ -20,6 +23,7 @@ FAILURES = Counter("tipwire_failures", "Times that a stage had to reconnect", ["
 CHECKPOINT_FAILURES = Counter("tipwire_checkpoint_failures", "Checkpoints that Redis did not take")
 LAG = Gauge("tipwire_lag", "Offsets yet to be read", ["stage", "partition"])
 LIVE_STORIES = Gauge("tipwire_live_stories", "Open stories", ["stage", "partition"])
+STAGE_UP = Gauge("tipwire_stage_up", "Whether a stage, in any process, is at work", ["stage"])
 SOURCE = Gauge("tipwire_source", "Whether a live source is connected, and its counts so far", ["source", "count"])
 DELAY = Histogram(
     "tipwire_delay_seconds",
@@ -29,12 +33,36 @@ DELAY = Histogram(
 )
 
 REPEAT_SECONDS = 30
+DEAD_LETTER_SECONDS = 10
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message"}
 
 
-def count(stage: str, batches: Iterable[list[Any]], answers: list[Outgoing]) -> None:
-    DEAD.labels(stage).inc(sum(answer.topic == DEAD_LETTERS for answer in answers))
+class DeadLetterLog:
+    """Logs the first at once, and then their numbers by cause now and then, so that a flood stays readable."""
+
+    def __init__(self, stage: str) -> None:
+        self._total = DEAD.labels(stage)
+        self._causes = Causes()
+        self._due = 0.0
+
+    def add(self, committed: Iterable[Outgoing]) -> None:
+        """Call it at every turn, with or without any."""
+        for answer in committed:
+            if answer.topic == DEAD_LETTERS:
+                self._total.inc()
+                self._causes.add(msgspec.json.decode(answer.value or b"", type=DeadLetter))
+        if time.monotonic() >= self._due:
+            self.flush()
+
+    def flush(self) -> None:
+        for cause in self._causes.commonest():
+            log.error("dead letters", extra=asdict(cause))
+            self._due = time.monotonic() + DEAD_LETTER_SECONDS
+        self._causes = Causes()
+
+
+def count(stage: str, batches: Iterable[list[Any]]) -> None:
     for records in filter(None, batches):
         MESSAGES.labels(stage).inc(len(records))
         DELAY.labels(stage).observe(time.time() - records[0].timestamp / 1000)
@@ -49,9 +77,7 @@ def watch_source(status: Callable[[], Status]) -> None:
 def count_expired(stage: str, partition: int, offsets: int) -> None:
     if offsets > 0:
         EXPIRED.labels(stage).inc(offsets)
-        logging.getLogger(__name__).error(
-            "retention deleted unread messages", extra={"partition": partition, "offsets": offsets}
-        )
+        log.error("retention deleted unread messages", extra={"partition": partition, "offsets": offsets})
 
 
 def forget(stage: str) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
-from itertools import chain, count, islice, takewhile
+from itertools import chain, count, islice
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -28,8 +28,8 @@ from tipwire.runtime.kafka.broker import Broker, without_waiting
 from tipwire.runtime.kafka.clients import DisplacedError
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.feeds import FeedWriter, Follower, Relay, feed_writer, is_taken
-from tipwire.runtime.kafka.supervisor import supervise
-from tipwire.runtime.kafka.topics import VALUES, Outgoing
+from tipwire.runtime.kafka.supervisor import run_daemon, supervise
+from tipwire.runtime.kafka.topics import INCOMING, VALUES, Outgoing
 from tipwire.runtime.replay import batches, check_speed
 
 FILES = "files"  # a replay's source, in its bookmark
@@ -59,6 +59,8 @@ def produce(
     settings = as_settings(settings)
     window = settings.window_size_in_seconds
     lang = named_languages(lang, settings.model_folder)
+    if feed == INCOMING:
+        raise TipwireError(f"feed {feed} is made from the topic of that name: choose another name with --feed")
     paths, own = _paths_or_own(source)
     followed = followed_source(paths)
     if (followed or own) and (speed or columns):
@@ -78,13 +80,18 @@ def produce(
     feed_for(stream, feed, lang, window, track)
     records = iter(stream)
     records = chain([next(records)], records)
+    if stop.is_set():
+        raise TipwireError("stopped while reading, before anything was written")
     with without_waiting():
         broker.prepare()
         replayed = feed_for(stream, feed or _claim_name(broker), lang, window, track)
-    upload = _Upload(broker, replayed, records, speed, stop)
-    supervise({"produce": upload.run}, stop, None)
+    upload = _Upload(broker, replayed, records, speed)
+    supervise({"produce": upload.run}, stop)
     if not upload.ended:
-        raise TipwireError(f"stopped before feed {replayed.name} was ended: resume it with --feed {replayed.name}")
+        raise TipwireError(
+            f"stopped before the end, so feed {replayed.name} is unfinished and its stories stay open. "
+            f"To carry on where it stopped, repeat the command with --feed {replayed.name}"
+        )
     return replayed
 
 
@@ -120,14 +127,16 @@ def _paths_or_own(source: Any) -> tuple[list[str | os.PathLike[str]], OwnSource 
 def _follow(broker: Broker, live: LiveFeed, stop: Event) -> Feed:
     monitoring.watch_source(live.status)
     with closing(Follower(broker, live)) as follower:
-        supervise({"produce": follower.run}, stop, broker.deployment.metrics)
+        run_daemon({"produce": follower.run}, stop, broker)
     return live.feed
 
 
 def _relay(broker: Broker, feed: Feed, topic: str, stop: Event) -> Feed:
+    if topic == broker.deployment.named(INCOMING):
+        raise TipwireError(f"the filter stage reads {topic} by itself: this command is for a topic of your own")
     if topic in map(broker.deployment.named, VALUES):
         raise TipwireError(f"{topic} is one of tipwire's own topics: set TIPWIRE_NAMESPACE to keep them apart")
-    supervise({"produce": Relay(broker, feed, topic).run}, stop, broker.deployment.metrics)
+    run_daemon({"produce": Relay(broker, feed, topic).run}, stop, broker)
     return feed
 
 
@@ -145,13 +154,13 @@ def _claim_name(broker: Broker) -> str:
 class _Upload:
     """Writes a replay of files. Its messages are the same every time, so one that was cut short can be resumed.
 
-    `run` may be called again after an error. A stop ends the feed early, which closes its stories.
+    `run` may be called again after an error.
     """
 
-    def __init__(self, broker: Broker, feed: Feed, records: Iterable[Record], speed: float | None, stop: Event) -> None:
+    def __init__(self, broker: Broker, feed: Feed, records: Iterable[Record], speed: float | None) -> None:
         self._broker = broker
         self._feed = feed
-        self._messages = feed.messages(takewhile(lambda _: not stop.is_set(), feed.surveying(records)))
+        self._messages = feed.messages(feed.surveying(records))
         self._speed = speed
         self._batches: Iterator[list[Message[Raw]]] | None = None
         self._batch: list[Message[Raw]] = []  # taken from the files, but not known to be committed
@@ -161,7 +170,7 @@ class _Upload:
     def ended(self) -> bool:
         return self._done.ended
 
-    def run(self, _: Event, beat: Callable[[], None]) -> None:
+    def run(self, stop: Event, beat: Callable[[], None]) -> None:
         with feed_writer(self._broker, self._feed.name) as writer:
             stored = writer.bookmark(FILES) or self._done
             if self._batches is None:
@@ -169,7 +178,7 @@ class _Upload:
                 self._batches = batches(self._messages, BATCH, self._speed)
             elif stored != self._done:  # the commit that seemed to fail did not
                 self._confirm(stored, self._after(self._batch, writer)[1])
-            while batch := self._batch or next(self._batches, []):
+            while not stop.is_set() and (batch := self._batch or next(self._batches, [])):
                 self._batch = batch
                 messages, bookmark = self._after(batch, writer)
                 writer.commit(messages, bookmark)

@@ -3,8 +3,9 @@
 import logging
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from kafka import KafkaAdminClient, TopicPartition
@@ -15,18 +16,21 @@ from redis import RedisError
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message, lane_feed
+from tipwire.core.redis_errors import explained
 from tipwire.core.story_posts import PostUpdate
 from tipwire.runtime.kafka.broker import Broker, Layout, without_waiting
 from tipwire.runtime.kafka.checkpoints import Checkpoint, connect
 from tipwire.runtime.kafka.clients import Consumer
 from tipwire.runtime.kafka.deployment import Deployment
-from tipwire.runtime.kafka.topics import DEAD_LETTERS, VALUES
-from tipwire.runtime.pipeline import POSTS, STAGES, STORIES, StageSpec
+from tipwire.runtime.kafka.stages import groups, no_worker, read_group
+from tipwire.runtime.kafka.topics import DEAD_LETTERS, INCOMING, VALUES, Cause, Causes, DeadLetter
+from tipwire.runtime.pipeline import POSTS, STORIES
 
 log = logging.getLogger(__name__)
 
 POLL_MS = 1000
 COUNTED_OFFSETS = 1000  # the most that `status` reads of the dead letters
+RECENT_SECONDS = 3600  # a dead letter is a problem for this long
 
 _posts = msgspec.json.Decoder(Message[PostUpdate])
 
@@ -48,6 +52,14 @@ class Status(Struct):
     dead_letters: int
     dead_letters_exact: bool  # or estimated from the newest
     problems: list[str]
+    dead_letter_causes: list[Cause]  # the commonest among the newest
+    incoming_lag: int
+
+
+class _DeadLetters(NamedTuple):
+    total: int
+    is_exact: bool
+    newest: list[Any]
 
 
 def stories(
@@ -71,18 +83,24 @@ def story_posts(
 def status(deployment: Deployment | None = None) -> Status:
     broker = Broker(deployment or Deployment.from_environment())
     with without_waiting(), broker.admin() as admin, broker.consumer(auto_offset_reset="earliest") as consumer:
-        if missing := set(map(broker.deployment.named, VALUES)).difference(admin.list_topics()):
+        topics = set(admin.list_topics())
+        if missing := set(map(broker.deployment.named, VALUES)) - topics:
             raise TipwireError(f"there is no topic {min(missing)} yet: `tipwire run` and `tipwire produce` create it")
         layout = broker.layout(admin)
-        stages = {name: _stage(spec, broker.deployment, admin, consumer) for name, spec in STAGES.items()}
-        dead_letters, exact = _count_dead_letters(broker.deployment, consumer)
-    problems = [f"no {name} worker is running" for name, stage in stages.items() if not stage.workers]
+        incoming_lag = _incoming_lag(broker.deployment, topics, admin, consumer)
+        found = groups(broker.deployment, admin, consumer)
+        dead = _dead_letters(broker.deployment, consumer)
+    stages = {name: StageStatus(group.workers, group.lag) for name, group in found.items()}
+    problems = [no_worker(name) for name, stage in stages.items() if not stage.workers]
+    if recent := [record for record in dead.newest if record.timestamp / 1000 > time.time() - RECENT_SECONDS]:
+        cause = next((f", mostly for this cause: {it.cause}" for it in _causes(recent)), "")
+        problems.append(f"messages went to {recent[0].topic} in the last hour{cause}")
     try:
         lanes = _lanes(broker.deployment, layout)
     except RedisError as error:
         lanes = {}
-        problems.append(f"cannot use Redis (TIPWIRE_REDIS): {error}")
-    return Status(stages, lanes, dead_letters, exact, problems)
+        problems.append(explained(error))
+    return Status(stages, lanes, dead.total, dead.is_exact, problems, _causes(dead.newest), incoming_lag)
 
 
 def story_event(record: Any) -> StoryEvent | None:
@@ -121,34 +139,36 @@ def _follow(consumer: Consumer, partitions: list[TopicPartition]) -> Iterator[An
             time.sleep(1)
 
 
-def _stage(spec: StageSpec, deployment: Deployment, admin: KafkaAdminClient, consumer: Consumer) -> StageStatus:
-    group = deployment.group(spec.name)
-    inputs = consumer.partitions(deployment.named(spec.reads))
-    committed = {partition: kept.offset for partition, kept in admin.list_group_offsets(group)[group].items()}
-    starts, ends = consumer.beginning_offsets(inputs), consumer.end_offsets(inputs)
-    lag = sum(max(ends[partition] - max(committed.get(partition, 0), starts[partition]), 0) for partition in inputs)
-    return StageStatus(len(admin.describe_groups([group])[group]["members"]), lag)
+def _incoming_lag(deployment: Deployment, topics: set[str], admin: KafkaAdminClient, consumer: Consumer) -> int:
+    topic = deployment.named(INCOMING)
+    return read_group(deployment.feed_group(INCOMING), topic, admin, consumer).lag if topic in topics else 0
 
 
-def _count_dead_letters(deployment: Deployment, consumer: Consumer) -> tuple[int, bool]:
-    """Their number, and whether it is exact. Offsets alone do not tell, as commit markers take some up."""
+def _dead_letters(deployment: Deployment, consumer: Consumer) -> _DeadLetters:
+    """Offsets alone do not tell their number, as commit markers take some up."""
     partitions = consumer.partitions(deployment.named(DEAD_LETTERS))
     starts = consumer.beginning_offsets(partitions)
     ends = consumer.end_offsets(partitions)
     total = sum(ends[partition] - starts[partition] for partition in partitions)
     if not total:
-        return 0, True
+        return _DeadLetters(0, True, [])
     consumer.assign(partitions)
     sampled = 0
     for partition in partitions:
         first = max(starts[partition], ends[partition] - COUNTED_OFFSETS)
         consumer.seek(partition, first)
         sampled += ends[partition] - first
-    found = sum(
-        record.offset < ends[TopicPartition(record.topic, record.partition)]
-        for record in consumer.read(partitions, ends)
-    )
-    return round(found * total / sampled), sampled == total
+    read = consumer.read(partitions, ends)
+    newest = [record for record in read if record.offset < ends[TopicPartition(record.topic, record.partition)]]
+    return _DeadLetters(round(len(newest) * total / sampled), sampled == total, newest)
+
+
+def _causes(records: list[Any]) -> list[Cause]:
+    causes = Causes()
+    for record in records:
+        with suppress(ValueError, RecursionError):  # any client may write there
+            causes.add(msgspec.json.decode(record.value or b"", type=DeadLetter))
+    return causes.commonest()
 
 
 def _lanes(deployment: Deployment, layout: Layout) -> dict[str, LaneStatus]:

@@ -24,6 +24,7 @@ from tipwire.cluster.posts import Move
 from tipwire.core.messages import Message
 from tipwire.core.parameters import Parameters
 from tipwire.core.posts import Deletion, Post, Record
+from tipwire.core.redis_errors import explained
 from tipwire.core.settings import MODEL_SETTINGS, Settings
 from tipwire.ingest.feed import Feed
 from tipwire.language import language
@@ -234,7 +235,7 @@ class ClusterTask(Task):
         except RedisError as error:
             self._store.paused_until = began + PAUSE_FACTOR * (time.monotonic() - began)
             monitoring.CHECKPOINT_FAILURES.inc()
-            log.warning("cannot checkpoint to Redis", extra={"partition": self.partition, "cause": str(error)})
+            log.warning("cannot checkpoint to Redis", extra={"partition": self.partition, "cause": explained(error)})
 
 
 def fingerprint(settings: Settings) -> Fingerprint:

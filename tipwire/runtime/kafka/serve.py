@@ -10,18 +10,22 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from threading import Event
 from typing import Any
+from zlib import crc32
 
 import msgspec
 from kafka import KafkaAdminClient
 from kafka.errors import KafkaConnectionError, KafkaError
 from msgspec import Struct
 from msgspec.structs import replace
+from platformdirs import user_cache_path
 from redis import RedisError
 
 from tipwire.alerts import load_watchlists
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message, Raw, lane_feed
+from tipwire.core.redis_errors import explained
+from tipwire.core.stopping import wait_until_stopped
 from tipwire.desk import HOST, PORT
 from tipwire.desk.store import Heartbeat, Store, excerpts, retire
 from tipwire.desk.store.redis import RedisStore
@@ -32,7 +36,8 @@ from tipwire.runtime.kafka.checkpoints import connect
 from tipwire.runtime.kafka.clients import Consumer
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.reader import post_update, story_event
-from tipwire.runtime.kafka.supervisor import supervise
+from tipwire.runtime.kafka.stages import StageMonitor
+from tipwire.runtime.kafka.supervisor import run_daemon
 from tipwire.runtime.pipeline import POSTS, STORIES, TWEETS
 
 log = logging.getLogger(__name__)
@@ -61,6 +66,7 @@ def serve(
     """Serve until `stop` is set. `on_ready` gets the desk's URL. With no `db`, the stories come from Kafka."""
     watchlists = load_watchlists(watchlist) if watchlist else []
     status = _SourceStatus("sqlite" if db else "kafka")
+    stages = StageMonitor()
     stop = stop or Event()
     broker = None if db else Broker(deployment or Deployment.from_environment())
     store = redis_store(broker.deployment) if broker else _file(Path(db or ""))
@@ -71,7 +77,7 @@ def serve(
             desk.alert(watchlists)
         status.connected, status.cause = True, None
 
-    with Desk(store, partial(_with_silence, status, Heartbeat(store))) as desk:
+    with Desk(store, partial(_with_upstream, status, Heartbeat(store), stages)) as desk:
         url = desk.serve(host, port)
         if not broker:
             caught_up()
@@ -79,13 +85,17 @@ def serve(
             on_ready(url)
         if broker:
             job = partial(_mirroring, _Mirror(broker, store, caught_up), status)
-            supervise({"desk": job}, stop, broker.deployment.metrics)
+            run_daemon({"desk": job}, stop, broker, stages)
         else:
-            stop.wait()
+            wait_until_stopped(stop)
 
 
 def redis_store(deployment: Deployment) -> RedisStore:
-    return RedisStore(connect(deployment), deployment.group("desk"))
+    """Each Redis database and namespace has a search index of its own."""
+    client, prefix = connect(deployment), deployment.group("desk")
+    address = [client.get_connection_kwargs().get(part) for part in ("host", "port", "path", "db")]
+    folder = Path(deployment.index_folder or user_cache_path("tipwire"))
+    return RedisStore(client, prefix, folder / f"{prefix}-{crc32(str(address).encode()):08x}")
 
 
 class _SourceStatus(Struct):
@@ -234,10 +244,10 @@ def _deletions(records: Iterable[Any]) -> dict[str, list[Raw]]:
     return found
 
 
-def _with_silence(status: _SourceStatus, heartbeat: Heartbeat) -> _SourceStatus:
-    """To reach the store is not enough, if nothing feeds it."""
-    silence = status.connected and heartbeat.silence()
-    return _SourceStatus(status.source, False, silence) if silence else status
+def _with_upstream(status: _SourceStatus, heartbeat: Heartbeat, stages: StageMonitor) -> _SourceStatus:
+    """To reach the store is not enough, if a stage is down or nothing feeds it."""
+    causes = status.connected and "; ".join(filter(None, [*stages.down.values(), heartbeat.silence()]))
+    return _SourceStatus(status.source, False, causes) if causes else status
 
 
 def _file(path: Path) -> SqliteStore:
@@ -255,9 +265,9 @@ def _mirroring(mirror: _Mirror, status: _SourceStatus, stop: Event, beat: Callab
 
 
 def _outage_words(error: Exception) -> str:
-    """For a banner. The clients' own wording goes to the log."""
+    """For a banner. The Kafka client's own wording goes to the log."""
     if isinstance(error, RedisError):
-        return "cannot use Redis (TIPWIRE_REDIS); the log says why"
+        return explained(error)
     if isinstance(error, KafkaConnectionError):
         return "cannot connect to the broker (TIPWIRE_KAFKA); the log says why"
     return "reading was interrupted; the log says why"

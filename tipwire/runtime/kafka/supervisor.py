@@ -16,9 +16,11 @@ from redis import RedisError
 
 from tipwire.core.backoff import Backoff
 from tipwire.core.errors import TipwireError
+from tipwire.core.redis_errors import explained
 from tipwire.runtime.kafka import monitoring
-from tipwire.runtime.kafka.broker import in_background
+from tipwire.runtime.kafka.broker import Broker, in_background
 from tipwire.runtime.kafka.clients import DisplacedError
+from tipwire.runtime.kafka.stages import StageMonitor
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +34,18 @@ DISPLACEMENTS = 3  # one may be a late request of our own, but two processes wit
 DRAIN_SECONDS = 25  # a job that takes longer to stop is stuck in an outage, and leaving it is as safe as a crash
 
 
-def supervise(jobs: Mapping[str, Job], stop: Event, address: str | None) -> None:
+def run_daemon(jobs: Mapping[str, Job], stop: Event, broker: Broker, monitor: StageMonitor | None = None) -> None:
+    """Supervises jobs that never end. Their log and /health also tell of any stage that is down, wherever it ran."""
+    monitor = monitor or StageMonitor()
+    with monitor.looking(broker):
+        supervise(jobs, stop, broker.deployment.metrics, lambda: monitor.down)
+
+
+def supervise(
+    jobs: Mapping[str, Job], stop: Event, address: str | None = None, down: Callable[[], dict[str, str]] = dict
+) -> None:
     """An error that is not an outage stops every job, and is raised here."""
-    health = _Health(jobs)
+    health = _Health(jobs, down)
     halt = Event()
     with _serving(address, health) if address else nullcontext():
         running = [in_background(partial(_persist, name, job, halt, health), name) for name, job in jobs.items()]
@@ -52,7 +63,8 @@ def supervise(jobs: Mapping[str, Job], stop: Event, address: str | None) -> None
 class _Health:
     """Whether each job is making progress."""
 
-    def __init__(self, jobs: Iterable[str]) -> None:
+    def __init__(self, jobs: Iterable[str], down: Callable[[], dict[str, str]]) -> None:
+        self._down = down
         self._beats = dict.fromkeys(jobs, time.monotonic())
         self._failures: dict[str, str | None] = dict.fromkeys(self._beats, "starting")
 
@@ -69,8 +81,9 @@ class _Health:
         return {job: seconds for job, seconds in silences.items() if seconds >= STALLED_SECONDS}
 
     def states(self) -> dict[str, str]:
-        stalled = self.stalled()
-        return {job: failure or ("stalled" if job in stalled else "ok") for job, failure in self._failures.items()}
+        """A job's own failure says more than what is seen of it from outside."""
+        failures = {job: cause for job, cause in self._failures.items() if cause}
+        return dict.fromkeys(self._beats, "ok") | dict.fromkeys(self.stalled(), "stalled") | self._down() | failures
 
 
 def _watch(running: list[Future[None]], stop: Event, health: _Health) -> None:
@@ -102,7 +115,7 @@ def _persist(name: str, job: Job, stop: Event, health: _Health) -> None:
             displaced += isinstance(error, DisplacedError)
             if displaced == DISPLACEMENTS:
                 raise TipwireError(f"giving up: {error.args[0]}") from None
-            cause = f"{'Redis' if isinstance(error, RedisError) else 'Kafka'}: {error}"
+            cause = explained(error) if isinstance(error, RedisError) else f"Kafka: {error}"
             pause = BACKOFF.pause(failures)
             failures += 1
             health.fail(name, cause)

@@ -10,7 +10,7 @@ from kafka import OffsetAndMetadata, TopicPartition
 from tipwire.core.errors import TipwireError
 from tipwire.core.messages import Message, Stage
 from tipwire.runtime.kafka.broker import Broker, Layout
-from tipwire.runtime.kafka.topics import HELD, Outgoing, dead_letter, outgoing
+from tipwire.runtime.kafka.topics import HELD, INCOMING, Outgoing, dead_letter, outgoing
 from tipwire.runtime.pipeline import TWEETS, StageSpec
 from tipwire.runtime.steps import Held, HeldChange, Step, Steps
 
@@ -58,6 +58,7 @@ class Task:
         self._committed: int | None = None
         self._largest_value = state.layout.largest_value
         self._decode = msgspec.json.Decoder(spec.takes).decode
+        self._advice = _raw_tweets_advice(state.topic) if spec.reads == TWEETS else ""
 
     def resume(self, state: PartitionState) -> None:
         """Take up where the last worker left off, or raise CannotResumeError."""
@@ -104,8 +105,7 @@ class Task:
         try:
             messages = [self._decode(record.value or b"") for record in records]
         except (ValueError, RecursionError) as error:
-            hint = "; raw tweets come in through `tipwire produce kafka:TOPIC`" if self.spec.reads == TWEETS else ""
-            return self._refuse(records, f"not a {self.spec.reads} message: {error}{hint}")
+            return self._refuse(records, f"not a {self.spec.reads} message: {error}{self._advice}")
         try:
             results = self._process(messages, records)
         except (TipwireError, MemoryError, OSError):  # the set-up is at fault, not the message
@@ -175,6 +175,13 @@ class PublishingTask(Task):
             for record in consumer.read([partition], ends):
                 if record.key.startswith(self._key_prefix):
                     yield record.key.removeprefix(self._key_prefix).decode(errors="replace"), _held(record)
+
+
+def _raw_tweets_advice(topic: str) -> str:
+    return (
+        f"; write raw tweets to {topic.removesuffix(TWEETS)}{INCOMING}, "
+        "or keep a topic of your own apart with TIPWIRE_NAMESPACE and follow it with `tipwire produce kafka:TOPIC`"
+    )
 
 
 def _held(record: Any) -> Held | None:

@@ -1,5 +1,7 @@
 """The topics and what they carry."""
 
+import heapq
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 from zlib import crc32
@@ -15,7 +17,11 @@ from tipwire.runtime.pipeline import POSTS, STAGES, STORIES
 
 DEAD_LETTERS = "dead-letters"
 HELD = "held-stories"  # compacted, and made only for a user's steps
+INCOMING = "incoming-tweets"  # users' own producers write it, in any format. Its feed has this name too
 DEAD_LETTER_BYTES = 100_000
+CAUSES_NAMED = 10
+
+_PARTICULARS = re.compile(r"\d+|'[^']*'")
 
 
 class DeadLetter(Struct, kw_only=True):
@@ -29,6 +35,32 @@ class DeadLetter(Struct, kw_only=True):
     offset: int
     value: str | None  # bytes that are not UTF-8 are written as \xNN
     truncated: bool
+
+
+class Cause(Struct):
+    """Why some messages became dead letters, and where the last of them came from."""
+
+    count: int
+    stage: str
+    cause: str
+    topic: str
+    partition: int
+    offset: int
+
+
+class Causes:
+    """Counts dead letters by cause. Those that differ only in a number or a quoted value have the same."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, str], Cause] = {}
+
+    def add(self, letter: DeadLetter) -> None:
+        kind = (letter.stage, _PARTICULARS.sub("", letter.cause))
+        count = self._found[kind].count + 1 if kind in self._found else 1
+        self._found[kind] = Cause(count, letter.stage, letter.cause, letter.topic, letter.partition, letter.offset)
+
+    def commonest(self) -> list[Cause]:
+        return heapq.nlargest(CAUSES_NAMED, self._found.values(), key=lambda cause: cause.count)
 
 
 VALUES: dict[str, Any] = {spec.reads: spec.takes for spec in STAGES.values()}
@@ -81,6 +113,8 @@ def lane_partitions(lanes: Sequence[str], partitions: int, *, live: bool) -> dic
 
 
 def json_schema(topic: str) -> dict[str, Any]:
+    if topic == INCOMING:
+        raise TipwireError(f"{INCOMING} has no one schema: each value is a JSON record in any format of docs/input.md")
     if topic not in VALUES:
         raise TipwireError(f"there is no topic {topic!r}: choose from {', '.join(VALUES)}")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(VALUES[topic])}

@@ -19,9 +19,9 @@ from tipwire.runtime.kafka import monitoring
 from tipwire.runtime.kafka.broker import Broker, Layout, Transactions
 from tipwire.runtime.kafka.clients import REQUEST_MS, Consumer
 from tipwire.runtime.kafka.deployment import Deployment
-from tipwire.runtime.kafka.supervisor import supervise
+from tipwire.runtime.kafka.supervisor import Job, run_daemon
 from tipwire.runtime.kafka.task import CannotResumeError, PartitionState, PublishingTask, Task
-from tipwire.runtime.kafka.topics import HELD, Outgoing, is_valid
+from tipwire.runtime.kafka.topics import HELD, INCOMING, Outgoing, is_valid
 from tipwire.runtime.pipeline import STAGES, STORIES, StageSpec
 from tipwire.runtime.steps import Step, StepsLike, load_steps
 
@@ -51,7 +51,12 @@ def run(
     name = broker.deployment.worker or f"{socket.gethostname()}-{uuid4().hex[:8]}"
     chosen = as_settings(settings)
     workers = {spec.name: _Worker(spec, chosen, steps, broker, name, start_over=start_over) for spec in specs}
-    supervise({stage: worker.run for stage, worker in workers.items()}, stop or Event(), broker.deployment.metrics)
+    jobs: dict[str, Job] = {stage: worker.run for stage, worker in workers.items()}
+    if "filter" in workers:
+        from tipwire.runtime.kafka.incoming import Incoming  # only this stage needs ingest
+
+        jobs[INCOMING] = Incoming(broker, chosen, workers["filter"].has_first_partition).run
+    run_daemon(jobs, stop or Event(), broker)
 
 
 class _Worker:
@@ -71,6 +76,11 @@ class _Worker:
         self._resumed: set[int] = set()  # partitions, which start over only the first time
         self._tasks: dict[TopicPartition, Task] = {}
         self._probe_due = 0.0
+        self._dead_letters = monitoring.DeadLetterLog(spec.name)
+
+    def has_first_partition(self) -> bool:
+        """True of one worker in a group."""
+        return TopicPartition(self._deployment.named(self._spec.reads), 0) in self._tasks
 
     def run(self, stop: Event, beat: Callable[[], None]) -> None:
         """One session. An error ends it and its state, and the next starts again from what was committed."""
@@ -91,6 +101,7 @@ class _Worker:
                     beat()
             for task in self._tasks.values():
                 task.release()
+            self._dead_letters.flush()
 
     def _group_options(self, group: str) -> dict[str, object]:
         session_ms = int(1000 * self._deployment.session_seconds)
@@ -121,7 +132,8 @@ class _Worker:
             if not is_member:  # the broker would take this commit without checking it
                 raise KafkaError("this worker has been dropped from its group")
             transactions.commit(answers, offsets, membership)
-            monitoring.count(self._spec.name, polled.values(), answers)
+            monitoring.count(self._spec.name, polled.values())
+        self._dead_letters.add(answers)
         for task in self._tasks.values():
             task.committed()
         self._probe(consumer)
@@ -148,7 +160,8 @@ class _Worker:
         patience_ms = 1000 * self._deployment.session_seconds + 2 * REQUEST_MS
         committed = consumer.settled_offset(partition, patience_ms)
         log_start = consumer.beginning_offsets([partition])[partition]
-        orphaned = not committed and self._has_answers(consumer, partition.partition)
+        is_used = partition.partition < layout.partitions
+        orphaned = not committed and is_used and self._has_answers(consumer, partition.partition)
         return PartitionState(partition.topic, partition.partition, committed, log_start, orphaned, layout)
 
     def _has_answers(self, consumer: Consumer, partition: int) -> bool:
