@@ -41,6 +41,17 @@ def test_a_story_is_sent_once_and_then_on_change_across_restarts(store, hooked, 
     assert (status.pending, status.sent, status.failed, status.cause) == (0, 4, 0, None)
 
 
+def test_the_notices_that_wait_for_a_wrong_url_go_to_the_corrected_one(store, load, receiver):
+    receiver.answer = lambda request: 404 if request.path == "/typo" else 200
+    with delivering(store, load(f"webhooks = [{hook(receiver, '/typo')}, {hook(receiver, '/other')}]")) as deliveries:
+        queue(store, deliveries, event())
+        until(lambda: [status.pending for status in deliveries.status()] == [1, 0])
+    with delivering(store, load(f"webhooks = [{hook(receiver, '/other')}, {hook(receiver, '/right')}]")) as deliveries:
+        put(store, deliveries, event(revision=2))
+    assert [request.path for request in receiver.accepted] == ["/other", "/right"]
+    assert receiver.heard() == [("a", "new")] * 2
+
+
 def test_history_is_not_sent_even_when_a_deletion_touches_it(store, hooked, receiver):
     cited = {"first_post": Excerpt("gone", "The ferry is late", "someone", None, event().at)}
     store.put([event("old"), event("old", 2, type="closed", minute=5, **cited), event("live", minute=6)])

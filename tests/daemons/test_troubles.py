@@ -16,7 +16,7 @@ from tests.daemons.rig import by_lane, http, wait_for
 from tests.daemons.test_flow import encode, fresh
 from tests.daemons.test_serve import served
 from tests.streams import FERRY, RATES
-from tipwire import DEMO, replay, run
+from tipwire import DEMO, produce, replay, run
 from tipwire.runtime.kafka.broker import Broker, Transactions, in_background
 from tipwire.runtime.kafka.stages import ABSENT_SECONDS, STUCK_SECONDS, Group, StageMonitor
 from tipwire.runtime.kafka.topics import INCOMING, VALUES, Outgoing
@@ -118,9 +118,9 @@ def test_a_deleted_topic_comes_back_like_the_others(rig, monkeypatch):
 
 
 @contextmanager
-def running(stages, deployment):
+def running(daemon, *arguments, **options):
     stop = Event()
-    outcome = in_background(partial(run, stages, stop=stop, deployment=deployment))
+    outcome = in_background(partial(daemon, *arguments, stop=stop, **options))
     try:
         yield
     finally:
@@ -138,7 +138,7 @@ def test_a_dead_stage_shows_in_the_desk_the_health_checks_and_the_log(rig, monke
     of_desk, of_stage = (msgspec.structs.replace(rig.deployment, metrics=port) for port in ports)
     rig.start("run", "filter", "cluster", "classify")
     cause = "no summarize worker is running: start `tipwire run summarize`"
-    with served(deployment=of_desk) as desk, running("classify", of_stage):
+    with served(deployment=of_desk) as desk, running(run, "classify", deployment=of_stage):
         wait_for(lambda: runner()["cause"] == cause)
         assert "no summarize worker is running" in desk.get("/").text
         for port in ports:
@@ -146,7 +146,7 @@ def test_a_dead_stage_shows_in_the_desk_the_health_checks_and_the_log(rig, monke
             assert http(port, "/health")[0] == 503
         assert cause in [record.cause for record in caplog.records if record.message == "a stage is down"]
 
-        with running("summarize", rig.deployment):
+        with running(run, "summarize", deployment=rig.deployment):
             wait_for(lambda: runner()["connected"] and all(http(port, "/health")[0] == 200 for port in ports))
 
 
@@ -178,3 +178,25 @@ def test_a_replay_that_is_told_to_stop_says_so_and_can_be_resumed(rig):
     assert len(rig.read("tweets")) < 400
     rig.command("produce", DEMO, "--feed", "replay")
     assert rig.settle() == by_lane(replay(DEMO))
+
+
+def test_the_ticks_of_a_source_that_is_disconnected_are_no_sign_of_life(rig, monkeypatch):
+    class Failing:
+        name = "wire"
+
+        def read(self, cursor, sink, stop):
+            sink.connected()
+            sink.put(fresh(FERRY))
+            stop.wait(0.5)
+            sink.disconnected("it is down", 60)
+            stop.wait()
+
+    def ticks():
+        return sum(value["body"]["kind"] == "tick" for value in rig.read("tweets"))
+
+    monkeypatch.setattr("tipwire.desk.store.NOTE_SECONDS", 0)
+    monkeypatch.setattr("tipwire.desk.store.SILENT_SECONDS", 3)
+    options = {"deployment": rig.deployment, "settings": {"window_size_in_seconds": 1}}
+    with served(deployment=rig.deployment) as desk, running(produce, Failing(), **options):
+        wait_for(lambda: ticks() >= 4, pause=0.5)
+        assert "feed wire has been silent" in desk.get("/api/status").json()["runner"]["cause"]

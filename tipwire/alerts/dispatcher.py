@@ -22,6 +22,7 @@ from tipwire.desk.store import Store, Story, changed_last
 FORMAT = 1  # of the whole delivery log
 SHELF = "alerts.cursors"
 LEASE_SECONDS, RENEW_SECONDS = 5.0, 1.0
+TARGETS = "alerts.targets"  # the shelf of each watchlist's target keys
 BATCH = 500
 RECENT = 500  # the time in each lane is read from about this many of the last changes
 
@@ -137,10 +138,27 @@ class Dispatcher:
         granted = self.store.lease(self._lease_name, self._holder, LEASE_SECONDS)
         if not (granted and self.leads):  # another desk may have written
             self._leads_until = 0.0
+            if granted:
+                self._follow_edited_targets()
             for outbox in self.outboxes:
                 outbox.load()
         self._renew_at = asked + RENEW_SECONDS
         self._leads_until = asked + LEASE_SECONDS if granted else 0.0
+
+    def _follow_edited_targets(self) -> None:
+        """A wrong URL that has been corrected looks like one target less and one more. Its notices are not lost."""
+        name = self.watchlist.name.casefold()
+        before = json.decode(self.store.notes(TARGETS, [name]).get(name, b"[]"), type=list[str])
+        now = [outbox.target.key for outbox in self.outboxes]
+        if now == before:
+            return
+        gone = [key for key in before if key not in now]
+        added = [outbox for outbox in self.outboxes if outbox.target.key not in before]
+        notes: Notes = {TARGETS: {name: json.encode(now)}}
+        if len(gone) == len(added):
+            for key, outbox in zip(gone, added, strict=True):
+                notes |= outbox.inherit(key)
+        self.write(notes)
 
 
 def _read_cursor(store: Store, watchlist: Watchlist) -> Cursor | None:

@@ -20,6 +20,8 @@ from tipwire.desk.store import Store, Story
 
 MOST_WAITING = 10_000
 
+_SHELVES = ("told", "pending", "quoted", "topic-stories", "topic-ids", "waiting")
+
 Notes = dict[str, dict[str, bytes | None]]
 Value = TypeVar("Value")
 
@@ -65,6 +67,18 @@ class Outbox:
         self.tally = json.decode(tally, type=Tally) if tally else Tally()
         if not (self.waiting or self.tally.failed):  # no notice is left that the cause could be about
             self.tally = replace(self.tally, cause=None)
+
+    def inherit(self, target_key: str) -> Notes:
+        """Takes over the log of a target that has gone, if notices wait there. `load` it afterwards."""
+        old_key = digest(self._watchlist.name.casefold(), target_key)
+        if not self._store.notes(f"alerts.waiting.{old_key}"):
+            return {}
+        notes: Notes = {}
+        for kind in _SHELVES:
+            found = self._store.notes(f"alerts.{kind}.{old_key}")
+            notes[f"alerts.{kind}.{old_key}"] = dict.fromkeys(found)
+            notes[f"alerts.{kind}.{self._key}"] = {**found}
+        return notes
 
     def take(self, stories: list[Story], posts: list[StoryPost], unwanted: set[str]) -> Notes:
         """Queue the notices that these stories and wanted posts call for. An unwanted story is only followed up."""

@@ -179,8 +179,15 @@ class Transactions:
         began = time.time()
         try:
             producer.begin_transaction()
-            for topic, partition, key, value, timestamp_ms in messages:
-                producer.send_to(self._deployment.named(topic), partition, key, value, timestamp_ms)
+            for topic, partition, key, value, timestamp_ms, headers in messages:
+                producer.send_to(
+                    self._deployment.named(topic),
+                    partition,
+                    key=key,
+                    value=value,
+                    timestamp_ms=timestamp_ms,
+                    headers=list(headers),
+                )
             self._in_time(lambda: producer.send_offsets_to_transaction(offsets, group))
             self._in_time(producer.commit_transaction)
         except KafkaError as error:

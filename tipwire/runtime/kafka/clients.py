@@ -100,9 +100,9 @@ class Producer(KafkaProducer):  # type: ignore[misc]
         super().__init__(**options)
         self._metadata.config["allow_auto_create_topics"] = False  # as for the consumer
 
-    def send_to(self, topic: str, partition: int, key: bytes, value: bytes | None, timestamp_ms: int | None) -> None:
+    def send_to(self, topic: str, partition: int, **record: Any) -> None:
         try:
-            self.send(topic, value, key, partition=partition, timestamp_ms=timestamp_ms)
+            self.send(topic, partition=partition, **record)
         except ValueError:
             if partition in self.partitions_for(topic):
                 raise

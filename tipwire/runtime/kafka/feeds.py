@@ -14,7 +14,7 @@ from kafka.structs import ConsumerGroupMetadata
 from msgspec.structs import replace
 
 from tipwire.core.errors import TipwireError
-from tipwire.core.messages import Message, Raw
+from tipwire.core.messages import Message, Raw, Tick
 from tipwire.core.posts import Post, Record
 from tipwire.ingest.feed import Feed
 from tipwire.ingest.formats.json_record import parse_record
@@ -25,7 +25,7 @@ from tipwire.ingest.sources.feed import Batch, Bookmark, LiveFeed
 from tipwire.runtime.kafka import monitoring
 from tipwire.runtime.kafka.broker import Broker, Transactions
 from tipwire.runtime.kafka.clients import REQUEST_MS, Consumer
-from tipwire.runtime.kafka.topics import Outgoing, dead_letter, lane_partitions, outgoing
+from tipwire.runtime.kafka.topics import DISCONNECTED, Outgoing, dead_letter, lane_partitions, outgoing
 from tipwire.runtime.pipeline import TWEETS
 
 log = logging.getLogger(__name__)
@@ -120,7 +120,10 @@ class Follower:
 
     def _commit(self, batch: Batch, writer: FeedWriter) -> None:
         self._batch = batch
-        writer.commit(writer.encode(batch.messages, batch.bookmark.lanes, live=True), batch.bookmark)
+        messages = writer.encode(batch.messages, batch.bookmark.lanes, live=True)
+        if not self._live.status().connected and all(isinstance(it.body, Tick) for it in batch.messages):
+            messages = [message._replace(headers=[DISCONNECTED]) for message in messages]
+        writer.commit(messages, batch.bookmark)
         self._batch = None
         self._done = batch.bookmark
         self._commit_due = time.monotonic() + IDLE_COMMIT_SECONDS

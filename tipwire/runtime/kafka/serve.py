@@ -38,6 +38,7 @@ from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.reader import post_update, story_event
 from tipwire.runtime.kafka.stages import StageMonitor
 from tipwire.runtime.kafka.supervisor import run_daemon
+from tipwire.runtime.kafka.topics import DISCONNECTED
 from tipwire.runtime.pipeline import POSTS, STORIES, TWEETS
 
 log = logging.getLogger(__name__)
@@ -190,7 +191,8 @@ class _Mirror:
 
     def _record_heartbeats(self, records: list[Any], layout: Layout) -> None:
         """Of live feeds only, as a replay is meant to end."""
-        last_of_lane = {(it.partition, it.key): it for it in records if _is_live(it.partition, layout)}
+        signs = (it for it in records if _is_live(it.partition, layout) and DISCONNECTED not in it.headers)
+        last_of_lane = {(it.partition, it.key): it for it in signs}
         for record in last_of_lane.values():
             with suppress(ValueError, RecursionError):
                 feed = lane_feed(_raw.decode(record.value or b"").lane)

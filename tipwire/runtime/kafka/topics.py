@@ -18,6 +18,7 @@ from tipwire.runtime.pipeline import POSTS, STAGES, STORIES
 DEAD_LETTERS = "dead-letters"
 HELD = "held-stories"  # compacted, and made only for a user's steps
 INCOMING = "incoming-tweets"  # users' own producers write it, in any format. Its feed has this name too
+DISCONNECTED = ("source", b"disconnected")  # the header of a tick that is no sign of life
 DEAD_LETTER_BYTES = 100_000
 CAUSES_NAMED = 10
 
@@ -73,6 +74,7 @@ class Outgoing(NamedTuple):
     key: bytes
     value: bytes | None  # None deletes the key from a compacted topic
     timestamp_ms: int | None = None
+    headers: Sequence[tuple[str, bytes]] = ()
 
 
 def outgoing(topic: str, partition: int, message: Message[Any], timestamp_ms: int | None = None) -> Outgoing:
