@@ -136,6 +136,14 @@ def run_desk(opening, stories, pipe):
     pipe.send(int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) >> 10)
 
 
+def start_desk(opening, stories):
+    context = multiprocessing.get_context("spawn")
+    pipe, its_pipe = context.Pipe()
+    context.Process(target=run_desk, args=(opening, stories, its_pipe), daemon=True).start()
+    its_pipe.close()
+    return pipe
+
+
 def listen(url, stop, received):
     with ExitStack() as stack, selectors.DefaultSelector() as selector:
         for reader in range(READERS):
@@ -172,16 +180,13 @@ def fill(store, generator, stories, owners):
 def measure(name, opening, stories, posts, megabytes):
     generator = StoryGenerator()
     owners = owners_of_posts(stories, posts)
-    context = multiprocessing.get_context("spawn")
     with closing(opening()) as store:
         if not store.last_change():
             fill(store, generator, stories, owners)
     generator = StoryGenerator()  # so that the requests are the same whether or not it had to fill the store
     asks = [partial(generator.listing, "/api/stories"), partial(generator.listing, "/api/topics"), generator.search]
     asks.append(partial(generator.page_of_posts, owners))
-    pipe, its_pipe = context.Pipe()
-    context.Process(target=run_desk, args=(opening, stories, its_pipe), daemon=True).start()
-    its_pipe.close()
+    pipe = start_desk(opening, stories)
     url, start_up = pipe.recv()
     stop = Event()
     received = [0] * READERS
@@ -191,8 +196,14 @@ def measure(name, opening, stories, posts, megabytes):
         assert client.get("/api/status").json()["readers"] == READERS
     stop.set()
     pipe.send("stop")
+    memory = pipe.recv()
+    pipe = start_desk(opening, stories)
+    _, restart = pipe.recv()
+    pipe.send("stop")
+    pipe.recv()
+    costs = f"{start_up:.1f} s", f"{restart:.1f} s", f"{memory} MB", f"{megabytes():.0f} MB"
     sizes = f"{stories:,}", f"{posts:,}", f"{np.bincount(owners).max():,}"
-    print_row(name, *sizes, *times, min(received), f"{start_up:.1f} s", f"{pipe.recv()} MB", f"{megabytes():.0f} MB")
+    print_row(name, *sizes, *times, min(received), *costs)
 
 
 def main():
@@ -204,7 +215,7 @@ def main():
     options = parser.parse_args()
     sizes = options.stories, options.posts
     times = (f"{kind}, ms: p50 / p95 / p99" for kind in ("List", "Topics", "Search", "Posts"))
-    costs = "Start-up", "Desk's memory", "Store's size"
+    costs = "Start-up", "Restart", "Desk's memory", "Store's size"
     print_header("Store", "Stories", "Posts", "Largest story", *times, "Events a reader", *costs)
     with tempfile.TemporaryDirectory() as folder:
         if options.redis:

@@ -76,6 +76,18 @@ def test_raw_tweets_come_in_once_whichever_filter_worker_reads_them(rig):
     assert post_ids() == list(map(str, expected))
 
 
+def test_the_topic_of_raw_tweets_may_be_deleted_while_it_is_read(rig):
+    rig.broker.prepare(INCOMING)
+    rig.send(INCOMING, as_tweets(FERRY[:1], 100))
+    daemon = rig.start("run", "filter")
+    wait_for(lambda: rig.read("tweets"))
+    with rig.broker.admin() as admin:
+        admin.delete_topics([rig.deployment.named(INCOMING)])
+    wait_for(lambda: daemon.logged("reconnecting"))
+    rig.send(INCOMING, as_tweets(RATES[:1], 200))
+    wait_for(lambda: "200" in [value["body"].get("id") for value in rig.read("tweets")])
+
+
 def test_topics_that_differ_in_partitions_work_and_raw_tweets_in_the_wrong_one_are_reported(rig, monkeypatch):
     namespace = f"{rig.deployment.namespace}-uneven"
     rig.broker = make_topics(rig, namespace, **dict.fromkeys(VALUES, 4) | {"tweets": 3, "story-posts": 1})

@@ -38,6 +38,10 @@ PROBE_SECONDS = 5.0
 READ_AHEAD = 10_000  # messages a partition
 
 
+class NoTopicError(TipwireError):
+    """The topic to follow does not exist."""
+
+
 class FeedWriter:
     """A feed has one writer: making this one fences any other. The bookmark is an offset of the feed's own group."""
 
@@ -210,7 +214,7 @@ class _MergedTopic:
         self._topic = topic
         self._queues: dict[TopicPartition, deque[_Arrival]] = {part: deque() for part in consumer.partitions(topic)}
         if not self._queues:
-            raise TipwireError(f"there is no topic {topic!r} to read")
+            raise NoTopicError(f"there is no topic {topic!r} to read")
         consumer.assign(list(self._queues))
         for partition, start in consumer.beginning_offsets(list(self._queues)).items():
             committed = consumer.committed(partition, timeout_ms=REQUEST_MS)

@@ -10,7 +10,7 @@ from tipwire.core.settings import Settings
 from tipwire.ingest.feed import Feed, named_languages
 from tipwire.runtime.kafka.broker import Broker
 from tipwire.runtime.kafka.clients import DisplacedError
-from tipwire.runtime.kafka.feeds import Relay
+from tipwire.runtime.kafka.feeds import NoTopicError, Relay
 from tipwire.runtime.kafka.topics import INCOMING
 
 log = logging.getLogger(__name__)
@@ -38,8 +38,8 @@ class Incoming:
         while self._wait_for_turn(stop, beat):
             try:
                 self._relay.run(stop, beat, as_long_as=self._is_elected)
-            except DisplacedError:  # which would end the process
-                raise KafkaError(f"another worker has taken over {self._topic}") from None
+            except (DisplacedError, NoTopicError) as error:  # either would end the process, but a new session mends it
+                raise KafkaError(f"{self._topic} has been deleted, or another worker has taken it over") from error
 
     def _wait_for_turn(self, stop: Event, beat: Callable[[], None]) -> bool:
         """False if it is stopped first. There is no feed until the topic has had a message."""
