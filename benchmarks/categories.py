@@ -1,4 +1,8 @@
-"""Story categories against those of the labelled events: python -m benchmarks.categories"""
+"""Story categories against those of the labelled events: python -m benchmarks.categories
+
+An event gets the last category of the story that holds most of its posts, and none counts as wrong. Events with no
+story are left out. The streams label crime differently: as conflict in `snow`, and with politics in `events_en`.
+"""
 
 import csv
 from collections import Counter, defaultdict

@@ -1,4 +1,7 @@
-"""Language detection against Twitter's tags, with the tags taken away or made wrong."""
+"""Language detection against Twitter's tags, with the tags taken away or made wrong.
+
+Those tags are a detector's too, and the hints' weights were chosen on these same streams.
+"""
 
 import gzip
 import json

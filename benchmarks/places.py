@@ -2,6 +2,9 @@
 IDRISI's mentions within 161 km, and how far other languages agree with English on NTREX.
 
 TIPWIRE_DATA=... python -m benchmarks.places [--split train] [--only ntrex]
+
+NTREX gives agreement with English, not accuracy. Most of its news is from the US and the UK, so it says little about a
+language's own towns.
 """
 
 import argparse

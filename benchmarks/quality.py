@@ -1,4 +1,4 @@
-"""The tables of docs/evaluation.md: the defaults on each stream, and what each part of the method adds."""
+"""For docs/results.md: the defaults on each stream, and what each part of the method adds."""
 
 from datetime import datetime
 

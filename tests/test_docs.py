@@ -1,19 +1,21 @@
-"""The docs' examples work, their links lead somewhere, and the architecture page describes this tree."""
+"""The manual's examples work, its links lead somewhere, and its reference is current. The tutorials have their own."""
 
 import csv
 import gzip
-import json
 import logging
 import re
 import shlex
 import shutil
 import tomllib
 from pathlib import Path
+from urllib.parse import urljoin
 
 import pytest
+import requests
 
+from docs import generate
 from tests.fakenews.kit import corpus
-from tipwire import DEMO, load_settings, read_posts, train_model
+from tipwire import DEMO, Desk, load_settings, read_posts, train_model
 from tipwire.cli.commands import app
 from tipwire.cli.options import pairs
 from tipwire.fakenews.recipes import checked
@@ -21,9 +23,10 @@ from tipwire.fakenews.recipes import checked
 ROOT = Path(__file__).parents[1]
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
-    for pattern in ("*.md", "docs/*.md", "replay_data/*.md")
+    for pattern in ("*.md", "docs/**/*.md", "replay_data/*.md")
     for path in sorted(ROOT.glob(pattern))
 }
+GUIDES = [page for page in PAGES if "tutorials" not in page]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -32,7 +35,7 @@ LINK = re.compile(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)")
 
 # Only these run. The rest need a network, a server, the corpora or an extra, or never end.
 OFFLINE = re.compile(r"(demo|replay|posts|evaluate|schema|check|model list)\b|model \w+ \S+ \w+\.csv")
-NEEDS_MORE = re.compile(r"--serve|--send|--speed|\b(lightgbm|bert|reviews-opinion)\b")
+NEEDS_MORE = re.compile(r"--serve|--send|--speed")
 
 
 def blocks(page, language):
@@ -56,10 +59,9 @@ def write_table(path, header, rows):
 
 def write_streams(folder):
     (folder / "dumps").mkdir()
-    for name in ("dump.jsonl", "posts.jsonl", "today.jsonl", "dumps/one.jsonl"):
+    for name in ("dump.jsonl", "today.jsonl", "dumps/one.jsonl"):
         shutil.copy(DEMO, folder / name)
     (folder / "dump.jsonl.gz").write_bytes(gzip.compress(DEMO.read_bytes()))
-    shutil.copy(DEMO.with_name("demo.labels.csv"), folder / "labels.csv")
     rows = [(post.id, post.created_at, post.user, post.text) for post in read_posts(DEMO) if hasattr(post, "text")]
     write_table(folder / "export.csv", ["id", "created_at", "user", "body"], rows)
 
@@ -72,14 +74,9 @@ def write_texts(folder):
     for seed, name in enumerate(["labelled.csv", "later.csv", "posts.csv"]):
         write_table(folder / name, ["text", "label"], labelled(seed, ("real", "fake")))
     write_table(folder / "mine.csv", ["text", "label"], labelled(4, ("other", "news")))
-    for seed, name in enumerate(["a.csv", "c.csv"]):
-        write_table(folder / name, ["text", "label"], labelled(seed, (0, 1)))
-    lines = "".join(json.dumps({"text": text, "label": label}) + "\n" for text, label in labelled(2, (0, 1)))
-    (folder / "b.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
     articles = labelled(3, ("True.csv", "Fake.csv"))
     for name in ("True.csv", "Fake.csv"):
         write_table(folder / name, ["title", "text"], (text.split(". ") for text, file in articles if file == name))
-    (folder / "article.txt").write_text(articles[0][0], encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
@@ -88,9 +85,9 @@ def examples(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     write_streams(folder)
     write_texts(folder)
-    watchlists = blocks("docs/watchlists.md", "toml")[0] + '[[watchlist]]\nname = "The demo"\nterms = "Rotterdam"'
+    watchlists = blocks("docs/how-to/alerts.md", "toml")[0] + '[[watchlist]]\nname = "The demo"\nterms = "Rotterdam"'
     (folder / "watchlists.toml").write_text(watchlists, encoding="utf-8")
-    (folder / "checks.csv").write_text(blocks("docs/factchecks.md", "csv")[0], encoding="utf-8")
+    (folder / "checks.csv").write_text(blocks("docs/how-to/credibility.md", "csv")[0], encoding="utf-8")
     (folder / "models").mkdir()
     train_model("wording", folder / "labelled.csv", out=folder / "mine.npz")
     return folder
@@ -104,21 +101,21 @@ def _among_examples(examples, tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("_among_examples")
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+@pytest.mark.parametrize("page", [page for page in GUIDES if blocks(page, "python")])
 def test_the_python_examples_run(page, capsys):
     exec("\n".join(blocks(page, "python")), {})
     assert "Rotterdam" in capsys.readouterr().out
 
 
 @pytest.mark.usefixtures("_among_examples")
-@pytest.mark.parametrize("number", range(len(blocks("docs/extending.md", "python"))))
+@pytest.mark.parametrize("number", range(len(blocks("docs/how-to/extend.md", "python"))))
 def test_each_example_of_extending_stands_alone(number, capsys):
-    exec(blocks("docs/extending.md", "python")[number], {})
+    exec(blocks("docs/how-to/extend.md", "python")[number], {})
     assert "Rotterdam" in capsys.readouterr().out
 
 
 @pytest.mark.usefixtures("_among_examples")
-@pytest.mark.parametrize("page", list(filter(offline_commands, PAGES)))
+@pytest.mark.parametrize("page", list(filter(offline_commands, GUIDES)))
 def test_the_offline_commands_run(page, capsys):
     for words in offline_commands(page):
         app(words, result_action="return_none", exit_on_error=False)
@@ -135,8 +132,9 @@ def test_every_command_names_real_options_and_settings(page):
             checked(given["name"], pairs(given["recipe"].set, "--set", ""))
 
 
-def test_the_example_settings_load(tmp_path):
-    (path := tmp_path / "settings.toml").write_text(blocks("docs/settings.md", "toml")[0], encoding="utf-8")
+@pytest.mark.parametrize("page", ["docs/reference/settings.md", "docs/how-to/credibility.md"])
+def test_the_example_settings_load(page, tmp_path):
+    (path := tmp_path / "settings.toml").write_text(blocks(page, "toml")[0], encoding="utf-8")
     assert load_settings(config=path) != load_settings()
 
 
@@ -154,8 +152,32 @@ def test_relative_links_resolve(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
-def test_the_architecture_page_lists_the_layers_in_order():
-    rows = re.findall(r"^\| (`.+?`) \|", PAGES["docs/architecture.md"], re.MULTILINE)
+@pytest.mark.parametrize("page", generate.PAGES, ids=lambda page: page.name)
+def test_the_reference_is_current(page):
+    text = page.read_text(encoding="utf-8")
+    assert text == generate.current(page), "run: python -m docs.generate"
+    assert generate.UNEXPLAINED not in text
+
+
+def test_the_reference_names_every_route():
+    with Desk() as desk:
+        routes = requests.get(urljoin(desk.serve(port=0), "openapi.json"), timeout=10).json()["paths"]
+    named = set(re.findall(r"(/api/[^\s`]+)`", PAGES["docs/reference/http.md"]))
+    assert named == set(routes)
+
+
+def test_the_index_leads_to_every_page():
+    linked = {f"docs/{name}" for name, _ in LINK.findall(PAGES["docs/README.md"])}
+    assert {page for page in PAGES if page.startswith("docs/")} - linked == {"docs/README.md"}
+
+
+def test_the_pages_that_the_code_names_exist():
+    code = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("tipwire/**/*.py"))
+    assert set(re.findall(r"\bdocs/[\w/-]+\.md", code)) <= set(PAGES)
+
+
+def test_the_contributors_page_lists_the_layers_in_order():
+    rows = re.findall(r"^\| (`.+?`) \|", PAGES["docs/contributing.md"], re.MULTILINE)
     contract = PROJECT["tool"]["importlinter"]["contracts"][0]
     assert [" | ".join(re.findall(r"`(\w+)(?:/|\.py)`", row)) for row in rows] == contract["layers"]
 

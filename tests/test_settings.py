@@ -1,5 +1,3 @@
-import re
-from pathlib import Path
 
 import pytest
 
@@ -59,14 +57,6 @@ def test_a_bad_file_is_named(tmp_path):
         load_settings(config=tmp_path / "bad.toml")
     with pytest.raises(TipwireError, match="cannot read"):
         load_settings(config=tmp_path / "absent.toml")
-
-
-def test_the_manual_gives_every_setting_and_its_values():
-    manual = (Path(__file__).parents[1] / "docs" / "settings.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `([A-Z_]+)` \|.*\|(.*)\|(.*)\|$", manual, re.MULTILINE)
-    assert sorted(name.lower() for name, *_ in rows) == sorted(set(Settings.__struct_fields__) - {"detector"})
-    for column, preset in ((1, "default"), (2, "classic")):
-        assert load_settings(overrides={row[0]: row[column] for row in rows}) == load_settings(preset)
 
 
 def test_each_layer_changes_only_the_parameters_that_it_names(tmp_path, monkeypatch):

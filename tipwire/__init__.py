@@ -1,4 +1,4 @@
-"""tipwire turns a stream of tweets into breaking stories. docs/python.md describes this API."""
+"""tipwire turns a stream of tweets into breaking stories. docs/reference/python.md describes this API."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

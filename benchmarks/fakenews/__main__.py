@@ -1,4 +1,4 @@
-"""Measures the recipes, and regenerates the table in docs/recipes.md."""
+"""Measures the recipes, keeps their results, and prints them as a table."""
 
 import argparse
 import sys
@@ -12,7 +12,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("pages", nargs="*", help=f"only these: {', '.join(table.PAGES)}")
 parser.add_argument("--only", default="*", help="only rows whose 'RECIPE CORPUS OPTIONS' start with this pattern")
 parser.add_argument("--missing", action="store_true", help="only rows that have no result yet")
-parser.add_argument("--table", action="store_true", help="measure nothing: write the table from the kept results")
+parser.add_argument("--table", action="store_true", help="measure nothing: print the table of the kept results")
 asked = parser.parse_args()
 if unknown := set(asked.pages) - set(table.PAGES):
     parser.error(f"there is no page {unknown.pop()}")
@@ -30,5 +30,5 @@ for page in [] if asked.table else asked.pages or table.PAGES:
         else:
             print(table.line(row, result), flush=True)
             table.record(page, row, result)
-table.write()
+table.print_all()
 sys.exit(failed)

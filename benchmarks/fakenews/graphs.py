@@ -1,4 +1,7 @@
-"""The graph recipes on Fake.br. Run as a module, it measures what could make the knowledge graph's published figure."""
+"""The graph recipes on Fake.br. Run as a module, it measures what could make the knowledge graph's published figure.
+
+Only one variant comes near that figure, and it picks the test texts by their labels, which no user can do.
+"""
 
 import numpy as np
 

@@ -1,4 +1,7 @@
-"""Hashing against TF-IDF on Bangla, with each learner. The published 0.90 is of another corpus, and leaks."""
+"""Hashing against TF-IDF on Bangla, with each learner. The published 0.90 is of another corpus, and leaks.
+
+That corpus is BanFakeNews: the test fakes in the published repository are also in its training file.
+"""
 
 from benchmarks.fakenews import Row
 

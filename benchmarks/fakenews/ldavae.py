@@ -1,4 +1,7 @@
-"""LDAVAE and its two halves."""
+"""LDAVAE and its two halves.
+
+On MediaEval the events held out for calibration show no signal, so each model answers near the base rate.
+"""
 
 from benchmarks.fakenews import Row
 from benchmarks.fakenews.remembering import Remembered

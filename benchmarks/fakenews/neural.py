@@ -1,4 +1,7 @@
-"""BFND's networks on MultiBanFake, and BERT on Fake.br."""
+"""BFND's networks on MultiBanFake, and BERT on Fake.br.
+
+BERT is scaled down for a CPU: the multilingual checkpoint's lower layers, on the first 128 tokens.
+"""
 
 from benchmarks.fakenews import Row
 
@@ -12,12 +15,12 @@ ROWS = [
         for recipe in ("lstm", "gru", "cnn-lstm", "cnn-gru")
         for indices in ("md5", "vocabulary")
     ),
-    Row("bert-frozen", "fakebr", options={**MULTILINGUAL, "layers": 4}, note="[scaled down](#bert)"),
+    Row("bert-frozen", "fakebr", options={**MULTILINGUAL, "layers": 4}, note="scaled down"),
     Row(
         "bert",
         "fakebr",
         published={"test": 0.96, "G1 custom": 0.93, "G1 covid": 0.83},
         options={**MULTILINGUAL, "layers": 6, "epochs": 2, "dropout": 0, "tune_embeddings": False},
-        note="[scaled down](#bert)",
+        note="scaled down",
     ),
 ]

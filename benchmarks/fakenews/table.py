@@ -1,7 +1,6 @@
-"""Keeps each page's results, and writes them all into docs/recipes.md."""
+"""Keeps each page's results, and prints them all as one table."""
 
 import json
-import re
 from importlib import import_module
 from pathlib import Path
 from tempfile import gettempdir
@@ -9,7 +8,6 @@ from tempfile import gettempdir
 from filelock import FileLock
 
 HERE = Path(__file__).parent
-DOCS = HERE.parents[1] / "docs" / "recipes.md"
 PAGES = ["own", "hashing", "portuguese", "graphs", "neural", "ldavae", "reviews"]
 HEADER = ["Recipe", "Tested on", "Accuracy", "Published", "Baseline", "F1", "Calibration error", "CPU seconds", "Notes"]
 
@@ -25,7 +23,6 @@ CORPORA = {
     "ott": ("Ott", 0.888),
     "hotels": ("Small hotel set", 0.52),
 }
-_TABLE = re.compile(r"(?<=<!-- results -->\n).*?(?=<!-- end of results -->)", re.DOTALL)
 _LOCK = FileLock(Path(gettempdir(), "tipwire-recipes.lock"))
 
 
@@ -44,16 +41,15 @@ def record(page, row, result):
         kept = results(page) | {row.key: result}
         lines = (f"{json.dumps(key)}: {json.dumps(kept[key])}" for key in sorted(kept))
         _path(page).write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    write()
 
 
-def write():
-    with _LOCK:
-        lines = [_line(HEADER), _line(["---"] * len(HEADER))]
-        for page in PAGES:
-            found = results(page)
-            lines += [line(row, found[row.key]) for row in (rows(page) if found else []) if row.key in found]
-        DOCS.write_text(_TABLE.sub(lambda _: "\n".join(lines) + "\n", DOCS.read_text("utf-8")), "utf-8")
+def print_all():
+    print(_line(HEADER), _line(["---"] * len(HEADER)), sep="\n")
+    for page in PAGES:
+        found = results(page)
+        for row in rows(page):
+            if row.key in found:
+                print(line(row, found[row.key]))
 
 
 def line(row, result):

@@ -45,7 +45,7 @@ def test_the_documented_check_accepts_a_webhook_and_no_forgery(hooked, receiver,
     newer = b64encode(b"the key that will replace the first").decode()
     monkeypatch.setenv("HOOK_SECRET", f"{SECRET} {newer}")
     send(hooked, desk_url="http://127.0.0.1:8750/?token=hunter2")
-    docs = (Path(__file__).parents[2] / "docs/watchlists.md").read_text()
+    docs = (Path(__file__).parents[2] / "docs/how-to/alerts.md").read_text()
     exec(re.search(r"```python\n(import base64.*?)```", docs, re.DOTALL)[1], snippet := {})
     [request], verified = receiver.requests, snippet["verified"]
     assert verified(SECRET, request.headers, request.body)

@@ -14,7 +14,7 @@ from tipwire.alerts import Preview, load_watchlists
 from tipwire.alerts.watchlist import VERDICTS
 from tipwire.core.events import Entity, Excerpt, Place
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "how-to"
 
 GRENOBLE = Place("Grenoble", "city", "Auvergne-Rhône-Alpes", "FR", 45.18, 5.71)  # 93 km from Lyon
 FRANCE = Place("France", "country", None, "FR", 46.0, 4.5)
@@ -107,7 +107,7 @@ def test_every_documented_verdict_can_be_watched():
 def test_the_documented_file_previews_without_its_secrets(tmp_path, monkeypatch):
     monkeypatch.delenv("HOOK_SECRET")
     path = tmp_path / "lists.toml"
-    path.write_text(re.search(r"```toml\n(.*?)```", (DOCS / "watchlists.md").read_text(), re.DOTALL)[1])
+    path.write_text(re.search(r"```toml\n(.*?)```", (DOCS / "alerts.md").read_text(), re.DOTALL)[1])
     [notice] = Preview(load_watchlists(path)).notices(event())
     assert (notice.watchlist, notice.why, notice.targets) == ("Ferries", "new", ["webhook cms.example.org", "mailtos"])
 

@@ -1,4 +1,4 @@
-"""Watchlists, and the delivery of the stories that match them. docs/watchlists.md describes both."""
+"""Watchlists, and the delivery of the stories that match them. docs/how-to/alerts.md describes both."""
 
 from tipwire.alerts.config import load_watchlists
 from tipwire.alerts.delivery import Deliveries, TargetStatus, delivering

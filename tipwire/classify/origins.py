@@ -1,4 +1,8 @@
-"""Who is behind a story's reports: how many are independent, and which outlets, officials and witnesses."""
+"""Who is behind a story's reports: how many are independent, and which outlets, officials and witnesses.
+
+Posts that share a writer, a link, a credit or most of their words are one report. The list of outlets says who
+publishes news, and not who is honest.
+"""
 
 import re
 from collections import Counter

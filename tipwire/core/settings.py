@@ -25,7 +25,7 @@ Source = Annotated[str, Meta(pattern=SOURCE)]
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """docs/settings.md explains each one."""
+    """docs/reference/settings.md explains each one."""
 
     # filter
     min_tokens: Count = 2

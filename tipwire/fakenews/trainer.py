@@ -1,4 +1,10 @@
-"""The one trainer, which cleans labelled texts and warns of their faults, and the one way to measure a model."""
+"""The one trainer, which cleans labelled texts and warns of their faults, and the one way to measure a model.
+
+It drops duplicates, texts that have both labels, and training texts that are in the test set. Reworded copies are not
+found: they need a group. It splits by group, repeats a rare class within the training side, and calibrates on further
+held-out groups by Platt scaling. If the groups cannot be split again it holds out single texts, which makes the
+probabilities too sure. Last, it sets the margin within which `check` says unknown.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from time import perf_counter

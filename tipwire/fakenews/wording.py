@@ -2,6 +2,9 @@
 
 Its features are n-grams of a text's letters, words and word shapes, and whether its first line, the headline, is about
 its body. Its learner is a blend of two linear SVMs.
+
+The n-grams are hashed and weighted by TF-IDF. One of the SVMs reads them scaled by their Naive Bayes ratio. The blend
+is one vector of weights, so the evidence is exact: an n-gram's effect is shared among its words.
 """
 
 import html

@@ -2,6 +2,9 @@
 
 Users' texts are seldom as like the training data as a test set is. So a model's score is calibrated on held-out texts
 mixed with harder ones, and gates keep its answers to the kinds of text on which they are right.
+
+Each is the recipe `wording` with `plain`, as case and punctuation give the corpora's labels away. The English score
+knows COVID hoaxes and partisan US headlines, and little else. TEXT_MODEL uses the score without the gates.
 """
 
 from collections.abc import Iterator, Mapping

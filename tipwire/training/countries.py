@@ -1,4 +1,8 @@
-"""Finds the names that point to one country, by which the cluster stage keeps distant events apart."""
+"""Finds the names that point to one country, by which the cluster stage keeps distant events apart.
+
+They are the gazetteer's names of countries, their people and large places, less those that news outlets mostly use for
+something else. Being made from the gazetteer, the file is under the ODbL too.
+"""
 
 import calendar
 from collections import Counter

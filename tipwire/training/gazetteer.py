@@ -1,4 +1,8 @@
-"""Builds the gazetteer from the packages of the `training` extra, and learns which of its names are mostly words."""
+"""Builds the gazetteer from the packages of the `training` extra, and learns which of its names are mostly words.
+
+`places.txt` adds model-written aliases, areas and landmarks. Rebuild it after changing that list, or how
+`language/gazetteer.py` splits words.
+"""
 
 import csv
 import gettext

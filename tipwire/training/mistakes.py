@@ -1,4 +1,8 @@
-"""Finds the mistakes behind a replay's scores: splits, wrong merges, misses and false alerts."""
+"""Finds the mistakes behind a replay's scores: splits, wrong merges, misses and false alerts.
+
+A miss is an event that counts against `recall`, a false alert counts against `precision`, and a repeat against
+`useful`.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence

@@ -3,6 +3,9 @@
 A teacher, a multilingual transformer with a linear head, learns from a few thousand labels and scores many more posts.
 A student learns those scores as a weight for each subword. It starts from the teacher's vector for each, so that it
 can read words, and languages, that no post has shown it.
+
+The teacher is paraphrase-multilingual-MiniLM-L12-v2. It knows no Bengali, which therefore rests on the model-written
+posts of `written.csv`. Training takes half a CPU hour.
 """
 
 import csv

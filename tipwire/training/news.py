@@ -1,4 +1,9 @@
-"""Trains the filter and the gravity model on the teacher's genres, and counts terms for idf."""
+"""Trains the filter and the gravity model on the teacher's genres, and counts terms for idf.
+
+Each genre stands for a score. Multinomial Naive Bayes learns those scores from stems, stop words and marks. Ridge
+regression corrects its weights, and for the filter adds pairs of tokens. `cues.txt` adds model-written words that the
+corpora lack. The test posts, and any with the same terms, are in no training.
+"""
 
 from collections.abc import Iterator
 from importlib.resources import files

@@ -1,4 +1,8 @@
-"""Builds each language's names for the gazetteer's places, with their forms and the words that they hide in."""
+"""Builds each language's names for the gazetteer's places, with their forms and the words that they hide in.
+
+It needs the `training` extra and Unicode CLDR (`apt install unicode-cldr-core`). A town is known only by the spellings
+that the sources list, so many Indian, Bangladeshi and North African ones have none in their own script.
+"""
 
 import gzip
 import unicodedata

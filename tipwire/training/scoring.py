@@ -1,4 +1,4 @@
-"""Scores clusters and alerts against labelled events. docs/evaluation.md defines the figures."""
+"""Scores clusters and alerts against labelled events. docs/reference/scores.md defines the figures."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict

@@ -1,4 +1,7 @@
-"""A small transformer that learns the genres from a few thousand labels, and then labels whole corpora."""
+"""A small transformer that learns the genres from a few thousand labels, and then labels whole corpora.
+
+It is all-MiniLM-L12-v2, fine-tuned. Its labelling takes about a CPU hour, and is then cached.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -46,7 +46,7 @@ class Trained(NamedTuple):
 
 @dataclass(kw_only=True)
 class Job:
-    """The keywords of `train_model` and `evaluate_model`. docs/check.md explains them."""
+    """The keywords of `train_model` and `evaluate_model`. They are the options of `tipwire model train`."""
 
     test: Data = ()
     holdout: float = HOLDOUT

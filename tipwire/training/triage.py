@@ -2,6 +2,9 @@
 
 The weights of the signs and the rules' findings are fitted first and alone, as other languages have only those.
 English words then learn what is left.
+
+It learns from TREC-IS, HumAID, eyewitnesses' tweets, everyday tweets and the model-written calls of `calls.csv`. To
+measure it, each post is judged by a model that learnt nothing from its crisis, or its kind of hazard.
 """
 
 import csv

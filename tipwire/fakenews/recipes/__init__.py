@@ -1,6 +1,28 @@
 """The table of recipes: our own, and those of the published systems, whose parts are in this folder.
 
-docs/recipes.md describes each system.
+Each part's module describes its method. `tipwire model list` prints each recipe's options, which `--set` changes:
+
+    calibration    refit: learn from 80%, calibrate on the rest, then learn from all. once: learn from 90%, and
+                   calibrate on the rest. none: keep the learner's own probabilities
+    even_odds      give probabilities as if fake and real were equally common, which finds more of a rare class
+    features       the most columns
+    ngrams         the longest run of words
+    stop_words     whether to drop them; and `stem`, whether to stem
+    learner        logistic, passive-aggressive, svm, bayes, knn, mlp, tree, forest, adaboost, gradient-boosting,
+                   voting (of logistic, passive-aggressive and tree), xgboost, lightgbm or catboost
+    search         how many random settings of the learner to try, by AUC on three folds of whole groups
+    plain, cost    `wording`: ignore case, most punctuation, links and mentions; the SVMs' C
+    pipeline       a spaCy package or folder, which a saved model needs too
+    drop_outliers  leave out training texts over 1.5 interquartile ranges beyond their class's quartiles
+    lexicon        a file with a word a line, or a folder with positive-words.txt and negative-words.txt
+    checkpoint     a Hugging Face name or folder of BERT, RoBERTa, XLM-R, CamemBERT or ELECTRA; by default, by language
+    layers         how many of its lowest layers to keep, or 0 for all; `tune_embeddings` lets those learn too
+    length         the most tokens read
+    indices        md5, into so many `buckets`, or vocabulary
+    vocabulary     the most words known
+
+`epochs`, `batch`, `rate` and `dropout` set a network's training, and `embedding`, `hidden`, `latent` and `topics` its
+sizes. `vae_l2` and `head_l2` are LDAVAE's penalties, which count once for the training set.
 """
 
 from collections.abc import Mapping

@@ -1,6 +1,10 @@
 """Scores a text's triples against a graph of those in the real training texts.
 
 A triple is as true as its subject and object are close in the graph.
+
+That is the best, over shortest paths, of 1 / (1 + the sum of log degree over the inner nodes), and 0 with no path. A
+text's truth is the mean of its triples'. A training text is scored without the triples of its whole group, since a new
+text finds neither itself nor its pair in the graph.
 """
 
 from collections import Counter, defaultdict

@@ -1,4 +1,9 @@
-"""A text as a graph of its words, described by its shape alone."""
+"""A text as a graph of its words, described by its shape alone.
+
+The shape is 27 numbers: the mean, deviation and maximum over its nodes of betweenness, closeness, eigenvector, Katz,
+PageRank, hubs, authorities and clustering, then its degree correlation, transitivity and density. The published system
+parsed with UDPipe 2, and this one parses with spaCy.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any

@@ -1,4 +1,8 @@
-"""Makes a language's rules from its vocabulary."""
+"""Makes a language's rules from its vocabulary.
+
+A doubtful figure is left out: "30 dead and injured" gives no toll, and a year makes the rest of a post history. A
+headline with no verb is a denial only if the post also names an authority. Japan's seismic intensity is no magnitude.
+"""
 
 from collections.abc import Callable
 from functools import cache, lru_cache

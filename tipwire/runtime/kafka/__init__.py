@@ -1,1 +1,1 @@
-"""Runs the stages on Kafka and Redis. docs/failures.md explains why nothing is lost or repeated."""
+"""Runs the stages on Kafka and Redis. docs/how-it-works.md explains why nothing is lost or repeated."""

@@ -17,7 +17,7 @@ Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 
 
 class Deployment(Struct, frozen=True, kw_only=True):
-    """Each field is a variable in upper case after TIPWIRE_. docs/daemons.md explains them."""
+    """Each field is a variable in upper case after TIPWIRE_. docs/reference/settings.md explains them."""
 
     kafka: Annotated[str, Meta(pattern=rf"^{_SERVER}(, *{_SERVER})*$")] = "127.0.0.1:9092"
     kafka_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] | None = None

@@ -116,7 +116,7 @@ def lane_partitions(lanes: Sequence[str], partitions: int, *, live: bool) -> dic
 
 def json_schema(topic: str) -> dict[str, Any]:
     if topic == INCOMING:
-        raise TipwireError(f"{INCOMING} has no one schema: each value is a JSON record in any format of docs/input.md")
+        raise TipwireError(f"{INCOMING} has no one schema: each value is JSON in any format of docs/how-to/files.md")
     if topic not in VALUES:
         raise TipwireError(f"there is no topic {topic!r}: choose from {', '.join(VALUES)}")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(VALUES[topic])}

@@ -1,4 +1,12 @@
-"""Features from autoencoders: BFND's plain one, and the variational one of LDAVAE (Hosseini et al. 2022)."""
+"""Features from autoencoders: BFND's plain one, and the variational one of LDAVAE (Hosseini et al. 2022).
+
+The plain one takes n columns through blocks of 2n and n to a bottleneck of n/2 and back, and the learner gets the
+reconstruction. It has 9n² weights, which is 900 MB at the default n.
+
+LDAVAE follows the layers listed at https://github.com/Marjan-Hosseini/LDAVAE. Word2vec learns from the training texts,
+and is then fixed. Two bidirectional LSTMs and two tanh layers give a latent vector, from which a decoder rebuilds the
+text and a head judges it. The loss is the sum of reconstruction, KL and classification.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise

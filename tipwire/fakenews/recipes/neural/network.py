@@ -1,4 +1,8 @@
-"""What every network shares (how it is fed, trained, run and stored), and the LSTM and GRU classifiers."""
+"""What every network shares (how it is fed, trained, run and stored), and the LSTM and GRU classifiers.
+
+Training is seeded. It holds out a tenth of the groups, stops after three epochs without a gain on them, and keeps the
+best epoch. It uses a GPU if PyTorch finds one, but has been run only on CPUs.
+"""
 
 import math
 from collections.abc import Callable
