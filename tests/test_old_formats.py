@@ -45,8 +45,12 @@ every_version = pytest.mark.parametrize("version", SNAPSHOTS)
 
 
 def reports_after(version, records):
+    return reports_from(SNAPSHOTS[version], records)
+
+
+def reports_from(snapshot, records):
     cluster, feed = Cluster(Settings()), Feed("demo", "en", 60)
-    cluster.restore(SNAPSHOTS[version])
+    cluster.restore(snapshot)
     feed.resume(LAST_SEQ, CLOCK)
     return [message.body for message in cluster.process(Filter(Settings()).process(feed.messages(records)))]
 
@@ -60,6 +64,18 @@ def test_open_stories_go_on_growing_each_as_its_own_topic(version):
         assert abs(story[-1].posts - size) <= 4
         assert {report.topic_id for report in story} == {story_id}
     assert sum(report.type == "opened" and report.topic_id == report.story_id for report in reports) == 2
+
+
+@pytest.mark.parametrize("number", [3, 4])
+def test_a_snapshot_with_topics_goes_on_as_if_it_had_never_stopped(number):
+    records = list(read_posts(DEMO))
+    snapshot = (FIXTURES / f"cluster-format-{number}.msgpack").read_bytes()
+    unbroken = Cluster(Settings()).process(Filter(Settings()).process(Feed("demo", "en", 60).messages(records)))
+
+    def endings(reports):
+        return {report.story_id: (report.topic_id, report.posts) for report in reports if report.type == "closed"}
+
+    assert endings(reports_from(snapshot, records[TAKEN:])) == endings(message.body for message in unbroken) != {}
 
 
 @every_version

@@ -97,7 +97,7 @@ def _join_bar(search: Record, of_stories: bool, post: Record, profile: Record, s
     """`strongest` is the largest part of the cosine that one term gives."""
     p, away = search["parameters"], elsewhere(post, profile)
     size = log(min(max(profile["size"] + 0.0, 1.0), 1000.0))
-    bar: float = p["join_idle"] * log1p((post["last_time"] - profile["last_time"]) / IDLE_TIME)
+    bar = p["join_idle"] * log1p((post["last_time"] - profile["last_time"]) / IDLE_TIME)
     bar += p["join_chatter"] * (1 - post["mean_news"])
     if of_stories:
         bar += p["story_bar"] if away < PLACED else inf
@@ -110,7 +110,7 @@ def _join_bar(search: Record, of_stories: bool, post: Record, profile: Record, s
         bar += p["topic_size"] * size
         bar += p["topic_density"] * sqrt(search["density"])
         bar += p["topic_elsewhere"] * away
-    return bar
+    return float(bar)
 
 
 @routine

@@ -20,7 +20,7 @@ from tipwire.cluster.posts import PostLog
 from tipwire.cluster.profiles import Vectoriser
 from tipwire.cluster.registry import Registry
 from tipwire.cluster.revisions import Revisions
-from tipwire.cluster.storage import ITEMS, Slots, as_bytes, fill
+from tipwire.cluster.storage import as_bytes, fill
 from tipwire.cluster.story import Story
 from tipwire.cluster.topics import Topic, Topics
 from tipwire.cluster.vectors import TermWeights
@@ -37,14 +37,10 @@ DORMANT_SECONDS = 600  # a lane with nothing to report heeds a tick only this of
 class LaneState(Struct):
     arrays: dict[str, memoryview]
     stories: list[Story]
-    free_slots: list[int]
     now: float
     waiting: list[int]
     deleted: dict[str, None]
     topics: list[Topic] | None = None  # None before format 3
-    free_topic_slots: list[int] = []
-    slots_used: int = ITEMS  # before format 4, the free slots were all listed
-    topic_slots_used: int = ITEMS
 
 
 class Lane:
@@ -104,22 +100,15 @@ class Lane:
         return LaneState(
             arrays={name: as_bytes(array).data for name, array in self._arrays().items()},
             stories=list(self._registry),
-            free_slots=self._stories.slots.freed,
             now=self._now,
             waiting=list(self._lifecycle.waiting),
             deleted=self._revisions.deleted,
             topics=list(self._topics.by_slot.values()),
-            free_topic_slots=self._topics.profiles.slots.freed,
-            slots_used=self._stories.slots.used,
-            topic_slots_used=self._topics.profiles.slots.used,
         )
 
     def restore(self, state: LaneState) -> None:
         """The state may come from other settings: windows of another length, or LSH tables of another shape."""
-        self._stories.slots = Slots(state.free_slots, state.slots_used)
-        if state.topics is not None:
-            self._topics.profiles.slots = Slots(state.free_topic_slots, state.topic_slots_used)
-        arrays = self._arrays() | self._neighbours.arrays(whole=True)
+        arrays = self._arrays(whole=True)
         for name in arrays.keys() & state.arrays.keys():
             fill(arrays[name], state.arrays[name])
         if self._neighbours.tables_name not in state.arrays:
@@ -144,15 +133,10 @@ class Lane:
                 for member in story.members.values():
                     self._casualties.hear(story, member)
 
-    def _arrays(self) -> dict[str, Records]:
-        of_topics = {f"topic_{name}": array for name, array in self._topics.profiles.arrays().items()}
-        return (
-            self._terms.arrays()
-            | self._neighbours.arrays()
-            | self._matcher.arrays()
-            | self._stories.arrays()
-            | of_topics
-        )
+    def _arrays(self, *, whole: bool = False) -> dict[str, Records]:
+        arrays = {f"topic_{name}": array for name, array in self._topics.profiles.arrays(whole=whole).items()}
+        arrays |= self._stories.arrays(whole=whole) | self._neighbours.arrays(whole=whole)
+        return arrays | self._terms.arrays() | self._matcher.arrays()
 
     def _add(self, item: NewsPost, now: float) -> None:
         post, registry = item.post, self._registry
@@ -206,10 +190,13 @@ class Lane:
         if not item.terms or item.role == "follower":
             return None
         slot, member = self._matcher.match(item, home, now)
-        if slot == self._stories.slots.next:
+        if slot == NONE:
+            return None
+        story = self._registry.by_slot.get(slot)
+        if story is None:
             story_id = blake2b(f"{self._name} {item.post.id}".encode(), digest_size=8).hexdigest()
-            return self._registry.start(story_id, now), member
-        return None if slot == NONE else (self._registry[slot], member)
+            story = self._registry.start(story_id, slot, now)
+        return story, member
 
     def _merge_stories(self, story: Story, now: float) -> Story:
         """Returns the survivor: the first to open, or else the older."""

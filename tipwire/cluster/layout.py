@@ -20,9 +20,11 @@ PROFILE = np.dtype([
     ("places", "i4", (LEVELS, TALLIED)), ("place_posts", "i4", (LEVELS, TALLIED)),
 ])  # fmt: skip
 
-# The stories of a lane, or its topics. All but the buckets go by slot.
+# The stories of a lane, or its topics. Each has a slot: its row in the last four arrays.
 INDEX = np.dtype([
     ("by_term", "i2", (TERM_BUCKETS, 16)),
+    ("vacancies", "i2", ITEMS), ("vacant", "i8"),  # a stack of the slots that have been freed
+    ("used", "i8"), ("padding", "i8", 6),  # no slot from here on was ever taken; profiles start on cache lines
     ("topic_of", "i4", ITEMS),  # of a story
     ("generations", "u4", ITEMS),  # how often the slot has been vacated
     ("opened", "u1", ITEMS),  # a topic has, once a story of it has
@@ -32,6 +34,7 @@ INDEX = np.dtype([
 # What a search for the best match needs, and has to work in.
 SEARCH = np.dtype([
     ("parameters", [(name, "f8") for name in Parameters.__struct_fields__]),
+    ("by_profiles", "i8"),  # or only by neighbours
     ("density", "f8"),  # of the stream: near 0 for a thin one, and about 10 for a firehose
     ("positions", "u1", POSITIONS),  # see `vectors.mark`
     ("shared", "i8"), ("ours", "i4", ROOM), ("theirs", "i4", ROOM),  # see `vectors.overlap`

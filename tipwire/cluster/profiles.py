@@ -10,7 +10,7 @@ from tipwire.cluster.affinity import best_to_fold, best_to_merge
 from tipwire.cluster.buckets import drop, put
 from tipwire.cluster.layout import INDEX, NONE, PROFILE, ROOM, SEARCH, TERM_BUCKETS
 from tipwire.cluster.places import PLACED, add_places, apart, elsewhere, forget_places, locate
-from tipwire.cluster.storage import Slots, as_bytes, blank
+from tipwire.cluster.storage import ITEMS, as_bytes, blank
 from tipwire.cluster.vectors import TermWeights, mark, overlap, own_overlap, position, weigh
 from tipwire.core.compiled import Floats, Record, Records, bound, prefetch, routine
 from tipwire.core.messages import MAX_TERMS, USUAL_NEWS, Member
@@ -76,20 +76,25 @@ class Profiles:
         self.sizes = self.rows["size"].data
         self.topic_of = index["topic_of"][0].data
         self.opened = index["opened"][0].data
-        self.slots = Slots()
         self._of_stories = topics is not None
         self._best_to_merge = bound(best_to_merge, self.search, index)
         self._best_to_fold = bound(best_to_fold, self.search, index, (topics or self).index)
         self._compare = bound(_compare, self.search, index, (topics or self).index)
         self._is_elsewhere = bound(_is_elsewhere, index)
-        self._add = bound(_add, index)
-        self._remove = bound(_remove, index)
-        self._retire = bound(_retire, index)
+        self.take = bound(_take, index)  # a free slot
+        self.add = bound(_add, index)  # to a slot, a row of profiles
+        self.remove = bound(_remove, index)  # likewise; the times, places and mean news score stay as they are
+        self.hide = bound(_retire, index, False)  # a slot, so that nothing matches it
+        self.free = bound(_retire, index, True)
 
-    def arrays(self) -> dict[str, Records]:
+    def arrays(self, *, whole: bool = False) -> dict[str, Records]:
         """As far as they have been used."""
-        by_slot = {name: self.index[name][0][: self.slots.used] for name in INDEX.names or ()}
-        return by_slot | {"by_term": self.index["by_term"][0]}
+        index = self.index
+        rows = ITEMS if whole else index["used"][0]
+        by_slot = {
+            name: index[name][0][:rows] for name in ("vacancies", "topic_of", "generations", "opened", "profiles")
+        }
+        return by_slot | {name: index[name] for name in ("by_term", "vacant", "used")}
 
     def best_to_merge(self, slot: int) -> int | None:
         other, fit = self._best_to_merge(self._of_stories, False, slot)
@@ -114,28 +119,24 @@ class Profiles:
         """How far a story's words are its own within its topic, from 0 to 1."""
         return self._compare(slot, slot, 1.0)
 
-    def add(self, slot: int, source: Records, row: int = 0) -> None:
-        """A post, or a row of profiles."""
-        self._add(slot, source, row)
-
-    def remove(self, slot: int, source: Records, row: int = 0) -> None:
-        """Take its words out. The times, places and mean news score stay as they are."""
-        self._remove(slot, source, row)
-
-    def hide(self, slot: int) -> None:
-        """Take a profile out of the index, so that nothing matches it."""
-        self._retire(slot, False)
-
-    def free(self, slot: int) -> None:
-        self._retire(slot, True)
-        self.slots.free(slot)
-
     def centroid(self, slot: int) -> dict[int, float]:
         """The mean of the vectors, at unit length, with the heaviest term first."""
         profile = self.rows[slot]
         weights = profile["weights"][: profile["length"]] / profile["norm"]
         order = (-weights).argsort(kind="stable")
         return dict(zip(profile["terms"][order].tolist(), weights[order].round(6).tolist(), strict=True))
+
+
+@routine
+def take(index: Record) -> int:
+    """The slot that was last freed, or else the next that was never used."""
+    if index["vacant"]:
+        index["vacant"] -= 1
+        slot: int = index["vacancies"][index["vacant"]]
+    else:
+        slot = index["used"]
+        index["used"] += 1
+    return slot
 
 
 @routine
@@ -228,6 +229,10 @@ def _compare(searches: Records, indexes: Records, topics: Records, slot: int, ot
     return shared / (one["norm"] * other["norm"]) if shared and apart(one, other) < PLACED else 0.0
 
 
+def _take(indexes: Records) -> int:
+    return take(indexes[0])
+
+
 def _add(indexes: Records, slot: int, sources: Records, row: int) -> None:
     add(indexes[0], slot, sources[row])
 
@@ -244,7 +249,7 @@ def _remove(indexes: Records, slot: int, sources: Records, row: int) -> None:
     profile["size"] -= source["size"] if source["size"] < profile["size"] else profile["size"]
 
 
-def _retire(indexes: Records, slot: int, clear: bool) -> None:
+def _retire(indexes: Records, free: bool, slot: int) -> None:
     index = indexes[0]
     profile = index["profiles"][slot]
     for place in range(profile["length"]):
@@ -252,7 +257,9 @@ def _retire(indexes: Records, slot: int, clear: bool) -> None:
     for place in range(profile["length"]):
         drop(index["by_term"], profile["terms"][place] % TERM_BUCKETS, slot)
     index["generations"][slot] += 1
-    if clear:
+    if free:
+        index["vacancies"][index["vacant"]] = slot
+        index["vacant"] += 1
         index["opened"][slot] = False
         profile["length"] = profile["size"] = profile["mean_news"] = profile["mean_time"] = 0
         forget_places(profile)

@@ -23,6 +23,7 @@ class Registry:
         self._topics = topics
         self._profiles = topics.story_profiles
         self._neighbours = neighbours
+        self.by_slot: dict[int, Story] = {}
         self._unopened: OrderedDict[int, Story] = OrderedDict()  # by slot, the longest idle first
         self._opened: OrderedDict[int, Story] = OrderedDict()
         self._closed: OrderedDict[int, Story] = OrderedDict()
@@ -39,7 +40,7 @@ class Registry:
         yield from self._closed.values()
 
     def __getitem__(self, slot: int) -> Story:
-        return self._opened.get(slot) or self._unopened.get(slot) or self._closed[slot]
+        return self.by_slot[slot]
 
     def published(self) -> Iterator[Story]:
         yield from self._opened.values()
@@ -47,16 +48,16 @@ class Registry:
 
     def restore(self, stories: Iterable[Story]) -> None:
         for story in stories:
-            self._queue(story)[story.slot] = story
+            self.by_slot[story.slot] = self._queue(story)[story.slot] = story
             if not story.settled:
                 self._unsettled[story.slot] = story
             for member in story.members.values():
                 self._index(member.post, story)
 
-    def start(self, story_id: str, now: float) -> Story:
-        story = Story(story_id, self._profiles.slots.take(), now, now, has_news=False)
+    def start(self, story_id: str, slot: int, now: float) -> Story:
+        story = Story(story_id, slot, now, now, has_news=False)
         self._topics.enter(story)
-        self._unopened[story.slot] = story
+        self.by_slot[slot] = self._unopened[slot] = story
         return story
 
     def open(self, story: Story) -> None:
@@ -164,7 +165,7 @@ class Registry:
 
     @property
     def full(self) -> bool:
-        return self._profiles.slots.next == ITEMS or len(self.homes) - self._held_closed >= MAX_HELD
+        return len(self.by_slot) == ITEMS or len(self.homes) - self._held_closed >= MAX_HELD
 
     def surplus(self, now: float) -> Iterator[Story]:
         """Makes room. Yields the stories that have to go, which the caller closes one by one."""
@@ -173,7 +174,7 @@ class Registry:
             limit = MAX_HELD * 9 // 10
             for story in (*self._unopened.values(), *self._opened.values()):
                 self._trim(story, 0)
-        while self._profiles.slots.next == ITEMS or len(self.homes) - self._held_closed >= limit:
+        while len(self.by_slot) == ITEMS or len(self.homes) - self._held_closed >= limit:
             yield max(self.longest_idle(), key=lambda s: (now - s.last_seen) / (OPENED_PATIENCE if s.revision else 1))
 
     def _trim(self, story: Story, held: int) -> None:
@@ -209,7 +210,7 @@ class Registry:
         return self._closed if story.closed else self._opened if story.revision else self._unopened
 
     def _vacate(self, story: Story) -> None:
-        del self._queue(story)[story.slot]
+        del self.by_slot[story.slot], self._queue(story)[story.slot]
         if not story.settled:
             self._settle(story)
         if not story.closed:

@@ -1,8 +1,7 @@
-"""Arrays and slots that cost memory, and room in a snapshot, only as far as they are used."""
+"""Arrays that cost memory, and room in a snapshot, only as far as they are used."""
 
 import mmap
 import sys
-from collections.abc import Iterable
 from math import prod
 from typing import Any
 
@@ -10,28 +9,6 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 ITEMS = 1 << 14  # the rows that slots can name
-
-
-class Slots:
-    """Hands out the rows of an array: the last to be freed, or else the next that was never used."""
-
-    def __init__(self, freed: Iterable[int] = (), used: int = 0) -> None:
-        self.freed = list(freed)
-        self.used = used  # no row from here on was ever handed out
-        self.next = self.freed[-1] if self.freed else used  # ITEMS if none is left
-
-    def take(self) -> int:
-        slot, freed = self.next, self.freed
-        if freed:
-            freed.pop()
-        else:
-            self.used += 1
-        self.next = freed[-1] if freed else self.used
-        return slot
-
-    def free(self, slot: int) -> None:
-        self.freed.append(slot)
-        self.next = slot
 
 
 def blank(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:

@@ -31,17 +31,17 @@ class Topics:
         return self.by_slot[self._slot_of[story.slot]]
 
     def enter(self, story: Story) -> None:
-        """Take in a new story, whose topic's slot has been set. That may be the next free one."""
-        topic = self.by_slot.get(self._slot_of[story.slot])
+        """Take in a new story, whose topic's slot has been set. The topic may be new too."""
+        slot = self._slot_of[story.slot]
+        topic = self.by_slot.get(slot)
         if topic is None:
-            slot = self.profiles.slots.take()
             topic = self.by_slot[slot] = Topic(story.id, slot, since=story.started)
         topic.stories[story.slot] = None
         if self._assignments:
             self._assignments.file(story.id, topic.key)
 
     def leave(self, story: Story) -> None:
-        topic = self.of(story)
+        topic = self.by_slot[self._slot_of[story.slot]]
         del topic.stories[story.slot]
         if not topic.stories:
             self._vacate(topic)
@@ -55,16 +55,16 @@ class Topics:
                 self._assignments.name(topic.key, story.id)
 
     def add(self, story: Story, post: Vector) -> None:
-        self.story_profiles.add(story.slot, post)
+        self.story_profiles.add(story.slot, post, 0)
         if story.closed:
             self.story_profiles.hide(story.slot)
         else:
-            self.profiles.add(self._slot_of[story.slot], post)
+            self.profiles.add(self._slot_of[story.slot], post, 0)
 
     def remove(self, story: Story, post: Vector) -> None:
-        self.story_profiles.remove(story.slot, post)
+        self.story_profiles.remove(story.slot, post, 0)
         if not story.closed:
-            self.profiles.remove(self._slot_of[story.slot], post)
+            self.profiles.remove(self._slot_of[story.slot], post, 0)
 
     def merge_stories(self, story: Story, other: Story) -> None:
         self.story_profiles.add(story.slot, self.story_profiles.rows, other.slot)
@@ -89,7 +89,7 @@ class Topics:
 
     def adopt(self, story: Story) -> None:
         """Give a story from a snapshot that has no topics a topic of its own."""
-        self._slot_of[story.slot] = self.profiles.slots.next
+        self._slot_of[story.slot] = self.profiles.take()
         self.enter(story)
         self.profiles.add(self.of(story).slot, self.story_profiles.rows, story.slot)
         if story.revision:

@@ -1,12 +1,12 @@
 """Brings a lane from a snapshot of format 1 to 4 into the present layout."""
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from tipwire.cluster.lane import LaneState
 from tipwire.cluster.layout import NONE, PROFILE, TALLIED
 from tipwire.cluster.neighbours import CAPACITY, digest
-from tipwire.cluster.storage import as_bytes
+from tipwire.cluster.storage import ITEMS, as_bytes
 from tipwire.core.compiled import Records
 from tipwire.models.countries import LEVELS
 
@@ -27,12 +27,19 @@ class _Traffic(Struct):
 class OldLaneState(LaneState, kw_only=True):
     ring: _Ring
     traffic: _Traffic
+    free_slots: list[int]
+    free_topic_slots: list[int] = field(default_factory=list)
+    slots_used: int = ITEMS  # before format 4, the free slots were all listed
+    topic_slots_used: int = ITEMS
 
 
 def upgraded(state: OldLaneState, version: int) -> LaneState:
     old = state.arrays
     new = _ring(state) | _profiles(old, "") | _profiles(old, "topic_")
     new |= {"traffic": np.array([state.traffic.posts, state.traffic.time]), "density": np.array(state.traffic.density)}
+    new |= _slots("", state.free_slots, state.slots_used)
+    if state.topics is not None:
+        new |= _slots("topic_", state.free_topic_slots, state.topic_slots_used)
     if version < 4:  # buckets held their items as they are
         buckets = [name for name in old if name.endswith("by_term") or name.startswith("lsh_")]
         new |= {name: np.frombuffer(old[name], np.int16) + 1 for name in buckets}
@@ -50,6 +57,11 @@ def _ring(state: OldLaneState) -> dict[str, Records]:
         "ring_stories": np.array([slots.get(post_id, NONE) for post_id in ids], np.int16),
         "ring_ids": np.array([digest(post_id) for post_id in ids], np.uint32),
     }
+
+
+def _slots(prefix: str, free: list[int], used: int) -> dict[str, Records]:
+    arrays = {"vacancies": np.array(free, np.int16), "vacant": np.array(len(free), "i8"), "used": np.array(used, "i8")}
+    return {prefix + name: array for name, array in arrays.items()}
 
 
 def _profiles(arrays: dict[str, memoryview], prefix: str) -> dict[str, Records]:

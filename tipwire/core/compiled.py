@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="no-untyped-call, import-untyped"
 
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from functools import cache, partial, wraps
@@ -53,21 +54,21 @@ def routine(function: Function) -> Function:
     return function
 
 
-def bound(function: Callable[..., Result], *arrays: NDArray[Any]) -> Callable[..., Result]:
+def bound(function: Callable[..., Result], *first: Any) -> Callable[..., Result]:
     """Compile a function that makes no array, for Python to call many times, and fill in its first arguments.
 
     Looking at the arguments' types would take longer than most such calls, so only the first call does.
     """
-    compiled: Callable[..., Result] | None = None
 
-    def call(*rest: Any) -> Result:
-        nonlocal compiled
-        if compiled is None:
-            arguments = zip(function.__annotations__.values(), (*arrays, *rest), strict=False)
-            signature = tuple(_NUMBERS.get(kind) or numba.typeof(value) for kind, value in arguments)
-            compiled = partial(_compiler(function, allocates=False).compile(signature), *arrays)
-        return compiled(*rest)
+    def compile_and_call(*arguments: Any) -> Any:
+        annotated = zip(function.__annotations__.values(), arguments, strict=False)
+        signature = tuple(_NUMBERS.get(kind) or numba.typeof(value) for kind, value in annotated)
+        compiled = _compiler(function, allocates=False).compile(signature)
+        itself.__setstate__((compiled, first, None, None))  # later calls go straight there
+        return compiled(*arguments)
 
+    call = partial(compile_and_call, *first)
+    itself: Any = weakref.proxy(call)
     return call
 
 
