@@ -42,21 +42,21 @@ def drop(buckets: Buckets, row: int, item: int) -> None:
 @routine
 def vote(poll: Record, buckets: Buckets, row: int, weight: float) -> None:
     """For each item in a bucket."""
-    items, votes, count = poll["items"], poll["votes"], poll["count"]
+    items, votes, count = poll.items, poll.votes, poll.count
     for place in range(buckets.shape[1]):
         if buckets[row, place] == EMPTY:
             break
         item = items[count] = buckets[row, place] - 1
         count += votes[item] == 0
         votes[item] += weight
-    poll["count"] = count
+    poll.count = count
 
 
 @routine
 def elect(poll: Record, seats: int) -> int:
     """Ends a poll, and returns the number of its leaders. Ties keep their order."""
-    items, votes, leaders = poll["items"], poll["votes"], 0
-    for index in range(poll["count"]):
+    items, votes, leaders = poll.items, poll.votes, 0
+    for index in range(poll.count):
         item, place = items[index], leaders
         while place and votes[items[place - 1]] < votes[item]:
             items[place] = items[place - 1]
@@ -68,5 +68,5 @@ def elect(poll: Record, seats: int) -> int:
             votes[items[seats]] = 0
     for place in range(leaders):
         votes[items[place]] = 0
-    poll["count"] = 0
+    poll.count = 0
     return leaders

@@ -59,33 +59,33 @@ def _match(
     weigh(usages[0], corpus, post)
     locate(names, post)
     mark(search, post)
-    search["density"] = _count_traffic(traffic[0], post["last_time"])
-    story, copy, by_profiles = NONE, False, search["by_profiles"] != 0
+    search.density = _count_traffic(traffic[0], post.last_time)
+    story, copy, by_profiles = NONE, False, search.by_profiles != 0
     if home == NONE:
         original = find_original(search, ring, tables, planes, stories, post)
         sharer = find_sharer(search, ring, stories, post, link) if by_profiles and link != NO_LINK else NONE
         neighbour = sharer if original == NONE else original
-        if neighbour != NONE and elsewhere(post, stories["profiles"][neighbour]) < PLACED:
+        if neighbour != NONE and elsewhere(post, stories.profiles[neighbour]) < PLACED:
             story, copy = neighbour, by_profiles and original != NONE
         elif by_profiles:
             story = best_for_post(search, stories, topics, True, post)
         if story == NONE and (by_profiles or is_news):
             topic = best_for_post(search, topics, topics, False, post) if by_profiles else NONE
             story = take(stories)
-            stories["topic_of"][story] = take(topics) if topic == NONE else topic
+            stories.topic_of[story] = take(topics) if topic == NONE else topic
         remember(ring, stories, post, post_id, link, story)
     elif by_profiles and is_news and best_for_post(search, stories, topics, True, post) == home:
         story = home
     if story != NONE:
-        post["size"] = not copy
+        post.size = not copy
         add(stories, story, post)
-        add(topics, stories["topic_of"][story], post)
+        add(topics, stories.topic_of[story], post)
     return story, copy
 
 
 @routine
 def _count_traffic(traffic: Record, now: float) -> float:
     """Returns the stream's density."""
-    traffic["posts"] = 1 + traffic["posts"] * exp(-abs(now - traffic["time"]) / HOUR)
-    traffic["time"] = now
-    return log1p(traffic["posts"] / 1000)
+    traffic.posts = 1 + traffic.posts * exp(-abs(now - traffic.time) / HOUR)
+    traffic.time = now
+    return log1p(traffic.posts / 1000)

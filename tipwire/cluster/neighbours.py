@@ -81,49 +81,49 @@ def _hyperplanes(count: int) -> Floats:
 @routine
 def find_original(search: Record, ring: Record, tables: Buckets, planes: Floats, stories: Record, post: Record) -> int:
     """The story of the nearest earlier post, if that is similar enough. The post has been marked, and is next."""
-    row, poll = ring["added"] % CAPACITY, search["poll"]
-    ring["stories"][row] = NONE
+    row, poll = ring.added % CAPACITY, search.poll
+    ring.stories[row] = NONE
     keys = _find_keys(ring, planes, post)
     for table in range(keys):
-        vote(poll, tables, ring["keys"][table], 1.0)
-        put(tables, ring["keys"][table], row)
-    story = _nearest(search, ring, stories, post, elect(poll, 3 * keys), ring["least_cosine"])
+        vote(poll, tables, ring.keys[table], 1.0)
+        put(tables, ring.keys[table], row)
+    story = _nearest(search, ring, stories, post, elect(poll, 3 * keys), ring.least_cosine)
     if story == NONE:
-        for age in range(ring["recent"]):
-            poll["items"][age] = (row - 1 - age) % CAPACITY
-        story = _nearest(search, ring, stories, post, ring["recent"], ring["least_cosine"])
+        for age in range(ring.recent):
+            poll.items[age] = (row - 1 - age) % CAPACITY
+        story = _nearest(search, ring, stories, post, ring.recent, ring.least_cosine)
     return story
 
 
 @routine
 def find_sharer(search: Record, ring: Record, stories: Record, post: Record, link: int) -> int:
     """The story of the last post with this link, if the two are at all alike."""
-    latest = search["poll"]["items"][0] = ring["by_link"][link % LINK_BUCKETS]
-    ring["by_link"][link % LINK_BUCKETS] = ring["added"] % CAPACITY
-    count = 1 if ring["links"][latest] == link else 0
-    return _nearest(search, ring, stories, post, count, search["parameters"]["story_link"])
+    latest = search.poll.items[0] = ring.by_link[link % LINK_BUCKETS]
+    ring.by_link[link % LINK_BUCKETS] = ring.added % CAPACITY
+    count = 1 if ring.links[latest] == link else 0
+    return _nearest(search, ring, stories, post, count, search.parameters.story_link)
 
 
 @routine
 def remember(ring: Record, stories: Record, post: Record, post_id: int, link: int, story: int) -> None:
-    row = ring["added"] % CAPACITY
-    ring["ids"][row], ring["links"][row], ring["stories"][row] = post_id, link, story
-    ring["generations"][row] = stories["generations"][story]
-    kept = ring["posts"][row]
-    kept["length"] = post["length"]
-    for place in range(post["length"]):
-        kept["terms"][place], kept["weights"][place] = post["terms"][place], post["weights"][place]
-    ring["added"] += 1
+    row = ring.added % CAPACITY
+    ring.ids[row], ring.links[row], ring.stories[row] = post_id, link, story
+    ring.generations[row] = stories.generations[story]
+    kept = ring.posts[row]
+    kept.length = post.length
+    for place in range(post.length):
+        kept.terms[place], kept.weights[place] = post.terms[place], post.weights[place]
+    ring.added += 1
 
 
 @routine
 def _find_keys(ring: Record, planes: Floats, post: Record) -> int:
     """One key a table: the table's number, then a bit for each of its hyperplanes, telling the post's side."""
-    sides, count, bits = ring["sides"], planes.shape[1], ring["bits"]
+    sides, count, bits = ring.sides, planes.shape[1], ring.bits
     for plane in range(count):
         sides[plane] = 0
-    for place in range(post["length"]):
-        dimension, weight = post["terms"][place] % PLANE_DIMENSIONS, post["weights"][place]
+    for place in range(post.length):
+        dimension, weight = post.terms[place] % PLANE_DIMENSIONS, post.weights[place]
         for plane in range(count):
             sides[plane] += weight * planes[dimension, plane]
     tables: int = count // bits
@@ -131,30 +131,30 @@ def _find_keys(ring: Record, planes: Floats, post: Record) -> int:
         key = table
         for plane in range(table * bits, (table + 1) * bits):
             key = 2 * key + (sides[plane] > 0)
-        ring["keys"][table] = key
+        ring.keys[table] = key
     return tables
 
 
 @routine
 def _nearest(search: Record, ring: Record, stories: Record, post: Record, count: int, least_cosine: float) -> int:
     """The story of the nearest of the rows that lead the poll."""
-    rows = search["poll"]["items"]
+    rows = search.poll.items
     for index in range(count):
-        prefetch(ring["posts"], rows[index])
-        prefetch(ring["posts"][rows[index]]["terms"], 12)
-        prefetch(ring["posts"][rows[index]]["weights"], 0)
+        prefetch(ring.posts, rows[index])
+        prefetch(ring.posts[rows[index]].terms, 12)
+        prefetch(ring.posts[rows[index]].weights, 0)
     story, best = NONE, max(least_cosine - 1e-6, 0.0)  # rounding must not part equal posts
     for index in range(count):
         row = rows[index]
-        cosine, _ = overlap(search, post, ring["posts"][row])
-        slot = ring["stories"][row]
-        if cosine > best and slot != NONE and ring["generations"][row] == stories["generations"][slot]:
+        cosine, _ = overlap(search, post, ring.posts[row])
+        slot = ring.stories[row]
+        if cosine > best and slot != NONE and ring.generations[row] == stories.generations[slot]:
             story, best = slot, cosine
     return story
 
 
 def _move(rings: Records, indexes: Records, slot: int, to: int) -> None:
-    slots, generations, current = rings[0]["stories"], rings[0]["generations"], indexes[0]["generations"]
+    slots, generations, current = rings[0].stories, rings[0].generations, indexes[0].generations
     old, new = current[slot], current[to]
     for row in range(CAPACITY):
         moves = (slots[row] == slot) & (generations[row] == old)
@@ -164,8 +164,8 @@ def _move(rings: Records, indexes: Records, slot: int, to: int) -> None:
 
 def _reindex(rings: Records, tables: Buckets, planes: Floats) -> None:
     ring = rings[0]
-    for number in range(max(ring["added"] - CAPACITY, 0), ring["added"]):
+    for number in range(max(ring.added - CAPACITY, 0), ring.added):
         row = number % CAPACITY
-        if ring["stories"][row] != NONE:
-            for table in range(_find_keys(ring, planes, ring["posts"][row])):
-                put(tables, ring["keys"][table], row)
+        if ring.stories[row] != NONE:
+            for table in range(_find_keys(ring, planes, ring.posts[row])):
+                put(tables, ring.keys[table], row)

@@ -39,7 +39,7 @@ def place_names(language: Language) -> Names:
 def locate(names: Names, post: Record) -> None:
     """Tally the places that a post names. A name of two terms goes before its parts: "New Mexico" is not in Mexico."""
     forget_places(post)
-    terms, last = post["terms"], post["length"] - 1
+    terms, last = post.terms, post.length - 1
     while last >= 0:
         row = row_of(names, terms[last - 1] if last else ALONE, terms[last])
         if row != NONE:
@@ -54,8 +54,8 @@ def locate(names: Names, post: Record) -> None:
 @routine
 def _note(post: Record, level: int, place: int) -> None:
     for column in range(0 if place == NOWHERE else TALLIED):
-        if post["places"][level, column] == place or not post["place_posts"][level, column]:
-            post["places"][level, column], post["place_posts"][level, column] = place, 1
+        if post.places[level, column] == place or not post.place_posts[level, column]:
+            post.places[level, column], post.place_posts[level, column] = place, 1
             break
 
 
@@ -63,21 +63,21 @@ def _note(post: Record, level: int, place: int) -> None:
 def forget_places(profile: Record) -> None:
     for level in range(LEVELS):
         for column in range(TALLIED):
-            profile["places"][level, column] = profile["place_posts"][level, column] = 0
+            profile.places[level, column] = profile.place_posts[level, column] = 0
 
 
 @routine
 def add_places(profile: Record, other: Record) -> None:
     for level in range(LEVELS):
         for column in range(TALLIED):
-            if other["places"][level, column] != NOWHERE:
-                _count(profile, level, other["places"][level, column], other["place_posts"][level, column])
+            if other.places[level, column] != NOWHERE:
+                _count(profile, level, other.places[level, column], other.place_posts[level, column])
 
 
 @routine
 def _count(profile: Record, level: int, place: int, posts: int) -> None:
     """In a full tally, a new place takes the column of the least named."""
-    places, counts, least = profile["places"], profile["place_posts"], 0
+    places, counts, least = profile.places, profile.place_posts, 0
     for column in range(TALLIED):
         if places[level, column] == place:
             counts[level, column] += posts
@@ -93,10 +93,10 @@ def elsewhere(post: Record, profile: Record) -> float:
     """How surely a profile is about another place than all that a post names, from 0 to 1."""
     most = 0.0
     for level in range(LEVELS):
-        share = 1.0 if post["place_posts"][level, 0] else 0.0
+        share = 1.0 if post.place_posts[level, 0] else 0.0
         for column in range(TALLIED):
-            if post["place_posts"][level, column]:
-                share = min(share, _away(profile, level, post["places"][level, column]))
+            if post.place_posts[level, column]:
+                share = min(share, _away(profile, level, post.places[level, column]))
         most = max(most, share)
     return most
 
@@ -106,7 +106,7 @@ def apart(one: Record, other: Record) -> float:
     """How surely each of two profiles is about a place that plays no part in the other."""
     most = 0.0
     for level in range(LEVELS):
-        ours, theirs = one["places"][level, _leader(one, level)], other["places"][level, _leader(other, level)]
+        ours, theirs = one.places[level, _leader(one, level)], other.places[level, _leader(other, level)]
         if ours != NOWHERE and theirs != NOWHERE:
             most = max(most, min(_away(one, level, theirs), _away(other, level, ours)))
     return most
@@ -115,7 +115,7 @@ def apart(one: Record, other: Record) -> float:
 @routine
 def _leader(profile: Record, level: int) -> int:
     """The column of the place that is named most."""
-    counts, leader = profile["place_posts"], 0
+    counts, leader = profile.place_posts, 0
     for column in range(TALLIED):
         if counts[level, column] > counts[level, leader]:
             leader = column
@@ -125,10 +125,10 @@ def _leader(profile: Record, level: int) -> int:
 @routine
 def _away(profile: Record, level: int, place: int) -> float:
     """The share of the posts that name the leader, unless this place plays a part."""
-    most: int = profile["place_posts"][level, _leader(profile, level)]
+    most: int = profile.place_posts[level, _leader(profile, level)]
     for column in range(TALLIED):
-        posts = profile["place_posts"][level, column]
+        posts = profile.place_posts[level, column]
         plays_part = posts > RIVAL * most or (posts >= PARTNER * most and posts >= SEVERAL)
-        if plays_part and profile["places"][level, column] == place:
+        if plays_part and profile.places[level, column] == place:
             return 0.0
-    return most / profile["size"] if most < profile["size"] else 1.0 * (most > 0)
+    return most / profile.size if most < profile.size else 1.0 * (most > 0)

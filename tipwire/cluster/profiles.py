@@ -130,31 +130,31 @@ class Profiles:
 @routine
 def take(index: Record) -> int:
     """The slot that was last freed, or else the next that was never used."""
-    if index["vacant"]:
-        index["vacant"] -= 1
-        slot: int = index["vacancies"][index["vacant"]]
+    if index.vacant:
+        index.vacant -= 1
+        slot: int = index.vacancies[index.vacant]
     else:
-        slot = index["used"]
-        index["used"] += 1
+        slot = index.used
+        index.used += 1
     return slot
 
 
 @routine
 def add(index: Record, slot: int, source: Record) -> None:
-    profile, posts = index["profiles"][slot], source["size"]
+    profile, posts = index.profiles[slot], source.size
     share = 1.0 if posts else COPY_WEIGHT
-    for origin in range(source["length"]):
-        term = source["terms"][origin]
+    for origin in range(source.length):
+        term = source.terms[origin]
         place = position(profile, term)
         if place == NONE:
-            if profile["length"] == ROOM:
+            if profile.length == ROOM:
                 _keep_heavier(index, slot, _cut_weight(profile))
-            place = profile["length"]
-            profile["length"] += 1
-            profile["terms"][place], profile["weights"][place] = term, 0
-        profile["weights"][place] += share * source["weights"][origin]
-        put(index["by_term"], term % TERM_BUCKETS, slot)
-    profile["norm"] = _norm(profile)
+            place = profile.length
+            profile.length += 1
+            profile.terms[place], profile.weights[place] = term, 0
+        profile.weights[place] += share * source.weights[origin]
+        put(index.by_term, term % TERM_BUCKETS, slot)
+    profile.norm = _norm(profile)
     _add_counts(profile, source)
     if posts:
         add_places(profile, source)
@@ -162,31 +162,31 @@ def add(index: Record, slot: int, source: Record) -> None:
 
 @routine
 def _add_counts(profile: Record, source: Record) -> None:
-    share = source["size"] / (profile["size"] + source["size"]) if profile["size"] else 1.0
-    if source["last_time"] > profile["last_time"] or not profile["size"]:
-        profile["last_time"] = source["last_time"]
-    profile["mean_news"] += (source["mean_news"] - profile["mean_news"]) * share
-    profile["mean_time"] += (source["mean_time"] - profile["mean_time"]) * share
-    profile["size"] += source["size"]
+    share = source.size / (profile.size + source.size) if profile.size else 1.0
+    if source.last_time > profile.last_time or not profile.size:
+        profile.last_time = source.last_time
+    profile.mean_news += (source.mean_news - profile.mean_news) * share
+    profile.mean_time += (source.mean_time - profile.mean_time) * share
+    profile.size += source.size
 
 
 @routine
 def _keep_heavier(index: Record, slot: int, least: float) -> None:
-    profile, kept = index["profiles"][slot], 0
-    for place in range(profile["length"]):
-        term, weight = profile["terms"][place], profile["weights"][place]
+    profile, kept = index.profiles[slot], 0
+    for place in range(profile.length):
+        term, weight = profile.terms[place], profile.weights[place]
         if weight > least:
-            profile["terms"][kept], profile["weights"][kept] = term, weight
+            profile.terms[kept], profile.weights[kept] = term, weight
             kept += 1
         else:
-            drop(index["by_term"], term % TERM_BUCKETS, slot)
-    profile["length"] = kept
+            drop(index.by_term, term % TERM_BUCKETS, slot)
+    profile.length = kept
 
 
 @routine
 def _cut_weight(profile: Record) -> float:
     """The highest weight that a full profile has to let go."""
-    weights, cut = profile["weights"], inf
+    weights, cut = profile.weights, inf
     for candidate in range(ROOM):
         if weights[candidate] < cut:
             heavier = 0
@@ -200,8 +200,8 @@ def _cut_weight(profile: Record) -> float:
 @routine
 def _norm(profile: Record) -> float:
     squares = 0.0
-    for place in range(profile["length"]):
-        squares += profile["weights"][place] * profile["weights"][place]
+    for place in range(profile.length):
+        squares += profile.weights[place] * profile.weights[place]
     return sqrt(squares)
 
 
@@ -217,16 +217,16 @@ def _locate(vectors: Vector, names: Names) -> None:
 
 
 def _is_elsewhere(indexes: Records, vectors: Vector, slot: int) -> bool:
-    return elsewhere(vectors[0], indexes[0]["profiles"][slot]) >= PLACED
+    return elsewhere(vectors[0], indexes[0].profiles[slot]) >= PLACED
 
 
 def _compare(searches: Records, indexes: Records, topics: Records, slot: int, other_slot: int, own: float) -> float:
     index = indexes[0]
-    one, other = index["profiles"][slot], index["profiles"][other_slot]
+    one, other = index.profiles[slot], index.profiles[other_slot]
     mark(searches[0], one)
     overlap(searches[0], one, other)
-    shared, _ = own_overlap(searches[0], one, other, topics[0]["profiles"][index["topic_of"][other_slot]], own)
-    return shared / (one["norm"] * other["norm"]) if shared and apart(one, other) < PLACED else 0.0
+    shared, _ = own_overlap(searches[0], one, other, topics[0].profiles[index.topic_of[other_slot]], own)
+    return shared / (one.norm * other.norm) if shared and apart(one, other) < PLACED else 0.0
 
 
 def _take(indexes: Records) -> int:
@@ -238,28 +238,28 @@ def _add(indexes: Records, slot: int, sources: Records, row: int) -> None:
 
 
 def _remove(indexes: Records, slot: int, sources: Records, row: int) -> None:
-    profile, source = indexes[0]["profiles"][slot], sources[row]
-    share = 1.0 if source["size"] else COPY_WEIGHT
-    for origin in range(source["length"]):
-        place = position(profile, source["terms"][origin])
+    profile, source = indexes[0].profiles[slot], sources[row]
+    share = 1.0 if source.size else COPY_WEIGHT
+    for origin in range(source.length):
+        place = position(profile, source.terms[origin])
         if place != NONE:
-            profile["weights"][place] -= share * source["weights"][origin]
+            profile.weights[place] -= share * source.weights[origin]
     _keep_heavier(indexes[0], slot, NEGLIGIBLE)
-    profile["norm"] = _norm(profile)
-    profile["size"] -= source["size"] if source["size"] < profile["size"] else profile["size"]
+    profile.norm = _norm(profile)
+    profile.size -= source.size if source.size < profile.size else profile.size
 
 
 def _retire(indexes: Records, free: bool, slot: int) -> None:
     index = indexes[0]
-    profile = index["profiles"][slot]
-    for place in range(profile["length"]):
-        prefetch(index["by_term"], profile["terms"][place] % TERM_BUCKETS)
-    for place in range(profile["length"]):
-        drop(index["by_term"], profile["terms"][place] % TERM_BUCKETS, slot)
-    index["generations"][slot] += 1
+    profile = index.profiles[slot]
+    for place in range(profile.length):
+        prefetch(index.by_term, profile.terms[place] % TERM_BUCKETS)
+    for place in range(profile.length):
+        drop(index.by_term, profile.terms[place] % TERM_BUCKETS, slot)
+    index.generations[slot] += 1
     if free:
-        index["vacancies"][index["vacant"]] = slot
-        index["vacant"] += 1
-        index["opened"][slot] = False
-        profile["length"] = profile["size"] = profile["mean_news"] = profile["mean_time"] = 0
+        index.vacancies[index.vacant] = slot
+        index.vacant += 1
+        index.opened[slot] = False
+        profile.length = profile.size = profile.mean_news = profile.mean_time = 0
         forget_places(profile)

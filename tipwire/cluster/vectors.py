@@ -27,8 +27,8 @@ _USAGE = np.dtype(
 @routine
 def position(vector: Record, term: int) -> int:
     """Where the term stands, or NONE. With no early exit, the loop compiles to vector instructions."""
-    terms, found = vector["terms"], np.int32(0)
-    for place in range(vector["length"]):
+    terms, found = vector.terms, np.int32(0)
+    for place in range(vector.length):
         found = np.int32(found | (np.int32(place + 1) if terms[place] == term else np.int32(0)))
     return found - 1  # type: ignore[return-value]
 
@@ -36,11 +36,11 @@ def position(vector: Record, term: int) -> int:
 @routine
 def mark(search: Record, vector: Record) -> None:
     """Note each term's place, from 1, under its low bits. Each comparison with the vector is then one pass."""
-    positions = search["positions"]
+    positions = search.positions
     for low in range(POSITIONS):
         positions[low] = _ABSENT
-    for place in range(vector["length"]):
-        low = vector["terms"][place] % POSITIONS
+    for place in range(vector.length):
+        low = vector.terms[place] % POSITIONS
         positions[low] = place + 1 if positions[low] == _ABSENT else _SEVERAL
 
 
@@ -50,20 +50,20 @@ def overlap(search: Record, marked: Record, other: Record) -> tuple[float, float
 
     It notes where each has the terms that they share.
     """
-    terms, ours, theirs, suspects = other["terms"], search["ours"], search["theirs"], 0
-    for index in range(other["length"]):  # with no branch to mispredict
+    terms, ours, theirs, suspects = other.terms, search.ours, search.theirs, 0
+    for index in range(other.length):  # with no branch to mispredict
         theirs[suspects] = index
-        suspects += search["positions"][terms[index] % POSITIONS] != _ABSENT
+        suspects += search.positions[terms[index] % POSITIONS] != _ABSENT
     shared, total, strongest = 0, 0.0, 0.0
     for suspect in range(suspects):
         index = theirs[suspect]
-        sign = search["positions"][terms[index] % POSITIONS]
+        sign = search.positions[terms[index] % POSITIONS]
         place = position(marked, terms[index]) if sign == _SEVERAL else sign - 1
-        if place != NONE and marked["terms"][place] == terms[index]:
+        if place != NONE and marked.terms[place] == terms[index]:
             ours[shared], theirs[shared] = place, index
-            part = marked["weights"][place] * other["weights"][index]
+            part = marked.weights[place] * other.weights[index]
             shared, total, strongest = shared + 1, total + part, part if part > strongest else strongest
-    search["shared"] = shared
+    search.shared = shared
     return total, strongest
 
 
@@ -71,12 +71,12 @@ def overlap(search: Record, marked: Record, other: Record) -> tuple[float, float
 def own_overlap(search: Record, marked: Record, other: Record, whole: Record, power: float) -> tuple[float, float]:
     """The last overlap again, with each term counted by a power of the other's share of its weight in the `whole`."""
     total = strongest = 0.0
-    for shared in range(search["shared"]):
-        index = search["theirs"][shared]
-        weight, place = other["weights"][index], position(whole, other["terms"][index])
-        part = marked["weights"][search["ours"][shared]] * weight
-        if place != NONE and weight < whole["weights"][place]:
-            part *= (weight / whole["weights"][place]) ** power
+    for shared in range(search.shared):
+        index = search.theirs[shared]
+        weight, place = other.weights[index], position(whole, other.terms[index])
+        part = marked.weights[search.ours[shared]] * weight
+        if place != NONE and weight < whole.weights[place]:
+            part *= (weight / whole.weights[place]) ** power
         total, strongest = total + part, part if part > strongest else strongest
     return total, strongest
 
@@ -99,23 +99,23 @@ class TermWeights:
 @routine
 def weigh(usage: Record, corpus: Floats, post: Record) -> None:
     """Give a post's terms their weights, at unit length. The post then counts towards the idf of later ones."""
-    terms, weights, uses = post["terms"], post["weights"], usage["uses"]
-    for place in range(post["length"]):
+    terms, weights, uses = post.terms, post.weights, usage.uses
+    for place in range(post.length):
         prefetch(uses, terms[place])
         prefetch(corpus, terms[place])
-    posts = np.float32(CORPUS_SHARE * usage["corpus_posts"]) + uses[_ALL] + SMOOTHING_POSTS
+    posts = np.float32(CORPUS_SHARE * usage.corpus_posts) + uses[_ALL] + SMOOTHING_POSTS
     squares = 0.0
-    for place in range(post["length"]):
+    for place in range(post.length):
         term = terms[place]
         share = (CORPUS_SHARE * corpus[term] + min(uses[term] + 0.0, MOST_USES * posts) + SMOOTHING_USES) / posts
-        boost = usage["name_weight"] if usage["name_weight"] != 1 and usage["is_name"][term] else 1.0
+        boost = usage.name_weight if usage.name_weight != 1 and usage.is_name[term] else 1.0
         weights[place] = max(-log(share + RAREST), LEAST_IDF) * boost
         squares += weights[place] * weights[place]
         uses[term] += 1
-    for place in range(post["length"]):
+    for place in range(post.length):
         weights[place] /= sqrt(squares)
     uses[_ALL] += 1
     if uses[_ALL] >= MEMORY:
         for term in range(len(uses)):
             uses[term] /= 2
-            usage["is_name"][term] = False
+            usage.is_name[term] = False
