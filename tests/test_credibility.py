@@ -438,3 +438,22 @@ def test_the_hash_seed_changes_nothing():
     code = "import tipwire; print(ascii([event.credibility for event in tipwire.replay(tipwire.DEMO)]))"
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "7"}, text=True)
     assert printed.strip() == ascii([event.credibility for event in replay(DEMO)])
+
+
+def test_a_fake_picture_does_not_dispute_a_widely_told_story():
+    official = post("Police: this photo is fake", 20, user="zanzibarpolice", profile=Profile(followers=90_000))
+    scored = score([*posts(FERRY), official])
+    assert (scored.verdict, cited(scored, "corrections")) == ("widely reported, not verified", [official.id])
+
+
+def test_a_fake_picture_disputes_a_story_that_is_that_picture():
+    official = post("Police: this photo is fake", 20, user="zanzibarpolice", profile=Profile(followers=90_000))
+    shared = posts([f"{text}, photo shows" for text in FERRY])
+    assert score([*shared, official]).verdict in ("disputed", "likely false")
+
+
+@pytest.mark.parametrize(
+    ("text", "is_witness"), [("I just heard a huge explosion", True), ("I just heard the bridge collapsed", False)]
+)
+def test_hearing_of_an_event_is_not_hearing_it(text, is_witness):
+    assert (language("en").rules.voices.basis(text) == "eyewitness") == is_witness

@@ -259,3 +259,13 @@ def test_a_damaged_gazetteer_is_named(tmp_path):
     (path := tmp_path / "places").write_bytes(b"nothing")
     with pytest.raises(TipwireError, match="not a gazetteer"):
         gazetteer(path)
+
+
+def test_a_story_is_not_placed_at_the_earlier_event_that_it_refers_to():
+    texts = [
+        "Police raid homes in Brussels, arrests linked to Paris attacks",
+        "Arrests in Brussels are connected to #Paris attacks, prosecutor says",
+        "Three held in Brussels over Paris attacks",
+        "Belgium confirms arrests tied to Paris attacks",
+    ]
+    assert locate(sample(posts(texts)), [], "en", "conflict").name == "Brussels"

@@ -179,3 +179,16 @@ def test_a_model_is_read_again_once_its_file_changes(tmp_path, own):
     before = check(data.texts[0], model=path).label
     train_model("bag-of-words", Labelled.of(data.texts, ~data.fake), out=path)
     assert {before, check(data.texts[0], model=path).label} == {"fake", "real"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Drinking hot water does not cure the coronavirus, doctors say",
+        "5G networks do not spread the coronavirus, scientists confirm",
+        "Claims that bleach cures covid are false and dangerous",
+    ],
+)
+def test_a_debunk_is_not_called_fake(text):
+    found = check(text)
+    assert (found.label, "debunk" in found.reason) == ("unknown", True)

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from tipwire.core.messages import TERMS, TOKENS, Member
 from tipwire.language import Language
-from tipwire.language.patterns import CACHED
+from tipwire.language.patterns import CACHED, READ
 from tipwire.language.timeline import is_report
 from tipwire.language.tokens import terms_of
 from tipwire.models.linear import Weights
@@ -20,6 +20,7 @@ DOUBT, QUESTION = 0.17, 0.4  # the probabilities from which a reply counts as on
 CLAIM_POSTS = 24  # the first reports, whose common words are the story's claim
 COMMON, CENTRAL = 0.25, 0.5  # the shares of them that use a word
 SHARED_TERMS = 3
+TOLD_WIDELY = 5  # reports
 DENIED_TERMS, MOSTLY = 8, 0.6  # of what a post denies: the terms that are read, and the share that must be the claim's
 SUBJECT_TERMS = 2  # the first of them, which say what it is about
 
@@ -84,6 +85,8 @@ class StanceReader:
         said, rules = self._language.claims(member.post.text), self._language.rules
         denied = _PAUSE.split(said.denied)[0].lower()
         terms = terms_of(self._language.tokenise(denied))[:DENIED_TERMS]
+        if self._is_about_picture(member):
+            return "correction"
         if not terms:  # a bare "this is fake", which in a side argument may be about anything
             return "denial" if said.refutes and (member.answers_report or not member.comment) else "remark"
         details = " ".join(rules.voices.detail.pattern.findall(denied)) if rules else ""
@@ -92,6 +95,14 @@ class StanceReader:
         if not any(map(self._share, terms[:SUBJECT_TERMS])):  # it names the story only as the setting
             return "correction"
         return "denial" if sum(self._share(term) >= COMMON for term in terms) >= MOSTLY * len(terms) else "correction"
+
+    def _is_about_picture(self, denial: Member) -> bool:
+        """Fake pictures follow real events. A story that few tell in their own words may be nothing but the picture."""
+        picture = self._language.rules and self._language.rules.voices.picture
+        if not picture or not picture.search(denial.post.text[:READ].lower()):
+            return False
+        texts = [it.post.text[:READ].lower() for it in self._claims if not it.copy and not it.post.is_repost]
+        return len(texts) >= TOLD_WIDELY and sum(map(bool, map(picture.search, texts))) < COMMON * len(texts)
 
     def _contradicts(self, report: Member) -> bool:
         """Whether it negates a central word that the story first used plainly: "the bridge has not collapsed"."""

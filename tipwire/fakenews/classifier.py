@@ -33,9 +33,10 @@ from tipwire.fakenews.parts import (
     no_progress,
     packed,
 )
-from tipwire.fakenews.rule import CLOSE, LEAST_MARGIN, OFF_SUBJECT, OTHER_KIND, Gates, Rule, learn_margin
+from tipwire.fakenews.rule import CLOSE, DEBUNKS, LEAST_MARGIN, OFF_SUBJECT, OTHER_KIND, Gates, Rule, learn_margin
 from tipwire.fakenews.scope import Reading, Scope, learn_scope, least_familiarity, subjects
 from tipwire.fakenews.words import stop_words
+from tipwire.language import language
 from tipwire.models.linear import opened
 
 FORMAT, RULELESS_FORMAT = 2, 1
@@ -138,7 +139,11 @@ class Classifier:
         rulings[np.abs(log_odds) <= self.rule.margin] = CLOSE
         rulings[familiarity < self.rule.least_familiarity] = OFF_SUBJECT
         if self.gates:
-            rulings[~self.gates.are_open(texts, features, log_odds)] = OTHER_KIND.format(kinds=self.gates.kinds)
+            are_open = self.gates.are_open(texts, features, log_odds)
+            rulings[~are_open] = OTHER_KIND.format(kinds=self.gates.kinds)
+            if rules := language(self.card.lang).rules:
+                accused = np.flatnonzero(are_open & (log_odds > 0)).tolist()
+                rulings[[row for row in accused if rules.debunks(texts[row])]] = DEBUNKS
         return list(rulings)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -19,6 +19,7 @@ STRICTER = 0.5  # how much higher the bar for real is if a text does not name th
 
 CLOSE = "the wording points neither way clearly enough"
 OFF_SUBJECT = "the text is unlike the training data: it is on another subject"
+DEBUNKS = "the text denies a claim, and wording cannot tell a debunk from the myth that it repeats"
 OTHER_KIND = "the text is not one of the kinds that the model can judge by wording: {kinds}"
 
 

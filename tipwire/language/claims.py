@@ -54,6 +54,7 @@ class Rules:
     not_in_force: Rule  # around a hazard: it is lifted, negated, past, only possible, or a drill
     denials: tuple[Rule, ...]  # a group that matches is what is denied
     refutes: Rule
+    no_effect: Rule | None = None  # "does not cure"
     wishes: Rule  # just before a denial, makes it a hope or a supposition
     about_truth: Rule
     affirms: Rule  # in a text about truth: "not a hoax", "this can't be real"
@@ -128,6 +129,10 @@ class Rules:
         """Whether the figure is that of another event, which the post compares with."""
         shown = tidy(text)
         return bool(self.compares.search(shown[: shown.find(figure.clause) + len(figure.clause)].lower()))
+
+    def debunks(self, text: str) -> bool:
+        """Whether it denies a report, or that something cures or causes something."""
+        return bool(self.claims(text).denied or (self.no_effect and self.no_effect.search(tidy(text).lower())))
 
     def believes(self, text: str) -> bool:
         """Whether it sounds like a denial, but affirms or grieves."""

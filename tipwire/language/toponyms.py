@@ -33,6 +33,9 @@ AFTER = _words("""
     province region county district coast border capital suburb area
 """)
 
+# "Arrests linked to Paris attacks": the name is of an earlier event.
+REFERS = _words("to over with since")
+
 # Capitalised beside a name, these make no longer name of it.
 NEIGHBOURS = (
     AFTER
@@ -210,6 +213,8 @@ class _EnglishWording(_Wording):
             return ADJECTIVE if not self._is_prose() and (led or entry.trust == Trust.SURE) else 0
         if led or not GAME.isdisjoint(self.lowered):
             return CUED if led else 0
+        if cued and self.lowered[start - 1] in REFERS:
+            return ADJECTIVE
         if cued and (entry.trust != Trust.PLAIN or _is_big(entry.sites)):
             return CUED
         if following == "(" and written.isupper():  # a dateline: "BEIRUT (AP)"

@@ -19,6 +19,7 @@ class VoiceRules:
     bases: tuple[tuple[Basis, Rule], ...]  # the first that matches counts
     negates: Rule  # its group is the word that the post negates
     detail: Rule  # in what is denied: it is a further event, a toll, a cause or who is to blame
+    picture: Rule | None = None  # words for a photo or video
     hedges: str = ""  # the words with which a report says how sure it is
     doubts: Mapping[str, Rule] = field(default_factory=dict)  # by the credibility model's name for each
     quoted: Rule = field(default_factory=lambda: Rule(r"@\w+"))  # in a reply: what is not its author's own words

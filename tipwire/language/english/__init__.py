@@ -48,6 +48,7 @@ RULES = Rules(
     not_in_force=reports.NOT_IN_FORCE,
     denials=denials.DENIALS,
     refutes=denials.REFUTES,
+    no_effect=denials.NO_EFFECT,
     wishes=denials.WISH,
     about_truth=denials.ABOUT_TRUTH,
     affirms=denials.BELIEVES,

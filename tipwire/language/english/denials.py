@@ -114,3 +114,7 @@ BELIEVES = Rule(
     r"|\b(?:people|they|who|those) sa(?:y|ys|ying|id)\b"
     r"|\bcan(?:['’]?t|not) (?:be (?:true|real)|believe)"
 )
+NO_EFFECT = Rule(
+    r"(?:\b(?:do|does|did|can|could|will|would|is|are) ?not|n't|\bnever|\bno (?:\w+ )?(?:evidence|proof)\b[^.!?]{0,80})"
+    r" (?!only)(?:\w+ )?(?:cur(?:e|ing)|prevent|protect|kill|treat|spread|caus|transmit|carr[yi]|contain|alter)"
+)

@@ -26,7 +26,8 @@ _OFFICIAL = Rule(
     AUTHORITIES,
 )
 _WITNESS = Rule(
-    r"\b(?:(?:i|we) (?:just|can|could|all) (?:saw|see|heard|hear|smell)"
+    r"\b(?:(?:i|we) (?:just|can|could|all) (?!heard (?:the|an?) (?:\w+ ){1,2}(?:\w{3,}ed|has|is|was)\b)"
+    r"(?:saw|see|heard|hear|smell)"
     rf"(?! (?:you|that (?:you|the|an?|there)|on|why|how|what|if|about|it coming)\b|{_GAP} {_NEWS})"
     r"|(?:^|(?:i|we|just|definitely|def) )(?:felt|experienced|(?:can|could) feel) (?:it|that|the|an?|my first)\b"
     r"|(?:any(?:one|body)|y'?all)(?: else)?(?: just)? (?:feel|felt|hear) (?:that|the|an?)\b"
@@ -77,6 +78,7 @@ RULES = VoiceRules(
     bases=(("hearsay", _HEARSAY), ("official", _OFFICIAL), ("eyewitness", _WITNESS)),
     negates=_NEGATES,
     detail=_DETAIL,
+    picture=Rule(r"\b(?:photos?|photographs?|pics?|pictures?|images?|videos?|footage|clips?)\b"),
     hedges="breaking update developing report reportedly unconfirmed confirmed source claim alleged allegedly "
     "apparently appears possible possibly believed feared rumour rumor hearing witnesses media according says said "
     "told official statement live video photo",
