@@ -126,7 +126,7 @@ def test_the_offline_commands_run(page, capsys):
 def test_every_command_names_real_options_and_settings(page):
     for words in commands(page):
         given = app.parse_args(words, exit_on_error=False)[1].arguments
-        if "settings" in given:
+        if "settings" in given and not given["settings"].config:
             given["settings"].load()
         if "recipe" in given and given["recipe"].set:
             checked(given["name"], pairs(given["recipe"].set, "--set", ""))

@@ -1,7 +1,7 @@
 """Follows each tutorial, block by block, as its reader would.
 
-`sh` and `python` blocks run, unless a "not run" comment says why not. A `toml` block is saved under the name just before
-it. A `text` block is the output of the block above: its lines must come in that order, with "..." for anything.
+`sh` and `python` blocks run, unless a "not run" comment says why not. A `toml` block is saved under the name just
+before it. A `text` block is the output of the block above: its lines must come in that order, with "..." for anything.
 """
 
 import os
