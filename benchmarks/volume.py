@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import msgspec
@@ -21,9 +21,10 @@ from benchmarks.common import print_header, print_row
 from tipwire import DEMO, Post, Settings, replay
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.ingest.feed import Feed
+from tipwire.ingest.sources.feed import Bookmark
+from tipwire.runtime.journal import Journal
 from tipwire.runtime.pipeline import Pipeline
 from tipwire.runtime.replay import BATCH
-from tipwire.runtime.watch import Journal
 
 
 class Run:
@@ -35,19 +36,23 @@ class Run:
         self.largest = None  # the last event of the largest story
         self._records, self._feed = records, Feed("volume", "en", settings.window_size_in_seconds)
 
-    def take(self, posts):
+    def take(self, posts, journal):
         """Returns the posts for each CPU second, and that speed as a share of the generator's.
 
         The generator's work is the same for every post, so the share stays put when a busy machine slows both.
         """
-        taken, spent, start = 0, 0, time.process_time()
-        while taken < posts and (batch := list(islice(self._records, min(BATCH, posts - taken)))):
-            began = time.process_time()
-            events = self.pipeline.process(list(self._feed.extend(batch)))
-            spent += time.process_time() - began
+        taken = spent = generating = 0
+        while taken < posts:
+            start = time.process_time()
+            batch = list(islice(self._records, min(BATCH, posts - taken)))
+            generated = time.process_time()
+            messages = list(self._feed.extend(batch))
+            self._note(self.pipeline.process(messages))
+            spent += time.process_time() - generated
+            generating += generated - start
             taken += sum(isinstance(record, Post) for record in batch)
-            self._note(events)
-        return f"{taken / spent:,.0f}", f"{(time.process_time() - start - spent) / spent:.3f}"
+            journal.append(messages, Bookmark(source="volume", feed="volume"))
+        return f"{taken / spent:,.0f}", f"{generating / spent:.3f}"
 
     def finish(self):
         self._note(self.pipeline.process(list(self._feed.messages([]))))
@@ -59,12 +64,12 @@ class Run:
 
 
 def by_tenths(run, posts, folder):
-    """Each tenth ends with a checkpoint. The daemon waits only for the snapshot, and `watch` for SQLite too."""
-    print_header("Tenth", "Posts/CPU s", "Share", "Resident MB", "Peak MB", "Snapshot, s", "With SQLite, s")
+    """Each tenth ends with a checkpoint. The daemon waits for the snapshot, and `watch` for each step in SQLite too."""
+    print_header("Tenth", "Posts/CPU s", "Share", "Resident MB", "Peak MB", "Snapshot, s", "Longest step in SQLite, s")
     with closing(SqliteStore(folder / "watch.db")) as store:
         journal = Journal(store, "volume")
         for tenth in range(1, 11):
-            speeds, resident = run.take(posts // 10), megabytes("VmRSS")
+            speeds, resident = run.take(posts // 10, journal), megabytes("VmRSS")
             pauses = checkpoint(run.pipeline.cluster, journal)
             print_row(tenth, *speeds, resident, megabytes("VmHWM"), *pauses)
     print(f"\nThe last snapshot: {len(run.pipeline.cluster.snapshot()) / 1e6:.0f} MB")
@@ -74,10 +79,9 @@ def by_tenths(run, posts, folder):
 
 def checkpoint(cluster, journal):
     began = time.perf_counter()
-    snapshot = cluster.snapshot()
-    taken = time.perf_counter()
-    journal.start_from(Settings(), snapshot)
-    return f"{taken - began:.2f}", f"{time.perf_counter() - began:.2f}"
+    steps = journal.starting_from(Settings(), cluster.snapshot())
+    times = [time.perf_counter(), *(time.perf_counter() for _ in steps), time.perf_counter()]
+    return f"{times[0] - began:.2f}", f"{max(end - start for start, end in pairwise(times)):.2f}"
 
 
 def megabytes(field):

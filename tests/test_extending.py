@@ -24,8 +24,8 @@ from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.ingest.sources import open_source
 from tipwire.ingest.sources.feed import Buffer, Status
 from tipwire.runtime import steps
+from tipwire.runtime.journal import Journal
 from tipwire.runtime.steps import Steps
-from tipwire.runtime.watch import Journal
 
 
 def watched(source, folder, **options):

@@ -16,6 +16,7 @@ def terms(text, lang="en"):
     [
         ("RT @wire: Floods hit Kerala https://t.co/x1 😱", "flood hit kerala"),
         ("#PrayForNYC2012", "pray nyc 2012"),
+        ("@harbour-gazette.bsky.social @ana@my-host.example Floods @wire-Kerala", "flood kerala"),
         ("fire&amp;smoke", "fire smoke"),
         ("The U.S. didn't sign Obama's deal", "U.S. sign obama deal"),
         ("Valparaíso 𝐪𝐮𝐚𝐤𝐞", "valparaiso quake"),

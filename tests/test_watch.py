@@ -26,8 +26,8 @@ from tipwire.cluster.snapshot import unpack
 from tipwire.desk.store import Heartbeat
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.desk.top_bar import signal as top_bar
+from tipwire.runtime.journal import Journal
 from tipwire.runtime.pipeline import Pipeline
-from tipwire.runtime.watch import Journal
 
 
 @pytest.fixture(autouse=True)

@@ -24,7 +24,7 @@ MEMO_SIZE, MEMO_LENGTH = 1 << 18, 40
 STEM_LENGTHS = {"bn": 5, "ko": 2, "uk": 5}  # these have no stemmer, so a word's start stands for it
 
 URL = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
-_NOISE = regex.compile(rf"{URL}|@\w+(?:[.@]\w+)*|\bRT\b|#(\w+)", regex.IGNORECASE)
+_NOISE = regex.compile(rf"{URL}|@\w[\w-]*+(?:[.@]\w[\w-]*+)++|@\w+|\bRT\b|#(\w+)", regex.IGNORECASE)
 _LINK = regex.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)'…](?=[.,;:!?)'"]{0,2}(?:\s|$))""")
 _WEB_ADDRESS = regex.compile(r"https?://(?![/\\])[^\s\p{Cc}]+", regex.IGNORECASE)
 _WORD_BREAK = regex.compile(r"\p{Ll}\K(?=\p{Lu})|\p{Lu}\K(?=\p{Lu}\p{Ll})|\p{L}\K(?=\d)|\d\K(?=\p{L})|_")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from importlib.resources import files
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,7 @@ SLICE = 0.1  # seconds: messages that are due this close together share a batch
 
 DEMO = Path(str(files("tipwire.replay_data") / "demo.jsonl"))
 BATCH = 2048  # messages: enough that each stage runs with its tables in the cache
+FIRST_BATCH = 32  # so that an early story need not wait for all that the run has to load and compile
 
 
 class Replay:
@@ -123,7 +124,9 @@ class Replay:
 
     @cached_property
     def _batches(self) -> Iterator[list[Message[Raw]]]:
-        return batches(self.feed.messages(self._records), BATCH, self._speed)
+        messages = self.feed.messages(self._records)
+        first = batches(islice(messages, 0 if self._speed else FIRST_BATCH), BATCH, None)
+        return chain(first, batches(messages, BATCH, self._speed))
 
     def _run(self, *, with_posts: bool) -> Iterator[Output]:
         self._started = True

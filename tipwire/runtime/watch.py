@@ -2,17 +2,15 @@
 
 import time
 from collections.abc import Container, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from threading import Event
 from typing import Any, Self
 
-import msgspec
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from tipwire.alerts import load_watchlists
-from tipwire.cluster.snapshot import is_intact
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Message, Raw
@@ -20,26 +18,19 @@ from tipwire.core.settings import MODEL_SETTINGS, Settings, SettingsLike, as_set
 from tipwire.core.story_posts import PostChange
 from tipwire.desk import HOST, PORT
 from tipwire.desk.store import Heartbeat
-from tipwire.desk.store.sqlite import PADDING, SqliteStore
+from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.ingest.feed import Listed, named_languages
 from tipwire.ingest.sources import OwnSource
-from tipwire.ingest.sources.feed import Batch, Bookmark, LiveFeed
+from tipwire.ingest.sources.feed import Batch, LiveFeed
 from tipwire.language import missing_models
 from tipwire.runtime.desk import Desk
+from tipwire.runtime.journal import Journal
 from tipwire.runtime.pipeline import Output, Pipeline
-from tipwire.runtime.steps import Held, HeldChange, Step, Steps, StepsLike, load_steps
-
-_SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS bookmarks (feed TEXT PRIMARY KEY, bookmark BLOB NOT NULL)",
-    "CREATE TABLE IF NOT EXISTS checkpoints (feed TEXT PRIMARY KEY, settings BLOB NOT NULL, snapshot BLOB NOT NULL)",
-    f"CREATE TABLE IF NOT EXISTS journal (number INTEGER PRIMARY KEY, feed TEXT, {PADDING}, messages BLOB NOT NULL)",
-    "CREATE TABLE IF NOT EXISTS held (feed TEXT, story TEXT, lane TEXT, closed INTEGER, UNIQUE (feed, story))",
-)
-_MOVE_BOOKMARK = "INSERT INTO bookmarks VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bookmark = ?2 WHERE bookmark != ?2"
-_batches = msgspec.json.Decoder(list[Message[Raw]])
+from tipwire.runtime.steps import HeldChange, Step, Steps, StepsLike, load_steps
 
 CHECKPOINT_SECONDS = 300
 CHECKPOINT_MESSAGES = 100_000  # or sooner, after this many
+CHECKPOINT_SLICE = 0.1  # seconds: after so long, a checkpoint lets the next batch through
 
 
 class Watch:
@@ -107,6 +98,7 @@ class _DurablePipeline:
         self._steps = Steps(steps, self._held_changes.append)
         self._journalled = 0
         self._saved_at = time.monotonic()
+        self._saving: Iterator[None] | None = None  # the steps that are left of a checkpoint
         self._in_sync = True  # the pipeline has taken exactly what the journal holds
 
     def follow(self, live: LiveFeed, stop: Event) -> Generator[StoryEvent, None, None]:
@@ -122,10 +114,10 @@ class _DurablePipeline:
                     with live.noting_compilation():
                         events = self._take(batch)
                     yield from events
-                    if self._checkpoint_due():
-                        self._checkpoint()
+                    if self._saving or self._checkpoint_due():
+                        self._checkpoint_awhile()
         finally:
-            if self._in_sync and self._journalled:
+            if self._in_sync and (self._journalled or self._saving):
                 self._checkpoint()
 
     def _recover(self) -> list[StoryEvent]:
@@ -140,6 +132,7 @@ class _DurablePipeline:
             self._pipeline.cluster.restore(snapshot)
             if settings != self._settings:
                 self._journal.start_from(self._settings, snapshot)
+            self._journal.erase_leftovers()
             return []
         events = self._catch_up(settings, snapshot)
         self._checkpoint()
@@ -190,76 +183,18 @@ class _DurablePipeline:
         return self._journalled >= (1 if stale else CHECKPOINT_MESSAGES)
 
     def _checkpoint(self) -> None:
-        self._journal.start_from(self._settings, self._pipeline.cluster.snapshot())
-        self._journalled = 0
-        self._saved_at = time.monotonic()
+        self._journal.start_from(self._settings, self._snapshot())
 
+    def _checkpoint_awhile(self) -> None:
+        """Begins a checkpoint, or goes on with it."""
+        deadline = time.monotonic() + CHECKPOINT_SLICE
+        self._saving = self._saving or self._journal.starting_from(self._settings, self._snapshot())
+        if all(time.monotonic() < deadline for _ in self._saving):
+            self._saving = None
 
-class Journal:
-    """A checkpoint of a feed's clusters, and the batches since. After a crash they give the very state that was lost.
-
-    It shares the store's file, so that a batch commits together with its stories and the source's bookmark.
-    """
-
-    def __init__(self, store: SqliteStore, feed: str) -> None:
-        self._store = store
-        self._feed = feed
-        with store.transaction() as connection:
-            for statement in _SCHEMA:
-                connection.execute(statement)
-
-    def bookmark(self, source: str) -> Bookmark | None:
-        """Where the source stood at the last batch."""
-        rows = self._rows("SELECT bookmark FROM bookmarks WHERE feed = ?")
-        return Bookmark.decode(rows[0][0], source, self._feed) if rows else None
-
-    def checkpoint(self) -> tuple[Settings, bytes] | None:
-        """The clusters' snapshot, and the settings under which the batches after it ran."""
-        for settings, snapshot in self._rows("SELECT settings, snapshot FROM checkpoints WHERE feed = ?"):
-            with suppress(msgspec.DecodeError):
-                if is_intact(snapshot):
-                    return msgspec.json.decode(settings, type=Settings), snapshot
-            raise TipwireError(f"the checkpoint of feed {self._feed} is damaged: name another --feed")
-        return None
-
-    def is_empty(self) -> bool:
-        return not self._rows("SELECT 1 FROM journal WHERE feed = ? LIMIT 1")
-
-    def held(self) -> list[HeldChange]:
-        """The stories that the user's steps hold back."""
-        rows = self._rows("SELECT story, lane, closed FROM held WHERE feed = ? ORDER BY rowid")
-        return [(story_id, Held(lane, bool(closed))) for story_id, lane, closed in rows]
-
-    def update_held(self, changes: list[HeldChange]) -> None:
-        with self._store.transaction() as connection:
-            for story_id, held in changes:
-                connection.execute("DELETE FROM held WHERE feed = ? AND story = ?", (self._feed, story_id))
-                if held:
-                    connection.execute("INSERT INTO held VALUES (?, ?, ?, ?)", (self._feed, story_id, *held))
-
-    def batches(self) -> Iterator[list[Message[Raw]]]:
-        for (messages,) in self._rows("SELECT messages FROM journal WHERE feed = ? ORDER BY number"):
-            yield _batches.decode(messages)
-
-    def append(self, batch: Sequence[Message[Raw]], bookmark: Bookmark) -> None:
-        with self._store.transaction() as connection:
-            connection.execute(_MOVE_BOOKMARK, (self._feed, bookmark.encode()))
-            if batch:
-                connection.execute(
-                    "INSERT INTO journal (feed, messages) VALUES (?, ?)", (self._feed, msgspec.json.encode(batch))
-                )
-
-    def start_from(self, settings: Settings, snapshot: bytes) -> None:
-        """Replace the checkpoint and empty the journal, which also takes deleted posts off the disk."""
-        row = (self._feed, msgspec.json.encode(settings), snapshot)
-        with self._store.transaction() as connection:
-            connection.execute("REPLACE INTO checkpoints VALUES (?, ?, ?)", row)
-            connection.execute("DELETE FROM journal WHERE feed = ?", (self._feed,))
-        self._store.scrub()
-
-    def _rows(self, sql: str) -> list[Any]:
-        with self._store.transaction() as connection:
-            return connection.execute(sql, (self._feed,)).fetchall()
+    def _snapshot(self) -> bytes:
+        self._journalled, self._saved_at = 0, time.monotonic()
+        return self._pipeline.cluster.snapshot()
 
 
 def _sole_watcher(db: Path, feed: str) -> AbstractContextManager[object]:
