@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import msgspec
 
+from tipwire.core.collector import collection_paused
 from tipwire.core.posts import Deletion, Post, Purge, Record
 from tipwire.ingest.formats.values import content_id
 from tipwire.ingest.stats import ReadStats
@@ -138,10 +139,16 @@ def _sorted(records: Iterable[Record], key: Callable[[Record], Any]) -> Iterator
         run: list[Record] = []
         while _fill(run, records):
             spill = spill or stack.enter_context(TemporaryFile())
-            runs.append(_write(spill, sorted(run, key=key)))
+            _sort(run, key)
+            runs.append(_write(spill, run))
             run.clear()
-        run.sort(key=key)
+        _sort(run, key)
         yield from heapq.merge(*runs, run, key=key) if runs else run
+
+
+def _sort(run: list[Record], key: Callable[[Record], Any]) -> None:
+    with collection_paused():
+        run.sort(key=key)
 
 
 def _fill(run: list[Record], records: Iterator[Record]) -> bool:

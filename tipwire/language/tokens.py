@@ -82,7 +82,8 @@ class Tokeniser:
     """Turns text in one language into tokens. `segment` finds the words of a script without spaces."""
 
     def __init__(self, stop_words: frozenset[str], stem: Callable[[str], str], segment: Segment | None = None) -> None:
-        self._chunk_tokens = _Chunks(_Words(stop_words, stem, segment)).__getitem__
+        self._words = _Words(stop_words, stem, segment)
+        self._chunks = _Chunks(self._words)
 
     def __call__(self, text: str) -> list[int]:
         """The distinct tokens, in order of appearance."""
@@ -90,26 +91,18 @@ class Tokeniser:
 
     def packed(self, texts: list[str]) -> list[bytes]:
         """Each text's tokens, repeats too, as 32-bit integers."""
-        return [b"".join(map(self._chunk_tokens, text.split())) for text in texts]
+        tokens_of = self._chunks.__getitem__
+        packed = [b"".join(map(tokens_of, text.split())) for text in texts]
+        for memo in self._chunks, self._words:
+            if len(memo) >= MEMO_SIZE:
+                memo.clear()
+        return packed
 
 
-class _Memo(dict[str, bytes]):
-    """Packed tokens by text, emptied when full. A hit is one dictionary look-up, which `lru_cache` cannot match."""
+class _Chunks(dict[str, bytes]):
+    """The tokens of what stands between two spaces. A hit is one look-up, which `lru_cache` cannot match."""
 
-    __slots__ = ()  # without them, the attributes of a dictionary's subclass are slow to reach
-
-    def keep(self, text: str, tokens: bytes) -> bytes:
-        if len(self) >= MEMO_SIZE:
-            self.clear()
-        if len(text) <= MEMO_LENGTH:
-            self[text] = tokens
-        return tokens
-
-
-class _Chunks(_Memo):
-    """The tokens of what stands between two spaces."""
-
-    __slots__ = ("_words",)
+    __slots__ = ("_words",)  # without them, the attributes of a dictionary's subclass are slow to reach
 
     def __init__(self, words: "_Words") -> None:
         self._words = words
@@ -132,10 +125,12 @@ class _Chunks(_Memo):
             tokens += self._words[word]  # most chunks have nothing to sanitise
         else:
             tokens += b"".join(map(self._words.__getitem__, WORD.findall(sanitise(chunk).lower())))
-        return self.keep(chunk, tokens)
+        if len(chunk) <= MEMO_LENGTH:
+            self[chunk] = tokens
+        return tokens
 
 
-class _Words(_Memo):
+class _Words(dict[str, bytes]):
     """The tokens of a word in lower case."""
 
     __slots__ = ("_segment", "_stem", "_stop_words")
@@ -154,7 +149,9 @@ class _Words(_Memo):
             tokens = _term(word.replace(".", ""))
         else:
             tokens = b"".join([self._token(part) for part in _APOSTROPHE.split(word) if part])
-        return self.keep(word, tokens)
+        if len(word) <= MEMO_LENGTH:
+            self[word] = tokens
+        return tokens
 
     def _part_token(self, part: str) -> bytes:
         return _style_token(part) if part in self._stop_words or _PARTICLE.fullmatch(part) else _term(part)

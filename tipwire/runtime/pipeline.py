@@ -1,12 +1,11 @@
 """The table of the stages after ingest, which both runtimes follow, and their chain in one process."""
 
-import gc
 import pkgutil
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tipwire.core.collector import collection_paused
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import Filtered, Message, NewsPost, Raw, StoryCluster, StorySummary
 from tipwire.core.posts import Post
@@ -93,15 +92,3 @@ class Pipeline:
     def _count_verdicts(self, posts: int, filtered: Sequence[Message[Filtered]]) -> None:
         kept = [message.body.role == "news" for message in filtered if isinstance(message.body, NewsPost)]
         self.counts.update(news=kept.count(True), reactions=kept.count(False), dropped=posts - len(kept))
-
-
-@contextmanager
-def collection_paused() -> Iterator[None]:
-    """The stages make many lists and no cycles, so collecting within a batch takes time and finds nothing."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

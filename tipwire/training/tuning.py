@@ -14,6 +14,7 @@ from msgspec.structs import asdict, replace
 
 from tipwire.cluster import Cluster
 from tipwire.cluster.assignments import Assignments
+from tipwire.core.collector import collection_paused
 from tipwire.core.errors import TipwireError
 from tipwire.core.parameters import Parameters
 from tipwire.core.settings import Settings, SettingsLike, as_settings
@@ -21,7 +22,6 @@ from tipwire.filter import Filter
 from tipwire.ingest import Paths
 from tipwire.ingest.feed import Feed, Listed, items, named_languages
 from tipwire.ingest.frames import Tabular, is_frame, is_series
-from tipwire.runtime.pipeline import collection_paused
 from tipwire.training.evaluation import LabelledStream
 from tipwire.training.labels import Labels, read_groups
 from tipwire.training.scoring import (
