@@ -64,8 +64,8 @@ class Run:
 
 
 def by_tenths(run, posts, folder):
-    """Each tenth ends with a checkpoint. The daemon waits for the snapshot, and `watch` for each step in SQLite too."""
-    print_header("Tenth", "Posts/CPU s", "Share", "Resident MB", "Peak MB", "Snapshot, s", "Longest step in SQLite, s")
+    """Each tenth ends with a checkpoint. The daemon waits for the capture, and `watch` for each later step too."""
+    print_header("Tenth", "Posts/CPU s", "Share", "Resident MB", "Peak MB", "Capture, s", "Longest step, s")
     with closing(SqliteStore(folder / "watch.db")) as store:
         journal = Journal(store, "volume")
         for tenth in range(1, 11):
@@ -79,7 +79,7 @@ def by_tenths(run, posts, folder):
 
 def checkpoint(cluster, journal):
     began = time.perf_counter()
-    steps = journal.starting_from(Settings(), cluster.snapshot())
+    steps = journal.starting_from(Settings(), cluster.snapshot_in_steps())
     times = [time.perf_counter(), *(time.perf_counter() for _ in steps), time.perf_counter()]
     return f"{times[0] - began:.2f}", f"{max(end - start for start, end in pairwise(times)):.2f}"
 

@@ -91,6 +91,17 @@ def test_restarting_equals_never_stopping(name, preset, shares):
     assert output == expected
 
 
+@settings(max_examples=5)
+@given(share=st.floats(0, 1))
+def test_the_stage_may_go_on_while_its_snapshot_is_packed(share):
+    (before, after), stage = batches(eventful_messages(), [share]), Cluster(Settings())
+    stage.process(before)
+    expected, pieces = stage.snapshot(), stage.snapshot_in_steps()
+    stage.process(after)
+    assert b"".join(pieces) == expected
+
+
+@cache
 def eventful_messages():
     """A day's reports, of which some share a link and some are deleted later."""
     records = []

@@ -48,7 +48,7 @@ def test_a_crash_after_any_step_leaves_one_whole_checkpoint_and_the_batches_sinc
             for seq in 1, 2, 3:
                 append(journal, seq)
             append(other, 9)
-            for _ in islice(journal.starting_from(Settings(), new), steps):
+            for _ in islice(journal.starting_from(Settings(), [new]), steps):
                 later.append(10 + len(later))
                 append(journal, later[-1])
             found = state(journal)

@@ -1,11 +1,11 @@
 """The cluster stage: groups posts into stories and topics, and decides when to publish a story."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tipwire.cluster.assignments import Assignments
 from tipwire.cluster.lane import Lane
 from tipwire.cluster.posts import Move, published
-from tipwire.cluster.snapshot import pack, unpack
+from tipwire.cluster.snapshot import packing, unpack
 from tipwire.core.messages import End, Filtered, Message, NewsPost, StoryCluster
 from tipwire.core.settings import Settings
 from tipwire.core.story_posts import PostUpdate
@@ -58,7 +58,11 @@ class Cluster:
         return {name: lane.live_stories for name, lane in self._lanes.items()}
 
     def snapshot(self) -> bytes:
-        return pack({name: lane.state() for name, lane in self._lanes.items()})
+        return b"".join(self.snapshot_in_steps())
+
+    def snapshot_in_steps(self) -> Iterator[bytes]:
+        """The state as it is now, in pieces to be joined. The stage may go on while they are made."""
+        return packing({name: lane.state() for name, lane in self._lanes.items()})
 
     def restore(self, snapshot: bytes) -> None:
         states, self._lanes = unpack(snapshot), {}

@@ -7,6 +7,8 @@ that had one.
 
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import chain, islice
+from math import ceil
 from typing import TypeVar
 from zlib import crc32
 
@@ -19,10 +21,11 @@ from tipwire.cluster.story import Story
 from tipwire.cluster.upgrades import OldLaneState, upgraded
 from tipwire.core import zstd
 from tipwire.core.errors import TipwireError
+from tipwire.core.messages import Member
 
-FORMAT = 5
-FIRST_CHECKED = 3  # the format
-STORIES_A_PART = 8
+FORMAT = 6
+FIRST_CHECKED, PRESENT_LAYOUT = 3, 5  # formats
+STORIES_A_PART, MEMBERS_A_PART = 64, 1024
 LEVEL = 1  # the stage waits for this, and level 3 takes half as long again to save 5%
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
@@ -41,13 +44,46 @@ class _Snapshot(Struct):
 
 
 class _PackedLane(Struct):
-    sizes: list[int]  # of its parts: the small fields, each array, then the stories
+    sizes: list[int]  # of its parts: the small fields, each array, the stories, then their members
     parts: memoryview  # one zstd stream
+    held: list[int] = []  # members, by story; before format 6, they were within it
 
 
-def pack(states: dict[str, LaneState]) -> bytes:
-    lanes = Raw(encode({name: _packed(state) for name, state in states.items()}))
-    return encode(_Snapshot(FORMAT, lanes, _checksum(FORMAT, lanes)))
+def packing(states: dict[str, LaneState]) -> Iterator[bytes]:
+    """Captures the states at once, and leaves most of the work to be done in short steps, even by another thread.
+
+    Each step yields nothing but an empty string of bytes, except the last, which yields the snapshot.
+    """
+    return _finishing({name: _Packer(state) for name, state in states.items()})
+
+
+class _Packer:
+    """A held post never changes, so all else is packed first, and the posts may wait while the lane goes on."""
+
+    def __init__(self, state: LaneState) -> None:
+        self._file = BytesIO()
+        self._stream = zstd.open(self._file, "wb", level=LEVEL)
+        self._sizes = list(map(self._stream.write, _parts(state)))
+        self._held = [len(story.members) for story in state.stories]
+        self._members = list(chain.from_iterable([story.members.values() for story in state.stories]))
+
+    def step(self) -> bool:
+        """Returns whether any posts are left."""
+        self._sizes.append(self._stream.write(encode(self._members[:MEMBERS_A_PART])))
+        del self._members[:MEMBERS_A_PART]
+        return bool(self._members)
+
+    def close(self) -> _PackedLane:
+        self._stream.close()
+        return _PackedLane(self._sizes, self._file.getbuffer(), self._held)
+
+
+def _finishing(packers: dict[str, _Packer]) -> Iterator[bytes]:
+    for name in packers:
+        while packers[name].step():
+            yield b""
+    lanes = Raw(encode({name: packers.pop(name).close() for name in list(packers)}))
+    yield encode(_Snapshot(FORMAT, lanes, _checksum(FORMAT, lanes)))
 
 
 def unpack(snapshot: bytes) -> Iterator[tuple[str, LaneState]]:
@@ -56,7 +92,7 @@ def unpack(snapshot: bytes) -> Iterator[tuple[str, LaneState]]:
     if saved.format == 1:
         return ((name, upgraded(state, 1)) for name, state in decode(saved.lanes, type=dict[str, OldLaneState]).items())
     lanes = decode(saved.lanes, type=dict[str, _PackedLane]).items()
-    if saved.format < FORMAT:
+    if saved.format < PRESENT_LAYOUT:
         return ((name, upgraded(_unpacked(lane, OldLaneState), saved.format)) for name, lane in lanes)
     return ((name, _unpacked(lane, LaneState)) for name, lane in lanes)
 
@@ -86,18 +122,11 @@ def _checksum(version: int, lanes: Raw) -> int:
     return crc32(lanes, crc32(encode(version)))
 
 
-def _packed(state: LaneState) -> _PackedLane:
-    packed = BytesIO()
-    with zstd.writer(packed, LEVEL) as stream:
-        sizes = [stream.write(part) for part in _parts(state)]
-    return _PackedLane(sizes, packed.getbuffer())
-
-
 def _parts(state: LaneState) -> Iterator[bytes | memoryview]:
     yield encode(replace(state, arrays=dict.fromkeys(state.arrays, b""), stories=[]))
     yield from state.arrays.values()
     for start in range(0, len(state.stories), STORIES_A_PART):
-        yield encode(state.stories[start : start + STORIES_A_PART])
+        yield encode([replace(story, members={}) for story in state.stories[start : start + STORIES_A_PART]])
 
 
 def _unpacked(lane: _PackedLane, kind: type[State]) -> State:
@@ -105,5 +134,9 @@ def _unpacked(lane: _PackedLane, kind: type[State]) -> State:
         parts = map(stream.read, lane.sizes)
         state = decode(next(parts), type=kind)
         state.arrays = {name: memoryview(next(parts)) for name in state.arrays}
-        state.stories = [story for part in parts for story in decode(part, type=list[Story])]
+        for part in islice(parts, ceil(len(lane.held) / STORIES_A_PART)) if lane.held else parts:
+            state.stories += decode(part, type=list[Story])
+        members = chain.from_iterable(decode(part, type=list[Member]) for part in parts)
+        for story, held in zip(state.stories, lane.held, strict=False):
+            story.members = {member.post.id: member for member in islice(members, held)}
     return state

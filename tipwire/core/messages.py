@@ -64,7 +64,7 @@ class NewsPost(Struct, gc=False, tag_field="kind", tag="news_post"):
 
 
 class Member(Struct, gc=False):
-    """A post in a story, with its unit TF-IDF vector."""
+    """A post in a story, with its unit TF-IDF vector. Once held, it never changes."""
 
     post: Post
     terms: Terms

@@ -1,7 +1,7 @@
 """What `watch` keeps of a feed in SQLite, so that it can carry on after a stop or a crash."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -93,12 +93,15 @@ class Journal:
 
     def start_from(self, settings: Settings, snapshot: bytes) -> None:
         """Replace the checkpoint and empty the journal, which also takes deleted posts off the disk."""
-        deque(self.starting_from(settings, snapshot), 0)
+        deque(self.starting_from(settings, [snapshot]), 0)
 
-    def starting_from(self, settings: Settings, snapshot: bytes) -> Iterator[None]:
-        """The same in short steps. Batches may be appended between them, and a crash may fall anywhere."""
+    def starting_from(self, settings: Settings, pieces: Iterable[bytes]) -> Iterator[None]:
+        """The same in short steps, given the snapshot in pieces. Batches and crashes may come between."""
         covered = self._rows("SELECT number FROM journal WHERE feed = ?")
-        yield
+        snapshot = b""
+        for piece in pieces:
+            snapshot += piece
+            yield
         parts = []
         for start in range(STEP_BYTES, len(snapshot), STEP_BYTES):
             with self._store.transaction() as connection:

@@ -183,7 +183,7 @@ class _DurablePipeline:
         return self._journalled >= (1 if stale else CHECKPOINT_MESSAGES)
 
     def _checkpoint(self) -> None:
-        self._journal.start_from(self._settings, self._snapshot())
+        self._journal.start_from(self._settings, b"".join(self._snapshot()))
 
     def _checkpoint_awhile(self) -> None:
         """Begins a checkpoint, or goes on with it."""
@@ -192,9 +192,9 @@ class _DurablePipeline:
         if all(time.monotonic() < deadline for _ in self._saving):
             self._saving = None
 
-    def _snapshot(self) -> bytes:
+    def _snapshot(self) -> Iterator[bytes]:
         self._journalled, self._saved_at = 0, time.monotonic()
-        return self._pipeline.cluster.snapshot()
+        return self._pipeline.cluster.snapshot_in_steps()
 
 
 def _sole_watcher(db: Path, feed: str) -> AbstractContextManager[object]:

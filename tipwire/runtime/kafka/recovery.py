@@ -206,7 +206,7 @@ class ClusterTask(Task):
         return msgspec.json.encode(self._history).decode()
 
     def _checkpoint(self) -> None:
-        """The stage waits for the snapshot, and goes on while that is sent."""
+        """The stage waits for its state to be captured, and goes on while that is packed and sent."""
         self._finish_saving()
         if time.monotonic() < self._store.paused_until:
             return
@@ -216,9 +216,10 @@ class ClusterTask(Task):
             if self.position > (stored.offset if stored else 0):
                 lanes = self.stage.live_stories()
                 header = Header(offset=self.position, live_stories=lanes)
-                self._saving = self._store.writer.submit(self._save, header, self.stage.snapshot())
+                self._saving = self._store.writer.submit(self._save, header, self.stage.snapshot_in_steps())
 
-    def _save(self, header: Header, snapshot: bytes) -> None:
+    def _save(self, header: Header, pieces: Iterator[bytes]) -> None:
+        snapshot = b"".join(pieces)
         with self._despite_redis():
             self._saved.save(header, snapshot)
 
