@@ -1,4 +1,3 @@
-
 import pytest
 
 from tipwire import Settings, TipwireError, load_settings
