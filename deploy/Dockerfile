@@ -15,6 +15,7 @@ ENV PATH=/opt/tipwire/bin:$PATH NUMBA_CACHE_DIR=/home/tipwire/.cache/numba TIPWI
 # Compile now, so that a container starts quickly.
 RUN tipwire demo --json >/dev/null && tipwire check "The ferry sank off Oban, police say" >/dev/null
 EXPOSE 9108
-HEALTHCHECK --start-period=60s CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:9108/health')"]
+# Of this container alone: /health also fails while a stage in another one is down.
+HEALTHCHECK --start-period=60s CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:9108/health/self')"]
 ENTRYPOINT ["tipwire"]
 CMD ["run", "all"]

@@ -13,7 +13,7 @@ from kafka.errors import KafkaError
 
 from deploy.local.servers import free_port
 from tests.daemons.rig import by_lane, http, wait_for
-from tests.daemons.test_flow import encode, fresh
+from tests.daemons.test_flow import encode, fresh, raw_topic
 from tests.daemons.test_serve import served
 from tests.streams import FERRY, RATES
 from tipwire import DEMO, produce, replay, run
@@ -88,6 +88,51 @@ def test_the_topic_of_raw_tweets_may_be_deleted_while_it_is_read(rig):
     wait_for(lambda: "200" in [value["body"].get("id") for value in rig.read("tweets")])
 
 
+def forget_offsets(rig, feed):
+    """As Kafka does after a week."""
+    group = rig.deployment.feed_group(feed)
+    with rig.broker.admin() as admin:
+        admin.delete_groups([group])
+        assert not admin.list_group_offsets(group)[group]
+
+
+@pytest.mark.parametrize("made_anew", [False, True])
+def test_a_topics_feed_carries_on_after_kafka_has_forgotten_its_offsets(rig, made_anew):
+    def follow(until):
+        relay = rig.start("produce", source, "--feed", "wire")
+        wait_for(lambda: until in [value["body"].get("id") for value in rig.read("tweets")])
+        relay.stop()
+        return relay
+
+    source = raw_topic(rig)
+    rig.send("raw", as_tweets(FERRY[:2], 100))
+    assert follow(until="101").logged("reading from the oldest message")
+    forget_offsets(rig, "wire")
+    if made_anew:
+        delete_topic(rig, "raw")
+        raw_topic(rig)
+    rig.send("raw", as_tweets(RATES[:3], 200))
+    assert follow(until="202").logged("restored the feed's place, which Kafka had forgotten")
+    written = rig.read("tweets")
+    assert [it["body"]["id"] for it in written if it["body"]["kind"] == "post"] == ["100", "101", "200", "201", "202"]
+    assert [it["seq"] for it in written] == list(range(1, len(written) + 1))
+
+
+def test_a_live_source_gets_its_cursor_back_after_kafka_has_forgotten_it(rig):
+    class Wire:
+        name = "wire"
+
+        def read(self, cursor, sink, stop):
+            cursors.append(cursor)
+            sink.put(fresh(FERRY), "page 2")
+
+    cursors = []
+    produce(Wire(), deployment=rig.deployment)
+    forget_offsets(rig, "wire")
+    produce(Wire(), deployment=rig.deployment)
+    assert cursors == [None, "page 2"]
+
+
 def test_topics_that_differ_in_partitions_work_and_raw_tweets_in_the_wrong_one_are_reported(rig, monkeypatch):
     namespace = f"{rig.deployment.namespace}-uneven"
     rig.broker = make_topics(rig, namespace, **dict.fromkeys(VALUES, 4) | {"tweets": 3, "story-posts": 1})
@@ -156,6 +201,8 @@ def test_a_dead_stage_shows_in_the_desk_the_health_checks_and_the_log(rig, monke
         for port in ports:
             wait_for(lambda port=port: json.loads(http(port, "/health")[1] or "{}").get("summarize") == cause)
             assert http(port, "/health")[0] == 503
+            wait_for(lambda port=port: http(port, "/health/self")[0] == 200)
+            assert "summarize" not in http(port, "/health/self")[1]
         assert cause in [record.cause for record in caplog.records if record.message == "a stage is down"]
 
         with running(run, "summarize", deployment=rig.deployment):

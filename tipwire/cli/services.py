@@ -172,13 +172,16 @@ def status(*, json: bool = False) -> None:
     if json:
         output.write_json(found)
     else:
+        width = max(map(len, ["dead letters ", *found.lanes]))
         for name, stage in found.stages.items():
-            print(f"{name:<13} workers {stage.workers}, lag {stage.lag:,}")
-        print(f"incoming      lag {found.incoming_lag:,}")
+            print(f"{name:<{width}} workers {stage.workers}, lag {stage.lag:,}")
+        print(f"{'incoming':<{width}} lag {found.incoming_lag:,}")
         for name, lane in found.lanes.items():
             age = lane.checkpoint_age_seconds
-            print(f"{name:<13} partition {lane.partition}, {lane.live_stories:,} live stories as of {age} s ago")
-        print(f"dead letters  {'' if found.dead_letters_exact else 'about '}{found.dead_letters:,}")
+            print(f"{name:<{width}} partition {lane.partition}, {lane.live_stories:,} live stories as of {age} s ago")
+        print(f"{'dead letters':<{width}} {'' if found.dead_letters_exact else 'about '}{found.dead_letters:,}")
+        if not found.dead_letters_exact:
+            print("  among the newest:")
         for cause in found.dead_letter_causes:
             print(plain(f"  {cause.count:,} from {cause.topic}, by {cause.stage}: {cause.cause}"))
     if found.problems:

@@ -25,7 +25,7 @@ from kafka.structs import ConsumerGroupMetadata
 from tipwire.core.errors import TipwireError
 from tipwire.runtime.kafka.clients import REQUEST_MS, Client, Consumer, DisplacedError, Producer, opened
 from tipwire.runtime.kafka.deployment import Deployment
-from tipwire.runtime.kafka.topics import DEAD_LETTERS, HELD, VALUES, Outgoing
+from tipwire.runtime.kafka.topics import BOOKMARKS, DEAD_LETTERS, HELD, VALUES, Outgoing
 
 log = logging.getLogger(__name__)
 
@@ -119,13 +119,28 @@ class Broker:
         identity = described[self.deployment.named("news-tweets")]["topic_id"]
         return Layout(partitions, str(identity), limit - FRAMING_BYTES)
 
+    def topic_id(self, name: str) -> str:
+        """Empty if there is no such topic."""
+        with self.admin() as admin:
+            return str(admin.describe_topics([name])[0]["topic_id"]) if name in admin.list_topics() else ""
+
+    def whole_topic(self, topic: str) -> Iterator[Any]:
+        """Every committed record of a compacted topic, if it exists."""
+        partition = TopicPartition(self.deployment.named(topic), 0)
+        if not self.topic_id(partition.topic):
+            return
+        with self.consumer(isolation_level="read_uncommitted") as consumer:
+            ends = consumer.end_offsets([partition])  # past any commit whose marker is still on its way
+        with self.consumer(auto_offset_reset="earliest", fetch_max_wait_ms=20) as consumer:
+            yield from consumer.read([partition], ends)
+
     def _create(self, admin: KafkaAdminClient, topic: str, partitions: int) -> None:
         retention = int(self.deployment.retention_hours * HOUR_MS)
         specification = {
             "num_partitions": partitions,
             "replication_factor": self.deployment.replicas or min(len(admin.describe_cluster()["brokers"]), 3),
             "configs": {
-                "cleanup.policy": "compact" if topic == HELD else "delete",
+                "cleanup.policy": "compact" if topic in (HELD, BOOKMARKS) else "delete",
                 "retention.ms": str(retention),
                 "segment.ms": str(min(retention, HOUR_MS)),  # Kafka deletes only whole, closed segments
                 "max.message.bytes": str(MAX_MESSAGE_BYTES),

@@ -23,6 +23,7 @@ from tipwire.ingest.live import Silence, received, unseen
 from tipwire.ingest.ordering import Recent, position
 from tipwire.ingest.sources.feed import Batch, Bookmark, LiveFeed
 from tipwire.runtime.kafka import monitoring
+from tipwire.runtime.kafka.bookmarks import Backup
 from tipwire.runtime.kafka.broker import Broker, Transactions
 from tipwire.runtime.kafka.clients import REQUEST_MS, Consumer
 from tipwire.runtime.kafka.topics import DISCONNECTED, Outgoing, dead_letter, lane_partitions, outgoing
@@ -45,17 +46,26 @@ class NoTopicError(TipwireError):
 class FeedWriter:
     """A feed has one writer: making this one fences any other. The bookmark is an offset of the feed's own group."""
 
-    def __init__(self, broker: Broker, feed: str, transactions: Transactions, consumer: Consumer) -> None:
+    def __init__(
+        self, broker: Broker, feed: str, transactions: Transactions, consumer: Consumer, backup: Backup | None
+    ) -> None:
         self.consumer = consumer
         self.layout = broker.prepare()
         self._group = ConsumerGroupMetadata(broker.deployment.feed_group(feed))
         self._bookmark_partition = _bookmark_partition(broker)
         self._transactions = transactions
+        self._backup = backup
         self._feed = feed
 
     def bookmark(self, source: str) -> Bookmark | None:
-        committed = self.consumer.settled_offset(self._bookmark_partition, REQUEST_MS)
-        return Bookmark.decode(committed.metadata, source, self._feed) if committed else None
+        """One that Kafka has forgotten is put back from the backup, with its offsets."""
+        if committed := self.consumer.settled_offset(self._bookmark_partition, REQUEST_MS):
+            return Bookmark.decode(committed.metadata, source, self._feed)
+        if not (self._backup and (kept := self._backup.load(source))):
+            return None
+        log.info("restored the feed's place, which Kafka had forgotten", extra={"feed": self._feed})
+        self.commit([], *kept)
+        return kept[0]
 
     def encode(self, messages: list[Message[Raw]], lanes: Sequence[str], *, live: bool) -> list[Outgoing]:
         partitions = lane_partitions(lanes, self.layout.partitions, live=live)
@@ -65,16 +75,19 @@ class FeedWriter:
         """`read` gives the offsets reached in a source topic."""
         offsets = {partition: OffsetAndMetadata(offset) for partition, offset in read.items()}
         offsets[self._bookmark_partition] = OffsetAndMetadata(0, bookmark.encode().decode())
-        self._transactions.commit(messages, offsets, self._group)
+        copies = self._backup.messages(bookmark, read) if self._backup else []
+        self._transactions.commit(messages + copies, offsets, self._group)
 
 
 @contextmanager
-def feed_writer(broker: Broker, feed: str, *, claiming: bool = False) -> Iterator[FeedWriter]:
+def feed_writer(
+    broker: Broker, feed: str, backup: Backup | None = None, *, claiming: bool = False
+) -> Iterator[FeedWriter]:
     """Those that only claim a name fence each other, and never the feed's writer."""
     group = broker.deployment.feed_group(feed)
     name = broker.deployment.group(f"claim-{feed}") if claiming else group
     with closing(Transactions(broker, name)) as transactions, broker.consumer(group_id=group) as consumer:
-        yield FeedWriter(broker, feed, transactions, consumer)
+        yield FeedWriter(broker, feed, transactions, consumer, backup)
 
 
 def is_taken(broker: Broker, feed: str) -> bool:
@@ -98,7 +111,7 @@ class Follower:
         self._commit_due = 0.0
 
     def run(self, stop: Event, beat: Callable[[], None]) -> None:
-        with feed_writer(self._broker, self._live.name) as writer:
+        with feed_writer(self._broker, self._live.name, Backup(self._broker, self._live.name)) as writer:
             stored = writer.bookmark(self._live.source.name)
             if self._batches is None:
                 self._done = stored
@@ -153,7 +166,7 @@ class Relay:
         source = f"kafka:{self._topic}"
         feed = self._feed
         while going():  # once more whenever the topic gains partitions
-            with feed_writer(self._broker, feed.name) as writer:
+            with feed_writer(self._broker, feed.name, Backup(self._broker, feed.name, self._topic)) as writer:
                 bookmark = writer.bookmark(source) or Bookmark(source=source, feed=feed.name)
                 feed.resume(bookmark.seq, bookmark.clock)
                 bookmark = bookmark.with_lanes(feed.lanes)
@@ -217,10 +230,12 @@ class _MergedTopic:
             raise NoTopicError(f"there is no topic {topic!r} to read")
         consumer.assign(list(self._queues))
         for partition, start in consumer.beginning_offsets(list(self._queues)).items():
-            committed = consumer.committed(partition, timeout_ms=REQUEST_MS)
-            consumer.seek(partition, max(committed or 0, start))
-            if committed is not None:
-                monitoring.count_expired("produce", partition.partition, start - committed)
+            committed = consumer.settled_offset(partition, REQUEST_MS)
+            consumer.seek(partition, max(committed.offset if committed else 0, start))
+            if committed:
+                monitoring.count_expired("produce", partition.partition, start - committed.offset)
+            else:
+                log.info("reading from the oldest message", extra={**partition._asdict(), "offset": start})
         self._positions = consumer.positions(self._queues)
         self._ends: dict[TopicPartition, int] = {}
         self._probe_due = 0.0

@@ -29,7 +29,7 @@ from tipwire.runtime.kafka.clients import DisplacedError
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.feeds import FeedWriter, Follower, Relay, feed_writer, is_taken
 from tipwire.runtime.kafka.supervisor import run_daemon, supervise
-from tipwire.runtime.kafka.topics import INCOMING, VALUES, Outgoing
+from tipwire.runtime.kafka.topics import BOOKMARKS, HELD, INCOMING, VALUES, Outgoing
 from tipwire.runtime.replay import batches, check_speed
 
 FILES = "files"  # a replay's source, in its bookmark
@@ -134,7 +134,7 @@ def _follow(broker: Broker, live: LiveFeed, stop: Event) -> Feed:
 def _relay(broker: Broker, feed: Feed, topic: str, stop: Event) -> Feed:
     if topic == broker.deployment.named(INCOMING):
         raise TipwireError(f"the filter stage reads {topic} by itself: this command is for a topic of your own")
-    if topic in map(broker.deployment.named, VALUES):
+    if topic in map(broker.deployment.named, (*VALUES, HELD, BOOKMARKS)):
         raise TipwireError(f"{topic} is one of tipwire's own topics: set TIPWIRE_NAMESPACE to keep them apart")
     run_daemon({"produce": Relay(broker, feed, topic).run}, stop, broker)
     return feed

@@ -25,6 +25,7 @@ from tipwire.runtime.kafka.stages import StageMonitor
 log = logging.getLogger(__name__)
 
 STALLED_SECONDS = 30
+OK = "ok"
 
 # A job runs until it is done or the event is set. It calls the function whenever it has made progress.
 Job = Callable[[Event, Callable[[], None]], None]
@@ -80,10 +81,14 @@ class _Health:
         silences = {job: int(time.monotonic() - beat) for job, beat in self._beats.items()}
         return {job: seconds for job, seconds in silences.items() if seconds >= STALLED_SECONDS}
 
-    def states(self) -> dict[str, str]:
-        """A job's own failure says more than what is seen of it from outside."""
+    def own_states(self) -> dict[str, str]:
         failures = {job: cause for job, cause in self._failures.items() if cause}
-        return dict.fromkeys(self._beats, "ok") | dict.fromkeys(self.stalled(), "stalled") | self._down() | failures
+        return dict.fromkeys(self._beats, OK) | dict.fromkeys(self.stalled(), "stalled") | failures
+
+    def states(self) -> dict[str, str]:
+        """With the stages that are down, in any process. A job's own trouble says more than what is seen of it."""
+        own = self.own_states()
+        return own | {stage: cause for stage, cause in self._down().items() if own.get(stage, OK) == OK}
 
 
 def _watch(running: list[Future[None]], stop: Event, health: _Health) -> None:
@@ -129,21 +134,22 @@ def _persist(name: str, job: Job, stop: Event, health: _Health) -> None:
 
 @contextmanager
 def _serving(address: str, health: _Health) -> Iterator[None]:
-    """Serves /health and /metrics at HOST:PORT, or at PORT on loopback."""
+    """Serves the health checks and /metrics at HOST:PORT, or at PORT on loopback."""
+    checks = {"/health": health.states, "/health/self": health.own_states}
 
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
 
         def do_GET(self) -> None:
-            if self.path == "/metrics":
+            path = self.path.partition("?")[0]
+            if path == "/metrics":
                 self._reply(200, CONTENT_TYPE_LATEST, generate_latest())
-            elif self.path == "/health":
-                states = health.states()
-                self._reply(
-                    200 if set(states.values()) == {"ok"} else 503, "application/json", msgspec.json.encode(states)
-                )
+            elif path in checks:
+                states = checks[path]()
+                status = 200 if set(states.values()) == {OK} else 503
+                self._reply(status, "application/json", msgspec.json.encode(states))
             else:
-                self._reply(404, "text/plain", b"Try /health or /metrics\n")
+                self._reply(404, "text/plain", b"Try /health, /health/self or /metrics\n")
 
         def _reply(self, status: int, kind: str, body: bytes) -> None:
             self.send_response(status)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
-from kafka import OffsetAndMetadata, TopicPartition
+from kafka import OffsetAndMetadata
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.messages import Message, Stage
@@ -63,7 +63,8 @@ class Task:
     def resume(self, state: PartitionState) -> None:
         """Take up where the last worker left off, or raise CannotResumeError."""
         if state.orphaned:
-            raise CannotResumeError(state, "it has been answered, but its committed offset is gone")
+            cause = "it has been answered, but its committed offset is gone: it has expired, or the topic was deleted"
+            raise CannotResumeError(state, cause)
         if state.committed and not state.committed.metadata:
             raise CannotResumeError(state, "its offset has been moved by hand")
 
@@ -165,16 +166,9 @@ class PublishingTask(Task):
 
     def _stored_changes(self, broker: Broker) -> Iterator[HeldChange]:
         """Also for a worker with no steps, which must open what an earlier one held."""
-        partition = TopicPartition(broker.deployment.named(HELD), 0)
-        with broker.admin() as admin:
-            if partition.topic not in admin.list_topics():
-                return
-        with broker.consumer(isolation_level="read_uncommitted") as consumer:
-            ends = consumer.end_offsets([partition])  # past any commit whose marker is still on its way
-        with broker.consumer(auto_offset_reset="earliest", fetch_max_wait_ms=20) as consumer:
-            for record in consumer.read([partition], ends):
-                if record.key.startswith(self._key_prefix):
-                    yield record.key.removeprefix(self._key_prefix).decode(errors="replace"), _held(record)
+        for record in broker.whole_topic(HELD):
+            if record.key.startswith(self._key_prefix):
+                yield record.key.removeprefix(self._key_prefix).decode(errors="replace"), _held(record)
 
 
 def _raw_tweets_advice(topic: str) -> str:

@@ -17,6 +17,7 @@ from tipwire.runtime.pipeline import POSTS, STAGES, STORIES
 
 DEAD_LETTERS = "dead-letters"
 HELD = "held-stories"  # compacted, and made only for a user's steps
+BOOKMARKS = "feed-bookmarks"  # compacted, and made only for a live feed
 INCOMING = "incoming-tweets"  # users' own producers write it, in any format. Its feed has this name too
 DISCONNECTED = ("source", b"disconnected")  # the header of a tick that is no sign of life
 DEAD_LETTER_BYTES = 100_000
