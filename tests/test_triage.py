@@ -99,8 +99,8 @@ def test_an_unsupported_language_borrows_no_words_but_has_its_media():
 
 
 def test_a_phrase_is_found_in_capitals_and_around_one_word_but_no_more():
-    count = sign_reader(language("en")).count
-    assert [count(text)["plea"] for text in ("NEED HELP", "need urgent help", "need a lot of help")] == [1, 1, 0]
+    counts = sign_reader(language("en")).count(["NEED HELP", "need urgent help", "need a lot of help"])
+    assert [signs.get("plea", 0) for signs in counts] == [1, 1, 0]
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -112,7 +112,15 @@ def test_any_text_gets_a_priority(text, lang):
 def test_what_english_teaches_of_a_sign_serves_other_languages():
     """These labels are the reverse of the shipped model's."""
     taught = {"we pray for them": 1.0, "an explosion there": 0.0}
-    lessons = [Lesson("trec", "a", read(text, language("en")), {"priority": label}) for text, label in taught.items()]
+    readings = read(list(taught), language("en"))
+    lessons = [
+        Lesson("trec", "a", it, {"priority": label}) for it, label in zip(readings, taught.values(), strict=True)
+    ]
     model = fit(lessons * 50, ["priority"])
-    prayer, blast = (judge(read(text, language("es")), model).priority for text in ("oremos", "una explosión"))
-    assert prayer > blast
+    prayer, blast = judge(read(["oremos", "una explosión"], language("es")), model)
+    assert prayer.priority > blast.priority
+
+
+def test_a_post_is_triaged_alike_whatever_comes_with_it():
+    texts = ["", *POSTS["en"], "", *POSTS["en"]]
+    assert triaged(*texts) == [triaged(text)[0] for text in texts]

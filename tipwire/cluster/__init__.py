@@ -30,7 +30,7 @@ class Cluster:
         return reports, self.triaged(moves)
 
     def triaged(self, moves: Sequence[Message[Move]]) -> list[Message[PostUpdate]]:
-        """One for each. It reads no state, so the moves of many batches can go together, which is quicker."""
+        """It reads no state, so the moves of many batches can go together, which is quicker."""
         return published(moves, self._settings)
 
     def take(

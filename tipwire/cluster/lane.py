@@ -60,7 +60,7 @@ class Lane:
         names = NameReader(lang, settings.entity_model) if settings.entities else None
         opening = Opening(topics, lang, settings)
         self._casualties = casualties = Casualties(registry, topics, self._vectoriser, lang)
-        self.posts = PostLog(registry, topics, lang)
+        self.posts = PostLog(registry, topics)
         self._lifecycle = Lifecycle(
             registry, topics, opening, casualties, self.posts, self._terms, names, lang, settings
         )

@@ -13,14 +13,14 @@ from tipwire.core.messages import Member, Message, lane_language
 from tipwire.core.posts import Deletion, Post, Purge, account
 from tipwire.core.settings import Settings
 from tipwire.core.story_posts import PostUpdate, RemovedPost, StoryPost
-from tipwire.language import Language, language
+from tipwire.language import language
 from tipwire.language.triage import Triage, triage
 
 
 class Joined(NamedTuple):
     story_id: str
     post: Post
-    related: bool = False
+    related: bool = False  # from its topic, and published only if it is a call for help
 
 
 class Left(NamedTuple):
@@ -33,10 +33,9 @@ Move = Joined | Left | Deletion | Purge
 class PostLog:
     """What one message has done to a lane's posts. It is emptied after each, so no snapshot needs it."""
 
-    def __init__(self, registry: Registry, topics: Topics, language: Language) -> None:
+    def __init__(self, registry: Registry, topics: Topics) -> None:
         self._registry = registry
         self._topics = topics
-        self._language = language
         self.wanted = True
         self._moves: list[Move] = []
         self._strays: list[Post] = []  # in a topic with a story, but in a cluster that has not opened
@@ -66,15 +65,15 @@ class PostLog:
     def drain(self) -> list[Move]:
         moves, self._moves = self._moves, []
         if self._strays:
-            moves += self._calls_for_help()
+            moves += self._related()
             self._strays = []
         return moves
 
-    def _calls_for_help(self) -> Iterator[Joined]:
-        """A call has words of its own, such as an address, that keep it out of every story."""
-        for post, found in zip(self._strays, triage(self._strays, self._language), strict=True):
+    def _related(self) -> Iterator[Joined]:
+        """A call for help has words of its own, such as an address, that keep it out of every story."""
+        for post in self._strays:
             cluster = self._registry.homes.get(post.id)
-            if "help" in found.tags and cluster and not cluster.revision and (story := self._nearest(cluster)):
+            if cluster and not cluster.revision and (story := self._nearest(cluster)):
                 yield Joined(story.id, post, related=True)
 
     def _nearest(self, cluster: Story) -> Story | None:
@@ -93,12 +92,13 @@ def published(moves: Sequence[Message[Move]], settings: Settings) -> list[Messag
             posts[message.lane].append(message.body.post)
     triaged = {lane: iter(triage(posts[lane], language(lane_language(lane), settings))) for lane in posts}
 
-    def update(lane: str, move: Move) -> PostUpdate:
+    def update(lane: str, move: Move) -> PostUpdate | None:
         if isinstance(move, Joined):
-            return _story_post(lane, move, next(triaged[lane]))
+            found = next(triaged[lane])
+            return None if move.related and "help" not in found.tags else _story_post(lane, move, found)
         return RemovedPost(lane=lane, post_id=move.post_id) if isinstance(move, Left) else move
 
-    return [Message(it.lane, it.seq, it.at, update(it.lane, it.body)) for it in moves]
+    return [Message(it.lane, it.seq, it.at, body) for it in moves if (body := update(it.lane, it.body))]
 
 
 def _with_text(post: Post, story: Story) -> Post:

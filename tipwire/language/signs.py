@@ -3,12 +3,11 @@
 import re
 import tomllib
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import cache
 from importlib.resources import files
 
 from tipwire.language import WITHOUT_SPACES, Language
-from tipwire.language.patterns import READ
 
 SIGNS = (
     "now", "order", "evacuation", "alert", "attack", "worsening", "trapped", "plea", "rescue", "harm", "damage",
@@ -22,24 +21,23 @@ class SignReader:
     def __init__(self, phrases: dict[str, str], language: Language) -> None:
         self._tokenise = language.tokenise
         self._by_first: defaultdict[int, set[tuple[str, tuple[int, ...]]]] = defaultdict(set)
-        for phrase, sign in phrases.items():
-            first, *rest = self._tokens(phrase)
+        for (first, *rest), sign in zip(self._tokens(list(phrases)), phrases.values(), strict=True):
             self._by_first[first].add((sign, tuple(rest)))
 
-    def count(self, text: str) -> Counter[str]:
-        """How many different phrases of each sign the text has."""
-        tokens = self._tokens(text[:READ])
-        found = {
-            (sign, token, rest)
-            for after, token in enumerate(tokens, 1)
-            if token in self._by_first
-            for sign, rest in self._by_first[token]
-            if all(other in tokens[after : after + len(rest) + 1] for other in rest)
-        }
-        return Counter(sign for sign, _, _ in found)
+    def count(self, texts: list[str]) -> list[dict[str, int]]:
+        """For each text, how many different phrases of each sign it has."""
+        return [_counted(self._signs_in(tokens)) for tokens in self._tokens(texts)]
 
-    def _tokens(self, text: str) -> list[int]:
-        return memoryview(*self._tokenise.packed([text])).cast("i").tolist()
+    def _signs_in(self, tokens: list[int]) -> list[str]:
+        signs = []
+        for first in self._by_first.keys() & tokens:
+            for sign, rest in self._by_first[first]:
+                if not rest or (rest[0] in tokens and _has_phrase(tokens, first, rest)):
+                    signs.append(sign)
+        return signs
+
+    def _tokens(self, texts: list[str]) -> list[list[int]]:
+        return [memoryview(packed).cast("i").tolist() for packed in self._tokenise.packed(texts)]
 
 
 class UnspacedSignReader:
@@ -48,9 +46,9 @@ class UnspacedSignReader:
     def __init__(self, phrases: dict[str, str]) -> None:
         self._signs = {_plain(phrase): sign for phrase, sign in phrases.items()}
 
-    def count(self, text: str) -> Counter[str]:
-        text = _plain(text[:READ])
-        return Counter(sign for phrase, sign in self._signs.items() if phrase in text)
+    def count(self, texts: list[str]) -> list[dict[str, int]]:
+        phrases = self._signs.items()
+        return [_counted([sign for phrase, sign in phrases if phrase in text]) for text in map(_plain, texts)]
 
 
 @cache
@@ -66,6 +64,16 @@ def sign_reader(language: Language) -> SignReader | UnspacedSignReader | None:
 @cache
 def _lists() -> dict[str, dict[str, str]]:
     return tomllib.loads((files("tipwire.language") / "signs.toml").read_text("utf-8"))
+
+
+def _has_phrase(tokens: list[int], first: int, rest: tuple[int, ...]) -> bool:
+    """One other word may stand within it."""
+    stretches = (tokens[after : after + len(rest) + 1] for after, token in enumerate(tokens, 1) if token == first)
+    return any(map(set(rest).issubset, stretches))
+
+
+def _counted(signs: list[str]) -> dict[str, int]:
+    return {sign: signs.count(sign) for sign in signs}
 
 
 def _plain(text: str) -> str:

@@ -4,12 +4,11 @@ A linear model reads the post's signs and what its language's rules find, with t
 In English it also reads the words.
 """
 
-from collections.abc import Sequence
-from functools import cache, lru_cache
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import repeat
 from math import sqrt
 from typing import NamedTuple, get_args
-
-import numpy as np
 
 from tipwire import models
 from tipwire.core.posts import Post
@@ -17,7 +16,7 @@ from tipwire.core.story_posts import Tag
 from tipwire.language import Language
 from tipwire.language.claims import HazardKind
 from tipwire.language.figures import Kind
-from tipwire.language.patterns import CACHED, READ
+from tipwire.language.patterns import READ
 from tipwire.language.signs import SIGNS, sign_reader
 from tipwire.language.voices import Basis
 from tipwire.models.linear import Classes, logistic
@@ -42,6 +41,9 @@ FINDINGS = ("help", *get_args(Kind), *get_args(HazardKind), *get_args(Basis))
 SHARED = len(SIGNS) + len(FINDINGS)  # the model's first tokens stand for these
 SCORES = ("priority", "help", *REPORT_TAGS, "eyewitness")
 
+_SIGN_TOKENS = {sign: token for token, sign in enumerate(SIGNS)}
+_FINDING_TOKENS = {finding: token for token, finding in enumerate(FINDINGS, len(SIGNS))}
+
 
 class Triage(NamedTuple):
     priority: float  # from 0 to 1
@@ -55,31 +57,49 @@ class Reading(NamedTuple):
 
 
 def triage(posts: Sequence[Post], language: Language) -> list[Triage]:
-    """One for each post, whatever others come with it."""
-    return [_with_media(post, _of_text(post.text[:READ], language)) for post in posts]
+    """One for each post, whatever others come with it. Many at once are quicker."""
+    found = dict.fromkeys([post.text for post in posts], Triage(0.0, ()))  # most of a large story's posts are copies
+    if posts and sign_reader(language):
+        found = dict(zip(found, judge(read(list(found), language), _shipped()), strict=True))
+    return [_with_media(post, found[post.text]) for post in posts]
 
 
-def read(text: str, language: Language) -> Reading:
+def read(texts: Sequence[str], language: Language) -> list[Reading]:
+    texts = [text[:READ] for text in texts]
     reader = sign_reader(language)
-    signs = reader.count(text) if reader else {}
-    findings = _findings(text, language)
-    features = {SIGNS.index(sign): sqrt(count) for sign, count in sorted(signs.items())}
-    features |= {len(SIGNS) + place: 1.0 for place, finding in enumerate(FINDINGS) if finding in findings}
-    if language.code == "en":
-        tokens = [token for token in language.tokenise(text) if token >= SHARED]
-        features |= dict.fromkeys(tokens, 1 / sqrt(len(tokens) or 1))
-    return Reading(findings, features, may_witness=language.code == "en" and "hazard" in signs)
+    signs = reader.count(texts) if reader else [{} for _ in texts]
+    findings = [_findings(text, language) for text in texts]
+    words = map(language.tokenise, texts) if language.code == "en" else [None] * len(texts)
+    return list(map(_reading, signs, findings, words))
 
 
-def judge(reading: Reading, model: Classes) -> Triage:
-    tokens, values = np.fromiter(reading.features, np.intp), np.fromiter(reading.features.values(), float)
-    log_odds = dict(zip(SCORES, model.scores(tokens, values), strict=True))
-    if not reading.may_witness:
-        del log_odds["eyewitness"]
-    tags = tuple(tag for tag, sure in SETTLED_BY.items() if sure & reading.findings or log_odds.get(tag, 0) > 0)
-    score = logistic(log_odds["priority"])
+def judge(readings: Sequence[Reading], model: Classes) -> list[Triage]:
+    return list(map(_judged, readings, model.many_scores([reading.features for reading in readings])))
+
+
+def _reading(signs: Mapping[str, int], findings: set[str], words: list[int] | None) -> Reading:
+    features = {_SIGN_TOKENS[sign]: sqrt(count) for sign, count in sorted(signs.items())}
+    for finding in sorted(findings):
+        features[_FINDING_TOKENS[finding]] = 1.0
+    if tokens := [token for token in words or () if token >= SHARED]:
+        features.update(zip(tokens, repeat(1 / sqrt(len(tokens)))))
+    return Reading(findings, features, words is not None and "hazard" in signs)
+
+
+def _judged(reading: Reading, log_odds: list[float]) -> Triage:
+    tags = _tags(reading, log_odds)
+    score = logistic(log_odds[0])
     least = _least_priority(tags, reading.findings) + (1 - CALL_FOR_HELP) * score  # the score breaks ties
     return Triage(round(max(least, CALL_FOR_HELP * score), 4), tags)
+
+
+def _tags(reading: Reading, log_odds: list[float]) -> tuple[Tag, ...]:
+    likely = {name for name, odds in zip(SCORES, log_odds, strict=True) if odds > 0}
+    if not reading.may_witness:
+        likely.discard("eyewitness")
+    if not (likely or reading.findings):
+        return ()
+    return tuple([tag for tag, sure in SETTLED_BY.items() if tag in likely or sure & reading.findings])
 
 
 def _least_priority(tags: tuple[Tag, ...], findings: set[str]) -> float:
@@ -87,13 +107,7 @@ def _least_priority(tags: tuple[Tag, ...], findings: set[str]) -> float:
         return CALL_FOR_HELP
     if findings & IN_FORCE:
         return URGENT
-    return REPORT if any(tag in REPORT_TAGS for tag in tags) else 0.0
-
-
-@lru_cache(CACHED)
-def _of_text(text: str, language: Language) -> Triage:
-    """Most of a large story's posts are copies."""
-    return judge(read(text, language), _shipped()) if sign_reader(language) else Triage(0.0, ())
+    return REPORT if any(map(REPORT_TAGS.__contains__, tags)) else 0.0
 
 
 def _with_media(post: Post, found: Triage) -> Triage:

@@ -1,10 +1,11 @@
 """Linear models of tokens, and the one way to open a model's file: named arrays, with a version and no pickle."""
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from math import sqrt, tanh
 from pathlib import Path
 from typing import IO, Any
@@ -104,6 +105,16 @@ class Classes:
     def scores(self, tokens: NDArray[np.integer], values: NDArray[np.floating]) -> list[float]:
         """Each class's score for a sparse vector. Unknown tokens weigh nothing."""
         scores: list[float] = (values.dot(self._table.take(self._rows.take(tokens), 0)) + self.constants).tolist()
+        return scores
+
+    def many_scores(self, vectors: Sequence[Mapping[int, float]]) -> list[list[float]]:
+        """The `scores` of vectors given by token. Each is summed in its own order, whatever others come with it."""
+        tokens = np.fromiter(chain.from_iterable(vectors), np.intp)
+        values = np.fromiter(chain.from_iterable(vector.values() for vector in vectors), float)
+        rows = np.repeat(np.arange(len(vectors)), np.fromiter(map(len, vectors), np.intp))
+        terms = self._table.take(self._rows.take(tokens), 0).T * values
+        sums = np.array([np.bincount(rows, of_class, len(vectors)) for of_class in terms], float)
+        scores: list[list[float]] = (sums.T + self.constants).tolist()
         return scores
 
     def text_scores(self, tokens: list[int]) -> list[float]:

@@ -150,7 +150,7 @@ def _everyday_lessons(corpora: Corpora) -> Iterator[Lesson]:
 
 
 def _lesson(source: str, group: str, text: str, labels: dict[str, float], say: float = 1.0) -> Lesson:
-    return Lesson(source, group, read(text, language("en")), labels, say)
+    return Lesson(source, group, read([text], language("en"))[0], labels, say)
 
 
 def _table(corpora: Corpora, name: str) -> list[Row]:
@@ -169,7 +169,7 @@ def _priority_scores(lessons: list[Lesson]) -> dict[str, float]:
         found.update(critical=is_critical.sum(), calls=is_call.sum())
         readings = [lesson.reading for lesson in tested]
         for suffix, shown in {"": readings, "_by_signs": list(map(_without_words, readings))}.items():
-            judged = [judge(reading, model) for reading in shown]
+            judged = judge(shown, model)
             top = np.argsort([-each.priority for each in judged], kind="stable")[: len(tested) // 10]
             tagged = np.array(["help" in each.tags for each in judged])
             found[f"urgent{suffix}"] += is_critical[top].sum()
@@ -188,7 +188,7 @@ def _tag_scores(lessons: list[Lesson]) -> dict[str, float]:
     groups = dict.fromkeys(lesson.group for lesson in tested)
     folds = {group: place % FOLDS for place, group in enumerate(groups)}
     models = [fit([lesson for lesson in lessons if folds.get(lesson.group) != fold]) for fold in range(FOLDS)]
-    judged = [(lesson, judge(lesson.reading, models[folds[lesson.group]])) for lesson in tested]
+    judged = [(lesson, judge([lesson.reading], models[folds[lesson.group]])[0]) for lesson in tested]
     scores: dict[str, Any] = {}
     for tag in (*REPORT_TAGS, "eyewitness"):
         known = [(lesson, each) for lesson, each in judged if tag in lesson.labels and lesson.source != "everyday"]
@@ -205,7 +205,7 @@ def _translation_scores(corpora: Corpora, model: Classes) -> dict[str, float]:
     rows = list(corpora.rows("languages/ntrex"))
     tagged = {}
     for code in SUPPORTED:
-        judged = [judge(read(row[code], language(code)), model) for row in rows]
+        judged = judge(read([row[code] for row in rows], language(code)), model)
         tagged[code] = [tag in each.tags for each in judged for tag in REPORT_TAGS]
     return {f"tags_agree_{code}": f1_score(tagged["en"], tagged[code]) for code in SUPPORTED[1:]}
 

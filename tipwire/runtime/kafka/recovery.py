@@ -132,7 +132,7 @@ class ClusterTask(Task):
         self._checkpoint_due = 0.0
         self._saving: Future[None] | None = None
         self._moves: list[Message[Move]] = []  # of the posts in this turn, to be triaged together
-        self._causes: list[Any] = []  # the record behind each
+        self._causes: dict[tuple[str, int], Any] = {}  # the records behind them, by lane and number
 
     def resume(self, state: PartitionState) -> None:
         """Restore the newest state there is, and set `position` to the message after it."""
@@ -177,9 +177,9 @@ class ClusterTask(Task):
 
     def take(self, records: list[Any], position: int) -> list[Outgoing]:
         answers = super().take(records, position)
-        for update, record in zip(self.stage.triaged(self._moves), self._causes, strict=True):
-            answers.append(self._outgoing(update, record, POSTS))
-        self._moves, self._causes = [], []
+        for update in self.stage.triaged(self._moves):
+            answers.append(self._outgoing(update, self._causes[update.lane, update.seq], POSTS))
+        self._moves, self._causes = [], {}
         lanes = self.stage.live_stories()
         if not lanes:
             self._history.empty_at = max(self._history.empty_at, position)
@@ -189,8 +189,9 @@ class ClusterTask(Task):
     def _process(self, messages: list[Message[Any]], records: list[Any]) -> list[Message[Any]]:
         (record,) = records
         reports, moves = self.stage.take(messages, with_posts=record.offset >= self.answer_from)
-        self._moves += moves
-        self._causes += [record] * len(moves)
+        if moves:
+            self._moves += moves
+            self._causes[moves[0].lane, moves[0].seq] = record
         return reports
 
     def committed(self) -> None:

@@ -13,6 +13,7 @@ from kafka import ConsumerRebalanceListener, TopicPartition
 from kafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 from kafka.errors import KafkaError
 
+from tipwire.core.collector import collection_paused
 from tipwire.core.errors import TipwireError
 from tipwire.core.settings import Settings, SettingsLike, as_settings
 from tipwire.runtime.kafka import monitoring
@@ -126,7 +127,8 @@ class _Worker:
             self._reassign(consumer, layout)
         answers: list[Outgoing] = []
         for partition, position in consumer.positions(self._tasks).items():
-            answers += self._tasks[partition].take(polled.get(partition, []), position)
+            with collection_paused():
+                answers += self._tasks[partition].take(polled.get(partition, []), position)
         offsets = {partition: offset for partition, task in self._tasks.items() if (offset := task.progress())}
         if offsets:
             if not is_member:  # the broker would take this commit without checking it
