@@ -122,7 +122,7 @@ def test_the_call_for_help_is_first_by_priority():
         assert list(desk.posts(first.story_id, tag="help")) == list(desk.posts(q="trapped")) == [first]
 
 
-def test_only_a_call_for_help_is_listed_with_a_story_that_it_did_not_join():
+def test_only_an_urgent_post_is_listed_with_a_story_that_it_did_not_join():
     stream = rescue_call()
     [call] = [it for it in stream if "trapped" in it.text]
     aside = post("My cousin sells vintage umbrellas at Kirkstall market, Leeds, pity about the flooding", 500)

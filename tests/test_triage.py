@@ -124,3 +124,16 @@ def test_what_english_teaches_of_a_sign_serves_other_languages():
 def test_a_post_is_triaged_alike_whatever_comes_with_it():
     texts = ["", *POSTS["en"], "", *POSTS["en"]]
     assert triaged(*texts) == [triaged(text)[0] for text in texts]
+
+
+def test_an_order_to_evacuate_is_urgent_and_an_oath_is_no_call_for_help():
+    order, oath = triaged("After the quake, evacuate beaches and low ground", "We won the cup. God help us")
+    assert (order.priority >= URGENT, oath.tags) == (True, ())
+
+
+def test_a_headline_is_no_eyewitness_account():
+    headline, account = triaged(
+        "BREAKING: Strong earthquake strikes off central Chile, buildings shake in capital Santiago",
+        "Strong earthquake here in Santiago, my building is shaking",
+    )
+    assert ("eyewitness" in headline.tags, "eyewitness" in account.tags) == (False, True)

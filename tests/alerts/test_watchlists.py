@@ -144,6 +144,11 @@ def test_a_correction_is_sent_though_the_story_no_longer_matches(load):
     assert reasons(load("max_fake_probability = 0.3"), *events) == ["new", "verdict", None]
 
 
+def test_a_doubted_story_with_no_score_does_not_pass_for_a_safe_one(load):
+    events = event(verdict="likely false", fake=None), event("b", fake=None)
+    assert reasons(load("max_fake_probability = 0.3"), *events) == [None, "new"]
+
+
 def test_what_was_announced_passes_down_a_chain_of_merges(load):
     events = event(severity="high"), event("b"), merged("a", "b"), merged("b", "c"), event("c", severity="high")
     given = reasons(load(), *events, event("c", severity="critical"))

@@ -7,6 +7,7 @@ from typing import get_args
 from msgspec import Struct
 
 from tipwire.alerts.targets import Target
+from tipwire.core.display import DOUBTING_VERDICTS
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import Category, Credibility, Excerpt, Place, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_language
@@ -18,6 +19,7 @@ from tipwire.language.matching import matcher
 USUAL_RADIUS_KM = 50.0
 WIDE_KM = 500  # a story that is placed only in a country may be anywhere in it, so a smaller circle leaves it out
 LISTED = 8
+DOUBTED = 0.5
 
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the mildest first
 UNSCORED = Credibility().verdict
@@ -95,8 +97,11 @@ class Watchlist(Struct, frozen=True):
         return _has_any([text], self.terms, lane_language(lane))
 
     def _credits(self, credibility: Credibility) -> bool:
-        """Nothing speaks against a story that has no score."""
-        within = self.min_fake_probability <= (credibility.fake_probability or 0) <= self.max_fake_probability
+        """A story that has no score goes by its verdict."""
+        probability = credibility.fake_probability
+        if probability is None:
+            probability = DOUBTED if credibility.verdict in DOUBTING_VERDICTS else 0
+        within = self.min_fake_probability <= probability <= self.max_fake_probability
         return within and (not self.verdicts or credibility.verdict in self.verdicts)
 
 

@@ -1,4 +1,4 @@
-"""Which posts the stage publishes: those of opened stories, and the calls for help in their topics."""
+"""Which posts the stage publishes: those of opened stories, and the urgent ones in their topics."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ from tipwire.core.posts import Deletion, Post, Purge, account
 from tipwire.core.settings import Settings
 from tipwire.core.story_posts import PostUpdate, RemovedPost, StoryPost
 from tipwire.language import language
-from tipwire.language.triage import Triage, triage
+from tipwire.language.triage import URGENT, Triage, triage
 
 
 class Joined(NamedTuple):
@@ -49,7 +49,7 @@ class PostLog:
             self._strays += [member.post for member in members]
 
     def opened(self, story: Story) -> None:
-        """The first story of a topic also brings out the calls that came before it."""
+        """The first story of a topic also brings out the urgent posts that came before it."""
         slots = self._topics.of(story).stories if story.topic_id == story.id else [story.slot]
         for cluster in map(self._registry.__getitem__, slots):
             self.joined(cluster, cluster.members.values())
@@ -70,7 +70,7 @@ class PostLog:
         return moves
 
     def _related(self) -> Iterator[Joined]:
-        """A call for help has words of its own, such as an address, that keep it out of every story."""
+        """An urgent post often has words of its own, such as an address, that keep it out of every story."""
         for post in self._strays:
             cluster = self._registry.homes.get(post.id)
             if cluster and not cluster.revision and (story := self._nearest(cluster)):
@@ -95,7 +95,7 @@ def published(moves: Sequence[Message[Move]], settings: Settings) -> list[Messag
     def update(lane: str, move: Move) -> PostUpdate | None:
         if isinstance(move, Joined):
             found = next(triaged[lane])
-            return None if move.related and "help" not in found.tags else _story_post(lane, move, found)
+            return None if move.related and found.priority < URGENT else _story_post(lane, move, found)
         return RemovedPost(lane=lane, post_id=move.post_id) if isinstance(move, Left) else move
 
     return [Message(it.lane, it.seq, it.at, body) for it in moves if (body := update(it.lane, it.body))]

@@ -25,7 +25,7 @@ class StoryPost(Struct, kw_only=True, gc=False, tag_field="kind", tag="story_pos
     media: tuple[Media, ...] = ()
     original_id: str | None = None  # of the post that it reposts or edits, and so goes with
     original_user: str | None = None  # who wrote the post that it reposts
-    related: bool = False  # a call for help from its topic that is in no story, and that this one does not count
+    related: bool = False  # an urgent post from its topic that is in no story, and that this one does not count
     copies: int = 1  # in a list that folds copies together: how many it stands for, itself included
 
 

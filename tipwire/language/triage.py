@@ -16,7 +16,7 @@ from tipwire.core.story_posts import Tag
 from tipwire.language import Language
 from tipwire.language.claims import HazardKind
 from tipwire.language.figures import Kind
-from tipwire.language.patterns import READ
+from tipwire.language.patterns import READ, cue_words
 from tipwire.language.signs import SIGNS, sign_reader
 from tipwire.language.voices import Basis
 from tipwire.models.linear import Classes, logistic
@@ -25,6 +25,8 @@ URGENT = 0.5  # the priority from which a post is urgent
 CALL_FOR_HELP = 0.9  # the least priority of one, and the most of any other post
 REPORT = 0.35  # the least priority of a post with one of these tags:
 REPORT_TAGS = ("casualties", "evacuation", "damage", "warning")
+HEADLINE = 0.6  # the news score from which a post reads like one
+FIRST_PERSON = frozenset(b"i im me my here".split())
 IN_FORCE = {"tsunami", "warning", "evacuation"}  # a post with such a finding is urgent
 
 # What the rules find that settles a tag, whatever the model says.
@@ -70,20 +72,28 @@ def read(texts: Sequence[str], language: Language) -> list[Reading]:
     signs = reader.count(texts) if reader else [{} for _ in texts]
     findings = [_findings(text, language) for text in texts]
     words = map(language.tokenise, texts) if language.code == "en" else [None] * len(texts)
-    return list(map(_reading, signs, findings, words))
+    return list(map(_reading, texts, signs, findings, words, repeat(language)))
 
 
 def judge(readings: Sequence[Reading], model: Classes) -> list[Triage]:
     return list(map(_judged, readings, model.many_scores([reading.features for reading in readings])))
 
 
-def _reading(signs: Mapping[str, int], findings: set[str], words: list[int] | None) -> Reading:
+def _reading(
+    text: str, signs: Mapping[str, int], findings: set[str], words: list[int] | None, language: Language
+) -> Reading:
     features = {_SIGN_TOKENS[sign]: sqrt(count) for sign, count in sorted(signs.items())}
     for finding in sorted(findings):
         features[_FINDING_TOKENS[finding]] = 1.0
     if tokens := [token for token in words or () if token >= SHARED]:
         features.update(zip(tokens, repeat(1 / sqrt(len(tokens)))))
-    return Reading(findings, features, words is not None and "hazard" in signs)
+    return Reading(findings, features, words is not None and "hazard" in signs and _is_personal(text, words, language))
+
+
+def _is_personal(text: str, words: list[int], language: Language) -> bool:
+    """A headline tells of the same things as a witness does, but not in the first person."""
+    news = language.weights("filter")
+    return not FIRST_PERSON.isdisjoint(cue_words(text)) or news is None or news.probability(words) < HEADLINE
 
 
 def _judged(reading: Reading, log_odds: list[float]) -> Triage:

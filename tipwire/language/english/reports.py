@@ -56,7 +56,7 @@ HAZARDS: tuple[tuple[HazardKind, Rule], ...] = (
         "evacuation",
         Rule(
             r"\b(?:(?:mandatory|mass|forced|compulsory) #?evac\w*|evac\w* (?:orders?|ordered)"
-            r"|evacuate (?:now|immediately)"
+            r"|evacuate (?:now|immediately)|(?:^|(?<=[,.:!|] ))(?:please )?evacuate(?= (?:the|all|your|to|\w+s)\b)"
             rf"|(?:order(?:s|ed)?|told|must|forc(?:es|ed|ing)|urged){_GAP} evacuat\w+)\b",
             "evac evacs evacuate evacuated evacuation evacuations",
         ),
@@ -252,7 +252,8 @@ CALLS_FOR_HELP = Rule(
     r"\b(?:sos|(?:trapped|stranded|stuck) (?:in|inside|on|under|at)|(?:is|are|am|i'm|we're|still) (?:trapped|stranded)"
     r"|need(?:s|ed|ing)? (?:\w+ ){0,2}(?:rescu\w+|boats?|ambulance|medical|blood|oxygen|evacuat\w+)"
     r"|needs? (?:urgent )?help"
-    r"|(?:please|pls|plz) (?:send|rescue|save)|send (?:help|a boat|rescue)|help (?:us|me)\b(?! \w)"
+    r"|(?:please|pls|plz) (?:send|rescue|save)|send (?:help|a boat|rescue)"
+    r"|(?<!god )(?<!lord )(?<!heaven )help (?:us|me)\b(?! \w)"
     r"|(?:rescue|help) needed)\b"
     r"(?! (?:in )?(?:traffic|my head|with)\b)",
     "sos trapped stranded need needs needed needing please pls plz send help",
