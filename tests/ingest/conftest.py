@@ -25,7 +25,8 @@ def write(tmp_path):
 
 @pytest.fixture
 def stats():
-    return ReadStats()
+    """As a command has them, so doubts give no Python warning."""
+    return ReadStats(on_problem=lambda problem: None)
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """The exports of collection tools. `tests/cases/files` has an invented look-alike of each, with its right values."""
 
+import csv
+import io
 import json
 from datetime import UTC, date, datetime, time
 from pathlib import Path
@@ -12,7 +14,7 @@ from pyarrow import parquet
 
 from tipwire import TipwireError, read_posts
 from tipwire.core.posts import Media, Post
-from tipwire.ingest import read_rows, records
+from tipwire.ingest import records
 
 CASES = Path(__file__).parents[1] / "cases" / "files"
 EXPORTS = sorted(path for path in CASES.iterdir() if path.with_suffix(".expected.json").exists())
@@ -23,6 +25,14 @@ ORIGINAL, RETWEET = "1901926569866166285", "1901926867661754382"
 def case(name):
     text = (CASES / name).read_text(encoding="utf-8")
     return json.loads(text) if name.endswith(".json") else list(map(json.loads, text.splitlines()))
+
+
+def table(*rows):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
 
 
 def part_of(found, like):
@@ -41,7 +51,7 @@ def test_an_export_gives_the_right_values(path, stats):
 def test_nested_records_read_the_same_from_parquet_and_memory(name, tmp_path):
     items = case(name)
     parquet.write_table(pa.Table.from_struct_array(pa.array(items)), tmp_path / "posts")
-    assert list(read_posts(tmp_path / "posts")) == list(read_rows(items, "rows")) == list(read_posts(CASES / name))
+    assert list(read_posts(tmp_path / "posts")) == list(read_posts(items)) == list(read_posts(CASES / name))
 
 
 def test_parquet_times_and_gaps(tmp_path):
@@ -124,6 +134,91 @@ def test_rtweet_marks_its_ids(load):
     assert (post.id, post.repost_of, post.repost_user, post.quote_of) == (RETWEET, ORIGINAL, "ana", None)
 
 
+def test_rtweet_from_a_locale_without_emoji(load):
+    row = {"status_id": ORIGINAL, "screen_name": "ana", "is_retweet": "FALSE", "location": "Oban"}
+    [post] = load(table(row | {"text": "<U+6D2A><U+6C34> <U+0001F30A> <U+D83C>"}))
+    assert (post.text, post.profile.location) == ("洪水 🌊 <U+D83C>", "Oban")
+
+
+def test_apify_fillers_in_a_table(load, stats):
+    tweet = {"type": "tweet", "id": ORIGINAL, "text": "Fog", "twitterUrl": ""}
+    assert len(load(table({"type": "mock_tweet", "id": -1, "text": "Pay"}, tweet, {"noResults": "true"}))) == 1
+    assert (stats.bad, stats.notices) == (0, 2)
+
+
+TWINT = {"id": ORIGINAL, "conversation_id": ORIGINAL, "timezone": "UTC", "username": "ana", "tweet": "Fog on the quay"}
+
+
+@pytest.mark.parametrize(
+    "retweet",
+    [
+        {"user_rt": "bo", "retweet_id": RETWEET},
+        {"id": RETWEET, "username": "bo", "tweet": "RT @ana: Fo…", "user_rt": TWINT["tweet"], "retweet_id": ORIGINAL},
+    ],
+    ids=["2.1.20", "2.1.21"],
+)
+def test_twint_retweets(load, retweet):
+    original, post = load(table(TWINT, TWINT | retweet))
+    assert not original.is_repost
+    assert (post.id, post.user, post.repost_of, post.repost_user) == (RETWEET, "bo", ORIGINAL, "ana")
+    assert (post.text, post.reply_to) == (original.text, None)
+
+
+def test_a_twint_reply_goes_to_the_start_of_its_thread(load):
+    reply = TWINT | {"id": RETWEET, "reply_to": [{"screen_name": "ana"}], "place": {"type": "Point"}}
+    assert [(post.reply_to, post.location) for post in load(table(TWINT, reply))] == [(None, None), (ORIGINAL, None)]
+
+
+def test_twarc_csv_spells_line_breaks_out_in_a_frame_too():
+    [post] = read_posts([{"id": ORIGINAL, "text": "Fog\\nRain", "__twarc.url": ""}])
+    assert post.text == "Fog\nRain"
+
+
+def test_a_flattened_retweet_has_its_writers_handle_and_whole_text(load):
+    row = {"id": RETWEET, "text": "RT @ana: Fog…", "retweeted_status.id": ORIGINAL, "retweeted_status.text": "Fog on…"}
+    row |= {"retweeted_status.user.name": "Ana M", "retweeted_status.user.screen_name": "ana"}
+    whole = {"id": "1" * 19, "retweeted_status.extended_tweet.full_text": "Fog on the quay"}
+    assert {(post.repost_user, post.text) for post in load(table(row, row | whole))} == {
+        ("ana", "Fog on…"),
+        ("ana", "Fog on the quay"),
+    }
+
+
+@pytest.mark.parametrize("spell", [repr, json.dumps])
+def test_objects_in_cells_are_read_as_objects(load, spell):
+    original = {"id_str": ORIGINAL, "full_text": "{'Fog': 'on the quay'}", "user": {"screen_name": "ana"}}
+    retweet = {"id_str": RETWEET, "full_text": "RT", "user": {"screen_name": "bo"}, "retweeted_status": original}
+    rows = [
+        {name: spell(cell) if isinstance(cell, dict) else cell for name, cell in tweet.items()}
+        for tweet in (original, retweet)
+    ]
+    assert load(table(*rows)) == list(read_posts(rows)) == load([original, retweet])
+
+
+def test_no_cell_is_run_or_taken_for_a_handle(load, tmp_path):
+    users = [f"{{'username': 'ana', 'since': open({str(tmp_path / 'x')!r}, 'w')}}", "{'username': <User>}"]
+    posts = load(table(*({"id": n, "date": TIME, "text": "Fog", "user": user} for n, user in enumerate(users))))
+    assert [post.user for post in posts] == ["ana", None]
+    assert not (tmp_path / "x").exists()
+
+
+def test_of_two_columns_with_one_name_the_data_decide(load):
+    [post] = load(f"created_at,id,text,id,created_at\n{TIME},{ORIGINAL},Fog,770001,2011-01-01 10:00:00\n")
+    assert (post.id, post.created_at) == (ORIGINAL, TIME)
+
+
+def test_posts_keyed_by_number_are_refused_with_the_fix(load):
+    with pytest.raises(TipwireError, match="orient='records'"):
+        load([{"id": {"0": 1, "1": 2}, "text": {"0": "Fog", "1": "Sun"}}])
+
+
+def test_python_callers_hear_of_doubts_in_their_own_terms(write):
+    with pytest.warns(UserWarning, match=r"dump0: 'date' has no time.*columns=\{'time_of_day': 'NAME'}"):
+        list(read_posts(write("date,text\n2025-03-18,Fog\n2025-03-19,Sun\n")))
+    with pytest.raises(TipwireError, match=r"name it with columns=\{'text': 'NAME'}"):
+        list(read_posts([{"id": ORIGINAL, "said": "Fog"}]))
+
+
 def test_twitwi_flags_a_bluesky_repost_on_its_original(load):
     header, first, *_ = (CASES / "twitwi_bluesky.csv").read_text().splitlines()
     original, repost = load(
@@ -169,6 +264,24 @@ def test_mastodon_archive_has_boosts_and_keeps_private_posts_out(load, stats):
     _, boost = load(json.dumps(archive) + "\n")
     assert (boost.user, boost.repost_user) == ("quaywatch_zz@toots.example", "cy@b.example")
     assert (stats.left_out, stats.bad) == ({"private post": 1}, 0)
+
+
+def test_mastodon_archive_with_alt_text_and_a_quote_of_a_deleted_post(load):
+    activity = case("mastodon_outbox.json")["orderedItems"][0]
+    picture = {"mediaType": "image/png", "url": "/a.png", "name": "A barge under a bridge"}
+    activity["object"] |= {"content": "<p>Look</p>", "quote": {"type": "Tombstone"}, "attachment": [picture]}
+    [post] = load([activity])
+    assert (post.text, post.quote_of) == ("Look\n\nA barge under a bridge", None)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_telegram_export_of_a_whole_account_may_be_larger_than_a_record(load, stats, monkeypatch, indent):
+    monkeypatch.setattr("tipwire.ingest.formats.json_record.MAX_RECORD_BYTES", 2000)
+    contacts = {"list": [{"first_name": "Ana", "date": "2020-01-01T00:00:00"}] * 3000}
+    account = {"about": "Here is the data you requested.", "contacts": contacts}
+    account |= {"chats": {"list": [case("telegram.json")] * 500}, "left_chats": {"list": [case("telegram.json")]}}
+    assert len(load(json.dumps(account, indent=indent))) == 3
+    assert (stats.repeats, stats.bad, stats.notices) == (1500, 0, 0)
 
 
 def test_telegram_replies_forwards_and_notices(load, stats):

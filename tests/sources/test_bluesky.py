@@ -2,9 +2,11 @@
 
 import json
 import time
+from threading import Barrier
 
 import pytest
 
+from tests.sources import jetstream
 from tests.sources.following import Following
 from tests.sources.jetstream import PROFILE, AppView, Jetstream, did, microseconds
 from tests.streams import FERRY, START, deletion, post, posts, varied
@@ -217,6 +219,18 @@ def test_no_post_passes_before_its_authors_profile_is_known(monkeypatch, trusted
     assert (len(appview.asked), len(v1.requests)) == (30, 4)
     assert v1.requests[1]["cursor"] == [str(microseconds(START))]
     assert feed.live.handles.shown(did("u8")) == "u8.example"
+
+
+def test_a_backlog_of_new_authors_is_looked_up_several_pages_at_once(monkeypatch, trusted, v1):
+    together, route = Barrier(handles.AT_ONCE), jetstream._Profiles.route
+    monkeypatch.setattr(jetstream._Profiles, "route", lambda handler: (together.wait(10), route(handler)))
+    monkeypatch.setattr(bluesky, "GATHER_SECONDS", 60)
+    v1.publish([post(f"Gauge {number}", number, user=f"u{number}") for number in range(200)])
+    with AppView({}) as appview:
+        monkeypatch.setenv(bluesky.OWN_APPVIEW, appview.url)
+        with Following(v1.source) as feed:
+            feed.until(posts=200)
+    assert (len(appview.asked), len(v1.requests)) == (200, 1)
 
 
 def test_bluesky_is_asked_about_authors_if_it_is_the_host():

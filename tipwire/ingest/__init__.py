@@ -1,21 +1,24 @@
 """The ingest stage: reads files, folders and standard input as one sorted stream of posts and deletions."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tipwire.core.display import counted
 from tipwire.core.errors import TipwireError
 from tipwire.core.posts import Purge, Record
 from tipwire.ingest.dump import Dump, NoPostsError
 from tipwire.ingest.formats.columns import check_fields
-from tipwire.ingest.frames import Frame, Tabular, loaded
+from tipwire.ingest.formats.values import shown
+from tipwire.ingest.frames import FilePath, Frame, Tabular, in_python, loaded
 from tipwire.ingest.ordering import in_order
 from tipwire.ingest.recording import Recording, is_recording
-from tipwire.ingest.rows import Row
-from tipwire.ingest.stats import ReadStats
+from tipwire.ingest.stats import MAX_PROBLEMS, ReadStats
 from tipwire.ingest.unpack import STDIN, as_text, from_rows, on_disk
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -33,36 +36,46 @@ def read_posts(
     A path is a file, a folder or "-" for standard input. `columns` maps fields to the columns of flat files, as in
     `{"text": "body"}`. Bad records are counted in `report`. Bad files raise TipwireError, before the first record.
     """
-    columns = check_fields(columns or {})
-    stats = report or ReadStats()
-    with _explained():
-        source = loaded(paths)
-        if isinstance(source, Frame):
-            rows = read_rows(source.records(), source.name, columns=columns, report=stats)
-            records = source.warning_of_losses(rows, columns, stats)
-        else:
-            inputs = [found for path in source for found in _find(Path(path))]
-            records = in_order(_read_all(inputs, columns, stats), stats)
+    chosen, stats = columns or {}, report or ReadStats()
+    source = loaded(paths)
+    with _explained(for_python=isinstance(source, Frame)):
+        check_fields(chosen)
+        records = in_order(_records(source, chosen, stats), stats)
+        first = list(islice(records, 1))  # by which all has been read
+        if not stats.on_problem:  # so no closing summary will follow
+            for doubt in islice(_doubts(source, chosen, stats), MAX_PROBLEMS):
+                warnings.warn(f"tipwire: {in_python(doubt)}", stacklevel=1)
+        records = chain(first, records)
         yield from records if purges else (record for record in records if not isinstance(record, Purge))
 
 
-def read_rows(
-    rows: Sequence[Row], name: str, *, columns: Mapping[str, str] | None = None, report: ReadStats | None = None
-) -> Iterator[Record]:
-    """As `read_posts` with purges, for dicts in memory: flat rows, or any format's objects. Messages use `name`."""
-    stats = report or ReadStats()
-    dump = Dump(partial(from_rows, rows, "rows"), name, check_fields(columns or {}), stats)
-    with _explained():
-        yield from in_order(dump.records(), stats)
+def _records(source: Frame | list[FilePath], columns: Mapping[str, str], stats: ReadStats) -> Iterator[Record]:
+    if isinstance(source, Frame):
+        return Dump(partial(from_rows, source.records(), "rows"), source.name, columns, stats).records()
+    return _read_all([found for path in source for found in _find(Path(path))], columns, stats)
+
+
+def _doubts(source: Frame | list[FilePath], columns: Mapping[str, str], stats: ReadStats) -> Iterator[str]:
+    if isinstance(source, Frame):
+        yield from (f"{source.name}: {loss}" for loss in source.losses(columns, stats))
+    else:
+        yield from map(str, {doubt.cause: doubt for doubt in stats.doubts}.values())
+    if stats.shared_ids:
+        posts = counted(stats.shared_ids, "post")
+        yield f"gave new ids to {posts} whose id another has, such as {shown(stats.shared_id)}"
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explained(*, for_python: bool) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         place = error.filename or "cannot sort in the temporary folder (TMPDIR)"
         raise TipwireError(f"{place}: {error.strerror or error}") from error
+    except TipwireError as error:
+        if for_python:
+            error.args = (in_python(str(error)),)
+        raise
 
 
 def read_stream(paths: Paths | Frame, columns: Mapping[str, str] | None, stats: ReadStats) -> Iterable[Any]:

@@ -8,14 +8,15 @@ from typing import Any, Protocol
 
 from tipwire.core.errors import TipwireError
 from tipwire.core.posts import Post, Record
-from tipwire.ingest.formats import json_text
+from tipwire.ingest.formats import cell_objects, json_text
 from tipwire.ingest.formats.columns import FIELDS
 from tipwire.ingest.formats.flat import FlatReader
-from tipwire.ingest.formats.guessing import SAMPLE_BYTES, SAMPLE_ROWS
+from tipwire.ingest.formats.guessing import SAMPLE_BYTES, SAMPLE_ROWS, Row
 from tipwire.ingest.formats.json_record import JsonParser
-from tipwire.ingest.formats.table import RowParser, Table
+from tipwire.ingest.formats.table import Cells, RowParser, Table
 from tipwire.ingest.formats.times import DateOrder
 from tipwire.ingest.formats.values import MAX_TEXT_LENGTH, BadRecordError, LeftOutError, check_sizes
+from tipwire.ingest.rows import json_line
 from tipwire.ingest.stats import MAX_PROBLEMS, Problem, ReadStats
 from tipwire.ingest.unpack import Content, Item
 
@@ -82,7 +83,11 @@ class Dump:
         try:
             table = Table(stream, self._columns)
             cells, rows = _sampled(stream.metered(table.rows()), lambda row: len(str(row)))
-            return rows, RowParser(table, cells, self._flat, self._note)
+            named = [dict(zip(table.names, row, strict=False)) for row in cells if isinstance(row, list)]
+            if cell_objects.are_in(named):
+                first = list(map(_as_json, named))
+                return rows, _ObjectRows(table, JsonParser(self._flat, self._note_skipped, first, table.kind))
+            return rows, RowParser(table, named, self._flat, self._note)
         except BadRecordError as error:
             raise self._refusal(str(error)) from None
 
@@ -154,6 +159,22 @@ class _Parser(Protocol):
     formats: set[str]  # those met so far
 
     def parse(self, item: Any, /) -> list[Record]: ...
+
+
+class _ObjectRows:
+    """The rows of a table whose cells spell out objects are read as the JSON that they were."""
+
+    def __init__(self, table: Table, parser: JsonParser) -> None:
+        self._table, self._parser, self.formats = table, parser, parser.formats
+
+    def parse(self, row: Cells) -> list[Record]:
+        records = self._parser.parse(_as_json(self._table.named(row)))
+        check_sizes(records)
+        return records
+
+
+def _as_json(row: Row) -> bytes:
+    return json_line(cell_objects.restored(row))
 
 
 def _sampled(

@@ -1,12 +1,11 @@
 """DataFrames and lists of dicts as plain rows. Each library is known by its methods, so that none is imported."""
 
 import os
-import warnings
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import chain, islice
 from math import isnan
 from typing import Any, NamedTuple, Protocol
 
@@ -15,8 +14,9 @@ import numpy as np
 
 from tipwire.core.display import counted
 from tipwire.core.errors import TipwireError
-from tipwire.core.posts import Record
+from tipwire.ingest.formats import cell_objects
 from tipwire.ingest.formats.columns import candidates
+from tipwire.ingest.formats.guessing import SAMPLE_ROWS
 from tipwire.ingest.formats.values import shown
 from tipwire.ingest.stats import ReadStats
 from tipwire.ingest.unpack import Content, from_rows
@@ -26,6 +26,7 @@ ROW_NUMBERS = 10**9  # an index of larger numbers holds ids
 
 _PLAIN = frozenset({str, int, bool, type(None), datetime, dict, list})
 _NOTHING = frozenset({"NAType", "NaTType"})
+_OPTION = re.compile(r"--columns(?: (\w+)=(NAME|[^;]*))?")
 _ID_FIELDS = ("id", "reply_to", "quote_of", "repost_of", "edit_of")
 
 
@@ -57,7 +58,8 @@ class Frame(NamedTuple):
 
     def records(self) -> list[dict[str, Any]]:
         """A format is known by its keys, and a frame made of JSON objects gives each row the keys of all."""
-        return [_without_gaps(row) if "kind" in row or dict in map(type, row.values()) else row for row in self.rows]
+        rows = map(cell_objects.restored, self.rows) if cell_objects.are_in(self.rows[:SAMPLE_ROWS]) else self.rows
+        return [_without_gaps(row) if "kind" in row or dict in map(type, row.values()) else row for row in rows]
 
     def rounded(self, column: str) -> str | None:
         """The complaint, if the column holds ids that are too long for its floats."""
@@ -68,23 +70,12 @@ class Frame(NamedTuple):
             "load it as text, as with dtype=str in pandas"
         )
 
-    def warning_of_losses(
-        self, records: Iterator[Record], chosen: Mapping[str, str], stats: ReadStats
-    ) -> Iterator[Record]:
-        """Passes its records on. No closing summary follows a call from Python, so this says what reading has lost."""
-        first = list(islice(records, 1))  # by which every row has been read
-        for loss in self._losses(chosen, stats):
-            warnings.warn(f"tipwire: {self.name}: {loss}", stacklevel=1)
-        return chain(first, records)
-
-    def _losses(self, chosen: Mapping[str, str], stats: ReadStats) -> Iterator[str]:
+    def losses(self, chosen: Mapping[str, str], stats: ReadStats) -> Iterator[str]:
+        """What reading has lost, or may have misread."""
         id_columns = filter(None, (self.column_of(field, chosen) for field in _ID_FIELDS))
         rounded = {column: cause for column in id_columns if (cause := self.rounded(column))}
         yield from rounded.values()
         yield from (doubt.cause for doubt in stats.doubts if not doubt.cause.startswith(tuple(map(shown, rounded))))
-        if stats.shared_ids:
-            posts = counted(stats.shared_ids, "post")
-            yield f"gave new ids to {posts} whose id another has, such as {shown(stats.shared_id)}"
         if stats.bad:
             example = "".join(f", such as row {line}: {cause}" for _, line, cause in stats.problems[:1])
             yield f"left out {counted(stats.bad, 'unreadable row')} of {len(self.rows):,}{example}"
@@ -99,7 +90,12 @@ class Frame(NamedTuple):
         try:
             yield from_rows(self.rows, "rows", refuse)
         except TipwireError as error:
-            raise TipwireError(f"{self.name}: {error}") from None
+            raise TipwireError(f"{self.name}: {in_python(str(error))}") from None
+
+
+def in_python(message: str) -> str:
+    """With the keyword in place of the command line's option."""
+    return _OPTION.sub(lambda option: f"columns={{{option[1]!r}: {option[2]!r}}}" if option[1] else "columns", message)
 
 
 def loaded(given: FilePath | Tabular, name: str = "posts") -> Frame | list[FilePath]:

@@ -15,7 +15,7 @@ from msgspec.json import Decoder
 
 from tipwire.core.errors import TipwireError
 from tipwire.ingest.formats import json_text
-from tipwire.ingest.formats.columns import no_column, plain
+from tipwire.ingest.formats.columns import first_of, no_column, plain
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.table import Cells, Table
 from tipwire.ingest.formats.values import (
@@ -195,13 +195,12 @@ def _limited(row: Row) -> Row:
 
 def _layout(names: tuple[str, ...], chosen: Mapping[str, str]) -> dict[str, list[str]]:
     """The columns of each field that has any."""
-    by_plain = {plain(name): name for name in reversed(names)}
     found = {}
     for field, usual in NAMES.items():
         if field not in chosen:
-            found[field] = [by_plain[name] for name in usual.split() if name in by_plain][:1]
-        elif chosen[field] in names and chosen[field]:
+            found[field] = [first_of(usual.split(), names)]
+        elif chosen[field] in names:
             found[field] = [chosen[field]]
-        elif all(plain(part) and plain(part) in by_plain for part in chosen[field].split("+")):
-            found[field] = [by_plain[plain(part)] for part in chosen[field].split("+")]
-    return {field: columns for field, columns in found.items() if columns}
+        else:
+            found[field] = [first_of([part], names) if plain(part) else None for part in chosen[field].split("+")]
+    return {field: list(filter(None, columns)) for field, columns in found.items() if all(columns)}

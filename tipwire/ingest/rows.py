@@ -12,9 +12,8 @@ from typing import Any
 from msgspec.json import Encoder
 
 from tipwire.ingest.formats import columns
+from tipwire.ingest.formats.guessing import Row
 from tipwire.ingest.formats.values import BadRecordError
-
-Row = Mapping[Any, Any]
 
 PARQUET, EXCEL = "Parquet", "Excel"
 MAX_WORKBOOK_BYTES = 1 << 30  # unpacked; a sheet is held in memory
@@ -47,11 +46,11 @@ class JsonLines(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if size := self._pending.readinto(buffer):
             return size
-        self._pending = io.BytesIO(b"".join(map(_line, islice(self._rows, _BATCH))))
+        self._pending = io.BytesIO(b"".join(map(json_line, islice(self._rows, _BATCH))))
         return self._pending.readinto(buffer)
 
 
-def _line(row: Row | None) -> bytes:
+def json_line(row: Row | None) -> bytes:
     try:
         return b"\n" if row is None else _encoder.encode(row) + b"\n"
     except UnicodeEncodeError:  # half an emoji, which the reader mends
@@ -117,8 +116,8 @@ class _Sheet:
         head = [
             [cell.strip() if isinstance(cell, str) else "" for cell in row] for row in grid[: columns.HEADER_WITHIN]
         ]
-        self.names = max(head, key=lambda names: (len(columns.candidates(names, {})), sum(map(bool, names))))
-        self._grid, self._start = grid, head.index(self.names)
+        header = max(head, key=lambda names: (len(columns.candidates(names, {})), sum(map(bool, names))))
+        self.names, self._grid, self._start = columns.distinct(header), grid, head.index(header)
 
     def __len__(self) -> int:
         return len(self._grid)

@@ -14,6 +14,7 @@ from typing import IO, Any, AnyStr, TypeVar
 
 from tipwire.core import zstd
 from tipwire.ingest import rows
+from tipwire.ingest.formats.guessing import Row
 from tipwire.ingest.formats.values import ENDLESS, MAX_GAP_BYTES, MAX_GAP_LINES, MAX_RECORD_BYTES, BadRecordError
 
 Item = TypeVar("Item")
@@ -96,7 +97,7 @@ def as_text(
         yield content
 
 
-def from_rows(items: Iterable[rows.Row | None], kind: str, on_damage: Callable[[str], None]) -> Content:
+def from_rows(items: Iterable[Row | None], kind: str, on_damage: Callable[[str], None]) -> Content:
     lines = io.BufferedReader(rows.JsonLines(items))
     content = Content(_UpToDamage(lines, on_damage, lambda: None), _CHUNK)
     content.kind = kind

@@ -12,7 +12,7 @@ import numpy as np
 from tipwire.core.errors import TipwireError
 from tipwire.ingest import frames
 from tipwire.ingest.formats import values
-from tipwire.ingest.formats.columns import plain
+from tipwire.ingest.formats.columns import first_of, plain
 from tipwire.ingest.formats.values import MAX_TEXT_LENGTH, shown
 from tipwire.ingest.frames import FilePath, Frame, Tabular
 from tipwire.ingest.records import label, opened, records
@@ -128,11 +128,10 @@ def _add(record: Mapping[str, Any], labels: dict[str, str]) -> str | None:
 @lru_cache(8)
 def _columns(names: tuple[str, ...]) -> list[str]:
     """Those of the id and of the event."""
-    by_plain = {plain(name): name for name in reversed(names)}
-    found = [[by_plain[name] for name in usual if name in by_plain] for usual in (_ID_NAMES, _EVENT_NAMES)]
-    if not all(found):
+    found = [name for usual in (_ID_NAMES, _EVENT_NAMES) if (name := first_of(usual, names))]
+    if len(found) < 2:
         raise TipwireError(f"it needs the columns id and event, but has {shown(', '.join(names))}")
-    return [columns[0] for columns in found]
+    return found
 
 
 def _value(cell: object) -> str:

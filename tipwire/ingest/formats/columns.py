@@ -1,7 +1,8 @@
 """The names under which tools export each field of a post, in tables and in JSON."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
 from tipwire.core.errors import TipwireError
@@ -33,12 +34,13 @@ NAMES = {
     "url": f"{_OF}url permalink url {_OF}link link twitterurl",
     "links": "links outlinks expandedurls urlsexpanded(url)? urls entitiesurls entitiesurls0expandedurl",
     "media": "medias?urls mediaurl mediaurlhttps media attachmentsmedia photos imageurls imageurl images videourl "
-    "(extended)?entitiesmedia media0",
+    "(extended)?entitiesmedia media0 (extended)?entitiesmedia0mediaurlhttps",
     "reply_to": f"{_PARENT}{_OF}?idstr {_PARENT}{_OF}(id|uri) referencedtweetsrepliedtoid {_PARENT}id replyto "
     "(record)?replyparenturi replyingtotweet inreplyto",
     "quote_of": f"quoteof {_QUOTED}idstr {_QUOTED}id referencedtweetsquotedid {_QUOTED}uri {_QUOTED}url",
     "repost_of": f"(repost|retweet)of {_ORIGINAL}idstr {_ORIGINAL}id referencedtweetsretweetedid {_ORIGINAL}uri",
-    "repost_user": f"{_ORIGINAL}{_AUTHOR}?{_HANDLE} {_ORIGINAL}{_AUTHOR}(name)?",
+    "repost_user": f"{_ORIGINAL}{_AUTHOR}?screenname {_ORIGINAL}{_AUTHOR}{_HANDLE} {_ORIGINAL}{_HANDLE} "
+    f"{_ORIGINAL}{_AUTHOR}(name)?",
     "repost_text": f"{_ORIGINAL}(extendedtweet)?(fulltext|text|rawcontent|content)",
     "reposted_by": "repost(ed)?by(user)?(handle)?",  # where a repost is a flag on its original
     "reposted_at": "reposttimestamputc repostedat",
@@ -57,19 +59,10 @@ NAMES = {
 FIELDS = tuple(NAMES)
 HEADER_WITHIN = 30  # lines or rows
 
-# The columns by which a tool's export is known.
-TOOLS = {
-    "twarc-csv": ("twarcurl", "referencedtweetsretweetedid"),
-    "twitwi or minet": ("timestamputc localtime",),
-    "DMI-TCAT": ("fromusername",),
-    "twint": ("conversationid timezone tweet",),
-    "rtweet": ("statusid screenname isretweet",),
-    "Apify": ("twitterurl",),
-}
-
 _PATTERNS = {field: list(map(re.compile, names.split())) for field, names in NAMES.items()}
 _ANY_NAME = re.compile("|".join(" ".join(NAMES.values()).split()))
 _REMARK = re.compile(r"[(\[](.*)[)\]]\s*$")  # as in "Time (UTC)"
+_NUMBERED_TEXT = re.compile(r"\d+\.\w*text|\w*text\.\d+")
 _MOST_LISTED = 40
 
 Candidates = dict[str, tuple[str, ...]]
@@ -95,15 +88,19 @@ def candidates(names: Collection[str], chosen: Mapping[str, str]) -> Candidates:
     return guessed | {field: (column,) for field, column in picked.items()}
 
 
-def tool(names: Collection[str]) -> str | None:
-    """The one that wrote these columns, if they tell."""
-    present = set(map(plain, names))
-    return next((name for name, signs in TOOLS.items() if any(present >= set(sign.split()) for sign in signs)), None)
+def distinct(header: Iterable[str]) -> list[str]:
+    """A name that comes again, as where two tables were joined, gets a number that leaves its meaning."""
+    seen: Counter[str] = Counter()
+    names = []
+    for name in header:
+        seen[name] += 1
+        names.append(f"{name} ({seen[name]})" if name and seen[name] > 1 else name)
+    return names
 
 
-def titled(kind: str, names: Collection[str]) -> str:
-    writer = tool(names)
-    return f"{kind} from {writer}" if writer else kind
+def first_of(usual: Iterable[str], names: Collection[str]) -> str | None:
+    """The column with the best of these names, whatever its case, spaces and punctuation."""
+    return next(filter(None, (_named(name, names) for name in usual)), None)
 
 
 @lru_cache(maxsize=4096)
@@ -122,6 +119,8 @@ def no_column(field: str, names: Collection[str], chosen: Mapping[str, str]) -> 
     listed = ", ".join(map(shown, list(names)[:_MOST_LISTED])) + (", ..." if len(names) > _MOST_LISTED else "")
     if field in chosen:
         return f"no column {chosen[field]!r} for --columns {field}={chosen[field]}; the columns are {listed or 'none'}"
+    if field == "text" and sum(bool(_NUMBERED_TEXT.fullmatch(name[:100])) for name in names) > 1:
+        return "the posts are keyed by number; save them as a list, as with to_json(orient='records') in pandas"
     return f"no {field} column among {listed or 'none'}; name it with --columns {field}=NAME"
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from tipwire.core.posts import Media, MediaKind, Post, Profile
-from tipwire.ingest.formats import columns, guessing, twitter, values
+from tipwire.ingest.formats import columns, guessing, tools, twitter, values
 from tipwire.ingest.formats.columns import no_column
 from tipwire.ingest.formats.guessing import Guess, Row
 from tipwire.ingest.formats.times import DateOrder, snowflake_time
@@ -54,13 +54,16 @@ class FlatReader:
         found = columns.candidates(names, self.chosen)
         if "text" not in found:
             raise BadRecordError(no_column("text", names, self.chosen))
+        writer = tools.tool(names)
+        if writer and writer.user_location and writer.user_location in names:
+            found.setdefault("user_location", (writer.user_location,))
         self._unseen = [field for field in self._unseen if field not in found]
         self._first_names = self._first_names or names
         guess = Guess(found, sample, self.chosen, _CHECKS)
         self.used = guess.described() | self.used
         if len(self.doubts) < MAX_PROBLEMS:
             self.doubts |= dict.fromkeys(guess.doubts)
-        return Layout(guess, names, self)
+        return Layout(guess, names, self, writer.mend if writer else None)
 
     def missing_column(self) -> str | None:
         """The complaint, if there were flat records and none had a column that the user chose."""
@@ -72,15 +75,15 @@ class FlatReader:
 class Layout:
     """Makes posts of rows that have the same columns."""
 
-    def __init__(self, guess: Guess, names: Collection[str], file: FlatReader) -> None:
+    def __init__(self, guess: Guess, names: Collection[str], file: FlatReader, mend: tools.Mend | None) -> None:
         found = guess.columns
-        self._names, self._file, self._clock = names, file, guess.clock
+        self._names, self._file, self._clock, self._mend = names, file, guess.clock, mend
         self._id, self._user, self._permalink = found.get("id"), found.get("user"), guess.permalink
-        self._text, self._other_texts, self._original = found["text"], guess.other_texts, found.get("repost_text")
+        self._text, self._other_texts, self._originals = found["text"], guess.other_texts, guess.originals
         self._lang, self._reposter = found.get("lang"), found.get("reposted_by")
         self.details = _Details(found)
         self.columns = found | {"created_at": guess.clock.column}
-        has_extras = self._other_texts or self._original or self._permalink or self._reposter
+        has_extras = self._other_texts or self._originals or self._permalink or self._reposter or mend
         self.is_simple = not (has_extras or guess.clock.by_ids or guess.clock.time_of_day)
 
     def post(self, row: Row) -> Post:
@@ -98,8 +101,8 @@ class Layout:
         )
         if self.details.any:
             self.details.add(post, row)
-        if self._original and post.is_repost and (original := cell(row.get(self._original))):
-            post.text = unescaped(original)
+        if self._originals and post.is_repost:
+            post.text = unescaped(max((cell(row.get(name)) or "" for name in self._originals), key=len)) or post.text
         if self._permalink and not post.user and (link := twitter.PERMALINK.match(str(row.get(self._permalink)))):
             post.user = link["user"]
         if "pic." in post.text and not post.media:
@@ -112,7 +115,7 @@ class Layout:
             self._invent_id(post, cell(row.get(self._id)) or "")
         if self._reposter and (user := cell(row.get(self._reposter))):
             return values.reposted(post, user, _time_if_any(cell(row.get(self.columns.get("reposted_at"))) or ""))
-        return post
+        return self._mend(post, row) if self._mend else post
 
     def _whole_text(self, row: Row) -> str | None:
         """Tools differ in which of their columns has all of a long text."""
@@ -247,7 +250,7 @@ _PROFILE: Readers = {
 _LOCATION: Readers = {
     "lat": ("lat", _number),
     "lon": ("lon", _number),
-    "place": ("place", str),
+    "place": ("place", lambda text: None if text.startswith("{") else text),
     "country": ("country", str),
 }
 

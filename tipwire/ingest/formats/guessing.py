@@ -64,6 +64,7 @@ class Guess:
         self.doubts: list[str] = []
         self.columns = {"text": self._text()}
         self.other_texts = [name for name in found["text"] if name != self.columns["text"]]
+        self.originals = found.get("repost_text", ())  # one may be cut, and another filled only if it is
         for field, read in readers.items():
             if field in found:
                 self.columns[field] = max(found[field], key=partial(self._gives_values, read))
@@ -179,8 +180,11 @@ class Guess:
 
     def _check_references(self) -> None:
         for field in ("reply_to", "quote_of", "repost_of"):
-            if lost := [text for text in self._filled(self.columns.get(field)) if not values.unwrapped(text)]:
-                self.doubts.append(f"{shown(self.columns[field])} is not read where {values.rounded(lost[0])}")
+            if not all(map(values.unwrapped, self._filled(self.columns.get(field)))):
+                self.doubts.append(
+                    f"{shown(self.columns[field])} is not read where a spreadsheet or a float has rounded its ids; "
+                    "export ids as text"
+                )
 
 
 class _Reading:

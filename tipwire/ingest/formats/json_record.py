@@ -18,6 +18,7 @@ from tipwire.ingest.formats import (
     outbox,
     snscrape,
     telegram,
+    tools,
     twitter,
     twitter_v2,
 )
@@ -81,7 +82,7 @@ class JsonParser:
         self._chosen, self._on_skipped = reader.chosen, on_skipped
         self._formats = lru_cache(MAX_LAYOUTS)(self._choose)
         self._objects = FlatObjects(
-            reader, _decoded(first) if first else None, lambda names: self.formats.add(columns.titled(kind, names))
+            reader, _decoded(first) if first else None, lambda names: self.formats.add(tools.titled(kind, names))
         )
         self._recent: dict[tuple[str, ...], Layout] = {}  # of records with nothing nested, which then skip the rest
         self._shortcut: Shortcut | None = None
@@ -170,7 +171,7 @@ class JsonParser:
     def _parse_flat(self, data: bytes, *, always: bool = False) -> list[Record]:
         """`always` says that its keys can mean nothing else."""
         record = _decode_row(data)
-        if record.get("type") == "mock_tweet":  # Apify's filler
+        if tools.is_filler(record):
             return []
         row = self._objects.row(record)
         layout = self._objects.layout(row)

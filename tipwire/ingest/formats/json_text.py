@@ -24,11 +24,15 @@ _CHUNK = 1 << 16
 _LINE_ENDS = (b"}\n", b"}\r\n")
 _ARCHIVE_OPENING = rb"window\.[\w.]+\s*="
 _BETWEEN = re.compile(rb"(?:[\s,;\[\]]+|\xef\xbb\xbf|%b|(?<![^\s\xbf])%b)*+" % (_ARCHIVE_OPENING, COMMENT))
-_LONG_LIST = re.compile(  # how Telegram's export of a chat and Mastodon's outbox begin; their lists come last
-    PREAMBLE + rb'\{\s*(?:"name":[^\n]*?,\s*"type": ?"\w+",\s*"id": ?\d+,\s*"messages"'
-    rb'|"@context":[\s\S]*?"orderedItems"): ?\['
-)
-_LIST_END = re.compile(rb"\}\s*")
+# Archives that are one object of any size: how each begins, and how each of its items does.
+_ARCHIVES = {
+    re.compile(PREAMBLE + opening): re.compile(item)
+    for opening, item in {
+        rb'\{\s*"name":[^\n]*?,\s*"type": ?"\w+",\s*"id": ?\d+,\s*"messages": ?\[': rb"\{",  # Telegram's chat
+        rb'\{\s*"about": ?"Here is the data you requested': rb'\{\s*"id": ?-?\d+,\s*"type":',  # all its chats
+        rb'\{\s*"@context":[\s\S]*?"orderedItems": ?\[(?!\s*")': rb"\{",  # Mastodon's outbox
+    }.items()
+}
 _STRAY = re.compile(rb"[^\n{]*")
 
 _STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])""", re.DOTALL)
@@ -36,12 +40,10 @@ _STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])"""
 
 def split(stream: io.BufferedReader) -> Iterator[tuple[int, bytes]]:
     """Each object, or piece of text that should have been one, with the number of its first line."""
-    if not (opening := _LONG_LIST.match(stream.peek())):
-        return _objects(stream, 1)
-    line = 1 + stream.read(opening.end()).count(b"\n")
-    scanner = _Scanner(stream, b"", line)  # the rest of that line is no single object, however it ends
-    items = scanner.objects(to_the_end=True)
-    return ((line, text) for line, text in items if not _LIST_END.fullmatch(text))
+    for opening, item in _ARCHIVES.items():
+        if found := opening.match(stream.peek()):
+            return _Scanner(stream, b"", 1 + stream.read(found.end()).count(b"\n")).items(item)
+    return _objects(stream, 1)
 
 
 def _objects(stream: io.BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
@@ -79,20 +81,36 @@ class _Scanner:
         self._stream, self._text, self._at, self.line = stream, text, 0, line
         self._indent = 0
 
-    def objects(self, *, to_the_end: bool = False) -> Iterator[tuple[int, bytes]]:
+    def objects(self) -> Iterator[tuple[int, bytes]]:
         self._read_more()
-        while self._skip_between(to_the_end):
+        while self._skip_between():
             line = self.line
             yield line, self._take_object() if self._text[self._at] == 0x7B else self._take_stray()
 
-    def _skip_between(self, to_the_end: bool) -> bool:
+    def items(self, opening: re.Pattern[bytes]) -> Iterator[tuple[int, bytes]]:
+        """Every object to the end of the file that opens so, whatever it is within."""
+        while self._skip_to(opening):
+            line = self.line
+            self._indent = len(self._text[max(self._at - 17, 0) : self._at].rpartition(b"\n")[2])
+            yield line, self._take_object()
+
+    def _skip_to(self, pattern: re.Pattern[bytes]) -> bool:
+        """False if the file ends first."""
+        while not (found := pattern.search(self._text, self._at)):
+            self._take(max(self._at, len(self._text) - 200))  # a match may straddle two chunks
+            if not self._read_more():
+                break
+        self._take(found.start() if found else len(self._text))
+        return bool(found)
+
+    def _skip_between(self) -> bool:
         """Move to the next object. False if the text ends first, at the end of a line."""
         while True:
             between = self._take_match(_BETWEEN)
             self._indent = len(between.rpartition(b"\n")[2])
             if self._at < len(self._text):
                 return True
-            if (self._text.endswith(b"\n") and not to_the_end) or not self._read_more():
+            if self._text.endswith(b"\n") or not self._read_more():
                 return False
 
     def _take_object(self) -> bytes:
@@ -104,20 +122,12 @@ class _Scanner:
             if found := restart.search(self._text, self._at):
                 return self._take(found.start())
             if len(self._text) - self._at > MAX_RECORD_BYTES:
-                return self._take_oversized(restart)
+                start = self._text[self._at :]  # enough to show that it is too large
+                self._skip_to(restart)
+                return start
             if not self._read_more():
                 return self._take(len(self._text))
         return self._take(whole.end())
-
-    def _take_oversized(self, restart: re.Pattern[bytes]) -> bytes:
-        """Enough of an object to show that it is too large. The rest is passed over."""
-        start = self._text[self._at :]
-        while not (found := restart.search(self._text, self._at)):
-            self._take(max(self._at, len(self._text) - 32))  # a restart may straddle two chunks
-            if not self._read_more():
-                break
-        self._take(found.start() if found else len(self._text))
-        return start
 
     def _take_stray(self) -> bytes:
         """The start of some text that is no object. The rest, up to the line's end or an object, is passed over."""

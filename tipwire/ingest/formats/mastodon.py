@@ -5,7 +5,7 @@ from datetime import datetime
 from html.parser import HTMLParser
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.json import Decoder
 
 from tipwire.core.posts import Deletion, MediaKind, Post, Profile, Record
@@ -42,10 +42,8 @@ class _Attachment(Struct, gc=False):
     description: str | None = None
 
 
-class _Card(Struct, gc=False):
-    url: str | None = None
-    title: str | None = None
-    description: str | None = None
+class _Card(Card, gc=False):
+    uri: str | None = field(default=None, name="url")
 
 
 class _Status(Struct, gc=False):
@@ -129,8 +127,7 @@ def _post(status: _Status) -> Post:
     content = _Content(_QUOTE_LINE.sub("", limited(shown.content)))
     own = f"{shown.spoiler_text or ''}\n\n{content.text.strip()}".strip()
     attached = [item for item in shown.media_attachments or () if item.type in _KINDS]
-    card = Card(shown.card.url, shown.card.title, shown.card.description) if shown.card else None
-    text = unescaped(whole_text(own, card, [item.description for item in attached]))
+    text = unescaped(whole_text(own, shown.card, [item.description for item in attached]))
     return Post(
         id=str(status.id),
         created_at=parse_time(status.created_at),

@@ -18,6 +18,7 @@ _ACCOUNT = re.compile(r"https?://([^/]+)/(?:(?:ap/)?users/|@)([^/]+)")
 class _Attachment(Struct, gc=False, rename="camel"):
     media_type: str = ""
     url: str | None = None  # a path within the archive
+    name: str | None = None  # its alt text
 
 
 class _Note(Struct, gc=False, rename="camel"):
@@ -27,7 +28,7 @@ class _Note(Struct, gc=False, rename="camel"):
     content_map: dict[str, str | None] | None = None  # by language
     summary: str | None = None  # the content warning
     in_reply_to: str | None = None
-    quote: str | None = None
+    quote: object = None  # an address, or a tombstone if the post is gone
     quote_uri: str | None = None
     attachment: list[_Attachment] | None = None
 
@@ -61,9 +62,10 @@ def parse_activity(data: bytes) -> list[Record]:
         "language": next(iter(note.content_map or ()), None),
         "url": note.url or note.id,
         "in_reply_to_id": note.in_reply_to,
-        "quote": {"quoted_status_id": note.quote or note.quote_uri},
+        "quote": {"quoted_status_id": note.quote if isinstance(note.quote, str) else note.quote_uri},
         "media_attachments": [
-            {"type": item.media_type.partition("/")[0], "url": item.url} for item in note.attachment or ()
+            {"type": item.media_type.partition("/")[0], "url": item.url, "description": item.name}
+            for item in note.attachment or ()
         ],
     }
     return mastodon.parse_status(encode(status))

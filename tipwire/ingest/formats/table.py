@@ -4,13 +4,14 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from tipwire.core.posts import Record
-from tipwire.ingest.formats import columns, values
+from tipwire.ingest.formats import columns, tools, values
 from tipwire.ingest.formats.flat import FlatReader
+from tipwire.ingest.formats.guessing import Row
 from tipwire.ingest.formats.values import (
     MAX_CELL_LENGTH,
     MAX_RECORD_BYTES,
@@ -48,7 +49,8 @@ class Table:
     def __init__(self, stream: Content, chosen: Mapping[str, str]) -> None:
         self._lines = _lines(stream)
         head = _head(self._lines)
-        self._start, self._delimiter, self.names = _find_header(head, chosen)
+        self._start, self._delimiter, self._header = _find_header(head, chosen)
+        self.names = columns.distinct(self._header)
         self._waiting = deque(head[self._start :])  # lines to read before any more from the file
         self._taken: list[str] = []  # the lines of the current row
 
@@ -62,7 +64,7 @@ class Table:
         while (row := self._next_row()) is not None:
             if isinstance(row, BadRecordError):
                 yield line, row
-            elif (joined := "".join(row)).strip() not in ("", "```") and row != self.names:
+            elif (joined := "".join(row)).strip() not in ("", "```") and row != self._header:
                 yield line, row if joined.isascii() or not _UNDECODED.search(joined) else BadRecordError(NOT_UTF8)
             line += len(self._taken)
 
@@ -129,20 +131,19 @@ class Table:
 class RowParser:
     """Raises BadRecordError if the table lacks a text column, or one that the user chose."""
 
-    def __init__(self, table: Table, first: list[Cells], flat: FlatReader, warn: Callable[[str], None]) -> None:
-        sample = [dict(zip(table.names, row, strict=False)) for row in first if isinstance(row, list)]
+    def __init__(self, table: Table, first: Sequence[Row], flat: FlatReader, warn: Callable[[str], None]) -> None:
+        sample = [row for row in first if not tools.is_filler(row)]
         self._table, self._layout, self._warn = table, flat.layout(table.names, sample), warn
-        self.formats = {columns.titled(table.kind, table.names)}
+        self.formats = {tools.titled(table.kind, table.names)}
         if cause := flat.missing_column():
             raise BadRecordError(cause)
-        self._from_twarc = columns.tool(table.names) == "twarc-csv"
         self._first_ids: list[str] = []
 
     def parse(self, row: Cells) -> list[Record]:
         cells = self._table.named(row)
+        if tools.is_filler(cells):
+            return []
         post = self._layout.post(cells)
-        if self._from_twarc:  # twarc-csv spells line breaks out
-            post.text = post.text.replace("\\n", "\n")
         if sum(map(len, cells.values())) > MAX_TEXT_LENGTH:
             check_sizes([post])
         if len(self._first_ids) < ZEROED_TO_TELL:

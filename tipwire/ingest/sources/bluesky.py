@@ -27,7 +27,7 @@ from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.values import BadRecordError, shown
 from tipwire.ingest.ordering import Recent, identity
 from tipwire.ingest.sources.base import DroppedError, Sink, is_passing, stay_connected
-from tipwire.ingest.sources.handles import APPVIEW, PER_REQUEST, PUBLIC_FEED, Handles, profiles
+from tipwire.ingest.sources.handles import APPVIEW, AT_ONCE, PER_REQUEST, PUBLIC_FEED, Handles, profiles
 
 OVERLAP_US = 5_000_000
 WITNESSES = 3  # frames in a row that must agree on a leap, so that a wrong time cannot carry the cursor off
@@ -144,7 +144,8 @@ class _Gate:
         self._held.append(event)
 
     def is_due(self) -> bool:
-        return not 0 < len(self._unchecked) < PER_REQUEST or time.monotonic() - self._held_since > GATHER_SECONDS
+        is_gathering = 0 < len(self._unchecked) < AT_ONCE * PER_REQUEST
+        return not is_gathering or time.monotonic() - self._held_since > GATHER_SECONDS
 
     def release(self) -> None:
         """After a DroppedError the events are gone, and the cursor brings them again."""

@@ -5,7 +5,9 @@ import re
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Mapping
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
 from threading import Lock, Thread
 from urllib.parse import urlsplit
 
@@ -28,11 +30,12 @@ WEB_DID = "did:web:"  # a domain follows
 REMEMBERED = 50_000
 MAX_WANTED = 1000
 PER_REQUEST = 25  # the AppView's limit
+AT_ONCE = 4  # requests
 MAX_ANSWER_BYTES = 1 << 20
 PAUSE_SECONDS, FAILED_PAUSE_SECONDS = 0.5, 60.0
 FRESH_SECONDS = 6 * 3600
 
-_DID = re.compile(r"did:[a-z]+:[\w.:%-]{1,200}", re.ASCII)
+_DID = re.compile(r"did:[a-z]+:[\w.:%-]{0,200}[\w.-]", re.ASCII)
 _HANDLE = re.compile(r"(?=.{1,253}\Z)([a-z0-9-]+\.)+(?!invalid\Z)[a-z0-9-]+")
 
 
@@ -145,7 +148,13 @@ class Handles:
 
 
 def profiles(session: requests.Session, appview: str, dids: list[str]) -> list[Profile]:
-    """Those that the AppView knows, of at most PER_REQUEST. Raises DroppedError."""
+    """Those that the AppView knows. Raises DroppedError."""
+    pages = [dids[start : start + PER_REQUEST] for start in range(0, len(dids), PER_REQUEST)]
+    with ThreadPoolExecutor(AT_ONCE, "profiles") as pool:
+        return list(chain.from_iterable(pool.map(partial(_page, session, appview), pages)))
+
+
+def _page(session: requests.Session, appview: str, dids: list[str]) -> list[Profile]:
     url, host = f"{appview}/xrpc/app.bsky.actor.getProfiles", urlsplit(appview).netloc
     if not (actors := list(filter(_DID.fullmatch, dids))):
         return []
