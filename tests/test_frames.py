@@ -202,6 +202,7 @@ LABELLINGS = {
     "a Series by id": lambda demo, labels: (demo, labels.set_index("id").event),
     "one frame": lambda demo, labels: (both := demo.merge(labels, "left", on="id"), both),
     "its column": lambda demo, labels: (both := demo.merge(labels, "left", on="id")[::-1], both.event),
+    "its column's name": lambda demo, labels: (demo.merge(labels, "left", on="id"), "event"),
     "a list": lambda demo, labels: (demo, demo.merge(labels, "left", on="id").event.tolist()),
     "a Polars column": lambda demo, labels: (demo, pl.from_pandas(demo[["id"]].merge(labels, "left"))["event"]),
 }

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time
 from pathlib import Path
 
 import msgspec
+import pandas as pd
 import pyarrow as pa
 import pytest
 from openpyxl import Workbook
@@ -249,6 +250,32 @@ def test_bluesky_feeds_and_threads(load, stats):
     original, answer, repost = load([feed, thread])
     assert (repost.user, repost.repost_of, repost.repost_user) == (answer.user, original.id, original.user)
     assert (stats.left_out.total(), stats.bad) == (1, 0)
+
+
+def test_a_bluesky_repository_has_reposts(load):
+    original = case("bluesky_postview.json")["posts"][0]["uri"]
+    value = {"subject": {"uri": original}, "createdAt": "2025-03-18T10:00:00Z"}
+    kinds = ("feed.repost", "feed.like", "actor.profile")
+    listed = [{"uri": f"at://did:plc:bo/app.bsky.{kind}/1", "cid": "c", "value": value} for kind in kinds]
+    [post] = load([{"records": listed}])
+    assert (post.user, post.repost_of) == ("did:plc:bo", original)
+
+
+def test_bluesky_and_mastodon_read_the_same_when_spread_over_columns(load):
+    views = case("bluesky_postview.json")["posts"]
+    views[1]["author"]["labels"] = [{"val": "!no-unauthenticated"}]
+    status = {"id": "1", "created_at": "2025-03-18T10:00:00Z", "account": {"acct": "ana"}, "content": "<p>Fog</p>"}
+    boost = status | {"id": "2", "content": "", "reblog": status}
+    for items in views, [{"post": view} for view in views], [status | {"reblog": None}, boost]:
+        frame = pd.json_normalize(items)
+        assert len(whole := load(items)) == 2
+        assert list(read_posts(frame)) == load(frame.to_csv()) == whole
+
+
+def test_a_text_that_was_added_to_a_known_format_may_be_chosen(load):
+    status = {"id": "1", "created_at": "2025-03-18T10:00:00Z", "account": {"acct": "ana"}, "content": "<p>Nebel</p>"}
+    [post] = load([status | {"translated": "Fog"}], columns={"text": "translated"})
+    assert (post.user, post.text) == ("ana", "Fog")
 
 
 def test_bluesky_as_its_python_sdk_dumps_it(load):

@@ -38,8 +38,8 @@ _decode = Decoder(dict[str, Any]).decode
 
 # Each field's usual names, the best first, without case, spaces or punctuation.
 NAMES = {
-    "text": "fulltext text tweettext tweet content news review claim statement article body message post texto "
-    "noticia notícia headline title description",
+    "text": "fulltext text tweettext tweet rawcontent content news review claim statement article body message post "
+    "texto noticia notícia headline title description",
     "label": "label labels class target isfake fake verdict veracity outcome deceptive rotulo rótulo classe",
     "group": "group groupid event eventid pairid storyid threadid hotel account user username author",
     "id": "id tweetid postid articleid",

@@ -28,6 +28,8 @@ Labels = FilePath | Tabular  # or a Series, or a mapping of ids to events
 def loaded(posts: Any, labels: Any, columns: Mapping[str, str]) -> tuple[Frame | list[FilePath], FilePath | Frame]:
     """The posts and the labels, each as files or as rows. Labels in a column become rows of an id and an event."""
     source = frames.loaded(posts)
+    if isinstance(source, Frame) and isinstance(labels, str) and labels in source.columns:
+        labels = [row.get(labels) for row in source.rows]
     if isinstance(labels, str | os.PathLike):
         return source, labels
     if isinstance(source, Frame) and _is_by_row(labels, posts):

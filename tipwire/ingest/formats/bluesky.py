@@ -238,11 +238,8 @@ def _record(commit: _Commit, did: str, time: datetime) -> Record:
     uri = f"at://{did}/{commit.collection}/{commit.rkey}"
     if commit.operation == "delete":
         return Deletion(uri, time)
-    edit_of = uri if commit.operation == "update" else None
-    if commit.collection == _REPOST:
-        return Post(uri, time, did, "", repost_of=_reposts.decode(commit.record).subject.uri, edit_of=edit_of)
     post = read_post(commit.record, uri, time)
-    post.edit_of = edit_of
+    post.edit_of = uri if commit.operation == "update" else None
     return post
 
 
@@ -252,9 +249,11 @@ def self_labels(record: bytes | Raw) -> tuple[Label, ...]:
 
 
 def read_post(record: bytes | Raw, uri: str, time: datetime) -> Post:
-    """An `app.bsky.feed.post` record, whose user is the DID in its `at://` address."""
-    post = _posts.decode(record)
+    """The record of a post or a repost, whose user is the DID in its `at://` address."""
     did, key = uri.removeprefix("at://").partition("/")[0], uri.rpartition("/")[2]
+    if f"/{_REPOST}/" in uri:
+        return Post(uri, time, did, "", repost_of=_reposts.decode(record).subject.uri)
+    post = _posts.decode(record)
     attached = (post.embed.media or post.embed) if post.embed else _Embed()
     alt_texts = [attached.alt, *(image.alt for image in attached.images or ())]
     text = unescaped(whole_text(_with_whole_links(post), attached.external, alt_texts))

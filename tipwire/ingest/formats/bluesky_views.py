@@ -15,6 +15,7 @@ from tipwire.ingest.formats.values import BadRecordError, LeftOutError, reposted
 WITHHELD = "adult or hidden Bluesky post"
 
 _NO_HANDLE = "handle.invalid"
+_POST_OR_REPOST = re.compile(r"/app\.bsky\.feed\.(?:re)?post/")
 
 
 class _Author(Struct, gc=False, rename="camel"):
@@ -59,7 +60,7 @@ _views, _items, _dates = Decoder(_View), Decoder(_FeedItem), Decoder(_Dated)
 
 def parse_view(screen: bluesky.Screen, data: bytes) -> list[Record]:
     view = _views.decode(_in_camel_case(data))
-    return [_post(view, screen)] if "/app.bsky.feed.post/" in view.uri else []
+    return [_post(view, screen)] if _POST_OR_REPOST.search(view.uri) else []
 
 
 def parse_feed_item(screen: bluesky.Screen, data: bytes) -> list[Record]:

@@ -1,4 +1,4 @@
-"""Tables whose cells spell out objects, as pandas saves a DataFrame of an API's answers."""
+"""Tables that pandas made of an API's answers, with their objects spelled out in cells or spread over columns."""
 
 import ast
 import json
@@ -7,24 +7,39 @@ from contextlib import suppress
 from typing import Any
 
 from tipwire.ingest.formats import values
+from tipwire.ingest.formats.columns import plain
 from tipwire.ingest.formats.guessing import Row
 
 _AUTHORS = ("user", "author", "account")
-_TEXTS = ("text", "full_text", "content")
-_OPENINGS = ("{'", '{"', "[{'", '[{"')
+_TEXTS = ("text", "content")  # how their names end
+_SPREAD = {"account.acct", "author.did", "post.author.did"}  # Mastodon's and Bluesky's posts need their own readers
+_OPENINGS = ("{'", '{"', "[{", "['", '["')
 
 
 def are_in(rows: Iterable[Row]) -> bool:
-    return any(_is_spelled(row.get(name)) for row in rows for name in _AUTHORS)
+    cells = (cell for row in rows for cell in row.items())
+    return any(name in _SPREAD or (plain(name) in _AUTHORS and _is_spelled(cell, "{")) for name, cell in cells)
 
 
 def restored(row: Row) -> dict[str, Any]:
-    """The record as it was before it was saved."""
-    return {name: cell if name in _TEXTS else _value(cell) for name, cell in row.items()}
+    """The record as it was before it was flattened."""
+    record: dict[str, Any] = {}
+    for name, cell in row.items():
+        *path, key = name.split(".", values.MAX_DEPTH)
+        value = cell if plain(key).endswith(_TEXTS) else _value(cell)
+        if path and value in (None, ""):
+            continue
+        within = record
+        for step in path:
+            if not isinstance(within.get(step), dict):
+                within[step] = {}
+            within = within[step]
+        within.setdefault(key, value)
+    return record
 
 
-def _is_spelled(cell: object) -> bool:
-    return isinstance(cell, str) and cell.startswith(_OPENINGS)
+def _is_spelled(cell: object, opening: str = "") -> bool:
+    return isinstance(cell, str) and cell.startswith(_OPENINGS) and cell.startswith(opening)
 
 
 def _value(cell: Any) -> Any:
@@ -34,7 +49,7 @@ def _value(cell: Any) -> Any:
         return _object(cell)
     if (text := values.cell(cell)) in (None, "{}", "[]"):
         return None
-    return text if values.unwrapped(text) else float(cell.replace(",", "."))  # so a rounded id passes for no true one
+    return values.unwrapped(text) or float(cell.replace(",", "."))  # so a rounded id passes for no true one
 
 
 def _object(text: str) -> Any:

@@ -55,8 +55,8 @@ class FlatReader:
         if "text" not in found:
             raise BadRecordError(no_column("text", names, self.chosen))
         writer = tools.tool(names)
-        if writer and writer.user_location and writer.user_location in names:
-            found.setdefault("user_location", (writer.user_location,))
+        if writer and writer.user_location and (column := columns.first_of([writer.user_location], names)):
+            found.setdefault("user_location", (column,))
         self._unseen = [field for field in self._unseen if field not in found]
         self._first_names = self._first_names or names
         guess = Guess(found, sample, self.chosen, _CHECKS)

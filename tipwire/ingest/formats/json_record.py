@@ -43,6 +43,7 @@ _WRAPPERS = (  # keys that hold posts
 # The keys by which Twitter's APIs give the fields that flattening moves.
 _NATIVE = {"user", "author", "author_id", "created_at", "text", "full_text", "id", "id_str", "lang"}
 _NATIVE |= {"in_reply_to_status_id_str", "quoted_status_id_str"}
+_OWN_TEXTS = {"text", "full_text", "content", "rawContent", "tweet", "post", "data"}  # any other was added by the user
 _decode_keys = Decoder(dict[str, Raw]).decode
 _decode_row = Decoder(dict).decode
 _decode_items = Decoder(list[Raw]).decode
@@ -117,7 +118,8 @@ class JsonParser:
         """The format of records with these keys. A record that only resembles a known format is read as flat."""
         check_keys(names)
         keys, chosen = set(names), self._chosen
-        if any("." in name and name.partition(".")[0] in keys for name in chosen.values()):
+        is_nested = any("." in name and name.partition(".")[0] in keys for name in chosen.values())
+        if is_nested or chosen.get("text") in keys - _OWN_TEXTS:
             return _Format(None, self._parse_flat)
         found = columns.candidates(names, chosen)
         if known := _known(keys, self._table) or _tweet_format(keys, found):

@@ -53,7 +53,8 @@ def _mend_rtweet(post: Post, row: Row) -> Post:
 
 def _mend_twint(post: Post, row: Row) -> Post:
     """It names no reply's parent, so the thread's first tweet stands in. Its versions disagree on `user_rt`."""
-    thread, user_rt = values.unwrapped(cell(row.get("conversation_id"))), cell(row.get("user_rt"))
+    named = {plain(name): value for name, value in row.items()}
+    thread, user_rt = values.unwrapped(cell(named.get("conversationid"))), cell(named.get("userrt"))
     if user_rt and post.text.startswith("RT @"):  # from 2.1.21, it is the original's text
         post.repost_user, post.text = post.writer, unescaped(user_rt)
     elif user_rt:  # before that, it is the retweeter, and the row is the original's
