@@ -19,7 +19,7 @@ from tipwire.ingest.formats.columns import candidates
 from tipwire.ingest.formats.guessing import SAMPLE_ROWS
 from tipwire.ingest.formats.values import shown
 from tipwire.ingest.stats import ReadStats
-from tipwire.ingest.unpack import Content, from_rows
+from tipwire.ingest.unpack import Content, from_rows, refuse
 
 EXACT = 2**53  # a float holds every whole number below this
 ROW_NUMBERS = 10**9  # an index of larger numbers holds ids
@@ -83,10 +83,6 @@ class Frame(NamedTuple):
     @contextmanager
     def opened(self) -> Iterator[Content]:
         """As `records.opened` is for a file."""
-
-        def refuse(cause: str) -> None:
-            raise TipwireError(cause)
-
         try:
             yield from_rows(self.rows, "rows", refuse)
         except TipwireError as error:

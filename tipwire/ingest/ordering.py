@@ -12,7 +12,7 @@ from typing import IO, Any
 import msgspec
 
 from tipwire.core.posts import Deletion, Post, Purge, Record
-from tipwire.ingest.formats.values import content_id
+from tipwire.ingest.formats.values import content_id, unrelated
 from tipwire.ingest.stats import ReadStats
 
 RUN_SIZE = 64 << 20  # about the bytes of records that are sorted in memory at once
@@ -20,7 +20,6 @@ RECORD_SIZE = 400  # about the bytes of a record without its text
 REMEMBERED = 100_000  # by a `Recent`
 
 _SHORT_ID = 10  # characters, below which it may be a row's number or a chat's
-_STEM = 30  # characters, by which a text is known within a longer copy
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _encoder = msgspec.json.Encoder()
 _decode: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
@@ -108,7 +107,7 @@ def _settled(rivals: list[Record], stats: ReadStats) -> list[Record]:
 
 def _differ(one: Post, other: Post) -> bool:
     """Copies of a post can differ in one way: by an edit, a new handle or a clock."""
-    by_text = one.text[:_STEM] not in other.text and other.text[:_STEM] not in one.text
+    by_text = unrelated(one.text, other.text)
     by_user = bool(one.user and other.user) and one.author != other.author
     by_time = abs(one.created_at - other.created_at) >= timedelta(seconds=1)
     if len(one.id) < _SHORT_ID:

@@ -27,7 +27,7 @@ from tipwire.ingest.formats.values import (
     BadRecordError,
     shown,
 )
-from tipwire.ingest.unpack import STDIN, Content, as_text, on_disk
+from tipwire.ingest.unpack import STDIN, Content, as_text, on_disk, refuse
 
 Named = dict[str, Any] | str  # or why it cannot be read
 OnColumns = Callable[[str], None] | None
@@ -63,10 +63,6 @@ class Row(NamedTuple):
 @contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[Content]:
     """The content of a file or of "-", whatever its compression. A TipwireError within gets the file's name."""
-
-    def refuse(cause: str) -> None:
-        raise TipwireError(cause)
-
     try:
         if Path(path).is_dir():
             refuse("this is a folder: name the files in it")

@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, AnyStr, TypeVar
+from typing import IO, Any, AnyStr, NoReturn, TypeVar
 
 from tipwire.core import zstd
+from tipwire.core.errors import TipwireError
 from tipwire.ingest import rows
 from tipwire.ingest.formats.guessing import Row
 from tipwire.ingest.formats.values import ENDLESS, MAX_GAP_BYTES, MAX_GAP_LINES, MAX_RECORD_BYTES, BadRecordError
@@ -102,6 +103,11 @@ def from_rows(items: Iterable[Row | None], kind: str, on_damage: Callable[[str],
     content = Content(_UpToDamage(lines, on_damage, lambda: None), _CHUNK)
     content.kind = kind
     return content
+
+
+def refuse(cause: str) -> NoReturn:
+    """For `on_damage`, where part of a file is of no use."""
+    raise TipwireError(cause)
 
 
 def _decompressed(file: io.BufferedReader) -> io.BufferedIOBase:

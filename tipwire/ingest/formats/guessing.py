@@ -17,7 +17,6 @@ Row = Mapping[Any, Any]
 SAMPLE_ROWS, SAMPLE_BYTES = 100, 1 << 20
 SENTENCE = 3  # words, at least
 
-_STEM = 40  # characters, by which a text is known within a longer one
 _TIME_OF_DAY = re.compile(r"([01]?\d|2[0-4])[:.h][0-5]\d([:.][0-5]\d([.,]\d+)?)? ?([A-Za-z.]{1,5})?([+-][\d:]+)?")
 
 
@@ -98,7 +97,7 @@ class Guess:
         for other in sentences[1:]:
             if self._share(extends, other, best) > 0.5:
                 best = other
-            elif self._share(_unrelated, other, best) > 0.5:
+            elif self._share(values.unrelated, other, best) > 0.5:
                 self._doubt_between("text", best, other)
         return best
 
@@ -220,11 +219,7 @@ def post_id(row: Row, column: str | None, permalink: str | None) -> str:
 def extends(longer: str, text: str) -> bool:
     """Whether a text is cut from a longer one, which is not just the same with markup or a retweet's credit."""
     is_wrapped = longer.startswith(("<", "RT @")) and not text.startswith(("<", "RT @"))
-    return len(longer) > len(text) and text[:_STEM].rstrip("…") in longer and not (text and is_wrapped)
-
-
-def _unrelated(one: str, other: str) -> bool:
-    return one[:_STEM] not in other and other[:_STEM] not in one
+    return len(longer) > len(text) and text[: values.STEM].rstrip("…") in longer and not (text and is_wrapped)
 
 
 def _words(text: str) -> float:

@@ -3,20 +3,18 @@
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from tipwire.core.posts import Media, Post, Profile, Record
+from tipwire.core.posts import Media, Post, Record
 from tipwire.ingest.formats import twitter
-from tipwire.ingest.formats.times import parse_time, time_if_readable
+from tipwire.ingest.formats.times import parse_time
 from tipwire.ingest.formats.values import language, location, media, unescaped
 
 
-class _User(Struct, gc=False, rename="camel"):
-    username: str | None = None
-    followers_count: int | None = None
-    friends_count: int | None = None
-    statuses_count: int | None = None
-    verified: bool | None = None
-    created: str | None = None
-    location: str | None = None
+class _User(twitter.User, gc=False):
+    screen_name: str | None = field(default=None, name="username")
+    followers_count: int | None = field(default=None, name="followersCount")
+    friends_count: int | None = field(default=None, name="friendsCount")
+    statuses_count: int | None = field(default=None, name="statusesCount")
+    created_at: str | None = field(default=None, name="created")
 
 
 class _Point(Struct, gc=False):
@@ -75,16 +73,16 @@ def parse_tweet(data: bytes) -> list[Record]:
     post = Post(
         id=str(tweet.id),
         created_at=parse_time(tweet.date),
-        user=user.username,
+        user=user.screen_name,
         text=unescaped(shown.raw_content or shown.content),
         lang=language(shown.lang),
-        url=twitter.permalink(user.username, str(tweet.id)),
+        url=twitter.permalink(user.screen_name, str(tweet.id)),
         links=twitter.outbound(shown.outlinks or [link.url for link in shown.links or ()]),
         reply_to=str(tweet.in_reply_to_tweet_id) if tweet.in_reply_to_tweet_id else None,
         quote_of=str(tweet.quoted_tweet.id) if tweet.quoted_tweet and not original else None,
         repost_of=str(original.id) if original else None,
-        repost_user=original.user.username if original else None,
-        profile=_profile(user),
+        repost_user=original.user.screen_name if original else None,
+        profile=twitter.profile(user),
         location=location(point.latitude, point.longitude, place.full_name, place.country_code),
         media=_media(shown.media) if shown.media else (),
     )
@@ -97,14 +95,3 @@ def _media(attached: list[_Media] | _MediaByKind) -> tuple[Media, ...]:
     else:
         urls = [*(photo.url for photo in attached.photos), *(None for _ in attached.videos + attached.animated)]
     return media(("image" if url else "video", url) for url in urls)
-
-
-def _profile(user: _User) -> Profile:
-    return Profile(
-        followers=user.followers_count,
-        following=user.friends_count,
-        posts=user.statuses_count,
-        verified=user.verified,
-        created_at=time_if_readable(user.created),
-        location=user.location or None,
-    )

@@ -203,7 +203,7 @@ def to_post(tweet: Tweet) -> Post:
         repost_of=_id(original) if original else None,
         repost_user=original.user.screen_name if original and original.user else None,
         edit_of=_edit_of(tweet, tweet_id),
-        profile=_profile(user) if user else None,
+        profile=profile(user) if user else None,
         location=tweet_location(point, tweet.place),
         media=_media(body.extended_entities or body.entities),
     )
@@ -233,7 +233,7 @@ def _edit_of(tweet: Tweet, tweet_id: str) -> str | None:
     return edited_id(tweet_id, tweet.edit_history.edit_tweet_ids) if tweet.edit_history else None
 
 
-def _profile(user: User) -> Profile:
+def profile(user: User) -> Profile:
     return Profile(
         followers=user.followers_count,
         following=user.friends_count,

@@ -21,6 +21,7 @@ MAX_TEXT_LENGTH = 100_000  # X's longest posts have 25,000 characters
 MAX_CELL_LENGTH = 1_000_000  # the longest articles in corpora of news have about 150,000
 MAX_MEDIA = 10  # of a post; the networks allow four
 MAX_DEPTH = 50  # a retweet of a quote with media nests about 10 objects
+STEM = 30  # characters, by which a text is known within a longer one
 MAX_GAP_BYTES = 4 * MAX_RECORD_BYTES  # from one record's end to the next, before a file is given up
 MAX_GAP_LINES = 2_000_000  # a spreadsheet may save a million empty rows
 
@@ -111,6 +112,11 @@ def shown(value: object) -> str:
     """A value from the input, quoted and short enough for a message."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:60] + "...")
+
+
+def unrelated(one: str, other: str) -> bool:
+    """Whether neither text is a cut or credited copy of the other."""
+    return one[:STEM] not in other and other[:STEM] not in one
 
 
 def unwrapped(text: str | None) -> str | None:
