@@ -15,7 +15,7 @@ from msgspec.json import Decoder
 
 from tipwire.core.errors import TipwireError
 from tipwire.ingest.formats import json_text
-from tipwire.ingest.formats.columns import no_column, plain
+from tipwire.ingest.formats.columns import first_of, no_column, plain
 from tipwire.ingest.formats.json_text import leniently
 from tipwire.ingest.formats.table import Cells, Table
 from tipwire.ingest.formats.values import (
@@ -27,7 +27,7 @@ from tipwire.ingest.formats.values import (
     BadRecordError,
     shown,
 )
-from tipwire.ingest.unpack import STDIN, Content, as_text, on_disk
+from tipwire.ingest.unpack import STDIN, Content, as_text, on_disk, refuse
 
 Named = dict[str, Any] | str  # or why it cannot be read
 OnColumns = Callable[[str], None] | None
@@ -38,8 +38,8 @@ _decode = Decoder(dict[str, Any]).decode
 
 # Each field's usual names, the best first, without case, spaces or punctuation.
 NAMES = {
-    "text": "fulltext text tweettext tweet content news review claim statement article body message post texto "
-    "noticia notícia headline title description",
+    "text": "fulltext text tweettext tweet rawcontent content news review claim statement article body message post "
+    "texto noticia notícia headline title description",
     "label": "label labels class target isfake fake verdict veracity outcome deceptive rotulo rótulo classe",
     "group": "group groupid event eventid pairid storyid threadid hotel account user username author",
     "id": "id tweetid postid articleid",
@@ -63,10 +63,6 @@ class Row(NamedTuple):
 @contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[Content]:
     """The content of a file or of "-", whatever its compression. A TipwireError within gets the file's name."""
-
-    def refuse(cause: str) -> None:
-        raise TipwireError(cause)
-
     try:
         if Path(path).is_dir():
             refuse("this is a folder: name the files in it")
@@ -195,13 +191,12 @@ def _limited(row: Row) -> Row:
 
 def _layout(names: tuple[str, ...], chosen: Mapping[str, str]) -> dict[str, list[str]]:
     """The columns of each field that has any."""
-    by_plain = {plain(name): name for name in reversed(names)}
     found = {}
     for field, usual in NAMES.items():
         if field not in chosen:
-            found[field] = [by_plain[name] for name in usual.split() if name in by_plain][:1]
-        elif chosen[field] in names and chosen[field]:
+            found[field] = [first_of(usual.split(), names)]
+        elif chosen[field] in names:
             found[field] = [chosen[field]]
-        elif all(plain(part) and plain(part) in by_plain for part in chosen[field].split("+")):
-            found[field] = [by_plain[plain(part)] for part in chosen[field].split("+")]
-    return {field: columns for field, columns in found.items() if columns}
+        else:
+            found[field] = [first_of([part], names) if plain(part) else None for part in chosen[field].split("+")]
+    return {field: list(filter(None, columns)) for field, columns in found.items() if all(columns)}

@@ -18,6 +18,7 @@ from tipwire.ingest.formats import (
     outbox,
     snscrape,
     telegram,
+    tools,
     twitter,
     twitter_v2,
 )
@@ -42,6 +43,7 @@ _WRAPPERS = (  # keys that hold posts
 # The keys by which Twitter's APIs give the fields that flattening moves.
 _NATIVE = {"user", "author", "author_id", "created_at", "text", "full_text", "id", "id_str", "lang"}
 _NATIVE |= {"in_reply_to_status_id_str", "quoted_status_id_str"}
+_OWN_TEXTS = {"text", "full_text", "content", "rawContent", "tweet", "post", "data"}  # any other was added by the user
 _decode_keys = Decoder(dict[str, Raw]).decode
 _decode_row = Decoder(dict).decode
 _decode_items = Decoder(list[Raw]).decode
@@ -81,7 +83,7 @@ class JsonParser:
         self._chosen, self._on_skipped = reader.chosen, on_skipped
         self._formats = lru_cache(MAX_LAYOUTS)(self._choose)
         self._objects = FlatObjects(
-            reader, _decoded(first) if first else None, lambda names: self.formats.add(columns.titled(kind, names))
+            reader, _decoded(first) if first else None, lambda names: self.formats.add(tools.titled(kind, names))
         )
         self._recent: dict[tuple[str, ...], Layout] = {}  # of records with nothing nested, which then skip the rest
         self._shortcut: Shortcut | None = None
@@ -116,7 +118,8 @@ class JsonParser:
         """The format of records with these keys. A record that only resembles a known format is read as flat."""
         check_keys(names)
         keys, chosen = set(names), self._chosen
-        if any("." in name and name.partition(".")[0] in keys for name in chosen.values()):
+        is_nested = any("." in name and name.partition(".")[0] in keys for name in chosen.values())
+        if is_nested or chosen.get("text") in keys - _OWN_TEXTS:
             return _Format(None, self._parse_flat)
         found = columns.candidates(names, chosen)
         if known := _known(keys, self._table) or _tweet_format(keys, found):
@@ -170,7 +173,7 @@ class JsonParser:
     def _parse_flat(self, data: bytes, *, always: bool = False) -> list[Record]:
         """`always` says that its keys can mean nothing else."""
         record = _decode_row(data)
-        if record.get("type") == "mock_tweet":  # Apify's filler
+        if tools.is_filler(record):
             return []
         row = self._objects.row(record)
         layout = self._objects.layout(row)
