@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, repeat
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,8 +20,6 @@ from tipwire.models.outlets import links_to_outlet
 
 OUTLET_ODDS = 3  # how far a link to a known outlet multiplies the odds that a post is news
 PORTION = 1 << 18  # the characters that are read at once, which bounds the arrays
-
-_STYLE_TOKENS = np.arange(TERMS, TOKENS).astype(object)  # one object for each, which all the posts that are held share
 
 
 class Filter:
@@ -112,18 +109,17 @@ class TokenBatch:
         self.tokens, self.rows = tokens[first], rows[first]
 
     def terms(self) -> list[tuple[int, ...]]:
-        chosen = self.tokens < TERMS
-        return self._by_post(chosen, self.tokens.compress(chosen), MAX_TERMS)
+        return self._by_post(self.tokens < TERMS, MAX_TERMS)
 
     def style(self) -> list[tuple[int, ...]]:
-        chosen = self.tokens >= TERMS
-        return self._by_post(chosen, _STYLE_TOKENS.take(self.tokens.compress(chosen) - TERMS), TOKENS)
+        return self._by_post(self.tokens >= TERMS, TOKENS)
 
     def scores(self, model: Weights | None) -> Iterable[float | None]:
         return model.probabilities(self.tokens, self.rows, self._posts) if model else repeat(None)
 
-    def _by_post(self, chosen: NDArray[np.bool_], values: NDArray[Any], most: int) -> list[tuple[int, ...]]:
-        tokens = tuple(values.tolist())
+    def _by_post(self, chosen: NDArray[np.bool_], most: int) -> list[tuple[int, ...]]:
+        distinct, places = np.unique(self.tokens.compress(chosen), return_inverse=True)
+        tokens = tuple(distinct.astype(object).take(places).tolist())  # the posts share one object for each token
         counts = np.bincount(self.rows.compress(chosen), minlength=self._posts)
         starts = counts.cumsum() - counts
         ends = starts + np.minimum(counts, most)

@@ -20,7 +20,7 @@ import Stemmer
 
 from tipwire.core.messages import TERMS, TOKENS
 
-MEMO_SIZE, MEMO_LENGTH = 1 << 18, 40
+MEMO_SIZE, MEMO_LENGTH = 1 << 17, 40
 STEM_LENGTHS = {"bn": 5, "ko": 2, "uk": 5}  # these have no stemmer, so a word's start stands for it
 
 URL = r"(?:https?:|www\.|pic\.twitter\.com/)\S*"
