@@ -22,10 +22,10 @@ def run_json(*command):
     return json.loads(printed.splitlines()[-1])
 
 
-def run_peer(name, options=""):
+def run_peer(path, options=""):
     if not PEER.exists():
         raise SystemExit("the peer is not installed: run `make peer`")
-    return run_json(PEER, Path(__file__).with_name("peer.py"), stream(name), *options.split())
+    return run_json(PEER, Path(__file__).with_name("peer.py"), path, *options.split())
 
 
 def print_row(*cells):

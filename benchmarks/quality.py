@@ -41,8 +41,8 @@ def tipwire_scores(name, preset="default", overrides=None):
 
 def peer_scores(name):
     for_clusters, for_alerts = PEER_OPTIONS[name]
-    stories = run_peer(name, for_clusters)["stories"]
-    alerts = [Alert(datetime.fromisoformat(at), ids) for at, ids in run_peer(name, for_alerts)["alerts"]]
+    stories = run_peer(stream(name), for_clusters)["stories"]
+    alerts = [Alert(datetime.fromisoformat(at), ids) for at, ids in run_peer(stream(name), for_alerts)["alerts"]]
     truth = LabelledStream(stream(name), labels(name))
     return score_clusters(truth.events, stories) | score_alerts(truth.events, truth.times, alerts)
 

@@ -4,6 +4,7 @@ With `reading` or `start-up` as its argument, it runs only that part, which need
 """
 
 import bz2
+import gzip
 import json
 import resource
 import subprocess
@@ -13,14 +14,16 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import msgspec
+
 import tipwire
 from benchmarks.common import print_header, print_row, run_json, run_peer, stream
 
 
-def measure(name):
+def measure(path):
     list(tipwire.replay(tipwire.DEMO))  # start-up: loads the models and the compiled kernels
     start = time.process_time()
-    run = tipwire.replay(stream(name))
+    run = tipwire.replay(path)
     for _ in run:
         pass
     rate = run.report.posts / (time.process_time() - start)
@@ -30,10 +33,23 @@ def measure(name):
 def compare():
     """Posts per CPU second. Each figure is the median of three fresh processes."""
     print_header("Stream", "tipwire", "peer", "Ratio", "Peak memory")
-    for name in ("mixed_en", "dense_en", "events_en"):
-        runs = [(run_json(sys.executable, "-m", "benchmarks.speed", "measure", name), run_peer(name)) for _ in range(3)]
-        ours, theirs = (median(run[side]["posts_per_second"] for run in runs) for side in (0, 1))
-        print_row(name, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}", f"{runs[0][0]['mb']:.0f} MB")
+    with TemporaryDirectory() as folder:
+        inputs = {name: (stream(name), stream(name)) for name in ("mixed_en", "dense_en", "snow", "events_en")}
+        inputs["raw English lines"] = write_raw_english(Path(folder))
+        for name, (own, peers) in inputs.items():
+            runs = [(run_json(sys.executable, "-m", __spec__.name, "measure", own), run_peer(peers)) for _ in range(3)]
+            ours, theirs = (median(run[side]["posts_per_second"] for run in runs) for side in (0, 1))
+            print_row(name, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}", f"{runs[0][0]['mb']:.0f} MB")
+
+
+def write_raw_english(folder):
+    """The English tweets of the raw streams as Twitter sent them, and the same posts in the form that the peer reads."""
+    raw, flat = folder / "raw.jsonl", folder / "flat.jsonl.gz"
+    packed = sorted(stream("raw").parent.glob("raw_*/*.bz2"))
+    lines = (line for path in packed for line in bz2.decompress(path.read_bytes()).splitlines(keepends=True))
+    raw.write_bytes(b"".join(line for line in lines if line.strip() and json.loads(line).get("lang") == "en"))
+    flat.write_bytes(gzip.compress(msgspec.json.Encoder().encode_lines(tipwire.read_posts(raw))))
+    return raw, flat
 
 
 def reading():
@@ -96,8 +112,8 @@ def children_cpu_seconds():
 
 if __name__ == "__main__":
     match sys.argv[1:]:
-        case ["measure", name]:
-            measure(name)
+        case ["measure", path]:
+            measure(path)
         case ["reading"]:
             reading()
         case ["start-up"]:
