@@ -43,7 +43,7 @@ def compare():
 
 
 def write_raw_english(folder):
-    """The English tweets of the raw streams as Twitter sent them, and the same posts in the form that the peer reads."""
+    """The English tweets of the raw streams as Twitter sent them, and the same posts as the peer reads them."""
     raw, flat = folder / "raw.jsonl", folder / "flat.jsonl.gz"
     packed = sorted(stream("raw").parent.glob("raw_*/*.bz2"))
     lines = (line for path in packed for line in bz2.decompress(path.read_bytes()).splitlines(keepends=True))
