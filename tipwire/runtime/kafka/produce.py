@@ -34,6 +34,7 @@ from tipwire.runtime.replay import batches, check_speed
 
 FILES = "files"  # a replay's source, in its bookmark
 BATCH = 5000
+_MEDIA = re.compile(rb',"media":\[.*\]')  # a post's last field, which no bookmark's checksum covers
 
 KAFKA = "kafka:"
 
@@ -205,7 +206,7 @@ class _Upload:
         messages = writer.encode(batch, self._feed.lanes, live=False)
         checksum = self._done.checksum
         for message in messages:
-            checksum = crc32(message.value or b"", checksum)
+            checksum = crc32(_MEDIA.sub(b"", message.value or b""), checksum)
         seq = self._done.seq + len(batch)
         ended = bool(batch) and isinstance(batch[-1].body, End) and batch[-1].lane == self._feed.lanes[-1]
         return messages, replace(self._done, seq=seq, checksum=checksum, ended=ended)
