@@ -5,11 +5,13 @@ It followed Bluesky through the demo's first 230 records. Its webhook took three
 
 import json
 import sqlite3
+import time
 from collections import Counter
 from contextlib import closing
 from threading import Event, Thread
 
 import msgspec
+import numpy as np
 import pytest
 
 import tipwire
@@ -20,6 +22,9 @@ from tests.sources.jetstream import Jetstream
 from tests.streams import of_type
 from tests.upgrade.archives import holds, stored, unpacked
 from tipwire.alerts import delivering
+from tipwire.core.messages import TOKENS
+from tipwire.models.linear import Weights
+from tipwire.desk.store import carrying_on
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.ingest.sources.x import budget
 from tipwire.ingest.sources.x.api import Api
@@ -72,6 +77,24 @@ def test_after_a_stop_the_stories_carry_on_and_the_recording_has_each_post_once(
     assert Counter(line["body"]["kind"] for line in lines if "body" in line)["post"] == 444
 
 
+def test_after_a_crash_a_story_that_is_found_under_another_id_merges_and_is_not_announced_again(folder, receiver):
+    finish_the_demo(folder / "killed.db")
+    watchlists = tipwire.load_watchlists(folder / "watchlists.toml")
+    with closing(SqliteStore(folder / "killed.db")) as store, delivering(store, watchlists) as deliveries:
+        assert deliveries.drain(20) == 0
+        live = {story.event.story_id for story in store.changes(0) if story.event.type in ("opened", "updated")}
+        successors = {carrying_on(store, story_id).event.story_id for story_id in STORIES}
+    assert (len(live), len(successors & live)) == (6, len(STORIES))
+    assert sum(why == "new" for _, why in receiver.heard()) == 6 - len(WEBHOOKS["sent"])
+
+
+def test_after_a_crash_a_story_that_is_not_found_again_closes(folder, tmp_path):
+    (tmp_path / "en").mkdir()
+    Weights(np.zeros(TOKENS, np.float32), constant=-20).save(tmp_path / "en" / "filter.npz")
+    events = finish_the_demo(folder / "killed.db", settings={"MODEL_FOLDER": str(tmp_path)})
+    assert {(event.story_id, event.type) for event in events} == {(story_id, "closed") for story_id in STORIES}
+
+
 def test_a_recording_gives_back_its_posts(folder):
     def told(records):
         return Counter((it.text, it.created_at) for it in records if isinstance(it, tipwire.Post) and not it.repost_of)
@@ -110,7 +133,7 @@ def test_mastodon_numbers_on_from_its_bookmark(trusted, monkeypatch):
 @pytest.mark.parametrize("source", ["x", "x-search"])
 def test_x_searches_from_its_bookmark(source, x):
     cursor = int(json.loads(BOOKMARKS[source])["cursor"].removeprefix("x1:")) / 1000
-    x.clock_ahead = cursor + 600 - x_server.time.time()
+    x.clock_ahead = cursor + 600 - time.time()
     x.archive += [x_server.tweet("Seen", age=900 - x.clock_ahead), x_server.tweet("Missed", age=300 - x.clock_ahead)]
     with Following(source, BOOKMARKS[source], track="flood") as following:
         following.until(lambda: following.bodies(tipwire.Post))

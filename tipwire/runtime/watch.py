@@ -4,6 +4,7 @@ import time
 from collections.abc import Container, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
+from statistics import mode
 from threading import Event
 from typing import Any, Self
 
@@ -12,12 +13,12 @@ from msgspec.structs import replace
 
 from tipwire.alerts import load_watchlists
 from tipwire.core.errors import TipwireError
-from tipwire.core.events import StoryEvent
-from tipwire.core.messages import Message, Raw
+from tipwire.core.events import ENDINGS, EventType, StoryEvent
+from tipwire.core.messages import Message, Raw, lane_feed
 from tipwire.core.settings import MODEL_SETTINGS, Settings, SettingsLike, as_settings
 from tipwire.core.story_posts import PostChange
 from tipwire.desk import HOST, PORT
-from tipwire.desk.store import Heartbeat
+from tipwire.desk.store import Heartbeat, changed_last
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.ingest.feed import Listed, named_languages
 from tipwire.ingest.sources import OwnSource
@@ -30,7 +31,10 @@ from tipwire.runtime.steps import HeldChange, Step, Steps, StepsLike, load_steps
 
 CHECKPOINT_SECONDS = 300
 CHECKPOINT_MESSAGES = 100_000  # or sooner, after this many
+JOURNAL_STORIES = 2000  # more than change between two checkpoints
 CHECKPOINT_SLICE = 0.1  # seconds: after so long, a checkpoint lets the next batch through
+
+Runs = list[tuple[list[Message[Raw]], Output]]  # the journal's batches, each with what it gives
 
 
 class Watch:
@@ -139,19 +143,39 @@ class _DurablePipeline:
         return events
 
     def _catch_up(self, settings: Settings, snapshot: bytes) -> list[StoryEvent]:
-        """The journal runs again under the settings that it had. Only other models could make it find news."""
+        """The journal runs again under the settings that it had. Only another version or model finds news."""
         settings = replace(settings, **{name: getattr(self._settings, name) for name in MODEL_SETTINGS})
         former = self._pipeline if settings == self._settings else Pipeline(settings)
-        former.cluster.restore(snapshot)
+        runs = self._rerun(former, snapshot)
+        if former is not self._pipeline and any(self._strays(runs)):  # those settings suited other models
+            former = self._pipeline
+            runs = self._rerun(former, snapshot)
         held = dict(self._journal.held())
+        ended = self._store.put(self._strays(runs))  # first, so that watchlists take their successors as announced
         events: list[StoryEvent] = []
-        for messages in self._journal.batches():
-            output = former.run(messages)
+        for messages, output in runs:
             news = [message for message in output.events if self._is_news(message.body, held)]
             events += self._keep(messages, Output(self._steps.process(news), output.posts))
         if former is not self._pipeline:
             self._pipeline.cluster.restore(former.cluster.snapshot())
-        return events
+        return events + ended
+
+    def _rerun(self, pipeline: Pipeline, snapshot: bytes) -> Runs:
+        pipeline.cluster.restore(snapshot)
+        return [(messages, pipeline.run(messages)) for messages in self._journal.batches()]
+
+    def _strays(self, runs: Runs) -> Iterator[StoryEvent]:
+        """Ends the stories that the journal opened once, and no longer opens. Each merges into one with its posts."""
+        found = {message.body.story_id: message.body for _, output in runs for message in output.events}
+        homes = {post_id: it.story_id for it in found.values() if not it.merged_into for post_id in it.post_ids}
+        began = min(messages[0].at for messages, _ in runs)
+        for story in changed_last(self._store, self._store.last_change(), JOURNAL_STORIES):
+            event = story.event
+            is_of_journal = lane_feed(event.lane) == self._feed and story.opened_at.timestamp() > began
+            if is_of_journal and event.type not in ENDINGS and event.story_id not in found:
+                successor = mode([homes[it] for it in event.post_ids if it in homes] or [None])
+                ending: EventType = "merged" if successor else "closed"
+                yield replace(event, type=ending, merged_into=successor, revision=event.revision + 1)
 
     def _is_news(self, event: StoryEvent, held: Container[str]) -> bool:
         """The steps are not asked again about what is stored or held, as they might now answer otherwise."""
