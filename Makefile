@@ -25,7 +25,7 @@ test: install
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
 
 test-extras: .venv-extras/installed
-	TIPWIRE_TEST_EXTRAS=1 .venv-extras/bin/pytest tests/fakenews
+	TIPWIRE_TEST_EXTRAS=1 .venv-extras/bin/pytest tests/fakenews tests/upgrade/test_own_models.py
 
 .venv-extras/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-extras

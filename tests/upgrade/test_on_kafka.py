@@ -1,6 +1,8 @@
 """What 0.2.0's daemons left in Kafka and Redis, when they were stopped after a replay of the demo was killed midway."""
 
 import json
+import re
+from collections import defaultdict
 from contextlib import closing
 
 import msgspec
@@ -29,6 +31,14 @@ def decoded(topic):
     return [msgspec.json.decode(json.dumps(value), type=VALUES[topic]) for value in TOPICS[topic]]
 
 
+def published_from(first):
+    """What comes of the messages that waited for this stage."""
+    names, messages = list(STAGES), decoded(STAGES[first].reads)
+    for name in names[names.index(first) :]:
+        messages = STAGES[name].build(tipwire.Settings()).process(messages)
+    return messages
+
+
 @pytest.fixture
 def keys(tmp_path):
     return msgspec.msgpack.decode((unpacked("kafka", tmp_path) / "redis.msgpack").read_bytes())
@@ -43,9 +53,7 @@ def test_every_message_opens_whole(topic):
 
 @pytest.mark.parametrize("first", ["summarize", "classify"])
 def test_the_late_stages_publish_what_waited_for_them(first):
-    messages = decoded(STAGES[first].reads)
-    for name in list(STAGES)[list(STAGES).index(first) :]:
-        messages = STAGES[name].build(tipwire.Settings()).process(messages)
+    messages = published_from(first)
     fields = ("story_id", "revision", "type", "posts", "authors", "post_ids")
     assert [[getattr(it.body, name) for name in fields] for it in messages] == [
         [event[name] for name in fields] for event in EVENTS
@@ -54,9 +62,7 @@ def test_the_late_stages_publish_what_waited_for_them(first):
 
 @pytest.mark.parametrize("first", ["filter", "cluster"])
 def test_the_early_stages_find_the_stories_in_what_waited_for_them(first):
-    messages = decoded(STAGES[first].reads)
-    for name in list(STAGES)[list(STAGES).index(first) :]:
-        messages = STAGES[name].build(tipwire.Settings()).process(messages)
+    messages = published_from(first)
     found = [set(message.body.post_ids) for message in messages]
     for event in {event["story_id"]: event for event in EVENTS}.values():
         assert any(len(post_ids.intersection(event["post_ids"])) > event["posts"] / 2 for post_ids in found)
@@ -91,9 +97,7 @@ def test_the_replay_and_its_stories_carry_on_from_the_offsets_and_the_checkpoint
                 if partition == PARTITION or group == "tipwire-feed-demo":
                     rig.send(topic, [b"read before"] * offset, partition)
                     commit(rig, group, TopicPartition(rig.deployment.named(topic), partition), offset, note)
-        ((_, checkpoint),) = (
-            it for key, it in keys.items() if key.startswith(b"tipwire:check") and key.endswith(b":1")
-        )
+        (checkpoint,) = (values for key, (_, values) in keys.items() if re.fullmatch(rb"tipwire:checkpoint:.*:1", key))
         with Redis.from_url(redis.url) as client:
             client.hset(f"tipwire:checkpoint:{rig.broker.prepare().identity}:{PARTITION}", mapping=checkpoint)
 
@@ -101,11 +105,9 @@ def test_the_replay_and_its_stories_carry_on_from_the_offsets_and_the_checkpoint
         rig.start("run", "all")
         events = rig.settle()["demo/en"]
         assert not rig.read("dead-letters")
-    revisions = {}
-    for story_id, revision in [(it["story_id"], it["revision"]) for it in EVENTS] + [
-        (it.story_id, it.revision) for it in events
-    ]:
-        revisions.setdefault(story_id, []).append(revision)
+    revisions = defaultdict(list)
+    for event in decoded("breaking-stories") + events:
+        revisions[event.story_id].append(event.revision)
     assert len(revisions) == len(of_type("closed", events)) == 6
     assert all(numbers == list(range(1, len(numbers) + 1)) for numbers in revisions.values())
 

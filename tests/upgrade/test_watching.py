@@ -23,11 +23,11 @@ from tests.streams import of_type
 from tests.upgrade.archives import holds, stored, unpacked
 from tipwire.alerts import delivering
 from tipwire.core.messages import TOKENS
-from tipwire.models.linear import Weights
 from tipwire.desk.store import carrying_on
 from tipwire.desk.store.sqlite import SqliteStore
 from tipwire.ingest.sources.x import budget
 from tipwire.ingest.sources.x.api import Api
+from tipwire.models.linear import Weights
 
 x, trusted = x_server.x, serving.trusted
 
@@ -124,9 +124,9 @@ def test_the_story_in_a_webhook_is_a_story_event():
 
 def test_mastodon_numbers_on_from_its_bookmark(trusted, monkeypatch):
     monkeypatch.setenv("TIPWIRE_MASTODON_TOKEN", mastodon_server.TOKEN)
-    with mastodon_server.Mastodon([mastodon_server.status(2)]) as server:
-        with Following(server.source, BOOKMARKS["mastodon"]) as following:
-            following.until(lambda: following.bodies(tipwire.Post))
+    server = mastodon_server.Mastodon([mastodon_server.status(2)])
+    with server, Following(server.source, BOOKMARKS["mastodon"]) as following:
+        following.until(lambda: following.bodies(tipwire.Post))
     assert following.messages[0].seq == json.loads(BOOKMARKS["mastodon"])["seq"] + 1
 
 
