@@ -5,6 +5,7 @@ the same root. In a script without spaces it is found anywhere. Text is never st
 inflected instead, which keeps a stream and an index quick.
 """
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -76,6 +77,7 @@ _VOWELS = regex.compile("[\u0640\u064b-\u0652]")
 _ALIF = regex.compile("^ا[\u0653-\u0655]?")  # decomposed, with or without the hamza that is often left out
 _QUOTE = regex.compile(r'["“”„]')
 _HASH = regex.compile(r"(?<!&)[#＃]")  # but not that of an HTML entity
+_READ_TWO_WAYS = re.compile(r"[#&'@]|rt\b|http|www|pic\.", re.IGNORECASE)  # in ASCII: clitics, and what is sanitised
 _RUN = regex.compile(rf"((?:{UNSPACED.pattern}|[\p{{Lao}}\p{{Khmer}}\p{{Myanmar}}ー])+)")  # text with no spaces
 
 
@@ -214,6 +216,8 @@ class _ChunkWords(dict[str, tuple[str, ...]]):
             return ()  # links and mentions seldom come again
         if _is_plain(chunk):
             words: tuple[str, ...] = (sys.intern(chunk.lower()),)
+        elif chunk.isascii() and not _READ_TWO_WAYS.search(chunk):
+            words = tuple(map(sys.intern, _words(chunk)))
         else:
             read = chain.from_iterable(map(_readings, (*_parted(chunk), *_whole(chunk))))
             words = tuple(map(sys.intern, set(read)))

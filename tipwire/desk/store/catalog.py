@@ -17,7 +17,7 @@ from tipwire.desk.queries import PostPage, PostQuery
 from tipwire.desk.store import PostId, StoredPost, StoreError, Story, active_at
 from tipwire.desk.store.database import ANY_OF, Database, listed
 from tipwire.desk.store.keys import as_number, hashed, post_key
-from tipwire.desk.store.terms import copy_key, post_terms, searching, story_terms
+from tipwire.desk.store.terms import copy_key, has_same_terms, post_terms, searching, story_terms
 
 MOST_READ = 200_000  # matching posts, in one search
 MERGED_PAGES = 200  # of the full-text index, in one write
@@ -126,6 +126,8 @@ class Catalog:
         ended = event.at.timestamp() if event.type in ("closed", "merged") else None
         row = (story.change, ended, msgspec.msgpack.encode(Card.of(story)), number)
         self._run("UPDATE cards SET change = ?, ended = ?, card = ? WHERE number = ?", [row])
+        if before and has_same_terms(before.event, event):
+            return
         old, new = story_terms(before.event) if before else None, story_terms(event)
         if old != new:
             self._unfile("story_terms", [] if old is None else [(number, old)])

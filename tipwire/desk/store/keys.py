@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 
 from tipwire.core.events import Excerpt
@@ -9,15 +10,18 @@ from tipwire.core.posts import Deletion, Purge, account
 from tipwire.core.story_posts import StoryPost
 
 KEY_BYTES = 8
+REMEMBERED = 1 << 14  # keys, as a write asks for each several times, and a story's next write asks again
 
 # A post's id that is a URI, but not the web's, begins with its author's id, which outlasts a display name.
 _OWNER = re.compile(r"(?!https?:)[a-z]+://([^/]*)")
 
 
+@lru_cache(REMEMBERED)
 def post_key(post_id: str) -> bytes:
     return hashed(f"post {post_id}")
 
 
+@lru_cache(REMEMBERED)
 def account_key(user: str) -> bytes:
     return hashed(f"account {account(user)}")
 
@@ -28,7 +32,9 @@ def keys_of(post: Excerpt | StoryPost) -> set[bytes]:
     if isinstance(post, StoryPost):
         post_ids += filter(None, [post.original_id])
         users.append(post.original_user)
-    users += [owner[1] for owner in map(_OWNER.match, post_ids) if owner]
+    for post_id in post_ids:
+        if "://" in post_id and (owner := _OWNER.match(post_id)):
+            users.append(owner[1])
     return {*map(post_key, post_ids), *map(account_key, filter(None, users))}
 
 

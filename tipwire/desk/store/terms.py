@@ -6,8 +6,11 @@ to them needs a new `FORMAT`.
 """
 
 import re
+import string
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import repeat
+from operator import attrgetter
 
 from msgspec import Raw, Struct, msgpack
 
@@ -28,7 +31,10 @@ NOTHING = "nothing"  # no entry has this term
 LONGEST_WORD = 40  # letters that count
 LONGEST_GRAM = 3  # text without spaces is filed by its runs of up to so many characters
 
-_AROUND_A_COPY = re.compile(rf"^(?:\s*rt @\S+)+|{URL}|\bvia @\S+|[\s!-/:-@\[-`{{-~…“”‘’]+")
+_AROUND_A_COPY = re.compile(rf"^(?:\s*rt @\S+)+|{URL}|\bvia @\S+")
+_SEARCHED = attrgetter("lane", "headline", "alternatives", "entities", "place")
+_PUNCTUATION = string.punctuation.encode()
+_TYPOGRAPHIC = re.compile("[…“”‘’]")
 
 
 def story_terms(event: StoryEvent) -> str:
@@ -44,9 +50,14 @@ def story_terms(event: StoryEvent) -> str:
     return " ".join(sorted(terms))
 
 
+def has_same_terms(old: StoryEvent, new: StoryEvent) -> bool:
+    """Most updates change only a story's counts. This is quicker than making the terms twice."""
+    return _SEARCHED(old) == _SEARCHED(new) and sole_author(old) == sole_author(new)
+
+
 def post_terms(post: StoryPost) -> str:
-    lang = lane_language(post.lane)
-    return " ".join([*(_filed(word, lang) for word in post_words(post)), *map(bytes.hex, keys_of(post))])
+    words = map(_filed, post_words(post), repeat(lane_language(post.lane)))
+    return " ".join([*words, *map(bytes.hex, keys_of(post))])
 
 
 def post_words(post: StoryPost) -> set[str]:
@@ -67,7 +78,8 @@ def searched_words(event: StoryEvent) -> set[str]:
 
 def copy_key(text: str) -> str:
     """The same for a post and its copies, whatever their links, credits, case and punctuation."""
-    return _AROUND_A_COPY.sub("", text.lower()) or text
+    letters = "".join(_TYPOGRAPHIC.sub("", _AROUND_A_COPY.sub("", text.lower())).split())
+    return letters.encode(errors="replace").translate(None, _PUNCTUATION).decode() or text
 
 
 def searching(q: str, languages: Iterable[str]) -> str:
