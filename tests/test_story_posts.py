@@ -56,6 +56,22 @@ def test_the_desk_has_as_many_posts_as_each_story_counts_after_merges_and_deleti
     assert counts == {event.story_id: event.posts for event in events if event.type == "closed"}
 
 
+def test_a_desk_keeps_the_same_of_a_list_as_of_its_updates_one_by_one():
+    records = posts(FERRY)
+    records += [
+        Deletion(records[1].id),
+        Purge(records[0].user),
+        replace(posts(FERRY[:1], start=30)[0], user=records[0].user),
+    ]
+    updates = [update for batch in Replay(records, lang="en").with_posts() for update in batch]
+    with Desk() as together, Desk() as singly:
+        together.put(updates)
+        for update in updates:
+            singly.put([update])
+        assert records[-1].id in [found.post_id for found in together.posts()]
+        assert list(together.posts()) == list(singly.posts())
+
+
 @pytest.fixture(scope="module")
 def eventful():
     messages = eventful_messages()

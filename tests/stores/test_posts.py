@@ -107,6 +107,16 @@ def test_a_search_that_reads_only_the_newest_posts_says_so(store, board, monkeyp
     assert (ids(page.stories), page.partial, board.find(Query(q="ferry a")).partial) == (["b", "c"], True, False)
 
 
+def test_a_repeated_search_follows_what_has_come_and_gone(store, board, monkeypatch):
+    monkeypatch.setattr(catalog, "MOST_READ", 2)
+    store.put(event(name, "Storm") for name in "abc")
+    for name, found in ("a", "a"), ("b", "ab"), ("c", "bc"):
+        store.put_posts([story_post(name, "Ferry", name)])
+        assert sorted(hits(board, "ferry")) == list(found)
+    store.redact([Deletion("c")])
+    assert sorted(hits(board, "ferry")) == ["a", "b"]
+
+
 def test_a_merge_takes_posts_along_even_those_that_come_later(store, board):
     store.put([event(name) for name in "abc"])
     store.put_posts([story_post("1", "Trapped", "a"), story_post("2", "Divers", "b")])

@@ -1,7 +1,7 @@
 """A store with what stands on it: the page and API, the alerts and the report."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 
@@ -10,7 +10,8 @@ import msgspec
 from tipwire.alerts import Deliveries, Watchlist, delivering
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
-from tipwire.core.story_posts import PostChange, PostUpdate, StoryPost, Tag, Update
+from tipwire.core.posts import Purge
+from tipwire.core.story_posts import PostChange, StoryPost, Tag, Update
 from tipwire.desk import HOST, PORT, Names
 from tipwire.desk.store import Store, changed_after
 from tipwire.desk.store.retention import expiring
@@ -21,6 +22,8 @@ from tipwire.language.tokens import is_web_address
 if TYPE_CHECKING:
     from tipwire.desk.board import Board
     from tipwire.desk.queries import PostSort
+
+BATCH = 2000  # updates in one write
 
 
 @runtime_checkable
@@ -59,17 +62,18 @@ class Desk:
             self._put(batch)
 
     def _put(self, updates: Iterable[Update]) -> None:
-        posts: list[PostUpdate] = []
+        """A list is written in batches. An iterator's next event may be long in coming, so each is written at once."""
+        one_by_one = self.deliveries or not isinstance(updates, Sequence)
+        waiting: list[Update] = []
         for update in updates:
-            if not isinstance(update, StoryEvent):
-                posts.append(update)
-                continue
-            put_updates(self._store, posts)
-            posts.clear()
-            self._store.put([update])
-            if self.deliveries:
+            waiting.append(update)
+            is_due = one_by_one and isinstance(update, StoryEvent)
+            if is_due or isinstance(update, Purge) or len(waiting) == BATCH:  # a purge spares the posts after it
+                put_updates(self._store, waiting)
+                waiting.clear()
+            if is_due and self.deliveries:
                 self.deliveries.drain(0)
-        put_updates(self._store, posts)
+        put_updates(self._store, waiting)
 
     def posts(
         self, story_id: str | None = None, *, sort: "PostSort" = "time", tag: Tag | None = None, q: str = ""
@@ -124,8 +128,9 @@ class Desk:
         return {**msgspec.to_builtins(self._source()), "alerts": self.deliveries.status() if self.deliveries else []}
 
 
-def put_updates(store: Store, updates: list[PostUpdate], feed: str | None = None) -> None:
+def put_updates(store: Store, updates: Sequence[Update], feed: str | None = None) -> None:
     store.put_posts(update for update in updates if isinstance(update, PostChange))
+    store.put(update for update in updates if isinstance(update, StoryEvent))
     store.redact(updates, feed)
 
 

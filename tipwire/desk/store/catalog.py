@@ -1,6 +1,7 @@
 """The SQLite tables that hold a store's posts and answer searches."""
 
 from collections.abc import Iterable, Iterator
+from threading import Lock
 from typing import NamedTuple, get_args
 
 import msgspec
@@ -20,11 +21,13 @@ from tipwire.desk.store.keys import as_number, hashed, post_key
 from tipwire.desk.store.terms import copy_key, has_same_terms, post_terms, searching, story_terms
 
 MOST_READ = 200_000  # matching posts, in one search
+SEARCHES_KEPT = 16  # as a page searches several times, and again at each refresh
 MERGED_PAGES = 200  # of the full-text index, in one write
 
 # A post's entry in the full-text index is numbered by the post and then its story, so a search needs no join.
 _STORY_BITS = 26
 _STORY_MASK = (1 << _STORY_BITS) - 1
+_STORIES, _POSTS = 1, 2  # the rows of the table that counts drops
 _TAG_BITS = {tag: 1 << place for place, tag in enumerate(get_args(Tag))}
 _ORDERS = {"time": "first, number", "newest": "first DESC, number DESC", "priority": "priority DESC, first, number"}
 _FULL_TEXT = "USING fts5(terms, content='', detail=none, columnsize=0, tokenize=ascii)"
@@ -108,6 +111,14 @@ class Hits(NamedTuple):
     partial: bool
 
 
+class _Search(NamedTuple):
+    """What a search found up to this post, which holds until a post is dropped."""
+
+    drops: int
+    last_post: int
+    entries: Numbers
+
+
 _cards = msgspec.msgpack.Decoder(Card)
 _posts = msgspec.json.Decoder(StoryPost)
 
@@ -119,6 +130,8 @@ class Catalog:
         self._rows = database.rows
         self._run = database.run
         self._transaction = database.transaction
+        self._searches: dict[str, _Search] = {}  # by expression, the latest last
+        self._searching = Lock()
 
     def put_story(self, story: Story, before: Story | None) -> None:
         event = story.event
@@ -137,7 +150,7 @@ class Catalog:
         """Its posts must have gone."""
         self._unfile("story_terms", [(self._number(story.event.story_id), story_terms(story.event))])
         self._run("DELETE FROM cards WHERE id = ?", [(story.event.story_id,)])
-        self._run("UPDATE drops SET count = count + 1", [()])
+        self._count_drop(_STORIES)
 
     def add_posts(self, posts: list[StoredPost]) -> None:
         """They get the next numbers."""
@@ -166,6 +179,7 @@ class Catalog:
         self._run(f"UPDATE post_bodies SET body = zeroblob(length(body)) WHERE number {ANY_OF}", [(numbers,)])
         oldest = "coalesce((SELECT min(number) FROM posts), ?)"
         self._run(f"DELETE FROM post_bodies WHERE number < {oldest}", [(self.last_post() + 1,)])
+        self._count_drop(_POSTS)
 
     def compact(self) -> Iterator[None]:
         """Rewrites the full-text index without what has been deleted, a little at each step."""
@@ -222,7 +236,7 @@ class Catalog:
 
     def drops(self) -> int:
         """Rises when a story is dropped, which `cards` cannot tell."""
-        return int(self._rows("SELECT count FROM drops")[0][0])
+        return self._drops(_STORIES)
 
     def ended_before(self, at: float) -> list[str]:
         return [story_id for (story_id,) in self._rows("SELECT id FROM cards WHERE ended < ?", at)]
@@ -237,9 +251,28 @@ class Catalog:
         return bool(self._rows("SELECT 1 FROM story_terms WHERE story_terms MATCH ? LIMIT 1", expression))
 
     def find_posts(self, expression: str) -> Hits:
-        newest = "SELECT rowid AS found FROM post_terms WHERE post_terms MATCH ? ORDER BY rowid DESC LIMIT ?"
-        entries = self._numbers(newest, expression, MOST_READ)
-        return Hits(entries >> _STORY_BITS, entries & _STORY_MASK, len(entries) == MOST_READ)
+        with self._searching:
+            search = self._brought_up_to_date(expression, self._searches.pop(expression, None))
+            self._searches[expression] = search
+            if len(self._searches) > SEARCHES_KEPT:
+                del self._searches[next(iter(self._searches))]
+        return Hits(search.entries >> _STORY_BITS, search.entries & _STORY_MASK, len(search.entries) == MOST_READ)
+
+    def _brought_up_to_date(self, expression: str, earlier: _Search | None) -> _Search:
+        drops, last = self._drops(_POSTS), self.last_post()
+        if earlier is None or earlier.drops != drops:
+            earlier = _Search(drops, 0, np.empty(0, np.int64))
+        newest = """SELECT rowid AS found FROM post_terms
+            WHERE post_terms MATCH ? AND rowid >= ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"""
+        bounds = ((number + 1) << _STORY_BITS for number in (earlier.last_post, last))
+        new = self._numbers(newest, expression, *bounds, MOST_READ)
+        return _Search(drops, last, np.concatenate([new, earlier.entries[: MOST_READ - len(new)]]))
+
+    def _drops(self, kind: int) -> int:
+        return int(self._rows("SELECT coalesce(max(count), 0) FROM drops WHERE rowid = ?", kind)[0][0])
+
+    def _count_drop(self, kind: int) -> None:
+        self._run("REPLACE INTO drops (rowid, count) VALUES (?, ?)", [(kind, self._drops(kind) + 1)])
 
     def _matching(self, story: int, query: PostQuery) -> tuple[str, list[object]]:
         """A statement with its values. Beside `min`, SQLite takes the other columns from the earliest copy."""
