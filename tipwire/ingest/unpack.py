@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, AnyStr, TypeVar
+from typing import IO, Any, AnyStr, NoReturn, TypeVar
 
 from tipwire.core import zstd
+from tipwire.core.errors import TipwireError
 from tipwire.ingest import rows
+from tipwire.ingest.formats.guessing import Row
 from tipwire.ingest.formats.values import ENDLESS, MAX_GAP_BYTES, MAX_GAP_LINES, MAX_RECORD_BYTES, BadRecordError
 
 Item = TypeVar("Item")
@@ -96,11 +98,16 @@ def as_text(
         yield content
 
 
-def from_rows(items: Iterable[rows.Row | None], kind: str, on_damage: Callable[[str], None]) -> Content:
+def from_rows(items: Iterable[Row | None], kind: str, on_damage: Callable[[str], None]) -> Content:
     lines = io.BufferedReader(rows.JsonLines(items))
     content = Content(_UpToDamage(lines, on_damage, lambda: None), _CHUNK)
     content.kind = kind
     return content
+
+
+def refuse(cause: str) -> NoReturn:
+    """For `on_damage`, where part of a file is of no use."""
+    raise TipwireError(cause)
 
 
 def _decompressed(file: io.BufferedReader) -> io.BufferedIOBase:
