@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,6 +16,10 @@ from tipwire.runtime.pipeline import TWEETS, StageSpec
 from tipwire.runtime.steps import Held, HeldChange, Step, Steps
 
 log = logging.getLogger(__name__)
+
+AT_ONCE = 500  # records
+
+Result = Message[Any] | str  # or why its record is refused
 
 
 class PartitionState(NamedTuple):
@@ -48,7 +53,7 @@ class CannotResumeError(TipwireError):
 class Task:
     """Messages before `answer_from` were answered by an earlier worker: they only rebuild the stage's state."""
 
-    portion = 500  # messages go to the stage together, and again one by one if it fails
+    portion = AT_ONCE  # messages go to the stage together, and again one by one if it fails
 
     def __init__(self, spec: StageSpec, stage: Stage[Any, Any], state: PartitionState) -> None:
         self.spec = spec
@@ -78,10 +83,11 @@ class Task:
     def take(self, records: list[Any], position: int) -> list[Outgoing]:
         """The answers to these records. `position` is the next offset to read."""
         answers: list[Outgoing] = []
-        for start in range(0, len(records), self.portion):
-            answer = self._answer(records[start : start + self.portion])
-            if records[start].offset >= self.answer_from:
-                answers += answer
+        for start in range(0, len(records), AT_ONCE):
+            results = list(self._answer(records[start : start + AT_ONCE]))
+            answers += [
+                self._outgoing(result, record) for result, record in results if record.offset >= self.answer_from
+            ]
         self.position = position
         return answers
 
@@ -102,22 +108,35 @@ class Task:
         """What the next worker needs to know, kept with the offset. An offset without it is not ours."""
         return '{"format":1}'
 
-    def _answer(self, records: list[Any]) -> list[Outgoing]:
-        try:
-            messages = [self._decode(record.value or b"") for record in records]
-        except (ValueError, RecursionError) as error:
-            return self._refuse(records, f"not a {self.spec.reads} message: {error}{self._advice}")
+    def _answer(self, records: list[Any]) -> Iterator[tuple[Result, Any]]:
+        """Each result with the record that caused it. To decode them all first is quicker."""
+        messages, readable = [], []
+        for record in records:
+            try:
+                messages.append(self._decode(record.value or b""))
+                readable.append(record)
+            except (ValueError, RecursionError) as error:
+                yield f"not a {self.spec.reads} message: {error}{self._advice}", record
+        for start in range(0, len(messages), self.portion):
+            yield from self._results(messages[start : start + self.portion], readable[start : start + self.portion])
+
+    def _results(self, messages: list[Message[Any]], records: list[Any]) -> list[tuple[Result, Any]]:
+        """Only the message at fault is refused."""
         try:
             results = self._process(messages, records)
         except (TipwireError, MemoryError, OSError):  # the set-up is at fault, not the message
             raise
         except Exception as error:
-            if len(records) == 1:
-                where = {"partition": self.partition, "offset": records[0].offset}
-                log.exception("the stage failed on a message", extra=where)
-            return self._refuse(records, f"the stage failed: {error!r}")
+            if len(records) > 1:
+                alone = (self._results([message], [record]) for message, record in zip(messages, records, strict=True))
+                return list(chain.from_iterable(alone))
+            where = {"partition": self.partition, "offset": records[0].offset}
+            log.exception("the stage failed on a message", extra=where)
+            return [(f"the stage failed: {error!r}", records[0])]
+        if not results:
+            return []
         causes = {(message.lane, message.seq): record for message, record in zip(messages, records, strict=True)}
-        return [self._outgoing(result, causes[result.lane, result.seq]) for result in self._finished(results)]
+        return [(result, causes[result.lane, result.seq]) for result in self._finished(results)]
 
     def _process(self, messages: list[Message[Any]], records: list[Any]) -> list[Message[Any]]:
         return self.stage.process(messages)
@@ -126,13 +145,9 @@ class Task:
         """What is sent of the stage's results. It is called once for each."""
         return results
 
-    def _refuse(self, records: list[Any], cause: str) -> list[Outgoing]:
-        """Only the message at fault becomes a dead letter."""
-        if len(records) == 1:
-            return [dead_letter(self.spec.name, records[0], cause)]
-        return [answer for record in records for answer in self._answer([record])]
-
-    def _outgoing(self, result: Message[Any], record: Any, topic: str | None = None) -> Outgoing:
+    def _outgoing(self, result: Result, record: Any, topic: str | None = None) -> Outgoing:
+        if isinstance(result, str):
+            return dead_letter(self.spec.name, record, result)
         sent_at = record.timestamp if record.timestamp > 0 else None  # kept, so that delay is measured end to end
         answer = outgoing(topic or self.spec.writes, self.partition, result, sent_at)
         if len(answer.value or b"") <= self._largest_value:
