@@ -1,4 +1,4 @@
-"""Two lanes of real tweets go through the daemons while things fail. The events must be exactly those of `replay`."""
+"""Two lanes of real tweets go through the daemons while things fail. Events and posts must be those of `replay`."""
 
 import random
 import signal
@@ -127,17 +127,21 @@ def main():
     english = list(tipwire.read_posts(stream("mixed_en")))
     records = [copy for post in english for copy in (post, msgspec.structs.replace(post, lang="es"))]
     messages = list(Feed("replay", LANGUAGES, 60).messages(records))
-    expected, outcomes = by_lane(tipwire.Replay(records, lang=LANGUAGES)), []
-    print_header("What fails", "Events", "Exactly those of replay")
+    updates = [update for batch in tipwire.Replay(records, lang=LANGUAGES).with_posts() for update in batch]
+    events = by_lane(update for update in updates if isinstance(update, tipwire.StoryEvent))
+    posts = by_lane(update for update in updates if not isinstance(update, tipwire.StoryEvent))
+    outcomes = []
+    print_header("What fails", "Events", "Story posts", "Exactly those of replay")
     with servers() as (kafka, redis, new_rig):
         for fail in FAILURES:
             with new_rig(checkpoint_seconds=2) as rig:
                 run = Run(rig, messages)
                 fail(run, kafka, redis)
                 run.play()
-                published = rig.settle(300)
-            outcomes.append(published == expected)
-            print_row(fail.__name__.replace("_", " "), sum(map(len, published.values())), outcomes[-1])
+                published = rig.settle(300), by_lane(tipwire.story_posts(deployment=rig.deployment))
+            outcomes.append(published == (events, posts))
+            counts = (f"{sum(map(len, lanes.values())):,}" for lanes in published)
+            print_row(fail.__name__.replace("_", " "), *counts, "Yes" if outcomes[-1] else "No")
     sys.exit(not all(outcomes))
 
 
