@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from tipwire import DEMO
+
 
 def stderr_of(*arguments, **environment):
     command = [sys.executable, *arguments]
@@ -18,6 +20,11 @@ def test_help_loads_no_heavy_library(command):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "cyclopts" in imported
     assert not imported & {"numpy", "numba", "spacy"}
+
+
+def test_a_first_evaluate_says_once_that_it_is_compiling(tmp_path):
+    evaluate = ("-m", "tipwire", "evaluate", str(DEMO), "--labels", str(DEMO.with_name("demo.labels.csv")))
+    assert stderr_of(*evaluate, NUMBA_CACHE_DIR=str(tmp_path)).count("Compiling") == 1
 
 
 def test_only_the_first_check_says_that_it_is_compiling(tmp_path):

@@ -43,6 +43,19 @@ def test_a_deleted_headline_is_not_reused(ferry):
     assert deleted.text not in repr(after)
 
 
+def test_a_denial_reaches_the_verdict_however_many_came_before(ferry, monkeypatch):
+    monkeypatch.setattr("tipwire.cluster.lifecycle.NOTABLE_WRITERS", 0)
+    later = post("This is fake", 3 * HOUR, reply_to=ferry[0].id)
+    _, after = settled_and_updated(ferry, later)
+    assert later.id in [post_id for reason in after.credibility.reasons for post_id in reason.post_ids]
+
+
+def test_a_story_whose_only_report_is_deleted_closes_with_no_headline():
+    report = post(FERRY[0], user="wire")
+    events = run([report, deletion(report, 10)], trusted=["@wire"])
+    assert [(event.type, bool(event.headline)) for event in events] == [("opened", True), ("closed", False)]
+
+
 def member(number, user):
     return Member(post("Ferry capsizes", number, user=user), (), (), (), None, comment=False)
 
@@ -54,6 +67,13 @@ def test_authors_who_come_back_after_their_posts_were_let_go_count_once():
     for number in range(1000):
         story.hold(member(number, f"user{number}"))
     assert story.authors == pytest.approx(20_000, rel=0.03)
+
+
+@pytest.mark.filterwarnings("error")
+def test_authors_are_close_where_the_sketch_changes_its_method():
+    story = Story("s", 0, 0, 0, released=100_000)
+    story.release([member(number, f"user3x{number}") for number in range(40_000)])
+    assert story.authors == pytest.approx(40_000, rel=0.02)
 
 
 def test_a_story_saved_without_a_sketch_keeps_its_estimate_of_authors():

@@ -23,14 +23,7 @@ _COMMANDS += [check.check]
 for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)
 app.command(model.app)
-_MAY_COMPILE = {
-    "check",
-    "evaluate",
-    "tune",
-    "serve",
-    "model train",
-    "model evaluate",
-}  # the player speaks for those that use it
+_MAY_COMPILE = {"check", "tune", "serve", "model train", "model evaluate"}  # the player speaks for those that use it
 
 
 def run() -> None:

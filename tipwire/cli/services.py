@@ -96,7 +96,7 @@ def produce(
     Args:
         speed: Pace a replay: 1 is real time, and 60 is a minute a second.
         record: Also append a live source to this file, which replay turns into the same stories.
-        daily_cap: The most posts to read from X in a day. The default is 1,000, which costs $5.
+        daily_cap: The most that X may bill in a day, in reads of $0.005. The default is 1,000, which is $5.
     """
     import tipwire
     from tipwire.cli import summary

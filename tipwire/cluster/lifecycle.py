@@ -133,12 +133,14 @@ class Lifecycle:
 
     def revised(self, story: Story, now: float) -> None:
         story.open_check_size = story.counted_size = 0
-        if not story.reporters and not story.closed:
+        if story.revision:
+            self._mark_revised(story)  # before it closes too, as its sample may name a post that has left
+        if story.closed:
+            return
+        if not story.reporters:
             self.close(story, now)
         elif story.revision:
-            self._mark_revised(story)
-            if not story.closed:
-                self._schedule(story)
+            self._schedule(story)
 
     def merge(self, story: Story, into: Story, now: float) -> None:
         self.waiting.pop(story.slot, None)

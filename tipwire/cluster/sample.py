@@ -26,7 +26,14 @@ def lasts(sample: Sample, story: Story, growth: float, language: Language) -> bo
     if story.revised or story.size - sample.size >= max(min(sample.size * growth, NEWEST_REPORTS), 1):
         return False
     newest = islice(reversed(story.members.values()), max(story.size - story.reported_size, 0))
-    return not any(timeline.is_turn(member, sample.centroid.keys(), language) for member in newest)
+    return not any(_cannot_wait(member, sample, language) for member in newest)
+
+
+def _cannot_wait(member: Member, sample: Sample, language: Language) -> bool:
+    """One denial can change the verdict, and one turn the timeline."""
+    if member.copy:
+        return False
+    return language.claims(member.post.text).denies or timeline.is_turn(member, sample.centroid.keys(), language)
 
 
 def first_post(members: list[Member], centroid: dict[int, float], language: Language) -> Member | None:

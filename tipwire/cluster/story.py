@@ -6,7 +6,7 @@ from itertools import filterfalse, islice
 from operator import attrgetter
 
 import numpy as np
-from datasketch import HyperLogLog
+from datasketch import HyperLogLog, HyperLogLogPlusPlus
 from msgspec import Struct
 
 from tipwire.cluster.tolls import Statement
@@ -150,7 +150,9 @@ class Story(Struct, eq=False, gc=False):
     def authors(self) -> int:
         """Exact while every post is held."""
         if self.released:
-            return min(round(float(self._sketch(self.members.values()).count())), self.size)
+            registers = self._sketch(self.members.values()).reg
+            estimate = HyperLogLogPlusPlus(reg=registers).count()  # the plain estimate is biased near 40,000, and warns
+            return min(round(float(estimate)), self.size)
         return len(self._commenters() - self.reporters.keys()) + len(self.reporters)
 
     def _commenters(self) -> set[str]:
