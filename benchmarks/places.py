@@ -1,5 +1,5 @@
-"""Place: how near each TREC-IS crisis is placed, the country of each CrisisLex and Kawarith crisis,
-IDRISI's mentions within 161 km, and how far other languages agree with English on NTREX.
+"""Place: the country of each CrisisLex and Kawarith crisis, IDRISI's mentions within 161 km, and how far other
+languages agree with English on NTREX.
 
 TIPWIRE_DATA=... python -m benchmarks.places [--split train] [--only ntrex]
 
@@ -8,12 +8,11 @@ language's own towns.
 """
 
 import argparse
-import csv
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
 from benchmarks.common import print_header, print_row
-from tipwire import Post, Replay, replay
+from tipwire import Post, Replay
 from tipwire.core.messages import Member
 from tipwire.language.gazetteer import distance_km, gazetteer, key
 from tipwire.language.local_names import local_names
@@ -78,37 +77,6 @@ def crises(corpora):
             verdicts[verdict] += 1
             print_row(name, largest and largest.posts, place and f"{place.name}, {place.country}", verdict)
     print(f"\n{verdicts['right']} right, {verdicts['wrong']} wrong, {verdicts['no place']} with no place\n")
-
-
-def main_topic(events):
-    """The stories of the topic with the most posts as they last stood, the largest first."""
-    last = {event.story_id: event for event in events}
-    topics = defaultdict(list)
-    for story in sorted(last.values(), key=lambda story: -story.posts):
-        if story.type != "merged" and story.headline:
-            topics[story.topic_id].append(story)
-    return max(topics.values(), key=lambda stories: sum(story.posts for story in stories), default=[])
-
-
-def nearness(place, fact):
-    if not place or place.kind == "country":
-        return "only the country" if place else "no place"
-    near = distance_km(float(fact["lat"]), float(fact["lon"]), place) <= float(fact["radius_km"])
-    return "near" if near else "too far"
-
-
-def near_crises(corpora):
-    with corpora.path("crises/facts.csv").open(encoding="utf-8", newline="") as file:
-        facts = list(csv.DictReader(file))
-    largest, every = Counter(), Counter()
-    print_header("Crisis", "Place of its largest story", "Verdict")
-    for fact in facts:
-        stories = main_topic(replay(corpora.path(f"crises/{fact['crisis']}.jsonl.gz"), lang="en"))
-        place = stories[0].place if stories else None
-        largest[nearness(place, fact)] += 1
-        every.update(nearness(story.place, fact) for story in stories)
-        print_row(fact["crisis"], place and place.name, nearness(place, fact))
-    print(f"\nLargest stories: {dict(largest)}\nAll stories of the main topics: {dict(every)}\n")
 
 
 def known_names(row):
@@ -212,7 +180,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["train", "dev"], default="dev", help="of IDRISI: tune on train only")
     measures = {
-        "trecis": near_crises,
         "crisislex": crises,
         "idrisi": lambda corpora: idrisi(corpora, arguments.split),
         "kawarith": kawarith,
