@@ -72,8 +72,17 @@ def test_the_headline_gives_no_toll_but_the_current_one():
         ([(12, 2), (300, 1)], 12),
         ([(300, 1)], None),
         ([(40, 2), (31, 3)], 31),
+        ([(60, 1), (9, 1), (60, 1)], 60),
     ],
-    ids=["rises", "stale repeats", "a small step", "one wild source", "one source", "falls"],
+    ids=[
+        "rises",
+        "stale repeats",
+        "a small step",
+        "one wild source",
+        "one source",
+        "falls",
+        "agreement around a small figure",
+    ],
 )
 def test_the_toll_follows_independent_sources(figures, dead):
     assert counts(run(told(*figures))[-1]).get("dead") == dead

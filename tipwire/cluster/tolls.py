@@ -159,9 +159,16 @@ class _Count:
         if statement.official or statement.corrects:
             self._official.add(statement.count)
         if statement.count != current and self._overtakes(statement, current):
-            self._history.append(statement)
-            self._old = set(self._sources)
-            self._lately.clear()
+            self._stand(statement, current)
+
+    def _stand(self, statement: Statement, replaced: float) -> None:
+        """One source's unconfirmed rise says nothing against the higher figures, which keep their backing."""
+        count = statement.count
+        is_tentative = count > replaced and len(self._lately[count]) == 1 and count not in self._official
+        pending = {higher: sources for higher, sources in self._lately.items() if is_tentative and higher > count}
+        self._history.append(statement)
+        self._old |= self._sources.keys() - pending.keys()
+        self._lately = defaultdict(set, pending)
 
     def current(self) -> Current | None:
         if not self._history:
