@@ -135,7 +135,7 @@ def test_the_tags_of_bluesky_and_mastodon_are_only_a_hint(text, tags, code):
     commit = {"collection": "app.bsky.feed.post", "rkey": "1", "record": {"text": text, "langs": tags}}
     event = {"did": "did:plc:a", "time_us": 1_790_000_000_000_000, "commit": commit}
     status = {"id": 1, "created_at": "2026-05-04T12:00:00Z", "account": {"acct": "a"}, "content": text}
-    assert bluesky.parse_v1(json.dumps(event).encode())[0].lang == code
+    assert bluesky.Screen().parse_v1(json.dumps(event).encode())[0].lang == code
     assert mastodon.parse_status(json.dumps(status | {"language": tags[0]}).encode())[0].lang == code
 
 
@@ -230,7 +230,8 @@ def test_all_includes_the_languages_that_the_user_has_a_filter_for(tmp_path):
 
 def test_all_fits_in_xs_queries_and_in_a_bookmark_on_kafka():
     (query,) = queries(["flood"], languages_of("all"), 512)
-    assert (query.count("lang:"), "lang:in " in query) == (len(SUPPORTED), True)
+    assert query.count("lang:") == len(SUPPORTED) + 1
+    assert all(f"lang:{code}" in query for code in ("in ", "zh-CN", "zh-TW"))
     name = "n" * 100
     every = tuple(Feed(name, "all", 60).lanes)
     bookmark = Bookmark(source="x", feed=name, lanes=every, followed=every, cursor="c" * 1000)

@@ -69,8 +69,11 @@ def kind_of(file: io.BufferedReader) -> str | None:
 
 
 def parquet_rows(file: io.BufferedReader) -> Iterator[dict[str, Any]]:
-    import pyarrow as pa  # slow to import
-    from pyarrow.parquet import ParquetFile
+    try:
+        import pyarrow as pa  # slow to import
+        from pyarrow.parquet import ParquetFile
+    except ModuleNotFoundError:
+        raise BadRecordError("Parquet needs pyarrow, which has no wheel for Arm Windows; save it as CSV") from None
 
     def simplified(column: Any) -> Any:
         if pa.types.is_timestamp(column.type):  # to UTC, which needs neither pandas nor a database of zones
