@@ -7,6 +7,7 @@ from threading import Event
 import msgspec
 import pytest
 from kafka.errors import KafkaError
+from msgspec.structs import replace
 from redis import Redis
 
 from deploy.local.servers import free_port
@@ -60,6 +61,7 @@ def test_it_serves_a_file_that_another_is_writing(tmp_path):
 
 def test_it_follows_stories_and_deletions_and_rebuilds_an_emptied_redis(rig, redis):
     publish(rig, b"not an event", msgspec.json.encode(event("zoneless")).replace(b'Z"', b'"', 1))
+    publish(rig, replace(event("last-post-zoneless"), last_post_at=event().at.replace(tzinfo=None)))
     publish(rig, event("a", "One"), event("b", "Two"), event("c", "Three", user="leaver"))
     with served(deployment=rig.deployment) as desk:
         wait_for(lambda: headlines(desk) == {"a": "One", "b": "Two", "c": "Three"})

@@ -228,7 +228,8 @@ def _is_live(partition: int, layout: Layout) -> bool:
 
 def _is_usable(event: StoryEvent) -> bool:
     """Any client may write to the topic, and a time with no zone cannot be compared with the rest."""
-    times = (event.at, event.first_seen, *(excerpt.created_at for excerpt in excerpts(event)))
+    times = [event.at, event.first_seen, event.last_post_at or event.at]
+    times += [excerpt.created_at for excerpt in excerpts(event)]
     usable = all(at.tzinfo and 1 < at.year < 9999 for at in times) and 0 <= event.posts < 2**53
     if not usable:
         log.warning("story %r is left out, as its times or counts are not usable", event.story_id)
