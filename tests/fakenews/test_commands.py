@@ -70,6 +70,8 @@ def test_the_list_has_the_stages_models_and_every_recipe(tipwire):
         (("model", "train", "data.csv"), "name a recipe"),
         (("check", "data.csv", "more.csv"), "one file at a time"),
         (("check", "missing.txt"), "missing.txt: No such file"),
+        (("check", "missing.xlsx"), "missing.xlsx: No such file"),
+        (("check", "missing.parquet"), "missing.parquet: No such file"),
         (("check", "some text", "--file", "data.csv"), "not both"),
     ],
 )

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tipwire.ingest.records import Row
 
 _OPTION = re.compile(r"--?[a-z]\S*")
-_FILE_NAME = re.compile(r"(?!\w+://)\S+\.(?:txt|md|[ct]sv|(?:nd)?jsonl?|gz|bz2|xz|zst)", re.IGNORECASE)
+_FILE_NAME = re.compile(r"(?!\w+://)\S+\.(?:txt|md|[ct]sv|(?:nd)?jsonl?|xlsx|parquet|gz|bz2|xz|zst)", re.IGNORECASE)
 
 
 def check(
