@@ -191,6 +191,5 @@ def test_it_hides_just_what_the_alerts_do(board):
     hidden = {story.event.story_id for story in board.store.changes(0) if board.mutes.hides(story.event)}
     assert set(found(board, hidden=True)) == hidden == {"tour", "ferry", "spam"}
     assert set(found(board)) == {"rates", "wide"}
-    assert [board.hidden_by(mute) for mute in board.mutes.current().mutes] == [1, 0, 1]
     board.store.put([event("spam", "Quake", revision=2), event("rates", "Bank's prize", revision=2)])
     assert set(found(board)) == {"spam", "wide"}

@@ -134,12 +134,6 @@ class Board:
             with self._lock:
                 self.mutes.unmute(Mute("account", self._as_stored(mute.value.strip())))
 
-    def hidden_by(self, mute: Mute) -> int:
-        """How many stories one of the present mutes hides, whether or not something else hides them too."""
-        with self._lock:
-            self.refresh()
-            return self._index.hidden_by(mute)
-
     def totals(self) -> Totals:
         """Hidden stories count too."""
         with self._lock:

@@ -114,9 +114,6 @@ class Index:
         posts = self._catalog.numbered_posts(found.hits.posts[wanted][firsts].tolist())
         return {post.story_id: post for post in posts.values()}
 
-    def hidden_by(self, mute: Mute) -> int:
-        return int(np.count_nonzero(self._column("state")[self._muted_by([mute])]))
-
     def quotes(self, user: str) -> bool:
         """Whether a story quotes the author with this id or display name."""
         return self._store.catalog().has_story(terms.quoting(user))
@@ -152,7 +149,8 @@ class Index:
             self._table = np.pad(self._table, [(0, 0), (0, lacking + BATCH)])
         self._table[: len(_NUMBERS) + len(_LABELS), rows] = np.array([self._numbers(it) for _, _, it in cards]).T
         regrouped = []
-        for row, self._change, card in cards:
+        for row, change, card in cards:
+            self._change = change
             before = self.topics.current(card.story_id) if row in self._ids else None
             self._ids[row], self._rows[card.story_id] = card.story_id, row
             self.topics.put(card.story_id, card.topic_id, card.links)

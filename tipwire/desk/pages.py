@@ -35,11 +35,11 @@ class News(Struct):
     floor: float  # a match that opened before this is not among the newest
 
 
-def router(board: Board, status: Callable[[], object] | None = None) -> APIRouter:
+def router(board: Board, status: Callable[[], object]) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     def page(request: Request, template: str, query: Query, code: int = 200, **values: object) -> Response:
-        state = signal(status() if status else None)
+        state = signal(status())
         html = render(
             template,
             board.names(),
@@ -71,12 +71,17 @@ def router(board: Board, status: Callable[[], object] | None = None) -> APIRoute
             return page(request, "not_found.html", Query(), 404)
         if found.event.story_id != story_id:
             return RedirectResponse(_href(found.event))
-        action = _action(board, found.event)
-        hidden = board.mutes.hides(found.event)
-        topic = board.find(Query(topic=story_id, sort="newest", limit=RELATED))
-        whole = _link(Query(), "/", topic=story_id, sort="newest")
-        shown = partial(page, request, "one_story.html", Query(), 200, story=found, action=action, hidden=hidden)
-        return shown(topic=topic, whole=whole, panel=post_panel(board, story_id, request.query_params))
+        return page(
+            request,
+            "one_story.html",
+            Query(),
+            story=found,
+            action=_action(board, found.event),
+            hidden=board.mutes.hides(found.event),
+            topic=board.find(Query(topic=story_id, sort="newest", limit=RELATED)),
+            whole=_link(Query(), "/", topic=story_id, sort="newest"),
+            panel=post_panel(board, story_id, request.query_params),
+        )
 
     return routes
 

@@ -226,7 +226,7 @@ def _url(listener: socket.socket, host: str) -> str:
 def _app(board: Board, hub: Hub, status: Callable[[], object], factchecks: str) -> FastAPI:
     app = FastAPI(title="tipwire", version=version("tipwire"), docs_url=None, redoc_url=None, redirect_slashes=False)
     app.include_router(api.router(board, hub, status, factchecks))
-    app.include_router(pages.router(board, status), include_in_schema=False)
+    app.include_router(pages.router(board, status))
     app.mount("/static", StaticFiles(directory=STATIC))
     app.add_exception_handler(TipwireError, _explain)
     app.add_exception_handler(RequestValidationError, _explain)

@@ -72,9 +72,8 @@ def _entries(stream: Content) -> Iterator[tuple[str, Entry | str]]:
     head = stream.peek()
     if head.removeprefix(_BOM).strip() in (b"[]", b"{}"):
         return
-    if (
-        JSON.match(head) and _WRAPPED.search(head) and not _JSON_LINES.search(head)
-    ):  # it may be far larger than a record
+    is_one_document = JSON.match(head) and _WRAPPED.search(head) and not _JSON_LINES.search(head)
+    if is_one_document:  # it may be far larger than a record
         entries = _unwrapped(leniently(Decoder().decode_lines, _whole(stream)), {})
         yield from ((f"entry {number}", entry) for number, entry in enumerate(entries, 1))
         return

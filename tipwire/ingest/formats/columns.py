@@ -68,12 +68,10 @@ _MOST_LISTED = 40
 Candidates = dict[str, tuple[str, ...]]
 
 
-def check_fields(chosen: Mapping[str, str]) -> Mapping[str, str]:
-    """The user's choice of columns, once every field in it is known to exist."""
+def check_fields(chosen: Mapping[str, str]) -> None:
     for field in chosen:
         if field not in FIELDS:
             raise TipwireError(f"--columns: there is no field {field!r}; the fields are {', '.join(FIELDS)}")
-    return chosen
 
 
 def candidates(names: Collection[str], chosen: Mapping[str, str]) -> Candidates:

@@ -47,10 +47,8 @@ POLL_MS = 200
 BATCH = 500
 RECHECK_SECONDS = 5
 
-_POSITION, _ORIGINS = (
-    "kafka",
-    "kafka.lanes",
-)  # in the store's notes: how far it has read, and from which topics each lane came
+_POSITION = "kafka"  # the shelf of the store's notes that says how far it has read
+_ORIGINS = "kafka.lanes"  # and the one that says from which topics each lane came
 _raw = msgspec.json.Decoder(Message[Raw])
 
 
