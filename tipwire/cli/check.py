@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
+from msgspec.structs import asdict
 
 from tipwire.cli.options import column_map
+from tipwire.cli.output import write_json
 from tipwire.cli.terminal import note
 from tipwire.core.display import factcheck_words, plain
 from tipwire.core.errors import TipwireError
@@ -109,10 +111,8 @@ def _read(path: Path, columns: dict[str, str], *, lines: bool) -> Iterator["Row"
 
 
 def _print_json(row: "Row", found: "Check") -> None:
-    import msgspec
-
     place = {"line": row.line, "id": row.id or None} if row.line else {}
-    sys.stdout.buffer.write(msgspec.json.encode(place | msgspec.structs.asdict(found)) + b"\n")
+    write_json(place | asdict(found))
 
 
 def _print(row: "Row", found: "Check") -> None:

@@ -11,6 +11,7 @@ from cyclopts import App, Parameter
 
 from tipwire import models, training
 from tipwire.cli.options import column_map, pairs
+from tipwire.cli.output import write_json, write_scores
 from tipwire.cli.terminal import errors, note, progress_bar, warn
 from tipwire.core.errors import TipwireError
 
@@ -71,8 +72,6 @@ def list_models(*, json: bool = False) -> None:
     Args:
         json: Print one JSON object for each.
     """
-    from tipwire.cli.output import write_json
-
     for row in training.list_models():
         if json:
             write_json(row)
@@ -189,6 +188,4 @@ def _labelled_files(name: str, files: tuple[str, ...], data: Path | None) -> lis
 
 
 def _write(scores: dict[str, Any], *, json: bool) -> None:
-    from tipwire.cli.output import write_scores
-
     write_scores({name: value for name, value in scores.items() if json or name != "warnings"}, json=json)

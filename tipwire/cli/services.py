@@ -5,8 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 from cyclopts import Parameter
 
+from tipwire.cli import output
 from tipwire.cli.options import (
     DEFAULT_DESK,
     DEFAULT_FEED,
@@ -45,7 +47,7 @@ def watch(
         daily_cap: The most that X may bill in a day, in reads of $0.005. The default is 1,000, which is $5.
     """
     import tipwire
-    from tipwire.cli import output, player, summary
+    from tipwire.cli import player, summary
 
     stop = stop_on_signals()
     options = {"db": db, "record": record, "daily_cap": daily_cap, **asdict(desk), **feed.keywords()}
@@ -147,7 +149,6 @@ def stories(*, follow: bool = False, json: bool = False, posts: bool = False, fe
         feed: Show only this feed's stories.
     """
     import tipwire
-    from tipwire.cli import output
 
     read: Callable[..., Iterator[Any]] = tipwire.story_posts if posts else tipwire.stories
     with logging_to_stderr(as_json=False), output.printer(json=json or posts, updates=True) as show:
@@ -165,7 +166,6 @@ def status(*, json: bool = False) -> None:
         json: Print one JSON object.
     """
     import tipwire
-    from tipwire.cli import output
 
     with logging_to_stderr(as_json=False):
         found = tipwire.status()
@@ -194,8 +194,6 @@ def schema(topic: str = "breaking-stories", /) -> None:
     Args:
         topic: tweets, news-tweets, story-clusters, story-summaries, breaking-stories, story-posts or dead-letters.
     """
-    import msgspec
-
     from tipwire.runtime.kafka.topics import json_schema
 
     print(msgspec.json.format(msgspec.json.encode(json_schema(topic))).decode())

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from tipwire.cli import output
 from tipwire.cli.options import (
     DEFAULT_DESK,
     DEFAULT_FEED,
@@ -18,9 +19,8 @@ from tipwire.cli.options import (
     SettingOptions,
     column_map,
 )
-from tipwire.cli.output import check_outputs
 from tipwire.cli.terminal import note, progress_bar, warn
-from tipwire.core.display import plain
+from tipwire.core.display import plain, write_rows
 from tipwire.core.errors import TipwireError
 
 
@@ -77,16 +77,14 @@ def replay(
         send: Really send the notices of --watchlist. Without this, they are only shown.
     """
     import tipwire
-    from tipwire.cli import output, player, summary
-    from tipwire.cli.player import desk_outputs
-    from tipwire.core.display import write_rows
+    from tipwire.cli import player, summary
     from tipwire.ingest.stats import ReadStats
 
     if json and csv:
         raise TipwireError("choose one of --json and --csv")
     if send and not desk.watchlist:
         raise TipwireError("--send needs a --watchlist")
-    check_outputs(report, assignments, posts, [*files, settings.config, desk.watchlist])
+    output.check_outputs(report, assignments, posts, [*files, settings.config, desk.watchlist])
     run = tipwire.replay(
         files,
         columns=column_map(columns),
@@ -99,7 +97,7 @@ def replay(
     title = ", ".join(Path(name).name for name in files[:3])
     fictional = any(Path(name).resolve() == tipwire.DEMO.resolve() for name in files)
     with (
-        desk_outputs(
+        player.desk_outputs(
             run, desk, title=title, fictional=fictional, serve=serve, report=report, posts=posts, send=send
         ) as events,
         output.replacing_if(assignments) as file,
@@ -129,7 +127,7 @@ def posts(
         annotate: Add each post's language, news score, priority, tags and toll.
     """
     from tipwire import Post, read_posts
-    from tipwire.cli import output, summary
+    from tipwire.cli import summary
     from tipwire.core.posts import Record
     from tipwire.ingest.stats import ReadStats
 
@@ -166,11 +164,11 @@ def evaluate(
         json: Print the scores as one JSON object.
         report: Write the splits, wrong merges, misses and false alerts to this HTML file, which needs no server.
     """
-    from tipwire.cli import output, player, summary
+    from tipwire.cli import player, summary
     from tipwire.ingest.stats import ReadStats
     from tipwire.training.evaluation import Evaluation
 
-    check_outputs(report, None, None, [*files, labels, settings.config])
+    output.check_outputs(report, None, None, [*files, labels, settings.config])
     stats = ReadStats(on_problem=warn)
     with output.replacing_if(report) as page:
         evaluation = Evaluation(
@@ -219,9 +217,8 @@ def tune(
         seed: Another one gives other trials.
         json: Print the scores as one JSON array.
     """
-    from tipwire.cli import output, summary
+    from tipwire.cli import summary
     from tipwire.core.settings import as_toml
-    from tipwire.ingest.feed import named_languages
     from tipwire.ingest.stats import ReadStats
     from tipwire.training import tuning
 
@@ -244,7 +241,7 @@ def tune(
             level=level,
             only=only,
             settings=start,
-            lang=named_languages(feed.lang, start.model_folder),
+            lang=feed.lang,
             track=feed.track,
             seed=seed,
             progress=show,

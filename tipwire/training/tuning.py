@@ -78,6 +78,7 @@ def tune(
     start = as_settings(settings)
     if start.steps:
         raise TipwireError("tune measures the detector alone: leave STEPS out, and add it to the tuned file afterwards")
+    lang = named_languages(lang, start.model_folder)
     search = _Search(start.detector, items(only), seed)
     streams = _paired(paths, labels)
     benches = [
@@ -149,7 +150,7 @@ class _Bench:
         self.name = stream.name
         self._stream = stream
         self._level = level
-        feed = Feed("replay", named_languages(lang, settings.model_folder), settings.window_size_in_seconds, track)
+        feed = Feed("replay", lang, settings.window_size_in_seconds, track)
         self._messages = Filter(settings).process(feed.messages(stream.records))
         self._side_of = _sides(stream.events, read_groups(stream.labels))
         if len(set(self._side_of.values())) < 2:
