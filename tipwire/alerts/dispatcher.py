@@ -10,14 +10,14 @@ from uuid import uuid4
 from msgspec import Struct, json
 from msgspec.structs import asdict, replace
 
-from tipwire.alerts.outbox import Notes, Outbox
+from tipwire.alerts.outbox import Outbox
 from tipwire.alerts.targets import digest
 from tipwire.alerts.watchlist import Watchlist
 from tipwire.core.errors import TipwireError
 from tipwire.core.posts import account
 from tipwire.core.story_posts import StoryPost
 from tipwire.desk.mutes import Mutes
-from tipwire.desk.store import Store, Story, changed_last
+from tipwire.desk.store import Notes, Store, Story, changed_last
 
 FORMAT = 1  # of the whole delivery log
 SHELF = "alerts.cursors"

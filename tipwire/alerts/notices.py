@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from tipwire.alerts.targets import Target, digest
 from tipwire.alerts.watchlist import SEVERITIES, UNSCORED, Watchlist
 from tipwire.core.display import DOUBTING_VERDICTS, FirstStories, FirstStory, topic_of
-from tipwire.core.events import Excerpt, Severity, StoryEvent
+from tipwire.core.events import ENDINGS, Excerpt, Severity, StoryEvent
 from tipwire.core.story_posts import RemovedPost, StoryPost, Update
 from tipwire.desk.linking import Linker
 from tipwire.desk.store.terms import copy_key
@@ -97,7 +97,7 @@ class Memory(Struct):
         story_id = event.story_id
         topic_id = topic_of(event)
         earlier_id = self.topic_ids.pop(story_id, story_id)
-        if topic_id != story_id and event.type in ("opened", "updated"):
+        if topic_id != story_id and event.type not in ENDINGS:
             self.topic_ids[story_id] = topic_id
         stories = {*self.topic_stories.get(topic_id, ()), *self.topic_stories.get(earlier_id, ())}
         stories.update(name for name in (announced_as(event), earlier_id, topic_id) if name in self.announced)
@@ -141,7 +141,7 @@ class Preview:
         event = self._linker.linked(event)
         self._first_stories.note(event)
         self._live[event.story_id] = event
-        if event.type in ("closed", "merged"):
+        if event.type in ENDINGS:
             del self._live[event.story_id]
         return event
 

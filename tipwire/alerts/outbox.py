@@ -16,13 +16,12 @@ from tipwire.alerts.watchlist import Watchlist
 from tipwire.core.display import topic_of
 from tipwire.core.events import StoryEvent
 from tipwire.core.story_posts import StoryPost
-from tipwire.desk.store import Store, Story
+from tipwire.desk.store import Notes, Store, Story
 
 MOST_WAITING = 10_000
 
 _SHELVES = ("told", "pending", "quoted", "topic-stories", "topic-ids", "waiting")
 
-Notes = dict[str, dict[str, bytes | None]]
 Value = TypeVar("Value")
 
 

@@ -14,7 +14,7 @@ import msgspec
 from tipwire.cli import cards, terminal
 from tipwire.core.display import COLUMNS, FirstStories, row, write_rows
 from tipwire.core.errors import TipwireError
-from tipwire.core.events import StoryEvent
+from tipwire.core.events import ENDINGS, StoryEvent
 from tipwire.core.files import replacement, writing
 from tipwire.core.story_posts import StoryPost
 
@@ -120,7 +120,7 @@ def _card_printer(*, updates: bool) -> Printer:
     def show(event: StoryEvent) -> None:
         first_stories.note(event)
         before, now = shown.pop(event.story_id, None), cards.turning_points(event)
-        if live := event.type in ("opened", "updated"):
+        if live := event.type not in ENDINGS:
             shown[event.story_id] = now
         if live and now != before:
             console.print(cards.card(event, first_stories.followed_by(event)), soft_wrap=False)

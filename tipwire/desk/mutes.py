@@ -13,7 +13,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.events import StoryEvent
 from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
-from tipwire.desk.store import Store, carrying_on
+from tipwire.desk.store import Notes, Store, carrying_on
 from tipwire.language.matching import matcher, spellings
 
 MAX_MUTES = 500
@@ -22,8 +22,6 @@ OWN_SOURCES = 2  # a story with more independent sources is not one account's
 FRESH_SECONDS = 0.25  # how soon another process's change is seen
 
 _DISMISSED, _MUTES, _VERSION = "dismissed", "mutes", "choices"
-
-Notes = dict[str, dict[str, bytes | None]]
 
 
 class Mute(Struct, frozen=True, order=True, forbid_unknown_fields=True):

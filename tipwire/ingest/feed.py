@@ -26,6 +26,7 @@ CELLS = 1 << 21  # a lane is named in error for about one id in ten, once it has
 REPOSTED_SECONDS = 86_400  # after a restart, reposts look in every lane for this long
 
 DEFAULT_NAME = "replay"
+FEED_NAME = re.compile(r"[\w.-]{1,100}", re.ASCII)
 MAX_LANGUAGES = 500  # that are counted by name: an author can make one up
 
 Listed = str | Sequence[str]  # items in a list, between commas, or both
@@ -39,7 +40,7 @@ class Feed:
     """
 
     def __init__(self, name: str, languages: Listed, window: int, track: Listed = ()) -> None:
-        if not re.fullmatch(r"[\w.-]{1,100}", name, re.ASCII):
+        if not FEED_NAME.fullmatch(name):
             raise TipwireError(f"a feed cannot be named {name!r}: use letters, digits, '.', '_' and '-'")
         self.name = name
         self._window = window

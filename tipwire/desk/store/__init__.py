@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from tipwire.core.errors import TipwireError
-from tipwire.core.events import Count, Development, EventType, Excerpt, Severity, StoryEvent
+from tipwire.core.events import ENDINGS, Count, Development, EventType, Excerpt, Severity, StoryEvent
 from tipwire.core.story_posts import PostChange, StoryPost
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class StoreError(TipwireError):
 
 
 PostId = tuple[str, str]  # a lane, and a post's id in it
+Notes = dict[str, dict[str, bytes | None]]  # by shelf and key
 
 
 class Revision(Struct, gc=False):
@@ -190,7 +191,7 @@ def retire(store: Store, lane: str, *, live: bool) -> None:
     """A lane begins again. A replay replaces its stories, and a live feed keeps them but closes them."""
     events = (story.event for story in changed_after(store, 0) if story.event.lane == lane)
     if live:
-        ongoing = [event for event in events if event.type in ("opened", "updated")]
+        ongoing = [event for event in events if event.type not in ENDINGS]
         store.put(replace(event, type="closed", revision=event.revision + 1) for event in ongoing)
     else:
         store.forget([event.story_id for event in events])

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from tipwire.core.display import topic_of
+from tipwire.core.events import ENDINGS
 from tipwire.core.messages import lane_language
 from tipwire.core.story_posts import StoryPost, Tag
 from tipwire.desk.linking import links_of
@@ -136,7 +137,7 @@ class Catalog:
     def put_story(self, story: Story, before: Story | None) -> None:
         event = story.event
         number = self._numbered(event.story_id, event.lane)
-        ended = event.at.timestamp() if event.type in ("closed", "merged") else None
+        ended = event.at.timestamp() if event.type in ENDINGS else None
         row = (story.change, ended, msgspec.msgpack.encode(Card.of(story)), number)
         self._run("UPDATE cards SET change = ?, ended = ?, card = ? WHERE number = ?", [row])
         if before and has_same_terms(before.event, event):

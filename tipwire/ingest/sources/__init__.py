@@ -13,7 +13,7 @@ import msgspec
 
 from tipwire.core.errors import TipwireError, loading, running
 from tipwire.core.posts import Record
-from tipwire.ingest.feed import Listed, items, languages_of
+from tipwire.ingest.feed import FEED_NAME, Listed, items, languages_of
 from tipwire.ingest.recording import checked
 from tipwire.ingest.sources.base import Sink, Source
 
@@ -56,7 +56,7 @@ def open_source(given: str | OwnSource, track: Listed, lang: Listed, feed: str |
 def source_name(own: object) -> str:
     """The name of a source's object or function, made fit for a feed."""
     name = getattr(own, "name", None) or getattr(own, "__name__", "")
-    return name if isinstance(name, str) and re.fullmatch(r"[\w.-]{1,100}", name, re.ASCII) else "custom"
+    return name if isinstance(name, str) and FEED_NAME.fullmatch(name) else "custom"
 
 
 @cache
