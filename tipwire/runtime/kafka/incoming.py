@@ -10,7 +10,7 @@ from tipwire.core.settings import Settings
 from tipwire.ingest.feed import Feed, named_languages
 from tipwire.runtime.kafka.broker import Broker
 from tipwire.runtime.kafka.clients import DisplacedError
-from tipwire.runtime.kafka.feeds import NoTopicError, Relay
+from tipwire.runtime.kafka.relay import NoTopicError, Relay
 from tipwire.runtime.kafka.topics import INCOMING
 
 log = logging.getLogger(__name__)

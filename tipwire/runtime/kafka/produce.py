@@ -27,7 +27,8 @@ from tipwire.runtime.kafka import monitoring
 from tipwire.runtime.kafka.broker import Broker, without_waiting
 from tipwire.runtime.kafka.clients import DisplacedError
 from tipwire.runtime.kafka.deployment import Deployment
-from tipwire.runtime.kafka.feeds import FeedWriter, Follower, Relay, feed_writer, is_taken
+from tipwire.runtime.kafka.feeds import FeedWriter, Follower, feed_writer, is_taken
+from tipwire.runtime.kafka.relay import Relay
 from tipwire.runtime.kafka.supervisor import run_daemon, supervise
 from tipwire.runtime.kafka.topics import BOOKMARKS, HELD, INCOMING, VALUES, Outgoing
 from tipwire.runtime.replay import batches, check_speed
