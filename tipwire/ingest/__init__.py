@@ -21,7 +21,7 @@ from tipwire.ingest.recording import Recording, is_recording
 from tipwire.ingest.stats import MAX_PROBLEMS, ReadStats
 from tipwire.ingest.unpack import STDIN, as_text, from_rows, on_disk
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Paths = FilePath | Iterable[FilePath]
 
 
 def read_posts(
@@ -88,7 +88,7 @@ def read_stream(paths: Paths | Frame, columns: Mapping[str, str] | None, stats: 
     return read_posts(files, columns=columns, report=stats, purges=True)
 
 
-def listed(paths: Paths) -> list[str | os.PathLike[str]]:
+def listed(paths: Paths) -> list[FilePath]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 

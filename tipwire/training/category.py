@@ -4,7 +4,6 @@ One teaches itself from the seed words in `beats.txt` and from accounts that kee
 transformer, which learns from those and from `beats.csv`: model-labelled posts, by a hash of each text.
 """
 
-import csv
 from collections import Counter
 from collections.abc import Iterator
 from importlib.resources import files
@@ -28,7 +27,7 @@ from tipwire.language.tokens import sanitise, terms_of, words
 from tipwire.models.linear import Classes
 from tipwire.summarize.category import BEATS, beat
 from tipwire.training import genres
-from tipwire.training.corpora import Corpora, token_matrix
+from tipwire.training.corpora import Corpora, own_table, token_matrix
 from tipwire.training.encoder import Encoder
 
 Floats = NDArray[np.float64]
@@ -178,8 +177,7 @@ def _seed_matrix() -> Floats:
 
 
 def labels() -> dict[str, int]:
-    with (files("tipwire.training") / "beats.csv").open(encoding="utf-8") as file:
-        return {row["digest"]: BEATS.index(row["beat"]) for row in csv.DictReader(file)}
+    return {row["digest"]: BEATS.index(row["beat"]) for row in own_table("beats")}
 
 
 def _beatless_terms(examples: list[Example]) -> list[int]:

@@ -43,6 +43,9 @@ class Corpora:
         with gzip.open(self.path(f"{name}.jsonl.gz")) as file:
             yield from map(msgspec.json.decode, file)
 
+    def table(self, name: str) -> list[Row]:
+        return _table(self.path(f"{name}.csv"))
+
 
 class Split(NamedTuple):
     train: Labelled
@@ -52,6 +55,11 @@ class Split(NamedTuple):
 class Corpus(NamedTuple):
     lang: str
     splits: Callable[[Corpora], list[Split]]  # several are folds, whose tests are scored as one
+
+
+def own_table(name: str) -> list[Row]:
+    """One of those that come with tipwire."""
+    return _table(Path(__file__).with_name(f"{name}.csv"))
 
 
 def token_matrix(posts: list[list[int]]) -> csr_array:
@@ -77,7 +85,7 @@ def g1_sets(corpora: Corpora) -> dict[str, Labelled]:
 
 def constraint_posts(corpora: Corpora, *parts: str) -> Labelled:
     """The parts are train, val and test."""
-    rows = (row for part in parts for row in _table(corpora, f"constraint2021/{part}.csv"))
+    rows = (row for part in parts for row in corpora.table(f"veracity/constraint2021/{part}"))
     return _labelled(rows, "tweet", "label", "fake")
 
 
@@ -96,7 +104,7 @@ def isot_titles(corpora: Corpora) -> Labelled:
 
 def covid_claims(corpora: Corpora) -> Labelled:
     """Many are in Constraint too, so the two are never pooled."""
-    return distinct(_labelled(_table(corpora, "covid/covidSelfDataset.csv"), "text", "outcome", "fake"))[0]
+    return distinct(_labelled(corpora.table("veracity/covid/covidSelfDataset"), "text", "outcome", "fake"))[0]
 
 
 def mediaeval_posts(corpora: Corpora, part: str) -> Labelled:
@@ -114,7 +122,7 @@ def pheme_tweets(corpora: Corpora) -> Labelled:
 
 
 def ott_reviews(corpora: Corpora) -> Labelled:
-    return _labelled(_table(corpora, "hotel_reviews/ott.csv"), "review", "deceptive", "deceptive", "hotel")
+    return _labelled(corpora.table("veracity/hotel_reviews/ott"), "review", "deceptive", "deceptive", "hotel")
 
 
 def hotel_reviews(corpora: Corpora) -> Labelled:
@@ -163,8 +171,8 @@ def _labelled(rows: Iterable[Row], text: str, label: str, fake: str, group: str 
     )
 
 
-def _table(corpora: Corpora, name: str) -> list[Row]:
-    with corpora.path(f"veracity/{name}").open(encoding="utf-8-sig", newline="") as file:
+def _table(path: Path) -> list[Row]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 

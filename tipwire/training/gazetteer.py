@@ -22,7 +22,7 @@ import numpy as np
 from tipwire.core.errors import TipwireError
 from tipwire.language import toponyms
 from tipwire.language.gazetteer import BIG, Gazetteer, Name, Site, Trust, distance_km, key, pack, point, spans, split
-from tipwire.training.corpora import Corpora
+from tipwire.training.corpora import Corpora, Row
 
 CREDIT = (
     "Open Database License 1.0. Derived from GeoNames (CC BY 4.0), the Countries States Cities Database (ODbL 1.0),"
@@ -52,8 +52,6 @@ WIDE = {
     "Tohoku",
 }  # span regions
 AIRPORT_KM = 60  # from its nearest town
-
-Row = dict[str, Any]
 
 
 def train(corpora: Corpora, path: Path) -> None:

@@ -3,12 +3,10 @@
 `genres.csv` holds the labels, by a hash of each post's text.
 """
 
-import csv
 import html
 import re
 from collections.abc import Iterator
 from hashlib import blake2b
-from importlib.resources import files
 from typing import NamedTuple
 from zlib import crc32
 
@@ -22,7 +20,7 @@ from tipwire.fakenews.parts import needing
 from tipwire.ingest import read_posts
 from tipwire.language import language
 from tipwire.language.tokens import URL, terms_of
-from tipwire.training.corpora import Corpora
+from tipwire.training.corpora import Corpora, own_table
 
 GENRES = ("grave report", "hard report", "soft report", "reaction", "opinion", "feature", "promotion", "chatter")
 CHECKPOINT = "sentence-transformers/all-MiniLM-L12-v2"
@@ -59,8 +57,7 @@ def examples(corpora: Corpora) -> list[Example]:
 
 def labels() -> dict[str, int]:
     """The number of each labelled post's genre, by digest."""
-    with (files("tipwire.training") / "genres.csv").open(encoding="utf-8") as file:
-        return {row["digest"]: GENRES.index(row["genre"]) for row in csv.DictReader(file)}
+    return {row["digest"]: GENRES.index(row["genre"]) for row in own_table("genres")}
 
 
 def taught(posts: list[Example]) -> NDArray[np.float32]:

@@ -8,12 +8,10 @@ The teacher is paraphrase-multilingual-MiniLM-L12-v2. It knows no Bengali, which
 posts of `written.csv`. Training takes half a CPU hour.
 """
 
-import csv
 import gzip
 import re
 from collections import Counter
 from collections.abc import Iterator
-from importlib.resources import files
 from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
@@ -41,7 +39,7 @@ from tipwire.models.vectors import SubwordVectors
 from tipwire.summarize.category import BEATS, beat_of_texts
 from tipwire.summarize.sentiment import MOODS, vote
 from tipwire.training import category, genres, news
-from tipwire.training.corpora import Corpora, token_matrix
+from tipwire.training.corpora import Corpora, own_table, token_matrix
 from tipwire.training.encoder import Encoder, Vectors
 from tipwire.training.news import Floats
 from tipwire.training.sentiment import EMOJI
@@ -248,10 +246,9 @@ def _all_lessons(corpora: Corpora) -> Iterator[Lesson]:
         if lang != "en":
             yield from (Lesson(text, lang, "headlines") for _, _, text in islice(own, HEADLINES))
     yield from (Lesson(text, lang, "tweets") for lang, text, _ in _some_tweets(corpora) if lang not in ("en", "hi"))
-    with (files("tipwire.training") / "written.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            beat = BEATS.index(row["beat"]) if row["beat"] else None
-            yield Lesson(row["text"], row["lang"], "written", genres.GENRES.index(row["genre"]), beat)
+    for row in own_table("written"):
+        beat = BEATS.index(row["beat"]) if row["beat"] else None
+        yield Lesson(row["text"], row["lang"], "written", genres.GENRES.index(row["genre"]), beat)
 
 
 def _tweets(corpora: Corpora, split: str) -> list[tuple[str, str, int]]:

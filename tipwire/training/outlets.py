@@ -1,6 +1,5 @@
 """Lists the hosts of news outlets: those of many collected articles, and the short ones that outlets post."""
 
-import csv
 import re
 from pathlib import Path
 
@@ -30,8 +29,7 @@ _ACADEMIC = re.compile(r"\.(?:edu|ac)(?:\.\w\w)?$")
 
 def train(corpora: Corpora, path: Path) -> None:
     """An outlet with several sites, such as bbc.com and bbc.co.uk, goes by the one with the most articles."""
-    with corpora.path("languages/news_domains.csv").open(encoding="utf-8", newline="") as file:
-        hosts = [row["domain"] for row in csv.DictReader(file) if int(row["count"]) >= LEAST_ARTICLES]
+    hosts = [row["domain"] for row in corpora.table("languages/news_domains") if int(row["count"]) >= LEAST_ARTICLES]
     main: dict[str, str] = {}
     sites: dict[str, str] = {}
     for host in [*hosts, *MORE.split()]:

@@ -1,6 +1,5 @@
 """Trains and measures a fake-news model on a user's own files, and settles which of their labels mean fake."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -18,14 +17,14 @@ from tipwire.fakenews.labelled import Labelled, without
 from tipwire.fakenews.parts import Progress
 from tipwire.fakenews.recipes import RECIPES, checked
 from tipwire.fakenews.trainer import Warn
-from tipwire.ingest import records
+from tipwire.ingest import Paths, listed, records
 from tipwire.ingest.formats.values import shown
+from tipwire.ingest.frames import FilePath
 from tipwire.ingest.records import OnColumns, Row, opened
 from tipwire.language import language_code
 from tipwire.language.detection import UNKNOWN, languages_of
 
-File = str | os.PathLike[str]
-Data = File | Iterable[File] | Labelled
+Data = Paths | Labelled
 Labels = str | int | Collection[str | int]
 
 HOLDOUT = 0.2
@@ -80,7 +79,7 @@ class Job:
         return [part if isinstance(part, Labelled) else found for part, found in zip(parts, read, strict=True)]
 
 
-def train_model(recipe: str, data: Data, *, out: File | None = None, **keywords: Any) -> Trained:
+def train_model(recipe: str, data: Data, *, out: FilePath | None = None, **keywords: Any) -> Trained:
     """Train a recipe, measure that very model on texts that it did not learn from, and save it to `out`."""
     job = Job(**keywords)
     checked(recipe, job.options)
@@ -125,7 +124,9 @@ def evaluate_model(model: ModelLike, data: Data, **keywords: Any) -> dict[str, A
     return _scores(loaded, unseen, job)
 
 
-def read_rows(paths: Iterable[File], columns: Mapping[str, str], warn: Warn, on_columns: OnColumns = None) -> list[Row]:
+def read_rows(
+    paths: Iterable[FilePath], columns: Mapping[str, str], warn: Warn, on_columns: OnColumns = None
+) -> list[Row]:
     """`on_columns` hears which columns of each file are read."""
     return [row for path in paths for row in _usable(path, columns, warn, on_columns)]
 
@@ -146,7 +147,7 @@ def labelled(parts: Sequence[list[Row]], fake: Labels, real: Labels, warn: Warn)
     ]
 
 
-def _usable(path: File, columns: Mapping[str, str], warn: Warn, on_columns: OnColumns) -> list[Row]:
+def _usable(path: FilePath, columns: Mapping[str, str], warn: Warn, on_columns: OnColumns) -> list[Row]:
     """A file without labels may be named for the one that all its texts have, as Fake.csv and True.csv are."""
     name = plain_label(Path(path).name.partition(".")[0])
     is_label = name in {*_FAKE, *_REAL, "true"}
@@ -243,10 +244,8 @@ def _scores(model: Classifier, test: Labelled, job: Job, **timings: float) -> di
     return scores | {"warnings": job.warnings}
 
 
-def _files(data: Data) -> list[File]:
-    if isinstance(data, Labelled):
-        return []
-    return [data] if isinstance(data, str | os.PathLike) else list(data)
+def _files(data: Data) -> list[FilePath]:
+    return [] if isinstance(data, Labelled) else listed(data)
 
 
 def _is_a_name(model: str) -> bool:

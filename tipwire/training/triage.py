@@ -7,10 +7,8 @@ It learns from TREC-IS, HumAID, eyewitnesses' tweets, everyday tweets and the mo
 measure it, each post is judged by a model that learnt nothing from its crisis, or its kind of hazard.
 """
 
-import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +24,7 @@ from tipwire.ingest import read_posts
 from tipwire.language import SUPPORTED, language
 from tipwire.language.triage import CALL_FOR_HELP, REPORT_TAGS, SCORES, SHARED, URGENT, Reading, judge, read
 from tipwire.models.linear import Classes
-from tipwire.training.corpora import Corpora, Row
+from tipwire.training.corpora import Corpora, own_table
 from tipwire.training.genres import digest
 from tipwire.training.news import Floats
 
@@ -128,14 +126,13 @@ def _lessons(corpora: Corpora) -> Iterator[Lesson]:
             labels = {"eyewitness": float(row["label"] == "direct_eyewitness")}
             yield _lesson("eyewitness", row["hazard"], row["text"], labels)
     yield from _everyday_lessons(corpora)
-    with (files("tipwire.training") / "calls.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            yield _lesson("written", "written", row["text"], {"help": float(row["call"])}, WRITTEN_SAY)
+    for row in own_table("calls"):
+        yield _lesson("written", "written", row["text"], {"help": float(row["call"])}, WRITTEN_SAY)
 
 
 def _trec_lessons(corpora: Corpora) -> Iterator[Lesson]:
-    labelled = {(row["crisis"], row["id"]): row for row in _table(corpora, "posts")}
-    for crisis in (row["crisis"] for row in _table(corpora, "facts")):
+    labelled = {(row["crisis"], row["id"]): row for row in corpora.table("crises/posts")}
+    for crisis in (row["crisis"] for row in corpora.table("crises/facts")):
         for post in read_posts([corpora.path(f"crises/{crisis}.jsonl.gz")]):
             if isinstance(post, Post) and (row := labelled.get((crisis, post.id))):
                 types = row["types"].split("|")
@@ -154,11 +151,6 @@ def _everyday_lessons(corpora: Corpora) -> Iterator[Lesson]:
 
 def _lesson(source: str, group: str, text: str, labels: dict[str, float], say: float = 1.0) -> Lesson:
     return Lesson(source, group, read([text], language("en"))[0], labels, say)
-
-
-def _table(corpora: Corpora, name: str) -> list[Row]:
-    with corpora.path(f"crises/{name}.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def _priority_scores(lessons: list[Lesson]) -> dict[str, float]:
