@@ -72,20 +72,16 @@ def test_the_headline_gives_no_toll_but_the_current_one():
         ([(12, 2), (300, 1)], 12),
         ([(300, 1)], None),
         ([(40, 2), (31, 3)], 31),
-        ([(60, 1), (9, 1), (60, 1)], 60),
     ],
-    ids=[
-        "rises",
-        "stale repeats",
-        "a small step",
-        "one wild source",
-        "one source",
-        "falls",
-        "agreement around a small figure",
-    ],
+    ids=["rises", "stale repeats", "a small step", "one wild source", "one source", "falls"],
 )
 def test_the_toll_follows_independent_sources(figures, dead):
     assert counts(run(told(*figures))[-1]).get("dead") == dead
+
+
+def test_two_sources_agree_though_a_lone_lower_figure_comes_between_them():
+    reports = [text.format(count) for text, count in zip(TOLLS, (60, 9, 60), strict=True)]
+    assert counts(run(posts(OPENING + reports, gap=20))[-1]) == {"dead": 60}
 
 
 def test_a_toll_cites_its_post_and_counts_its_sources():

@@ -22,7 +22,7 @@ from urllib3.util import Retry
 from tipwire.alerts.notices import Notice
 from tipwire.alerts.outbox import QueuedNotice
 from tipwire.alerts.targets import SendError, Target, expanded
-from tipwire.core.display import doubted_claim, plain
+from tipwire.core.display import doubted_claim, plain, shortened
 from tipwire.core.errors import TipwireError
 from tipwire.core.events import Excerpt, FactCheck
 from tipwire.core.story_posts import StoryPost, triage_words
@@ -240,8 +240,7 @@ def _lead(lead: FactCheck) -> str:
 
 def _inert(text: str) -> str:
     """One line with no mention or markup. Some services render Markdown that apprise sends them as plain text."""
-    line = plain(text)
-    line = (line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…").translate(_LOOKALIKES)
+    line = shortened(plain(text), LONGEST_LINE).translate(_LOOKALIKES)
     return _WITHIN_MARKUP.sub("\N{ZERO WIDTH SPACE}", _OPENING_UNDERSCORE.sub("＿", line))
 
 

@@ -7,7 +7,16 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from tipwire.core.display import FirstStory, counted, doubted_claim, factcheck_words, place_name, plain, toll_words
+from tipwire.core.display import (
+    FirstStory,
+    counted,
+    doubted_claim,
+    factcheck_words,
+    place_name,
+    plain,
+    shortened,
+    toll_words,
+)
 from tipwire.core.events import Credibility, Development, Reach, Reason, Sentiment, StoryEvent
 
 TEXT_LENGTH, FOLLOWED_LENGTH = 400, 140
@@ -63,8 +72,7 @@ def followed(first: FirstStory) -> str:
 
 
 def _short(text: str, length: int = TEXT_LENGTH) -> str:
-    text = plain(text)
-    return text if len(text) <= length else text[:length] + "…"
+    return shortened(plain(text), length)
 
 
 def _facts(event: StoryEvent, follows: FirstStory | None) -> list[tuple[str, str]]:

@@ -14,7 +14,7 @@ from tipwire.cluster.sample import TOPIC_STORIES, draw, first_post, lasts, posts
 from tipwire.cluster.story import Sample, Story
 from tipwire.cluster.topics import Topics
 from tipwire.cluster.vectors import TermWeights
-from tipwire.core.events import EventType
+from tipwire.core.events import ENDINGS, EventType
 from tipwire.core.messages import Member, StoryCluster, mean_scores
 from tipwire.core.settings import Settings
 from tipwire.language import Language
@@ -310,7 +310,7 @@ class Lifecycle:
         return [self._registry[slot] for slot in slots if slot != story.slot]
 
     def _read_names(self, story: Story, kind: EventType, centroid: dict[int, float]) -> None:
-        if self._names and kind in ("opened", "updated") and story.size >= story.name_check_size:
+        if self._names and kind not in ENDINGS and story.size >= story.name_check_size:
             names = self._names.read(story, centroid)
             self._terms.learn_names([term for name in names for term in name.terms])
             story.names += names

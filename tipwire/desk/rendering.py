@@ -16,7 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec import Struct
 
-from tipwire.core.display import DOUBTING_VERDICTS, casualties, counted, doubted_claim, plain, toll_words
+from tipwire.core.display import DOUBTING_VERDICTS, casualties, counted, doubted_claim, plain, shortened, toll_words
 from tipwire.core.events import Category, Credibility, Excerpt, Reason, Sentiment, Severity, StoryEvent, Verdict
 from tipwire.core.messages import lane_language
 from tipwire.core.posts import account
@@ -133,13 +133,13 @@ def author(user: str, names: Names | None = None) -> str:
     user = plain(names.shown(user) if names else user)
     if is_id(user):
         return f"{user[:14]}…{user[-4:]}" if len(user) > 20 else user
-    return _shortened("@" + user.removeprefix("@"), NAME_LENGTH)
+    return shortened("@" + user.removeprefix("@"), NAME_LENGTH)
 
 
 def address(url: str) -> str:
     """Without what comes before an "@", which would pass for the host."""
     parts = urlsplit(url.replace("\\", "/"))
-    shown = (parts.hostname or "").removeprefix("www.") + _shortened(parts.path.rstrip("/"), ADDRESS_LENGTH)
+    shown = (parts.hostname or "").removeprefix("www.") + shortened(parts.path.rstrip("/"), ADDRESS_LENGTH)
     return plain(shown)
 
 
@@ -221,11 +221,7 @@ def _title(post: Excerpt | None, length: int) -> str:
         return "Its posts have been deleted"
     text = " ".join(post.text.split())
     without_links = " ".join(_LINK.sub("", _REPOST.sub("", text)).split())
-    return _shortened(without_links or text or "(no text)", length)
-
-
-def _shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length].rstrip() + "…"
+    return shortened(without_links or text or "(no text)", length)
 
 
 @cache

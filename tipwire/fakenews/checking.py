@@ -9,6 +9,7 @@ from math import ceil
 from pathlib import Path
 
 from tipwire import models
+from tipwire.core.display import shortened
 from tipwire.core.errors import TipwireError
 from tipwire.factchecks import load_factchecks
 from tipwire.fakenews import Check, Evidence
@@ -154,9 +155,5 @@ def _strongest(items: Sequence[Evidence], model: Classifier) -> list[Evidence]:
     ranked = sorted(items, key=lambda item: -abs(item.effect))
     strongest = islice((item for item in ranked if is_meaningful(item.text, model.card.stop_words)), SHOWN)
     slope = model.rule.sharpness * model.calibration.slope
-    shown = [Evidence(_shortened(item.text), round(float(item.effect) * slope, 2)) for item in strongest]
+    shown = [Evidence(shortened(item.text, LONGEST), round(float(item.effect) * slope, 2)) for item in strongest]
     return [item for item in shown if item.effect]
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from msgspec.structs import asdict
 
-from tipwire.core.display import counted, plain
+from tipwire.core.display import counted, plain, shortened
 from tipwire.core.posts import Post
 from tipwire.core.settings import Settings
 from tipwire.desk.rendering import digest, moment, percent, static
@@ -132,8 +132,7 @@ def _links(review: Review) -> dict[str, dict[str, str | None]]:
 
 
 def _text(text: str) -> str:
-    line = plain(text)
-    return line if len(line) <= LONGEST else line[: LONGEST - 1] + "…"
+    return shortened(plain(text), LONGEST)
 
 
 def _changes(settings: Settings) -> dict[str, object]:
