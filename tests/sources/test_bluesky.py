@@ -91,7 +91,7 @@ def test_silence_changes_the_host(monkeypatch, v1):
 
 
 def test_bad_frames_are_passed_over(v1):
-    nested = json.dumps(v1.event(post("deep"))).replace('"facets": []', '"x": ' + "[" * 100_000 + "]" * 100_000)
+    nested = json.dumps(v1.event(post("deep"))).replace('"facets": []', '"x": ' + "[" * 400_000 + "]" * 400_000)
     absurd = json.dumps(v1.event(post("late")) | {"time_us": 10**30})
     v1.publish([nested, "{not json", "[]", absurd, post("half an emoji \ud83d"), post(FERRY[0])])
     with Following(v1.source) as feed:

@@ -6,7 +6,7 @@ hundred rows, and fails on a column that is empty until later.
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from tipwire.core.display import COLUMNS
 from tipwire.core.events import StoryEvent
@@ -14,7 +14,16 @@ from tipwire.core.messages import Message, Raw, lane_language
 from tipwire.core.posts import Deletion, Post, Purge, Record
 from tipwire.core.story_posts import PostUpdate, StoryPost
 
+Row = TypeVar("Row")
 
+
+def _typed_for_polars(row: type[Row]) -> type[Row]:
+    """Polars asks a row itself for the annotations, which from Python 3.14 only its class has."""
+    namespace = {"__slots__": (), "__doc__": row.__doc__, "__annotations__": row.__annotations__}
+    return cast(type[Row], type(row.__name__, (row,), namespace))
+
+
+@_typed_for_polars
 class StoryRow(NamedTuple):
     """A story as it closed: the columns of `replay --csv`, and two more."""
 
@@ -47,6 +56,7 @@ class StoryRow(NamedTuple):
     lang: str
 
 
+@_typed_for_polars
 class PostRow(NamedTuple):
     """A post, with the story that it ended in, if that story opened."""
 

@@ -2,7 +2,6 @@
 
 import os
 import pkgutil
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from importlib.metadata import EntryPoints, entry_points
