@@ -8,6 +8,7 @@ from tests.ingest.test_fuzz import RECORDING
 from tipwire import TipwireError, load_settings, load_watchlists
 from tipwire.core import zstd
 from tipwire.ingest import read_stream, records
+from tipwire.ingest.formats.values import MAX_RECORD_BYTES
 from tipwire.ingest.records import opened
 from tipwire.training.evaluation import read_labels
 
@@ -64,3 +65,14 @@ def test_a_long_article_is_a_text_and_a_longer_one_is_not(write):
 def test_toml_has_limits(write, load, text, cause):
     with pytest.raises(TipwireError, match=cause):
         load(write(text))
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_wrapper_too_large_for_a_record_gives_its_posts(load, stats, rows, indent):
+    padded = [row | {"note": "]} " * 20_000} for row in rows]
+    wrapper = {"schema": {"items": [{"name": "id"}]}, "data": padded, "meta": {"pages": [{"text": "no post"}]}}
+    text = json.dumps(wrapper, indent=indent)
+    assert len(text) > MAX_RECORD_BYTES
+    posts = load(f"{text}\n{json.dumps(rows[-1] | {'id': '301'})}\n")
+    assert [post.text for post in posts] == [row["text"] for row in (*rows, rows[-1])]
+    assert (stats.bad, stats.truncated) == (0, [])

@@ -25,7 +25,7 @@ from tipwire.ingest.formats import (
 from tipwire.ingest.formats.flat import FlatReader, Layout
 from tipwire.ingest.formats.flat_json import MAX_LAYOUTS, FlatObjects, Shortcut, check_keys
 from tipwire.ingest.formats.guessing import Row
-from tipwire.ingest.formats.json_text import leniently
+from tipwire.ingest.formats.json_text import WRAPPERS, leniently
 from tipwire.ingest.formats.times import YEARS
 from tipwire.ingest.formats.values import MAX_RECORD_BYTES, TOO_LARGE, BadRecordError, LeftOutError
 from tipwire.ingest.recording import checked, read_header, read_message
@@ -36,10 +36,6 @@ V1, V2, GRAPHQL, OWN = "Twitter API v1.1", "X API v2", "X's GraphQL", "tipwire's
 BLUESKY, JETSTREAM, MASTODON = "Bluesky's API", "Bluesky's Jetstream", "Mastodon's API"
 
 _SHORT = 800  # bytes; in a longer record, looking at the keys costs as much as parsing it
-_WRAPPERS = (  # keys that hold posts
-    *("data", "statuses", "results", "tweets", "posts", "items", "records"),
-    *("feed", "messages", "chats", "list", "orderedItems", "_source"),
-)
 # The keys by which Twitter's APIs give the fields that flattening moves.
 _NATIVE = {"user", "author", "author_id", "created_at", "text", "full_text", "id", "id_str", "lang"}
 _NATIVE |= {"in_reply_to_status_id_str", "quoted_status_id_str"}
@@ -126,7 +122,7 @@ class JsonParser:
             return _Format(None, partial(self._parse_either, known)) if "text" in found else known
         if "thread" in keys and "text" not in found:
             return _Format(None, self._parse_thread)
-        wrapper = next((key for key in _WRAPPERS if key in keys), None)
+        wrapper = next((key for key in WRAPPERS if key in keys), None)
         if wrapper and found.get("text") in (None, (wrapper,)):
             return _Format("Zeeschuimer" if "nav_index" in keys else None, partial(self._parse_wrapped, wrapper))
         return _Format(None, partial(self._parse_flat, always=True) if "text" in found else self._parse_unknown)
@@ -270,7 +266,7 @@ def _decoded(texts: Iterable[bytes]) -> Iterator[Row]:
 def _with_wrapped(value: object) -> Iterator[Row]:
     if isinstance(value, dict):
         yield value
-        for key in filter(value.__contains__, _WRAPPERS):
+        for key in filter(value.__contains__, WRAPPERS):
             yield from _with_wrapped(value[key])
     elif isinstance(value, list):
         for item in value:

@@ -20,6 +20,11 @@ Parsed = TypeVar("Parsed")
 COMMENT = rb"(?:#|//|```)[^\n]*+"  # or the fence around a pasted block
 PREAMBLE = rb"\A(?:\xef\xbb\xbf)?(?:\s++|%b)*+" % COMMENT
 
+WRAPPERS = (  # keys that hold posts
+    *("data", "statuses", "results", "tweets", "posts", "items", "records"),
+    *("feed", "messages", "chats", "list", "orderedItems", "_source"),
+)
+
 _CHUNK = 1 << 16
 _LINE_ENDS = (b"}\n", b"}\r\n")
 _ARCHIVE_OPENING = rb"window\.[\w.]+\s*="
@@ -34,6 +39,8 @@ _ARCHIVES = {
     }.items()
 }
 _STRAY = re.compile(rb"[^\n{]*")
+_ITEM_OR_END = re.compile(rb"[{\]]")
+_FLAT = rb'[^"{}]++|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 
 _STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])""", re.DOTALL)
 
@@ -84,15 +91,36 @@ class _Scanner:
     def objects(self) -> Iterator[tuple[int, bytes]]:
         self._read_more()
         while self._skip_between():
-            line = self.line
-            yield line, self._take_object() if self._text[self._at] == 0x7B else self._take_stray()
+            if self._text[self._at] != 0x7B:
+                yield self.line, self._take_stray()
+            elif self._enter_large_wrapper(end := self._object_end()):
+                yield from self._wrapped()
+            else:
+                yield self.line, self._take_object(end)
 
     def items(self, opening: re.Pattern[bytes]) -> Iterator[tuple[int, bytes]]:
         """Every object to the end of the file that opens so, whatever it is within."""
         while self._skip_to(opening):
-            line = self.line
-            self._indent = len(self._text[max(self._at - 17, 0) : self._at].rpartition(b"\n")[2])
-            yield line, self._take_object()
+            yield self._item()
+
+    def _item(self) -> tuple[int, bytes]:
+        self._indent = len(self._text[max(self._at - 17, 0) : self._at].rpartition(b"\n")[2])
+        return self.line, self._take_object(self._object_end())
+
+    def _enter_large_wrapper(self, end: int | None) -> bool:
+        """Move into the list of posts, if the object has one and is too large to be a record."""
+        if end is not None and end - self._at <= MAX_RECORD_BYTES:
+            return False
+        opening = _wrapper_pattern().match(self._text, self._at, self._at + _CHUNK)
+        return bool(opening and self._take(opening.end()))
+
+    def _wrapped(self) -> Iterator[tuple[int, bytes]]:
+        """The objects up to the list's end. The wrapper's other keys are passed over."""
+        indent = self._indent
+        while self._skip_to(_ITEM_OR_END) and self._text[self._at] == 0x7B:
+            yield self._item()
+        self._text, self._at, self._indent = b"{" + self._text[self._at :], 0, indent
+        self._take_object(self._object_end())
 
     def _skip_to(self, pattern: re.Pattern[bytes]) -> bool:
         """False if the file ends first."""
@@ -113,21 +141,29 @@ class _Scanner:
             if self._text.endswith(b"\n") or not self._read_more():
                 return False
 
-    def _take_object(self) -> bytes:
-        """A whole object or, failing that, the text up to the next line that opens one and is no more indented."""
+    def _object_end(self) -> int | None:
+        """That of a whole object or, failing that, the next line that opens one. None if neither is in reach."""
         while not (whole := _object_pattern().match(self._text, self._at)):
             if len(self._text) - self._at < _CHUNK and self._read_more():
                 continue
-            restart = re.compile(rb"\n[ \t]{0,%d}\{" % min(self._indent, 16))
-            if found := restart.search(self._text, self._at):
-                return self._take(found.start())
+            if found := self._restart().search(self._text, self._at):
+                return found.start()
             if len(self._text) - self._at > MAX_RECORD_BYTES:
-                start = self._text[self._at :]  # enough to show that it is too large
-                self._skip_to(restart)
-                return start
+                return None
             if not self._read_more():
-                return self._take(len(self._text))
-        return self._take(whole.end())
+                return len(self._text)
+        return whole.end()
+
+    def _take_object(self, end: int | None) -> bytes:
+        if end is not None:
+            return self._take(end)
+        start = self._text[self._at :]  # enough to show that it is too large
+        self._skip_to(self._restart())
+        return start
+
+    def _restart(self) -> re.Pattern[bytes]:
+        """A line that opens an object, and is no more indented than this one."""
+        return re.compile(rb"\n[ \t]{0,%d}\{" % min(self._indent, 16))
 
     def _take_stray(self) -> bytes:
         """The start of some text that is no object. The rest, up to the line's end or an object, is passed over."""
@@ -157,11 +193,17 @@ class _Scanner:
 @cache
 def _object_pattern() -> re.Pattern[bytes]:
     """Balanced braces, up to MAX_DEPTH of them. A line that begins with {" is never inside another object."""
-    flat = rb'[^"{}]++|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
-    pattern = rb"\{(?:%b)*+\}" % flat
+    pattern = rb"\{(?:%b)*+\}" % _FLAT
     for _ in range(MAX_DEPTH - 1):
-        pattern = rb'\{(?:%b|(?!(?<=\n)\{")%b)*+\}' % (flat, pattern)
+        pattern = rb'\{(?:%b|(?!(?<=\n)\{")%b)*+\}' % (_FLAT, pattern)
     return re.compile(pattern)
+
+
+@cache
+def _wrapper_pattern() -> re.Pattern[bytes]:
+    """An object's start, up to a key of its own that holds a list of objects."""
+    keys = "|".join(WRAPPERS).encode()
+    return re.compile(rb'\{(?:%b|%b)*?"(?:%b)"\s*:\s*\[(?=\s*\{)' % (_FLAT, _object_pattern().pattern, keys))
 
 
 def _mended(data: bytes) -> bytes:
