@@ -30,6 +30,8 @@ from tipwire.ingest.stats import ReadStats
 from tipwire.training.evaluation import read_labels
 from tipwire.training.text_models import read_rows
 
+pytestmark = pytest.mark.filterwarnings("ignore:tipwire")  # of the flaws that these tests make
+
 TABLE = (
     b"id,date,user,text,label,lat,lon,followers,links,user_created_at\n"
     b'1654100007919123457,13/05/2023 12:30,ana,"Fog, ""thick""\nat sea",fake,55.9,-4.3,"1,200",http://a.example,45050\n'
@@ -168,7 +170,7 @@ def test_any_text_is_a_time_in_utc_or_is_refused(text):
 
 @given(
     st.integers(1_200_000_000, 2_000_000_000),
-    st.integers(-11, 12),
+    st.sampled_from([-11, -3.5, 0, 1, 5.75, 12]),
     st.sampled_from(["%Y-%m-%dT%H:%M:%S%z", "%a %b %d %H:%M:%S %z %Y", "%d %B %Y %I:%M:%S %p %z", "%d.%m.%Y %X %z"]),
 )
 def test_a_time_reads_the_same_in_each_spelling(seconds, zone, spelling):

@@ -46,6 +46,7 @@ _OFFSET = re.compile(r"(?:GMT|UTC)? ?([+-])([01]?\d):?([0-5]\d)?")
 _ZONED = re.compile(r"\A(?:\d{9,10}|\d{13}|\d{16,})\b|:\d\d(?:[.,]\d+)?(?: ?[AP]M)? ?(?:Z|[+-]\d|[A-Z]{3})")
 _ZONE_NAME = re.compile(r"(?<=:\d\d) [^\W\d].*")
 _DOTTED_TIME = re.compile(r"(?<=\d)(,? |T)(\d\d?)[.h](\d\d)(?:\.(\d\d))?(?![.\d])")
+_CLOCK = re.compile(r"(?<![\d:+-])(?<![+-] )\d\d?:(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d))?(?![\d:])")
 _MIDNIGHT = re.compile(r"[ T]00:00:00(?:\.0+)?(?:Z|\+00:00)?$")  # as data frames write a date
 _HAS_HOUR = re.compile(rf"\d:\d|\d{{9}}|\d{{5}}\.\d|\dT\d|\d ?[AaPp][Mm]|{_DOTTED_TIME.pattern}")
 _QUARTER_HOUR, _WIDEST_ZONE, _DAY = 900, 14 * 3600, 86400  # seconds
@@ -173,12 +174,20 @@ def _epoch_time(text: str) -> datetime | None:
     return from_epoch(round(float(text) * _MICROSECONDS_BY_DIGITS[len(number[1])]))
 
 
-@lru_cache(maxsize=1024)
 def _written_time(text: str, *, day_first: bool) -> datetime:
-    from dateutil import parser  # slow to import, and most files never need it
-
+    """dateutil is slow, so it is asked once for each hour."""
     if len(text) > 100:
         raise ValueError(text)
+    if not (clock := _CLOCK.search(text)):
+        return _by_dateutil(text, day_first)
+    on_the_hour = text[: clock.start("minutes")] + ("00:00" if clock["seconds"] else "00") + text[clock.end() :]
+    return _by_dateutil(on_the_hour, day_first) + timedelta(0, 60 * int(clock["minutes"]) + int(clock["seconds"] or 0))
+
+
+@lru_cache(maxsize=1 << 15)
+def _by_dateutil(text: str, day_first: bool) -> datetime:
+    from dateutil import parser  # slow to import, and most files never need it
+
     moment = parser.parse(_ZONE_NOISE.sub(" ", text), default=_NO_YEAR, dayfirst=day_first, tzinfos=_offset)
     if moment.year not in YEARS:
         raise ValueError(text)
