@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from tipwire.core.events import FactCheck
-from tipwire.factchecks.scoring import SURE, Likeness, Wording, likeness
+from tipwire.factchecks.scoring import SURE, Likeness, Wording, likeness, may_be_alike
 from tipwire.factchecks.terms import cleaned, frequencies, languages, sizes, terms
 from tipwire.language import Language
 
@@ -21,6 +22,7 @@ READ = 2000  # characters of a text, claim or title
 PASSAGE, OVERLAP = 400, 150  # characters: a long text is matched in parts, as it has a little of every claim
 SMOOTHING_CLAIMS = 50  # added to their number, so that a term of a small file does not seem common
 COMMON, LIGHTEST = 2.0, 0.3  # a term weighs its idf less the first, and at least the second
+REMEMBERED = 1 << 14  # fact-checks whose terms are kept at hand
 LENGTH_POWER = 0.4  # how much a claim's length counts against it in the index
 
 
@@ -70,9 +72,11 @@ class _Index:
         self._rows = np.repeat(np.arange(len(checks), dtype=np.int32), lengths)[order]
         masses = np.bincount(self._rows, self._weights(self._terms), len(checks))
         self._scales = (1 + masses) ** -LENGTH_POWER
+        self._terms_at = lru_cache(REMEMBERED)(self._terms_of_row)
 
     def candidates(self, passage: str) -> Iterator[tuple[FactCheck, Likeness]]:
-        checks = [self._checks[row] for row in self._nearest(passage)]
+        own = frozenset(terms(passage, self._lang))
+        checks = [self._checks[row] for row in self._nearest(own) if may_be_alike(own, *self._terms_at(row))]
         if not checks:
             return
         text = Wording.of(passage, self._lang)
@@ -85,9 +89,13 @@ class _Index:
             if found := likeness(text, claim, title, size_of, weight_of):
                 yield check, found
 
-    def _nearest(self, passage: str) -> list[int]:
-        """The rows that share the most weight with it. Of equals, the first in the file comes first."""
-        found = np.unique(np.array(terms(passage, self._lang), np.int32))
+    def _terms_of_row(self, row: int) -> tuple[list[int], list[int]]:
+        claim, title = _claim_and_title(self._checks[row])
+        return terms(claim, self._lang), terms(title, self._lang)
+
+    def _nearest(self, own: frozenset[int]) -> list[int]:
+        """The rows that share the most weight with these terms. Of equals, the first in the file comes first."""
+        found = np.array(sorted(own), np.int32)
         starts, ends = self._spans(found)
         if (ends - starts).sum() == 0:
             return []

@@ -64,6 +64,11 @@ WEIGHTS = Signs(words=0.93, phrases=3.4, spelling=1.43, rarest=0.36, claim=1.8, 
 CONSTANT = -14.9
 
 
+def may_be_alike(text: frozenset[int], claim: list[int], title: list[int]) -> bool:
+    """A quick test by their terms alone, which most candidates fail. If so, `likeness` would give None."""
+    return len(text.intersection(claim + title)) >= FEWEST_WORDS or text.issuperset(claim)
+
+
 def likeness(
     text: Wording, claim: Wording, title: Wording, sizes: Mapping[int, float], weights: Mapping[int, float]
 ) -> Likeness | None:
