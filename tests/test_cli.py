@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import os
 import random
 import re
 import subprocess
@@ -105,3 +106,13 @@ def test_speed_paces_a_replay_and_skips_long_gaps(monkeypatch):
     monkeypatch.setattr("time.sleep", lambda wait: clock.append(clock.pop() + wait))
     list(Replay([post("a", 0), post("b", 30), post("c", 80_000)], speed=10))
     assert clock == [pytest.approx(6 + LONGEST_PAUSE)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "doing"),
+    [(["posts"], "Reading"), (["replay", "--json", "--posts", os.devnull], "Writing")],
+)
+def test_a_terminal_is_told_what_it_waits_for(arguments, doing):
+    terminal = os.environ | {"TTY_COMPATIBLE": "1", "TERM": "xterm"}
+    assert doing in command(*arguments, DEMO, environment=terminal).stderr
+    assert doing not in command(*arguments, DEMO).stderr

@@ -85,7 +85,7 @@ def _facts(event: StoryEvent, follows: FirstStory | None) -> list[tuple[str, str
         ("beat", ", ".join(filter(None, (event.category, f"{event.severity} severity", f"rank {event.rank:g}")))),
         ("where", place_name(event.place) if event.place else ""),
         ("toll", toll_words(event.toll)),
-        ("size", f"{size}{counted(event.sources, 'independent source')} since {_time(event.first_seen, event)}"),
+        ("size", f"{size}{counted(event.sources, 'source')} since {_time(event.first_seen, event)}"),
         ("last post", _time(event.last_post_at, event) if event.last_post_at else ""),
         ("crowd", _reach(event.reach) if event.reach else ""),
         ("mood", _mood(event.sentiment) if event.sentiment else ""),

@@ -12,7 +12,16 @@ from tipwire.cli import cards, output
 from tipwire.cli.options import DeskOptions
 from tipwire.cli.output import Printer
 from tipwire.cli.summary import summarise_feed, summarise_reading
-from tipwire.cli.terminal import COMPILING, desk_address, errors, logging_to_stderr, note, progress_bar, stop_on_signals
+from tipwire.cli.terminal import (
+    COMPILING,
+    busy,
+    desk_address,
+    errors,
+    logging_to_stderr,
+    note,
+    progress_bar,
+    stop_on_signals,
+)
 from tipwire.core.compiled import when_compiling
 from tipwire.core.display import counted, doubted_claim, plain
 from tipwire.core.errors import TipwireError
@@ -123,10 +132,11 @@ def desk_outputs(
                 desk.alert(watchlists)
             yield events() if desk or watchlists else run
             status["replay"] = "ended"
-            if desk and report_file:
-                report_file.write(desk.report(title))
-            if desk and posts and posts_file:
-                output.write_posts(posts_file, desk.posts(), posts.suffix)
+            with busy("Writing", wanted=bool(report or posts)):
+                if desk and report_file:
+                    report_file.write(desk.report(title))
+                if desk and posts and posts_file:
+                    output.write_posts(posts_file, desk.posts(), posts.suffix)
         for name, path in {"report": report, "posts": posts}.items():
             if path:
                 note(f"Wrote the {name}: {path.absolute()}")

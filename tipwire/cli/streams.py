@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -19,7 +20,7 @@ from tipwire.cli.options import (
     SettingOptions,
     column_map,
 )
-from tipwire.cli.terminal import note, progress_bar, warn
+from tipwire.cli.terminal import busy, note, progress_bar, warn
 from tipwire.core.display import plain, write_rows
 from tipwire.core.errors import TipwireError
 
@@ -133,7 +134,9 @@ def posts(
 
     report = ReadStats(on_problem=warn)
     records = read_posts(files, columns=column_map(columns), report=report, purges=True)
-    wanted: Iterable[Record] = (record for record in records if deletions or isinstance(record, Post))
+    with busy("Reading") as report.on_progress:
+        first = list(islice(records, 1))  # by which all has been read
+    wanted: Iterable[Record] = (record for record in chain(first, records) if deletions or isinstance(record, Post))
     if annotate:
         from tipwire.runtime.annotation import annotated
 
@@ -171,15 +174,16 @@ def evaluate(
     output.check_outputs(report, None, None, [*files, labels, settings.config])
     stats = ReadStats(on_problem=warn)
     with output.replacing_if(report) as page:
-        evaluation = Evaluation(
-            files,
-            labels,
-            level=level,
-            columns=column_map(columns),
-            stats=stats,
-            settings=settings.load(),
-            **feed.keywords(),
-        )
+        with busy("Reading") as stats.on_progress:
+            evaluation = Evaluation(
+                files,
+                labels,
+                level=level,
+                columns=column_map(columns),
+                stats=stats,
+                settings=settings.load(),
+                **feed.keywords(),
+            )
         if unmatched := evaluation.stream.unmatched:
             warn(f"{unmatched:,} labelled posts are not in the stream, and are left out of the scores")
         player.play(evaluation.run, evaluation.run, [], bar=True, ranking=False)

@@ -58,6 +58,14 @@ def progress_bar(*, wanted: bool = True) -> Iterator["Progress"]:
         yield progress
 
 
+@contextmanager
+def busy(doing: str, *, wanted: bool = True) -> Iterator[Callable[[int, int | None], None]]:
+    """A bar for one task. It gives a function that takes how much is done, and of what total."""
+    with progress_bar(wanted=wanted) as progress:
+        task = progress.add_task(doing, total=None)
+        yield lambda done, total: progress.update(task, completed=done, total=total)
+
+
 def stop_on_signals(started: Callable[[], bool] = lambda: True) -> Event:
     """The first signal asks for a drain. A second ends the process at once, which is safe too."""
     stop = Event()
