@@ -50,8 +50,8 @@ def test_the_map_has_the_gravest_stories_and_says_what_it_leaves_out(desk, page,
     desk.store.put([story("lost", "Nowhere", rank=900.0), *storms(9, place=LONDON), quake])
     page.goto(f"{desk.url}/?limit=2")
     expect(page.get_by_role("button", name="1 story: Sydney")).to_have_class("marker critical")
-    expect(page.locator("#coverage")).to_contain_text("On the map: 3 of 11 stories. 1 has no known place.")
-    expect(page.locator("#coverage")).to_contain_text("the other 7")
+    expect(page.locator("#coverage")).to_contain_text("On the map: 3 of 11 stories. It shows the gravest")
+    expect(page.locator("#coverage")).to_contain_text("Filter to see others.")
 
 
 def test_the_map_keeps_its_view_after_back(desk, page):
