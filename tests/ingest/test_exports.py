@@ -331,3 +331,12 @@ def test_an_archive_may_be_larger_than_a_record(load, stats, monkeypatch, name, 
     archive[key] *= 100
     assert len(load(json.dumps(archive, indent=indent))) == count
     assert (stats.repeats, stats.bad) == (99 * count, 0)
+
+
+def test_a_reply_never_goes_to_another_telegram_chat(load):
+    chat = case("telegram.json")
+    first, second, _ = chat["messages"]
+    earlier = first | {"date_unixtime": "1742200000", "from": "Bakers", "text": "Rye loaves are back on Fridays"}
+    chat["messages"] = [first, second | {"reply_to_message_id": 1}]
+    assert load(json.dumps(chat))[-1].reply_to == "1"
+    assert load(json.dumps(chat), json.dumps(chat | {"id": 7, "messages": [earlier]}))[-1].reply_to is None

@@ -159,3 +159,16 @@ def test_progress_counts_bytes_on_disk(load, stats, rows):
     total = sum(map(len, contents))
     assert steps == sorted(steps)
     assert steps[-1] == (total, total)
+
+
+def test_python_warns_of_all_that_files_lose(write, rows):
+    lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
+    write(gzip.compress(lines)[:-200], "dumps/cut")
+    write(lines + b"{broken\n", "dumps/flawed")
+    notes = write("Nothing to see", "dumps/notes")
+    with pytest.warns(UserWarning, match="tipwire: ") as caught:
+        list(read_posts(notes.parent))
+    cut, bad, skipped = (str(warning.message) for warning in caught)
+    assert "cut: cut off" in cut
+    assert "bad record" in bad
+    assert f"skipped {notes}" in skipped

@@ -247,3 +247,24 @@ def test_a_tweet_as_twitter_sent_it_is_read_like_any_other():
 @pytest.mark.parametrize("author", [{"screen_name": "ana"}, {"user": "ana"}])
 def test_a_tweet_that_only_opens_as_twitter_sent_it_keeps_its_author(author):
     assert parse_record(as_sent(**author))[0].user == "ana"
+
+
+def test_a_status_from_two_servers_counts_once_and_keeps_its_replies_and_deletion(load, stats):
+    def status(number, acct, time, address, **more):
+        fields = {"id": number, "created_at": f"2025-03-18T09:20:{time}Z", "account": {"acct": acct}}
+        return fields | {"content": "<p>Fog</p>", "url": f"https://a.example/@ana/{address}"} | more
+
+    home = [status("11", "ana", "05.789", 11), status("12", "bo", "30.000", 12, in_reply_to_id="11")]
+    home.append({"event": "delete", "payload": "11"})
+    abroad = [status("71", "ana@a.example", "05.000", 11), status("73", "ana@a.example", "05.000", 13)]
+    first, other, reply, deletion = load(home, abroad)
+    assert (first.id, other.id, reply.reply_to, deletion.post_id) == ("71", "73", "71", "71")
+    assert (stats.posts, stats.repeats) == (3, 1)
+
+
+def test_posts_that_only_share_a_link_and_a_second_are_no_repeats(load):
+    row = {"created_at": 1_700_000_000, "text": "Fog", "url": "https://news.example/fog"}
+    users = ["ana", "ana", "bo@a.example", "@cy", "@di", None, None]
+    rows = [row | {"id": number, "user": user} for number, user in enumerate(users, 1)]
+    rows.append(row | {"id": 8, "user": "bo@a.example", "text": "Fog lifts"})
+    assert len(load(rows)) == len(rows)

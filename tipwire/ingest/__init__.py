@@ -60,6 +60,11 @@ def _doubts(source: Frame | list[FilePath], columns: Mapping[str, str], stats: R
         yield from (f"{source.name}: {loss}" for loss in source.losses(columns, stats))
     else:
         yield from map(str, {doubt.cause: doubt for doubt in stats.doubts}.values())
+        yield from (f"{name}: cut off or damaged, so only the readable part was used" for name in stats.truncated)
+        if stats.bad:
+            example = "".join(f", such as {problem}" for problem in stats.problems[:1])
+            yield f"left out {counted(stats.bad, 'bad record')}{example}"
+        yield from (f"skipped {problem}" for problem in stats.skipped)
     if stats.shared_ids:
         posts = counted(stats.shared_ids, "post")
         yield f"gave new ids to {posts} whose id another has, such as {shown(stats.shared_id)}"

@@ -21,6 +21,8 @@ RECORD_SIZE = 400  # about the bytes of a record without its text
 REMEMBERED = 100_000  # by a `Recent`
 
 _SHORT_ID = 10  # characters, below which it may be a row's number or a chat's
+_ID_FIELDS = ("id", "reply_to", "quote_of", "repost_of", "edit_of", "post_id")
+_SECOND = timedelta(seconds=1)
 _NEVER = datetime.max.replace(tzinfo=UTC)
 _encoder = msgspec.json.Encoder()
 _decode: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
@@ -28,7 +30,8 @@ _decode: Callable[[bytes], Record] = msgspec.json.Decoder(Record).decode
 
 def in_order(records: Iterable[Record], stats: ReadStats) -> Iterator[Record]:
     """Drop repeats, then sort by time and id. All of `records` is consumed before the first comes out."""
-    return _sorted(chain.from_iterable(_without_repeats(iter(records), stats)), position)
+    ordered = _sorted(chain.from_iterable(_without_repeats(iter(records), stats)), position)
+    return _linked(ordered, stats)
 
 
 def identity(record: Record) -> str:
@@ -99,6 +102,7 @@ def _settled(rivals: list[Record], stats: ReadStats) -> list[Record]:
             new_id = f"{record.id}-{content_id(record, record.id)}"
             renamed.setdefault(new_id, msgspec.structs.replace(record, id=new_id))
             stats.shared_id = stats.shared_id or record.id
+            stats.ambiguous_ids.add(record.id)
         else:
             copies.append(record)
     stats.shared_ids += len(renamed)
@@ -110,7 +114,7 @@ def _differ(one: Post, other: Post) -> bool:
     """Copies of a post can differ in one way: by an edit, a new handle or a clock."""
     by_text = unrelated(one.text, other.text)
     by_user = bool(one.user and other.user) and one.author != other.author
-    by_time = abs(one.created_at - other.created_at) >= timedelta(seconds=1)
+    by_time = abs(one.created_at - other.created_at) >= _SECOND
     if len(one.id) < _SHORT_ID:
         return by_text + by_user + by_time >= 2
     return by_text and (by_user or by_time)
@@ -127,6 +131,52 @@ def _counted(first: dict[str, Record], others: dict[str, list[Record]], stats: R
     stats.authorless += users.count(None)
     stats.deletions += len(records) - len(users)
     return records
+
+
+def _linked(records: Iterable[Record], stats: ReadStats) -> Iterator[Record]:
+    """Drops a status that a second server gave under an id of its own, and replies' links to ids that posts share."""
+    servers = _Federation()
+    for record in records:
+        if servers.aliases:
+            servers.translate(record)
+        if isinstance(record, Post):
+            if record.url and servers.is_repeat(record):
+                stats.posts -= 1
+                stats.repeats += 1
+                continue
+            if record.reply_to in stats.ambiguous_ids:
+                record.reply_to = None
+        yield record
+
+
+class _Federation:
+    """Servers agree on a status's address, its second and its author's name. All but the author's own add "@host"."""
+
+    def __init__(self) -> None:
+        self.aliases: OrderedDict[str, str] = OrderedDict()  # for the id of each repeat, the one that was kept
+        self._until = datetime.min.replace(tzinfo=UTC)
+        self._of_this_second: dict[tuple[object, ...], Post] = {}
+
+    def is_repeat(self, post: Post) -> bool:
+        """Give it the posts in order of time."""
+        if post.created_at >= self._until:
+            self._until = post.created_at.replace(microsecond=0) + _SECOND
+            self._of_this_second.clear()
+        name, _, host = (post.user or "").partition("@")
+        first_line = post.text.partition("\n")[0]  # a link's card may follow on one server only
+        kept = self._of_this_second.setdefault((post.url, name, first_line, post.is_repost, bool(post.edit_of)), post)
+        if kept is post or not name or not (host or kept.user != name):
+            return False
+        self.aliases[post.id] = kept.id
+        if len(self.aliases) > REMEMBERED:
+            self.aliases.popitem(last=False)
+        return True
+
+    def translate(self, record: Record) -> None:
+        """What names a repeat is made to name the post that was kept."""
+        for field in _ID_FIELDS:
+            if kept := self.aliases.get(getattr(record, field, None) or ""):
+                setattr(record, field, kept)
 
 
 def _sorted(records: Iterable[Record], key: Callable[[Record], Any]) -> Iterator[Record]:

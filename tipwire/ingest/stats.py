@@ -21,7 +21,7 @@ class Problem(NamedTuple):
 
 @dataclass
 class ReadStats:
-    """Filled in by `read_posts`. It is complete by the time the first record comes out."""
+    """Filled in by `read_posts`. But for repeats from another server, it is complete by the first record."""
 
     files: int = 0
     posts: int = 0
@@ -33,6 +33,7 @@ class ReadStats:
     rounded_ids: int = 0  # posts that were given a new id because a spreadsheet had rounded theirs
     shared_ids: int = 0  # posts that were given a new id because an earlier, different post had theirs
     shared_id: str | None = None  # one such id
+    ambiguous_ids: set[str] = field(default_factory=set)  # all of them
     left_out: Counter[str] = field(default_factory=Counter)  # on purpose, by kind, as in "promoted post"
     formats: dict[str, list[str]] = field(default_factory=dict)  # the files read in each way, with any columns
     doubts: list[Problem] = field(default_factory=list)  # about guessed columns
