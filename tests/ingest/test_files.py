@@ -172,3 +172,13 @@ def test_python_warns_of_all_that_files_lose(write, rows):
     assert "cut: cut off" in cut
     assert "bad record" in bad
     assert f"skipped {notes}" in skipped
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+@pytest.mark.parametrize("later_text", ["Fog", 'They call it "fog"'])
+def test_an_unclosed_quote_in_an_array_on_one_line_loses_one_post(load, stats, rows, separators, later_text):
+    rows[100]["text"] = later_text
+    rows[200]["mentions"] = [{"id": "7"}, {"id": "8"}]
+    text = json.dumps(rows, separators=separators).replace('reads 125 mm"', "reads 125 mm")
+    assert [post.id for post in load(text)] == [row["id"] for row in rows if row["id"] != "5"]
+    assert stats.bad == 1

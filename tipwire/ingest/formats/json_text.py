@@ -8,10 +8,11 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import TypeVar
 
-from msgspec import DecodeError, ValidationError
+from msgspec import DecodeError, Raw, ValidationError
+from msgspec.json import Decoder
 
 from tipwire.ingest.formats.values import MAX_DEPTH, MAX_RECORD_BYTES, NOT_UTF8, TOO_DEEP, BadRecordError, shown
 
@@ -26,6 +27,7 @@ WRAPPERS = (  # keys that hold posts
 )
 
 _CHUNK = 1 << 16
+_MOST_READ_AGAIN = 16 * MAX_RECORD_BYTES  # so that a file of broken objects takes no quadratic time
 _LINE_ENDS = (b"}\n", b"}\r\n")
 _ARCHIVE_OPENING = rb"window\.[\w.]+\s*="
 _BETWEEN = re.compile(rb"(?:[\s,;\[\]]+|\xef\xbb\xbf|%b|(?<![^\s\xbf])%b)*+" % (_ARCHIVE_OPENING, COMMENT))
@@ -43,6 +45,7 @@ _ITEM_OR_END = re.compile(rb"[{\]]")
 _FLAT = rb'[^"{}]++|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 
 _STRING_OR_LAST_COMMA = re.compile(r"""("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[}\]])""", re.DOTALL)
+_skim = Decoder(Raw).decode
 
 
 def split(stream: io.BufferedReader) -> Iterator[tuple[int, bytes]]:
@@ -87,6 +90,8 @@ class _Scanner:
     def __init__(self, stream: io.BufferedReader, text: bytes, line: int) -> None:
         self._stream, self._text, self._at, self.line = stream, text, 0, line
         self._indent = 0
+        self._is_inline = False  # the object follows a comma or bracket on its line
+        self._read_again = 0  # bytes that broken objects ran over
 
     def objects(self) -> Iterator[tuple[int, bytes]]:
         self._read_more()
@@ -104,8 +109,12 @@ class _Scanner:
             yield self._item()
 
     def _item(self) -> tuple[int, bytes]:
-        self._indent = len(self._text[max(self._at - 17, 0) : self._at].rpartition(b"\n")[2])
+        self._note_layout(self._text[max(self._at - 17, 0) : self._at])
         return self.line, self._take_object(self._object_end())
+
+    def _note_layout(self, before: bytes) -> None:
+        self._indent = len(before.rpartition(b"\n")[2])
+        self._is_inline = before.endswith((b",", b", ", b"["))
 
     def _enter_large_wrapper(self, end: int | None) -> bool:
         """Move into the list of posts, if the object has one and is too large to be a record."""
@@ -119,7 +128,8 @@ class _Scanner:
         indent = self._indent
         while self._skip_to(_ITEM_OR_END) and self._text[self._at] == 0x7B:
             yield self._item()
-        self._text, self._at, self._indent = b"{" + self._text[self._at :], 0, indent
+        self._text, self._at = b"{" + self._text[self._at :], 0
+        self._indent, self._is_inline = indent, False
         self._take_object(self._object_end())
 
     def _skip_to(self, pattern: re.Pattern[bytes]) -> bool:
@@ -134,8 +144,7 @@ class _Scanner:
     def _skip_between(self) -> bool:
         """Move to the next object. False if the text ends first, at the end of a line."""
         while True:
-            between = self._take_match(_BETWEEN)
-            self._indent = len(between.rpartition(b"\n")[2])
+            self._note_layout(self._take_match(_BETWEEN))
             if self._at < len(self._text):
                 return True
             if self._text.endswith(b"\n") or not self._read_more():
@@ -155,11 +164,23 @@ class _Scanner:
         return whole.end()
 
     def _take_object(self, end: int | None) -> bytes:
+        if self._is_inline and self._read_again < _MOST_READ_AGAIN:
+            end = self._overrun(end) or end
         if end is not None:
             return self._take(end)
         start = self._text[self._at :]  # enough to show that it is too large
         self._skip_to(self._restart())
         return start
+
+    def _overrun(self, end: int | None) -> int | None:
+        """Where a broken object runs into the next of its list, which is known by having the same first key."""
+        opening = self._text[self._at : self._text.find(b":", self._at, self._at + 100) + 1]
+        reach = end or len(self._text)
+        found = _next_like(opening).search(self._text, self._at, reach) if opening else None
+        if not found or (self._text[reach - 1] == 0x7D and _is_json(self._text[self._at : reach])):  # 0x7D is "}"
+            return None
+        self._read_again += reach - found.start()
+        return found.start() + 1
 
     def _restart(self) -> re.Pattern[bytes]:
         """A line that opens an object, and is no more indented than this one."""
@@ -197,6 +218,19 @@ def _object_pattern() -> re.Pattern[bytes]:
     for _ in range(MAX_DEPTH - 1):
         pattern = rb'\{(?:%b|(?!(?<=\n)\{")%b)*+\}' % (_FLAT, pattern)
     return re.compile(pattern)
+
+
+@lru_cache
+def _next_like(opening: bytes) -> re.Pattern[bytes]:
+    return re.compile(rb"\}, ?" + re.escape(opening))
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        leniently(_skim, data)
+    except BadRecordError:
+        return False
+    return True
 
 
 @cache
