@@ -161,8 +161,9 @@ def test_replay_only_shows_a_watchlists_notices_unless_told_to_send(tmp_path, mo
         watchlist.write_text(f'[[watchlist]]\nname = "Quakes"\nterms = "earthquake"\nwebhooks = {hook(receiver)}')
         shown = command("replay", tipwire.DEMO, "--watchlist", watchlist).stderr
         assert not receiver.requests
-        command("replay", tipwire.DEMO, "--watchlist", watchlist, "--send")
+        sent = command("replay", tipwire.DEMO, "--watchlist", watchlist, "--send").stderr
     assert receiver.heard()
+    assert f"Quakes: sent {len(receiver.heard())} notice" in sent
     assert [why for _, why in receiver.heard()] == re.findall(r"Quakes would send \((\w+)\)", shown)
 
 

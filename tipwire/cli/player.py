@@ -140,8 +140,8 @@ def desk_outputs(
         for name, path in {"report": report, "posts": posts}.items():
             if path:
                 note(f"Wrote the {name}: {path.absolute()}")
-        for name, count in caught.items():
-            note(f"Watchlist {name}: {counted(count, 'notice')}{'' if send else ', not sent without --send'}.")
+        for name, count in () if send else caught.items():
+            note(f"Watchlist {name}: {counted(count, 'notice')}, not sent without --send.")
         if desk and serve:
             stop = stop_on_signals()
             note(f"The replay is over. The desk stays at {desk.url} until Ctrl-C.")
@@ -190,7 +190,11 @@ def _desk(source: Callable[[], object], factchecks: str, *, wanted: bool) -> "Ab
 
 
 def _require_delivered(deliveries: Deliveries) -> None:
-    deliveries.drain(DELIVERY_SECONDS)
+    """Fewer may be sent than were shown, as stories that merge while their notices wait are announced once."""
+    with busy("Sending"):
+        deliveries.drain(DELIVERY_SECONDS)
+    for status in deliveries.status():
+        note(f"Watchlist {status.watchlist}: sent {counted(status.sent, 'notice')} to {status.target}.")
     undelivered = [
         f"{counted(unsent, 'notice')} of watchlist {status.watchlist} did not reach {status.target}: "
         f"{status.cause or 'it is too slow'}"
