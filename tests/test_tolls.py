@@ -6,6 +6,7 @@ import pytest
 
 from tests.streams import FERRY, RATES, deletion, of_type, post, posts, run
 from tipwire import DEMO, replay
+from tipwire.cluster.tolls import Statement, current_figures
 
 CASES = Path(__file__).with_name("cases")
 OPENING = [text for text in FERRY if "dead" not in text and "missing" not in text]
@@ -82,6 +83,27 @@ def test_the_toll_follows_independent_sources(figures, dead):
 def test_two_sources_agree_though_a_lone_lower_figure_comes_between_them():
     reports = [text.format(count) for text, count in zip(TOLLS, (60, 9, 60), strict=True)]
     assert counts(run(posts(OPENING + reports, gap=20))[-1]) == {"dead": 60}
+
+
+def after_twelve(sources, count, **fields):
+    """A confirmed toll of 12 from so many sources, and then another figure from eight."""
+    first = [Statement(f"a{n}", n, f"a{n}", "dead", 12, official=True, clear=True) for n in range(sources)]
+    later = [Statement(f"b{n}", 100 + n, f"b{n}", "dead", count, clear=True, **fields) for n in range(8)]
+    return current_figures(first + later)["dead"].statement.count
+
+
+def test_a_group_among_the_dead_does_not_lower_the_toll():
+    assert (after_twelve(2, 8), after_twelve(2, 8, who="teachers")) == (8, 12)
+
+
+def test_only_a_correction_slashes_a_settled_toll():
+    assert (after_twelve(2, 2), after_twelve(6, 2), after_twelve(6, 2, corrects=True)) == (2, 12, 2)
+
+
+def test_a_toll_cites_a_plain_report_and_no_remark():
+    plain, remark = TOLLS[0].format(12), "Omg 12 dead on that capsized Zanzibar ferry?? Praying for all their families"
+    dead = run(posts([*OPENING, plain, remark], gap=20))[-1].toll.dead
+    assert (dead.sources, dead.post.text) == (2, plain)
 
 
 def test_a_toll_cites_its_post_and_counts_its_sources():

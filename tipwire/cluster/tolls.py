@@ -21,6 +21,7 @@ LEAST_NEWS, LEAST_GRAVITY, CLEAR_NEWS = 0.3, 0.15, 0.75  # of a post: to be hear
 SMALL, SMALL_OFFICIAL = 10, 50  # a first figure from one source
 FEWEST_DISPLACED = 20  # fewer are someone's own story
 STEP = 1.6  # the factor by which one source may raise a figure
+SETTLED, SLASH = 6, 3  # only a correction cuts a confirmed death toll from so many sources by such a factor
 SAME_FIGURE, SAME_SOURCE, MOST_STATEMENTS = 12, 8, 160  # that a story keeps
 
 # The least figure, or size of a hazard, for each severity. Any lesser one is "medium".
@@ -41,12 +42,13 @@ class Statement(Struct, gc=False, array_like=True):
     corrects: bool = False
     clear: bool = False  # the post reads like a plain report
     implied: bool = False  # "a man was killed"
+    who: str | None = None  # such as "children", if they are not just people
 
 
 class Current(NamedTuple):
     """The figure of one kind that stands."""
 
-    statement: Statement  # the one that made it stand
+    statement: Statement  # the one that made it stand, or else a plainer report of it
     sources: int
     others: list[int]  # the figures that two sources have newly given since
     history: list[Statement]  # each one that made a figure stand, oldest first
@@ -84,6 +86,7 @@ def statements_of(member: Member, language: Language, is_elsewhere: Callable[[st
                 figure.corrects,
                 clear,
                 figure.implied,
+                figure.who,
             )
 
 
@@ -149,17 +152,26 @@ class _Count:
         self._lately: defaultdict[float, set[str]] = defaultdict(set)  # since the figure last changed
         self._official: set[float] = set()  # the figures that were confirmed, or given as corrections
         self._old: set[float] = set()  # the figures that were given before it did
+        self._clear: dict[float, Statement] = {}  # by figure: its first plain report
 
     def take(self, statement: Statement) -> None:
         current = self._history[-1].count if self._history else -1
-        if statement.implied and current > 2:
+        if current > 2 and self._is_part(statement, self._history[-1]):
             return
+        if statement.clear:
+            self._clear.setdefault(statement.count, statement)
         self._sources[statement.count].add(statement.source)
         self._lately[statement.count].add(statement.source)
         if statement.official or statement.corrects:
             self._official.add(statement.count)
         if statement.count != current and self._overtakes(statement, current):
             self._stand(statement, current)
+
+    @staticmethod
+    def _is_part(statement: Statement, total: Statement) -> bool:
+        """After "12 dead", "a man was killed" and "4 journalists killed" count some of them."""
+        is_of_others = statement.who not in (None, total.who)
+        return statement.implied or (is_of_others and statement.count < total.count and not statement.corrects)
 
     def _stand(self, statement: Statement, replaced: float) -> None:
         """One source's unconfirmed rise says nothing against the higher figures, which keep their backing."""
@@ -174,6 +186,8 @@ class _Count:
         if not self._history:
             return None
         statement = self._history[-1]
+        if not statement.clear:
+            statement = self._clear.get(statement.count, statement)
         others = [int(count) for count, sources in self._lately.items() if len(sources) > 1 and count not in self._old]
         return Current(statement, len(self._sources[statement.count]), others, self._history)
 
@@ -212,6 +226,9 @@ class _Count:
         return 2 * max(backed, default=own[0].count) + SMALL
 
     def _falls(self, statement: Statement, current: float, backing: int) -> bool:
+        is_settled = current in self._official and len(self._sources[current]) >= SETTLED
+        if is_settled and statement.kind == "dead" and statement.count * SLASH <= current:  # it is another event's
+            return False
         if statement.count in self._old:  # a stale repeat, unless what overtook it never caught on
             return backing > 3 * len(self._sources[current]) or (backing > 5 and not self._lately.get(current))
         outnumbers = backing > max(len(self._lately.get(current, ())), 1)
