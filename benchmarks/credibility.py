@@ -41,6 +41,16 @@ def real_events(corpora):
         yield f"{name}: sport, entertainment", by_beat["light"]
     crises = sorted(corpora.path("crises").glob("*.jsonl.gz"))
     yield "crises", [event for path in crises for event in large_stories(path)]
+    yield "PHEME, with replies", list(conversations(corpora))
+
+
+def conversations(corpora):
+    """PHEME's five real events. Their stories also hold rumours, some of them false."""
+    tweets = defaultdict(list)
+    for thread in corpora.rows("veracity/pheme/threads"):
+        tweets[thread["event"]] += [thread["source"], *thread["replies"]]
+    for rows in tweets.values():
+        yield from large_stories(rows)
 
 
 def thread_verdicts(corpora):

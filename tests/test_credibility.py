@@ -335,6 +335,16 @@ def test_replies_rescore_their_parents_story():
     assert (closed.verdict, closed.reasons[0].post_ids) == ("disputed", [denial.id for denial in denials])
 
 
+def test_a_few_deniers_in_a_long_conversation_dispute_nothing():
+    reports = posts(FERRY)
+    texts = [DENIALS[n // 100 % 4] if n % 100 == 0 else "So sad, thinking of the families" for n in range(1200)]
+    answers = [
+        post(text, 60 + n, reply_to=reports[0].id, user=f"user{n % 60 if n % 100 else n}")
+        for n, text in enumerate(texts)
+    ]
+    assert run(reports + answers)[-1].credibility.verdict == "widely reported, not verified"
+
+
 def test_reposts_of_a_denial_are_not_more_deniers():
     stream = posts(FERRY)
     denial = post(DENIALS[0], 20, reply_to=stream[0].id)

@@ -21,7 +21,6 @@ from tipwire.models.outlets import is_government, outlet_named, outlets
 MOST_REPORTS = 8  # the count stops here, as more change no score
 LEAST_NEWS = 0.4  # the score of a report, as against talk
 RETOLD = 0.7  # the share of the shorter post's terms that one origin's posts have in common
-PROMINENT = 20_000  # followers, without which a handle proves nothing
 
 BURST = timedelta(minutes=15)
 CAMPAIGN, SWARM = 3, 6  # accounts that copy each other
@@ -168,12 +167,9 @@ def _credits(text: str) -> list[str]:
 
 
 def _is_official(post: Post) -> bool:
-    return _is_prominent(post) and bool(_OFFICIAL_HANDLE.search(post.author))
+    """Without a following, a handle proves nothing."""
+    return post.is_from_prominent_account and bool(_OFFICIAL_HANDLE.search(post.author))
 
 
 def _own_outlet(post: Post) -> str | None:
-    return outlet_named(post.author) if _is_prominent(post) else None
-
-
-def _is_prominent(post: Post) -> bool:
-    return post.profile is not None and (post.profile.followers or 0) >= PROMINENT and not post.is_repost
+    return outlet_named(post.author) if post.is_from_prominent_account else None

@@ -1,6 +1,6 @@
 """Which of a story's posts go with it to the later stages. The sample is small, so that a large story costs no more."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from datetime import UTC, datetime, timedelta
 from heapq import nlargest
 from itertools import chain, islice, takewhile, zip_longest
@@ -14,6 +14,7 @@ from tipwire.models.outlets import outlets
 NEWEST_REPORTS, NEWEST_COPIES = 32, 12  # and the comments among the listed posts
 EARLIEST, CENTRAL, DEVELOPMENTS = 6, 8, 20
 DENIALS, TRUSTED, OUTLETS = 8, 3, 4
+MANY_REPLIES = 50  # among the listed posts
 KEY_TERMS, LONG_BEFORE = 6, timedelta(hours=1)
 PACE_SECONDS = 900
 TOPIC_POSTS, TOPIC_STORIES = 96, 32
@@ -65,7 +66,8 @@ def draw(
     pool |= {member.post.id: member for member in since}
     pool |= {post_id: story.members[post_id] for post_id in tolls if post_id in story.members}
     older = sorted([member for post_id, member in pool.items() if post_id not in newest], key=_TIME)
-    kept = {it.post.id for it in (*_summary(older, centroid, tolls, language), *_evidence(older, trusted, language))}
+    evidence = _evidence(_still_heard(older, newest.values(), trusted), trusted, language)
+    kept = {member.post.id for member in (*_summary(older, centroid, tolls, language), *evidence)}
     return sorted([*(member for member in older if member.post.id in kept), *newest.values()], key=_TIME)
 
 
@@ -105,6 +107,13 @@ def _summary(
     central = nlargest(CENTRAL, reports, key=lambda member: member.cosine(centroid))
     steps = [step.member for step in timeline.steps(older, centroid, tolls, language, DEVELOPMENTS)]
     return [*older[:EARLIEST], *central, *steps]
+
+
+def _still_heard(older: list[Member], newest: Iterable[Member], trusted: Set[str]) -> list[Member]:
+    """Any long conversation has a few who cry hoax. Kept for ever, they would outweigh its latest replies."""
+    if sum(member.comment for member in newest) < MANY_REPLIES:
+        return older
+    return [it for it in older if not it.comment or it.post.is_from_prominent_account or it.post.author in trusted]
 
 
 def _evidence(older: list[Member], trusted: Set[str], language: Language) -> list[Member]:

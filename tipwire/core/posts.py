@@ -11,7 +11,7 @@ Moment = Annotated[datetime, Meta(tz=True)]
 MediaKind = Literal["image", "video", "unknown"]
 
 NEW_ACCOUNT = timedelta(days=30)
-FEW_FOLLOWERS = 5
+FEW_FOLLOWERS, MANY_FOLLOWERS = 5, 20_000
 
 _RETWEET = re.compile(r"RT @(\w+)")
 _HOST = re.compile(r"https?://(?:[^\s/?#\\]*@)?([\w.-]{1,253})", re.IGNORECASE)
@@ -96,6 +96,11 @@ class Post(Struct, gc=False, tag_field="kind", tag="post"):
             return False
         followers = self.profile.followers
         return (followers is not None and followers < FEW_FOLLOWERS) or self.is_from_new_account
+
+    @property
+    def is_from_prominent_account(self) -> bool:
+        """A repost is not: its words are another's."""
+        return self.profile is not None and (self.profile.followers or 0) >= MANY_FOLLOWERS and not self.is_repost
 
     @property
     def hosts(self) -> tuple[str, ...]:
