@@ -6,6 +6,7 @@ With `reading` or `start-up` as its argument, it runs only that part, which need
 import bz2
 import gzip
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -96,6 +97,19 @@ def start_up():
     for command in ("--help", "replay --help", "model train --help", "demo"):
         _, *runs = (run_command(command) for _ in range(6))
         print_row(f"`tipwire {command}`", *(f"{median(seconds):.2f}" for seconds in zip(*runs, strict=True)))
+    print(f"\nWith nothing compiled, the first story shows after {median(first_story() for _ in range(3)):.1f} s.")
+
+
+def first_story():
+    """By the clock."""
+    with TemporaryDirectory() as cache:
+        command, start = [sys.executable, "-m", "tipwire", "demo"], time.perf_counter()
+        variables = os.environ | {"NUMBA_CACHE_DIR": cache}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=variables) as demo:
+            next(line for line in demo.stdout if b"BREAKING" in line)
+            seconds = time.perf_counter() - start
+            demo.stdout.read()
+    return seconds
 
 
 def run_command(command):
