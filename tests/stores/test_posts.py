@@ -1,12 +1,15 @@
 """What both stores must do with posts."""
 
 import time
+from datetime import timedelta
 from math import inf
 
 import pytest
+from msgspec.structs import replace
 
 from tests.stores.samples import event, ids, merger, story_post
 from tipwire import TipwireError
+from tipwire.core.events import Excerpt
 from tipwire.core.posts import Deletion, Media, Purge
 from tipwire.core.story_posts import RemovedPost
 from tipwire.desk.board import Board
@@ -210,3 +213,16 @@ def test_a_bad_limit_is_refused(days, monkeypatch):
     monkeypatch.setenv("TIPWIRE_KEEP_POSTS_DAYS", days)
     with pytest.raises(TipwireError, match="TIPWIRE_KEEP_POSTS_DAYS cannot be"):
         Retention(None)
+
+
+def test_a_purge_spares_what_an_account_posted_after_it_came_back(store, board):
+    before = story_post("1", "Regretted", user="leaver")
+    after = replace(story_post("2", "Back again", user="leaver"), created_at=before.created_at + timedelta(hours=2))
+    cited = Excerpt("2", after.text, after.user, None, after.created_at)
+    store.put([event(headline=cited, first_post=replace(cited, post_id="1", created_at=before.created_at))])
+    store.put_posts([before, after])
+    purge = Purge("leaver", before.created_at + timedelta(hours=1))
+    assert [store.redact([purge]), store.redact([purge])] == [1, 0]
+    assert (listed(board), store.get("s1").event.headline, store.get("s1").event.first_post) == (["2"], cited, None)
+    store.redact([Purge("leaver", after.created_at), purge])
+    assert (listed(board), store.get("s1").event.headline) == ([], None)

@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from threading import Lock
@@ -28,7 +28,7 @@ from tipwire.desk.store import (
     history_of,
 )
 from tipwire.desk.store.catalog import Catalog
-from tipwire.desk.store.keys import keys_of, post_key, withdrawn
+from tipwire.desk.store.keys import ALWAYS, Withdrawn, is_withdrawn, keys_of, post_key, withdrawn
 
 GROWTH_POINTS = 48
 MOST_REVISIONS = 48
@@ -80,10 +80,11 @@ class BaseStore(Store, ABC):
             self._write(lambda: self._posting(latest))
 
     def redact(self, records: Iterable[object], feed: str | None = None) -> int:
-        keys = withdrawn(records)
+        named = withdrawn(records)
+        keys = set(named)
         if not (keys and (self._quoting(keys) or self.catalog().posts_with(keys))):  # nearly always, and takes no lock
             return 0
-        return len(self._write(lambda: self._redacting(keys, feed)).after)
+        return len(self._write(lambda: self._redacting(named, feed)).after)
 
     def forget(self, story_ids: Iterable[str]) -> None:
         if wanted := list(story_ids):
@@ -152,7 +153,7 @@ class BaseStore(Store, ABC):
         for event, keys in zip(events, marks, strict=True):
             story = plan.after.get(event.story_id) or plan.before.get(event.story_id)
             if story is None or event.revision > story.event.revision:
-                gone = {key for mark, key in keys.items() if mark in redacted}
+                gone = {key: ALWAYS for mark, key in keys.items() if mark in redacted}
                 plan.news.append(_without(event, gone) if gone else event)
                 plan.after[event.story_id] = _advanced(story, plan.news[-1])
                 if event.merged_into:
@@ -199,16 +200,17 @@ class BaseStore(Store, ABC):
         posts = [stored.id for story_id in story_ids for stored in catalog.posts_of(story_id)]
         return Plan(self._by_id(story_ids), dict.fromkeys(story_ids), dict.fromkeys(posts), begins_epoch=begins_epoch)
 
-    def _redacting(self, keys: set[bytes], feed: str | None) -> Plan:
-        plan = Plan(self._by_id(sorted(self._quoting(keys))))
+    def _redacting(self, named: Withdrawn, feed: str | None) -> Plan:
+        plan = Plan(self._by_id(sorted(self._quoting(set(named)))))
         marks: dict[str, bytes] = {}
         for story_id, story in plan.before.items():
-            if feed in (None, lane_feed(story.event.lane)):
-                rest = _without(story.event, keys)
+            is_hit = any(is_withdrawn(excerpt, named) for excerpt in excerpts(story.event))
+            if is_hit and feed in (None, lane_feed(story.event.lane)):
+                rest = _without(story.event, named)
                 plan.after[story_id] = replace(story, event=rest)
                 marks |= {_mark(rest.lane, key): b"" for key in _post_keys(story.event) - _post_keys(rest)}
-        for stored in self.catalog().posts_with(keys):
-            if feed in (None, lane_feed(stored.post.lane)):
+        for stored in self.catalog().posts_with(named):
+            if is_withdrawn(stored.post, named) and feed in (None, lane_feed(stored.post.lane)):
                 plan.posts[stored.id] = None
                 marks[_mark(stored.post.lane, post_key(stored.post.post_id))] = b""
         plan.notes[REDACTED] = marks
@@ -288,9 +290,9 @@ def _post_keys(event: StoryEvent) -> set[bytes]:
     return {post_key(excerpt.post_id) for excerpt in excerpts(event)}
 
 
-def _without(event: StoryEvent, keys: Set[bytes]) -> StoryEvent:
+def _without(event: StoryEvent, named: Withdrawn) -> StoryEvent:
     """The next best post takes a lost headline's place. The counts are the pipeline's to correct."""
-    gone = {excerpt.post_id for excerpt in excerpts(event) if not keys.isdisjoint(keys_of(excerpt))}
+    gone = {excerpt.post_id for excerpt in excerpts(event) if is_withdrawn(excerpt, named)}
     best = [excerpt for excerpt in (event.headline, *event.alternatives) if excerpt and excerpt.post_id not in gone]
     reasons = [
         replace(it, post_ids=_less(it.post_ids, gone), posts=[post for post in it.posts if post.post_id not in gone])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
+from math import inf
 
 from tipwire.core.events import Excerpt
 from tipwire.core.posts import Deletion, Purge, account
@@ -11,6 +12,9 @@ from tipwire.core.story_posts import StoryPost
 
 KEY_BYTES = 8
 REMEMBERED = 1 << 14  # keys, as a write asks for each several times, and a story's next write asks again
+ALWAYS = inf
+
+Withdrawn = dict[bytes, float]  # keys, each with the time of the latest post that it takes
 
 # A post's id that is a URI, but not the web's, begins with its author's id, which outlasts a display name.
 _OWNER = re.compile(r"(?!https?:)[a-z]+://([^/]*)")
@@ -38,13 +42,20 @@ def keys_of(post: Excerpt | StoryPost) -> set[bytes]:
     return {*map(post_key, post_ids), *map(account_key, filter(None, users))}
 
 
-def withdrawn(records: Iterable[object]) -> set[bytes]:
-    """The keys of what the deletions and purges among these name."""
-    return {
-        post_key(record.post_id) if isinstance(record, Deletion) else account_key(record.user)
-        for record in records
-        if isinstance(record, Deletion | Purge)
-    }
+def withdrawn(records: Iterable[object]) -> Withdrawn:
+    """What the deletions and purges among these name. An account may come back, so a purge spares its later posts."""
+    found: Withdrawn = {}
+    for record in records:
+        if isinstance(record, Deletion):
+            found[post_key(record.post_id)] = ALWAYS
+        elif isinstance(record, Purge):
+            key, until = account_key(record.user), record.deleted_at.timestamp() if record.deleted_at else ALWAYS
+            found[key] = max(until, found.get(key, until))
+    return found
+
+
+def is_withdrawn(post: Excerpt | StoryPost, named: Withdrawn) -> bool:
+    return any(post.created_at.timestamp() <= named[key] for key in keys_of(post) if key in named)
 
 
 def hashed(text: str, size: int = KEY_BYTES) -> bytes:
