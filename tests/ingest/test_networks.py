@@ -268,3 +268,9 @@ def test_posts_that_only_share_a_link_and_a_second_are_no_repeats(load):
     rows = [row | {"id": number, "user": user} for number, user in enumerate(users, 1)]
     rows.append(row | {"id": 8, "user": "bo@a.example", "text": "Fog lifts"})
     assert len(load(rows)) == len(rows)
+
+
+@pytest.mark.parametrize("bad", [{"id": "21"}, {"id": "21", "text": 5}, "21"])
+def test_a_bad_tweet_costs_a_page_only_itself(load, stats, bad):
+    assert load([V2 | {"data": [bad, V2_TWEET]}, V2 | {"data": None}]) == [RETWEET]
+    assert stats.bad == 1

@@ -84,7 +84,7 @@ class JsonParser:
         self._recent: dict[tuple[str, ...], Layout] = {}  # of records with nothing nested, which then skip the rest
         self._shortcut: Shortcut | None = None
         self._widest = 0  # keys
-        self._table = _formats(bluesky.Screen(self._withhold))
+        self._table = _formats(bluesky.Screen(self._withhold), self._parse_response)
 
     def parse(self, data: bytes) -> list[Record]:
         if len(data) > MAX_RECORD_BYTES:
@@ -151,12 +151,17 @@ class JsonParser:
         items = _items(_decode_keys(data)[key])
         return self._parse_flat(data) if items is None else self._parse_all(items)
 
-    def _parse_all(self, items: Iterable[Any]) -> list[Record]:
+    def _parse_response(self, data: bytes) -> list[Record]:
+        tweets, parse = twitter_v2.opened(data)
+        items = [] if bytes(tweets) == b"null" else _items(tweets)
+        return parse(bytes(tweets)) if items is None else self._parse_all(items, partial(leniently, parse))
+
+    def _parse_all(self, items: Iterable[Any], parse: Parse | None = None) -> list[Record]:
         records: list[Record] = []
         skipped: list[BadRecordError | LeftOutError] = []
         for item in items:
             try:
-                records += self.parse(item)
+                records += (parse or self.parse)(item)
             except (BadRecordError, LeftOutError) as error:
                 skipped.append(error)
         last = skipped.pop() if skipped and not records else None  # else the record would pass for a notice
@@ -197,7 +202,7 @@ class JsonParser:
         self._on_skipped(LeftOutError(bluesky_views.WITHHELD))
 
 
-def _formats(screen: bluesky.Screen) -> dict[str, _Format]:
+def _formats(screen: bluesky.Screen, parse_response: Parse) -> dict[str, _Format]:
     """Each by the keys that it always has. "a|b" is either, and a final "." allows no others."""
     return {
         "kind post_id deleted_at": _Format(OWN, _parse_own),
@@ -211,7 +216,7 @@ def _formats(screen: bluesky.Screen) -> dict[str, _Format]:
         "legacy rest_id|type": _Format(GRAPHQL, graphql.parse_tweet),
         "__typename tweet": _Format(GRAPHQL, graphql.parse_tweet),
         "delete": _Format(V1, twitter.parse_deletion),
-        "data " + "|".join(twitter_v2.RESPONSE_KEYS): _Format(V2, twitter_v2.parse_response),
+        "data " + "|".join(twitter_v2.RESPONSE_KEYS): _Format(V2, parse_response),
         "did time_us commit|identity|account": _Format(JETSTREAM, screen.parse_v1),
         "$type payload|error": _Format(JETSTREAM, screen.parse_v2),
         "uri author record": _Format(BLUESKY, partial(bluesky_views.parse_view, screen)),

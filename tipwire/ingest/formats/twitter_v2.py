@@ -3,7 +3,10 @@
 Some fields have two spellings, as in `note_tweet` and `note_post`. Both are read.
 """
 
-from msgspec import Struct, field
+from collections.abc import Callable
+from functools import partial
+
+from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from tipwire.core.posts import Media, MediaKind, Post, Profile, Record
@@ -89,7 +92,7 @@ class _Includes(Struct, gc=False):
 
 
 class _Response(Struct, gc=False):
-    data: _Tweet | list[_Tweet] | None
+    data: Raw
     includes: _Includes = field(default_factory=_Includes)
 
 
@@ -108,15 +111,14 @@ _responses = Decoder(_Response, strict=False)
 _tweets = Decoder(_Tweet, strict=False)
 
 
-def parse_response(data: bytes) -> list[Record]:
+def parse_tweet(data: bytes, index: _Index = _NO_INCLUDES) -> list[Record]:
+    return [_post(_tweets.decode(data), index)]
+
+
+def opened(data: bytes) -> tuple[Raw, Callable[[bytes], list[Record]]]:
+    """A response's tweet or list of tweets, and how to read each. So one bad tweet need not cost the page."""
     response = _responses.decode(data)
-    tweets = [response.data] if isinstance(response.data, _Tweet) else response.data or []
-    index = _Index(response.includes)
-    return [_post(tweet, index) for tweet in tweets]
-
-
-def parse_tweet(data: bytes) -> list[Record]:
-    return [_post(_tweets.decode(data), _NO_INCLUDES)]
+    return response.data, partial(parse_tweet, index=_Index(response.includes))
 
 
 def _post(tweet: _Tweet, index: _Index) -> Post:
