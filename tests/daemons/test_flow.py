@@ -141,6 +141,19 @@ def test_a_backlog_over_partitions_comes_in_order_of_time_and_once_across_a_cras
     assert [(entry["stage"], entry["value"]) for entry in rig.read("dead-letters")] == [("produce", "not json")]
 
 
+def test_a_topics_feed_ends_a_language_that_it_no_longer_follows(rig):
+    def endings():
+        return [value["lane"] for value in rig.read("tweets") if value["body"]["kind"] == "end"]
+
+    source = raw_topic(rig)
+    for turn, (languages, item) in enumerate(zip(["en,es", "en", "en"], fresh(FERRY), strict=False), 1):
+        relay = rig.start("produce", source, "--feed", "live", "--lang", languages)
+        rig.send("raw", [encode(item)])
+        wait_for(lambda turn=turn: sum(value["body"]["kind"] == "post" for value in rig.read("tweets")) == turn)
+        relay.stop()
+    assert endings() == ["live/es"]
+
+
 def test_a_quiet_live_feed_closes_its_windows_and_a_replay_leaves_it_alone(rig):
     source, settings = raw_topic(rig), {"window_size_in_seconds": 1, "quiet_windows": 8, "min_uniques": 7}
     rig.start("run", "all", **settings)

@@ -50,10 +50,10 @@ class Bookmark(Struct, frozen=True, kw_only=True):
     seq: int = 0  # of the last message
     clock: float | None = None
     lanes: tuple[str, ...] = ()  # all that a live feed has had, in order, as that decides their partitions on Kafka
+    followed: tuple[str, ...] = ()  # the lanes of its last run
     # a live source's
     run: str = ""  # new with each start from nothing
     cursor: str | None = None
-    followed: tuple[str, ...] = ()  # the lanes of the last run
     # a replay's
     checksum: int = 0  # of its messages so far
     ended: bool = False
@@ -81,7 +81,8 @@ class Bookmark(Struct, frozen=True, kw_only=True):
         return msgspec.json.encode(replace(self, lanes=lanes, followed=followed))
 
     def with_lanes(self, lanes: list[str]) -> "Bookmark":
-        return replace(self, lanes=tuple(dict.fromkeys([*self.lanes, *lanes])))
+        """For a run that follows these."""
+        return replace(self, lanes=tuple(dict.fromkeys([*self.lanes, *lanes])), followed=tuple(lanes))
 
 
 class Batch(NamedTuple):
@@ -228,7 +229,7 @@ class LiveFeed:
     def batches(self, stored: Bookmark | None, stop: Event) -> Generator[Batch, None, None]:
         """Several a second, some empty. Once `stop` is set or the source ends, what was read still comes out."""
         start = stored or Bookmark(source=self.source.name, feed=self.name, run=token_hex(6))
-        bookmark = replace(start.with_lanes(self.feed.lanes), followed=tuple(self.feed.lanes))
+        bookmark = start.with_lanes(self.feed.lanes)
         self.feed.resume(start.seq, start.clock, witnesses=1)  # the receipt vouches for a jump
         buffer = Buffer(self._status, start.cursor)
         with ExitStack() as stack:

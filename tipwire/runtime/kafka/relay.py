@@ -60,7 +60,10 @@ class Relay:
             with feed_writer(self._broker, feed.name, Backup(self._broker, feed.name, self._topic)) as writer:
                 bookmark = writer.bookmark(source) or Bookmark(source=source, feed=feed.name)
                 feed.resume(bookmark.seq, bookmark.clock)
-                bookmark = bookmark.with_lanes(feed.lanes)
+                endings = feed.end_others(list(bookmark.followed))
+                bookmark = replace(bookmark.with_lanes(feed.lanes), seq=feed.seq)
+                if endings:
+                    writer.commit(writer.encode(endings, bookmark.lanes, live=True), bookmark)
                 self._relay(_MergedTopic(writer.consumer, self._topic), writer, bookmark, going, beat)
         self._dead_letters.flush()
 
