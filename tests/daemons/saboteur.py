@@ -10,8 +10,8 @@ import sys
 from kafka import KafkaProducer
 
 from tipwire.cli import main
-from tipwire.runtime.kafka.broker import Transactions
 from tipwire.runtime.kafka.checkpoints import Checkpoint
+from tipwire.runtime.kafka.transactions import Transactions
 
 STEPS = {
     "begin": (KafkaProducer, "begin_transaction"),

@@ -115,13 +115,8 @@ def test_a_broker_restart(rig, kafka, play, expected):
     producer = rig.start("produce", DEMO, "--feed", "paced", "--speed", 600)
     play(5)
     wait_for(lambda: "paced/en" in rig.stories())
-    for client in daemon, producer:  # a lone broker that stops in mid-commit can leave that transaction hanging
-        client.send_signal(signal.SIGSTOP)
-    time.sleep(1)
     kafka.stop()
     try:
-        for client in daemon, producer:
-            client.send_signal(signal.SIGCONT)
         wait_for(lambda: daemon.logged("reconnecting"))
         assert http(port, "/health")[0] == 503
     finally:

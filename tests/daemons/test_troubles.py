@@ -17,9 +17,10 @@ from tests.daemons.test_flow import encode, fresh, raw_topic
 from tests.daemons.test_serve import served
 from tests.streams import FERRY, RATES
 from tipwire import DEMO, produce, replay, run
-from tipwire.runtime.kafka.broker import Broker, Transactions, in_background
+from tipwire.runtime.kafka.broker import Broker, in_background
 from tipwire.runtime.kafka.stages import ABSENT_SECONDS, STUCK_SECONDS, Group, StageMonitor
 from tipwire.runtime.kafka.topics import INCOMING, VALUES, Outgoing
+from tipwire.runtime.kafka.transactions import Transactions
 
 
 def as_tweets(texts, first_id):
@@ -161,7 +162,7 @@ def test_a_deleted_topic_comes_back_like_the_others(rig, monkeypatch):
     name = rig.deployment.named("tweets")
     delete_topic(rig, "tweets")
     monkeypatch.setattr("tipwire.runtime.kafka.broker.REQUEST_MS", 750)
-    with closing(Transactions(rig.broker, name)) as transactions, pytest.raises(KafkaError):
+    with closing(Transactions(rig.broker, name, name)) as transactions, pytest.raises(KafkaError):
         transactions.commit([Outgoing("tweets", 0, b"", b"{}")], {}, None)
     monkeypatch.undo()
     with rig.broker.admin() as admin:
@@ -169,7 +170,10 @@ def test_a_deleted_topic_comes_back_like_the_others(rig, monkeypatch):
 
     with KafkaProducer(bootstrap_servers=rig.deployment.kafka) as stranger:
         assert stranger.partitions_for(name) == {0}
-    with closing(Transactions(rig.broker, name)) as transactions, pytest.raises(KafkaError, match="no partition 3"):
+    with (
+        closing(Transactions(rig.broker, name, name)) as transactions,
+        pytest.raises(KafkaError, match="no partition 3"),
+    ):
         transactions.commit([Outgoing("tweets", 3, b"", b"{}")], {}, None)
     assert Broker(msgspec.structs.replace(rig.deployment, partitions=12)).prepare().partitions == 4
 

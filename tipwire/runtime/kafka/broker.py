@@ -1,15 +1,14 @@
-"""The Kafka cluster: its clients, its topics and transactions on it."""
+"""The Kafka cluster: its clients and its topics."""
 
 import logging
-import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from threading import Thread
 from typing import Any, NamedTuple, TypeVar
 
-from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
+from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource
 from kafka.errors import (
     InvalidPartitionsError,
@@ -20,12 +19,11 @@ from kafka.errors import (
     TopicAlreadyExistsError,
     TopicAuthorizationFailedError,
 )
-from kafka.structs import ConsumerGroupMetadata
 
 from tipwire.core.errors import TipwireError
-from tipwire.runtime.kafka.clients import REQUEST_MS, Client, Consumer, DisplacedError, Producer, opened
+from tipwire.runtime.kafka.clients import REQUEST_MS, Client, Consumer, Producer, opened
 from tipwire.runtime.kafka.deployment import Deployment
-from tipwire.runtime.kafka.topics import BOOKMARKS, DEAD_LETTERS, HELD, VALUES, Outgoing
+from tipwire.runtime.kafka.topics import BOOKMARKS, DEAD_LETTERS, HELD, VALUES
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +34,6 @@ CONNECT_MS = 5000
 HOUR_MS = 3_600_000
 
 Result = TypeVar("Result")
-
-_FENCED = re.compile("ProducerFenced|InvalidProducerEpoch|FencedInstanceId")
 
 
 class Layout(NamedTuple):
@@ -166,60 +162,6 @@ class Broker:
             raise KafkaConnectionError(f"cannot connect to {self.deployment.kafka}: {causes.last}") from None
         finally:
             logger.removeHandler(causes)
-
-
-class Transactions:
-    """Writes messages and the offsets that caused them, all or nothing.
-
-    Opening one fences any earlier writer of that name, and settles the transaction that it left open.
-    After an error it must be closed: whether the commit happened is then known only from the committed offsets.
-    """
-
-    def __init__(self, broker: Broker, name: str) -> None:
-        self._deployment = broker.deployment
-        self._producer = broker.producer(name)
-        try:
-            self._producer.init_transactions()
-        except BaseException:
-            self.close()
-            raise
-
-    def commit(
-        self,
-        messages: Iterable[Outgoing],
-        offsets: Mapping[TopicPartition, OffsetAndMetadata],
-        group: ConsumerGroupMetadata,
-    ) -> None:
-        producer = self._producer
-        began = time.time()
-        try:
-            producer.begin_transaction()
-            for topic, partition, key, value, timestamp_ms, headers in messages:
-                producer.send_to(
-                    self._deployment.named(topic),
-                    partition,
-                    key=key,
-                    value=value,
-                    timestamp_ms=timestamp_ms,
-                    headers=list(headers),
-                )
-            self._in_time(lambda: producer.send_offsets_to_transaction(offsets, group))
-            self._in_time(producer.commit_transaction)
-        except KafkaError as error:
-            # A transaction that times out is fenced too. The client may wrap the error, and keep only its name.
-            if _FENCED.search(str(error)) and time.time() - began < self._deployment.session_seconds:
-                raise DisplacedError("another process writes this feed, or has this TIPWIRE_WORKER") from error
-            raise
-
-    def close(self) -> None:
-        self._producer.abandon()
-
-    def _in_time(self, call: Callable[[], object]) -> None:
-        """The client would wait for ever. Past the transaction's own timeout, waiting is no use."""
-        try:
-            in_background(call).result(self._deployment.session_seconds)
-        except TimeoutError:
-            raise KafkaTimeoutError("the transaction got no answer") from None
 
 
 @contextmanager

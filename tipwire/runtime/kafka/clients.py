@@ -68,7 +68,7 @@ class Consumer(KafkaConsumer):  # type: ignore[misc]
         except KafkaTimeoutError:
             raise KafkaTimeoutError(
                 f"no answer on the offsets of group {self.config['group_id']}: if the broker is up and this goes on, "
-                "a transaction hangs there (see kafka-transactions.sh find-hanging)"
+                "a transaction hangs there (see Recover, in the manual's page on Kafka)"
             ) from None
 
     def read(self, wanted: list[TopicPartition], ends: Offsets | None = None) -> Iterator[Any]:
@@ -107,6 +107,10 @@ class Producer(KafkaProducer):  # type: ignore[misc]
             if partition in self.partitions_for(topic):
                 raise
             raise KafkaError(f"topic {topic} has no partition {partition}: give it as many as the others") from None
+
+    def include(self, partition: TopicPartition) -> None:
+        """Add a partition to the transaction without writing to it."""
+        self._transaction_manager.maybe_add_partition_to_transaction(partition)
 
     def abandon(self) -> None:
         """Close at once. `close` alone leaves its thread running if anything is unsent."""

@@ -14,9 +14,10 @@ from tipwire.core.messages import Message, Raw, Tick
 from tipwire.ingest.sources.feed import Batch, Bookmark, LiveFeed
 from tipwire.runtime.kafka import monitoring
 from tipwire.runtime.kafka.bookmarks import Backup
-from tipwire.runtime.kafka.broker import Broker, Transactions
+from tipwire.runtime.kafka.broker import Broker
 from tipwire.runtime.kafka.clients import REQUEST_MS, Consumer
 from tipwire.runtime.kafka.topics import DISCONNECTED, Outgoing, lane_partitions, outgoing
+from tipwire.runtime.kafka.transactions import Transactions
 from tipwire.runtime.pipeline import TWEETS
 
 log = logging.getLogger(__name__)
@@ -67,7 +68,7 @@ def feed_writer(
     """Those that only claim a name fence each other, and never the feed's writer."""
     group = broker.deployment.feed_group(feed)
     name = broker.deployment.group(f"claim-{feed}") if claiming else group
-    with closing(Transactions(broker, name)) as transactions, broker.consumer(group_id=group) as consumer:
+    with closing(Transactions(broker, name, group)) as transactions, broker.consumer(group_id=group) as consumer:
         yield FeedWriter(broker, feed, transactions, consumer, backup)
 
 

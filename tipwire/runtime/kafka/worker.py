@@ -17,12 +17,13 @@ from tipwire.core.collector import collection_paused
 from tipwire.core.errors import TipwireError
 from tipwire.core.settings import Settings, SettingsLike, as_settings
 from tipwire.runtime.kafka import monitoring
-from tipwire.runtime.kafka.broker import Broker, Layout, Transactions
+from tipwire.runtime.kafka.broker import Broker, Layout
 from tipwire.runtime.kafka.clients import REQUEST_MS, Consumer
 from tipwire.runtime.kafka.deployment import Deployment
 from tipwire.runtime.kafka.supervisor import Job, run_daemon
 from tipwire.runtime.kafka.task import CannotResumeError, PartitionState, PublishingTask, Task
 from tipwire.runtime.kafka.topics import HELD, INCOMING, Outgoing, is_valid
+from tipwire.runtime.kafka.transactions import Transactions
 from tipwire.runtime.pipeline import STAGES, STORIES, StageSpec
 from tipwire.runtime.steps import Step, StepsLike, load_steps
 
@@ -90,7 +91,7 @@ class _Worker:
         self._tasks = {}
         monitoring.forget(self._spec.name)
         with (
-            closing(Transactions(self._broker, f"{group}-{self._name}")) as transactions,
+            closing(Transactions(self._broker, f"{group}-{self._name}", group)) as transactions,
             self._broker.consumer(**self._group_options(group)) as consumer,
         ):
             rebalances = _Rebalances(consumer)
