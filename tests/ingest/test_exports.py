@@ -135,6 +135,11 @@ def test_rtweet_marks_its_ids(load):
     assert (post.id, post.repost_of, post.repost_user, post.quote_of) == (RETWEET, ORIGINAL, "ana", None)
 
 
+def test_an_id_in_wide_digits_is_the_same_id(load):
+    [post] = load("id,created_at,user,text,reply_to\n１２,2025-03-18 09:21:16,bo,Fog,１１\n")
+    assert (post.id, post.reply_to) == ("12", "11")
+
+
 def test_rtweet_from_a_locale_without_emoji(load):
     row = {"status_id": ORIGINAL, "screen_name": "ana", "is_retweet": "FALSE", "location": "Oban"}
     [post] = load(table(row | {"text": "<U+6D2A><U+6C34> <U+0001F30A> <U+D83C>"}))

@@ -88,7 +88,7 @@ class Layout:
 
     def post(self, row: Row) -> Post:
         post_id, text, tag = row.get(self._id), row.get(self._text), row.get(self._lang)
-        if type(post_id) is not str or not post_id.isdigit():
+        if type(post_id) is not str or not (post_id.isascii() and post_id.isdigit()):
             post_id = guessing.post_id(row, self._id, self._permalink)
         if type(text) is not str or self._other_texts:
             text = self._whole_text(row)

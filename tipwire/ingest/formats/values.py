@@ -8,6 +8,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from html.entities import name2codepoint
 from itertools import islice
+from unicodedata import normalize
 
 from msgspec.json import encode
 
@@ -122,7 +123,7 @@ def unrelated(one: str, other: str) -> bool:
 def unwrapped(text: str | None) -> str | None:
     """An id without the wrapping that keeps spreadsheets off it. None if one has rounded it."""
     if text and text.isdigit():
-        return text
+        return normalize("NFKC", text)  # an East Asian keyboard gives wide digits
     if not text or _ROUNDED.fullmatch(text):
         return None
     if _GROUPED.fullmatch(text):
