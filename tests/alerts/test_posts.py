@@ -120,7 +120,7 @@ def test_a_post_that_is_never_sent_does_not_silence_its_copies(store, load, rece
 
 def test_a_post_that_is_edited_while_it_waits_is_sent_once(store, load, receiver):
     watchlists = load("urgent = true", f"webhooks = {hook(receiver)}")
-    receiver.answer = lambda _: 503
+    receiver.answer = lambda _: (503, {"Retry-After": "600"})  # as a retry would withdraw the first notice
     with delivering(store, watchlists) as deliveries:
         put(store, event(), post("1", "Trapped on deck 2"))
         until(lambda: receiver.requests)
