@@ -14,7 +14,7 @@ from tipwire import TipwireError, training
 from tipwire.language import language
 from tipwire.language.tokens import terms_of
 from tipwire.models.linear import Weights
-from tipwire.training import entities, genres
+from tipwire.training import entities, entity_labels, genres
 from tipwire.training.corpora import Corpora
 
 CHAT = ["i love my cat so much", "pizza with my best friend tonight", "so tired, need my bed"]
@@ -50,7 +50,7 @@ def corpora(tmp_path_factory):
     for name, rows in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / f"{name}.jsonl.gz").write_bytes(gzip.compress("\n".join(map(json.dumps, rows)).encode()))
-    for name in entities.TRAIN + entities.TEST:
+    for name in entity_labels.TRAIN + entity_labels.TEST:
         (folder / "entities" / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / "entities" / name).write_text("@\tB-PER\nbob\tB-PER\nfloods\tO\nin\tO\n#NewYork\tB-LOC\n\n" * 6)
     return folder
@@ -111,9 +111,28 @@ def test_idf_counts_english_training_posts_only(corpora, tmp_path):
     assert model.tokens[terms_of(tokens("ferry dog naufrage"))].tolist() == [len(FERRY) * len(ACCOUNTS) + 2, 0, 0]
 
 
-def test_the_recogniser_learns_names_and_keeps_no_words(corpora, tmp_path):
+@pytest.fixture
+def _names_taught(monkeypatch):
+    """News that only a teacher labels. It is unsure of the ship, and the race is no kind of name that we keep."""
+    texts = ["crews from Peru tow the Aurora to the Derby"] * 60
+    found = [(11, 15, "LOC", 0.99), (24, 30, "ORG", 0.5), (38, 43, "MISC", 0.99)]
+    monkeypatch.setattr(entity_labels, "_news", lambda _: texts)
+    monkeypatch.setattr(entity_labels, "taught", lambda texts: [found] * len(texts))
+
+
+@pytest.mark.usefixtures("_names_taught")
+def test_a_teachers_doubt_is_no_label(corpora):
+    doc = next(entity_labels.model_labelled(spacy.blank("en"), Corpora(corpora)))
+    shown = entities._example(doc, str.upper).reference
+    assert [word.ent_iob_ for word in shown] == ["O", "O", "B", "O", "O", "", "O", "O", "O"]
+
+
+@pytest.mark.usefixtures("_names_taught")
+def test_the_recogniser_learns_names_and_keeps_no_words(corpora, tmp_path, monkeypatch):
+    monkeypatch.setattr(entities, "BATCH", 8)
     path = training.train("entities", tmp_path, corpora)
-    assert [(span.text, span.label_) for span in spacy.load(path)("floods in New York").ents] == [("New York", "LOC")]
+    docs = spacy.load(path).pipe(["floods in New York", "Crews From Peru Tow"])
+    assert [(span.text, span.label_) for doc in docs for span in doc.ents] == [("New York", "LOC"), ("Peru", "LOC")]
     assert "floods" not in (path / "vocab" / "strings.json").read_text(encoding="utf-8")
 
 

@@ -16,7 +16,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.events import Entity
 from tipwire.language import SUPPORTED, Language
 from tipwire.language.local_names import local_names
-from tipwire.language.tokens import sanitise
+from tipwire.language.tokens import is_headline_case, spaced
 from tipwire.language.toponyms import written_places
 
 VOCABULARY_READS = 1000  # then spaCy forgets the words that it has met, or they would grow for ever
@@ -77,18 +77,17 @@ class Capitals:
         for text in texts:
             places = list(self._places(text))
             found += [Entity(name, "LOC") for name in places]
-            found += [Entity(name, "MISC") for name in self._runs(_plain(_TAG.sub(".", text)), places)]
+            found += [Entity(name, "MISC") for name in self._runs(spaced(_TAG.sub(".", text)), places)]
         return found
 
     def _places(self, text: str) -> Iterator[str]:
         for words in written_places(text, self._language.code):
-            if written := regex.search(r"\W*".join(map(regex.escape, words)), _plain(text), regex.IGNORECASE):
+            if written := regex.search(r"\W*".join(map(regex.escape, words)), spaced(text), regex.IGNORECASE):
                 yield written[0]
 
     def _runs(self, text: str, places: list[str]) -> Iterator[str]:
         """Runs of capitalised words. One such word is no name where a sentence or a noun would have it anyway."""
-        words = text.split()
-        if sum(map(str.islower, words)) * 3 < len(words) and not self._capital_nouns:  # A Headline, or SHOUTING
+        if is_headline_case(text) and not self._capital_nouns:
             return
         for place in places:
             text = text.replace(place, ",")
@@ -119,11 +118,7 @@ class Pipeline:
             self._zone.close()
             self._zone.enter_context(self._nlp.memory_zone())
         self._reads += 1
-        return [Entity(span.text, span.label_) for doc in self._nlp.pipe(map(_plain, texts)) for span in doc.ents]
-
-
-def _plain(text: str) -> str:
-    return " ".join(sanitise(text).split())
+        return [Entity(span.text, span.label_) for doc in self._nlp.pipe(map(spaced, texts)) for span in doc.ents]
 
 
 _pipeline = cache(Pipeline)

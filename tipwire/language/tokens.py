@@ -47,6 +47,17 @@ def sanitise(text: str) -> str:
     return _NOISE.sub(_replacement, unicodedata.normalize("NFKC", html.unescape(text))).strip()
 
 
+def spaced(text: str) -> str:
+    """The sanitised text on one line, with single spaces."""
+    return " ".join(sanitise(text).split())
+
+
+def is_headline_case(text: str) -> bool:
+    """Whether It Is Written Like This, or in CAPITALS, so that a capital marks no name."""
+    chunks = text.split()
+    return sum(map(str.islower, chunks)) * 3 < len(chunks)
+
+
 def words(text: str) -> list[str]:
     """The words of the sanitised text, in lower case and without apostrophes: "I'm" gives "im"."""
     return [word.replace("'", "").replace("’", "") for word in WORD.findall(sanitise(text).lower())]

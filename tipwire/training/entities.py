@@ -1,8 +1,7 @@
 """Train a small spaCy recogniser of people, places and organisations in tweets."""
 
 import random
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Callable
 from pathlib import Path
 
 import spacy
@@ -12,59 +11,73 @@ from spacy.training import Example
 from thinc.util import fix_random_seed
 
 from tipwire import models
-from tipwire.language.tokens import sanitise
 from tipwire.training.corpora import Corpora
+from tipwire.training.entity_labels import TEST, TRAIN, labelled, model_labelled
 
-TRAIN = [
-    *(f"btc/{part}.conll" for part in "abefgh"),
-    *(f"wnut17/{part}" for part in ("wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated")),
-    *("tweebank/train.bio", "tweebank/dev.bio"),
-]
-TEST = ["tweebank/test.bio"]
-LABELS = {
-    "PER": "PER",
-    "person": "PER",
-    "LOC": "LOC",
-    "location": "LOC",
-    "ORG": "ORG",
-    "corporation": "ORG",
-    "group": "ORG",
-}
-EPOCHS, BATCH = 16, 32
+EPOCHS, BATCH = 10, 64
+SHORT_WORD = 3  # letters: many outlets leave such a word of a headline as it is
 NETWORK = {
     "hidden_width": 32,
     "tok2vec": {
-        "@architectures": "spacy.HashEmbedCNN.v2",
-        "width": 48,
-        "depth": 2,
-        "embed_size": 4000,
-        "window_size": 1,
-        "maxout_pieces": 2,
-        "subword_features": True,
-        "pretrained_vectors": None,
+        "@architectures": "spacy.Tok2Vec.v2",
+        "embed": {
+            "@architectures": "spacy.MultiHashEmbed.v2",
+            "width": 48,
+            "attrs": ["NORM", "PREFIX", "SUFFIX", "SHAPE"],
+            "rows": [20_000, 500, 2000, 500],
+            "include_static_vectors": False,
+        },
+        "encode": {
+            "@architectures": "spacy.MaxoutWindowEncoder.v2",
+            "width": 48,
+            "depth": 2,
+            "window_size": 1,
+            "maxout_pieces": 2,
+        },
     },
 }
+
+Casing = Callable[[str], str]
+
+
+def _capitalised(word: str) -> str:
+    return word[0].upper() + word[1:]
+
+
+def _headline(word: str) -> str:
+    return word if len(word) <= SHORT_WORD else _capitalised(word)
+
+
+# How often a post is shown in each. Otherwise the network takes every capital of a headline for a name.
+CASINGS: dict[Casing, int] = {str: 70, _capitalised: 11, _headline: 11, str.upper: 3, str.lower: 5}
 
 
 def train(corpora: Corpora, path: Path) -> None:
     fix_random_seed(0)
     nlp = _untrained()
-    examples = list(_examples(nlp, corpora, TRAIN))
-    optimiser = nlp.initialize(lambda: examples)
+    posts = [*labelled(nlp, corpora, TRAIN), *model_labelled(nlp, corpora)]
+    optimiser = nlp.initialize(lambda: (_example(post, str) for post in posts))
     optimiser.averages = {}  # the mean of the weights over training beats the last step's
     for _ in range(EPOCHS):
-        random.shuffle(examples)
-        for start in range(0, len(examples), BATCH):
-            nlp.update(examples[start : start + BATCH], drop=0.2, sgd=optimiser)
+        random.shuffle(posts)
+        for start in range(0, len(posts), BATCH):
+            casings = random.choices(list(CASINGS), list(CASINGS.values()), k=BATCH)
+            nlp.update(list(map(_example, posts[start : start + BATCH], casings)), drop=0.1, sgd=optimiser)
     with nlp.use_params(optimiser.averages):
         _untrained().from_bytes(nlp.to_bytes(exclude=["vocab"])).to_disk(path)  # the weights, without the words
 
 
 def evaluate(corpora: Corpora) -> dict[str, float]:
-    """The shipped recogniser's scores on Tweebank's test set, which training never reads."""
+    """The shipped recogniser's scores on Tweebank's test set, which training never reads, and on it as headlines."""
     nlp = spacy.load(models.SHIPPED / "en" / models.FILES["entities"])
-    scores = nlp.evaluate(list(_examples(nlp, corpora, TEST)))
-    return {"precision": scores["ents_p"], "recall": scores["ents_r"], "f1": scores["ents_f"]}
+    posts = list(labelled(nlp, corpora, TEST))
+    plain, headlines = (nlp.evaluate([_example(post, casing) for post in posts]) for casing in (str, _headline))
+    return {
+        "precision": plain["ents_p"],
+        "recall": plain["ents_r"],
+        "f1": plain["ents_f"],
+        "headline_f1": headlines["ents_f"],
+    }
 
 
 def _untrained() -> Language:
@@ -73,26 +86,7 @@ def _untrained() -> Language:
     return nlp
 
 
-def _examples(nlp: Language, corpora: Corpora, names: list[str]) -> Iterator[Example]:
-    for name in names:
-        lines = corpora.path(f"entities/{name}").read_text(encoding="utf-8").splitlines()
-        for filled, rows in groupby((line.split() for line in lines), key=bool):
-            if filled and (tagged := list(_sanitised([row for row in rows if row[0] != "-DOCSTART-"]))):
-                words, tags = map(list, zip(*tagged, strict=True))
-                yield Example(Doc(nlp.vocab, words), Doc(nlp.vocab, words, ents=tags))
-
-
-def _sanitised(rows: list[list[str]]) -> Iterator[tuple[str, str]]:
-    """The words and tags of a tweet as the recogniser will meet it: no URLs or mentions, and hashtags split."""
-    sign, inside = "", None
-    for row in rows:
-        if row[0] in ("@", "#"):  # one corpus makes these tokens of their own
-            sign, inside = row[0], None
-            continue
-        position, _, kind = row[-1].partition("-")
-        label = LABELS.get(kind) if len(row) > 1 else None
-        inside = inside if position == "I" else None
-        for word in sanitise(sign + row[0]).split():
-            yield word, "O" if label is None else f"{'I' if inside == label else 'B'}-{label}"
-            inside = label
-        sign = ""
+def _example(post: Doc, casing: Casing) -> Example:
+    words = [casing(token.text) for token in post]
+    tags = [f"{token.ent_iob_}-{token.ent_type_}".strip("-") for token in post]  # empty where it is unknown
+    return Example(Doc(post.vocab, words), Doc(post.vocab, words, ents=tags))
