@@ -29,9 +29,8 @@ def trusting_broker(rig):
     verify("true")
 
 
-def leave_hanging(rig, name, partition, end):
-    """Writes a record and an offset that get no marker, beside a record in another partition that does."""
-    producer = rig.broker.producer(name)
+def begin_hanging(producer, group, partition):
+    """Writes a record and an offset that will get no marker, beside a record in another partition that will."""
     manager = producer._transaction_manager
     producer.init_transactions()
     producer.begin_transaction()
@@ -39,32 +38,61 @@ def leave_hanging(rig, name, partition, end):
     producer.send(partition.topic, b"unmarked", partition=partition.partition).get(10)
     producer.send(partition.topic, b"marked", partition=partition.partition + 1).get(10)
     manager._pending_txn_offset_commits[partition] = OffsetAndMetadata(7)
-    offsets = TxnOffsetCommitHandler(manager, ConsumerGroupMetadata(name), {partition: OffsetAndMetadata(7)}, None)
+    offsets = TxnOffsetCommitHandler(manager, ConsumerGroupMetadata(group), {partition: OffsetAndMetadata(7)}, None)
     manager.retry(offsets)
     producer._sender.wakeup()
     wait_for(lambda: not manager._pending_txn_offset_commits)
-    if end:
-        getattr(producer, end)()
-    producer.abandon()
 
 
 @pytest.mark.parametrize(
-    ("end", "values", "offset"),
+    ("afterwards", "offset"),
     [
-        ("commit_transaction", {b"unmarked", b"marked", b"later"}, 7),
-        ("abort_transaction", {b"later"}, None),
-        (None, {b"unmarked", b"later"}, 7),  # what lacks a marker is then of the transaction before the open one
+        ("nothing", 7),
+        ("the next is left open", None),
+        ("the next is aborted", None),  # as the broker does when it times out
+        ("a writer fences and dies", None),
     ],
 )
-def test_a_hanging_transaction_ends_as_it_was_meant_to(rig, trusting_broker, end, values, offset):
+def test_a_hanging_commit_loses_nothing(rig, trusting_broker, caplog, afterwards, offset):
     name = rig.deployment.group("writer")
     partitions = [TopicPartition(rig.deployment.named("tweets"), number) for number in (0, 1)]
-    leave_hanging(rig, name, partitions[0], end)
+    producer = rig.broker.producer(name)
+    begin_hanging(producer, name, partitions[0])
+    producer.commit_transaction()
+    if afterwards.startswith("the next"):
+        producer.begin_transaction()
+        producer.send(partitions[1].topic, b"uncommitted", partition=1).get(10)
+    if afterwards == "the next is aborted":
+        producer.abort_transaction()
+    producer.abandon()
+    if afterwards == "a writer fences and dies":
+        producer = rig.broker.producer(name)
+        producer.init_transactions()
+        producer.abandon()
     rig.send("tweets", [b"later"])
+
     with rig.broker.consumer(group_id=name, auto_offset_reset="earliest") as consumer:
         assert consumer.end_offsets(partitions)[partitions[0]] == 0
         with closing(Transactions(rig.broker, name, name)):
             committed = consumer.settled_offset(partitions[0], 10_000)
         wait_for(lambda: all(consumer.end_offsets(partitions).values()))
-        assert {record.value for record in consumer.read(partitions)} == values
-        assert (committed and committed.offset) == offset
+        assert {record.value for record in consumer.read(partitions)} == {b"unmarked", b"marked", b"later"}
+    assert (committed and committed.offset) == offset
+    assert ("a batch may repeat" in caplog.text) == (offset is None)
+
+
+def test_an_ordinary_open_transaction_is_aborted_without_a_warning(rig, caplog):
+    name = rig.deployment.group("writer")
+    partition = TopicPartition(rig.deployment.named("tweets"), 0)
+    producer = rig.broker.producer(name)
+    producer.init_transactions()
+    producer.begin_transaction()
+    producer.send(partition.topic, b"uncommitted", partition=0).get(10)
+    producer.abandon()
+    rig.send("tweets", [b"later"])
+
+    Transactions(rig.broker, name, name).close()
+    with rig.broker.consumer(auto_offset_reset="earliest") as consumer:
+        wait_for(lambda: consumer.end_offsets([partition])[partition])
+        assert [record.value for record in consumer.read([partition])] == [b"later"]
+    assert "a batch may repeat" not in caplog.text

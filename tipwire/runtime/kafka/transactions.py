@@ -1,13 +1,13 @@
 """Kafka's transactions, on which exactly-once delivery rests."""
 
+import logging
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import NamedTuple
 
-from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
+from kafka import OffsetAndMetadata, TopicPartition
 from kafka.admin import TransactionDescription, TransactionState
 from kafka.errors import (
     CoordinatorLoadInProgressError,
@@ -23,15 +23,10 @@ from tipwire.runtime.kafka.broker import Broker, in_background
 from tipwire.runtime.kafka.clients import REQUEST_MS, DisplacedError
 from tipwire.runtime.kafka.topics import BOOKMARKS, HELD, VALUES, Outgoing
 
+log = logging.getLogger(__name__)
+
 _FENCED = re.compile("ProducerFenced|InvalidProducerEpoch|FencedInstanceId")
-_ABORTED = (TransactionState.PREPARE_ABORT, TransactionState.COMPLETE_ABORT)
-
-
-class Ending(NamedTuple):
-    """How a writer's last transaction ended, and the partitions where it still seems open."""
-
-    aborted: bool
-    unmarked: list[TopicPartition]
+_COMMITTED = (TransactionState.PREPARE_COMMIT, TransactionState.COMPLETE_COMMIT)
 
 
 class Transactions:
@@ -43,12 +38,12 @@ class Transactions:
 
     def __init__(self, broker: Broker, name: str, group: str) -> None:
         self._deployment = broker.deployment
-        ending = _last_ending(broker, name)  # first, as fencing makes the broker forget it
+        last = _last_transaction(broker, name)  # first, as fencing makes the broker forget it
         self._producer = broker.producer(name)
         try:
             self._producer.init_transactions()
-            if ending:
-                self._repeat(ending, group)
+            if last:
+                self._settle(last.state, _open_partitions(broker, last.producer_id), ConsumerGroupMetadata(group))
         except BaseException:
             self.close()
             raise
@@ -73,14 +68,21 @@ class Transactions:
     def close(self) -> None:
         self._producer.abandon()
 
-    def _repeat(self, ending: Ending, group: str) -> None:
-        """End an empty transaction in the same way, which writes any markers that the last one lacks.
+    def _settle(self, last: TransactionState, hanging: list[TopicPartition], group: ConsumerGroupMetadata) -> None:
+        """Empty transactions write any markers that this writer's earlier ones lack.
 
         Kafka writes none to a partition that has no leader, as while a lone broker stops, yet reports success.
         Readers there would wait for ever. We may not look where offsets are kept, so the group always gets one.
+
+        Unless the last transaction was committed, what hangs may be its own or that of a committed one before it.
+        Then the messages are kept and the offsets are not, which can repeat a batch but cannot lose one.
         """
-        with self._transaction({}, ConsumerGroupMetadata(group), abort=ending.aborted):
-            for partition in ending.unmarked:
+        if last not in _COMMITTED:
+            with self._transaction({}, group, abort=True):
+                if hanging:
+                    log.warning("a batch may repeat", extra={"cause": "Kafka left a transaction hanging"})
+        with self._transaction({}, group):
+            for partition in hanging:
                 self._producer.include(partition)
 
     @contextmanager
@@ -108,34 +110,31 @@ class Transactions:
             raise KafkaTimeoutError("the transaction got no answer") from None
 
 
-def _last_ending(broker: Broker, name: str) -> Ending | None:
-    """One that is still open is aborted by the fencing. The one before it was committed, or it would not have begun."""
-    with broker.admin() as admin:
-        last = _last_transaction(admin, name)
-        if last is None or last.state == TransactionState.EMPTY:
-            return None
-        topics = {broker.deployment.named(topic) for topic in (*VALUES, HELD, BOOKMARKS)} & {*admin.list_topics()}
-        return Ending(last.state in _ABORTED, list(_open_partitions(admin, topics, last.producer_id)))
-
-
-def _last_transaction(admin: KafkaAdminClient, name: str) -> TransactionDescription | None:
+def _last_transaction(broker: Broker, name: str) -> TransactionDescription | None:
     deadline = time.monotonic() + 2 * REQUEST_MS / 1000
-    while True:
-        try:
-            return admin.describe_transactions([name])[name]
-        except TransactionalIdNotFoundError:
-            return None
-        except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError):  # as on a new broker
-            if time.monotonic() > deadline:
-                raise
-        time.sleep(0.1)
+    with broker.admin() as admin:
+        while True:
+            try:
+                return admin.describe_transactions([name])[name]
+            except TransactionalIdNotFoundError:
+                return None
+            except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError):  # as on a new broker
+                if time.monotonic() > deadline:
+                    raise
+            time.sleep(0.1)
 
 
-def _open_partitions(admin: KafkaAdminClient, topics: Iterable[str], producer_id: int) -> Iterator[TopicPartition]:
-    for topic in admin.describe_topics(list(topics)):
-        partitions = [TopicPartition(topic["name"], number) for number in range(len(topic["partitions"]))]
-        with suppress(TopicAuthorizationFailedError):
-            for partition, state in admin.describe_producers(partitions).items():
-                open_ids = [it.producer_id for it in state.active_producers if it.current_transaction_start_offset >= 0]
-                if producer_id in open_ids:
-                    yield partition
+def _open_partitions(broker: Broker, producer_id: int) -> list[TopicPartition]:
+    states = {}
+    with broker.admin() as admin:
+        topics = {broker.deployment.named(topic) for topic in (*VALUES, HELD, BOOKMARKS)} & {*admin.list_topics()}
+        for topic in admin.describe_topics(list(topics)):
+            partitions = [TopicPartition(topic["name"], number) for number in range(len(topic["partitions"]))]
+            with suppress(TopicAuthorizationFailedError):
+                states.update(admin.describe_producers(partitions))
+    return [
+        partition
+        for partition, state in states.items()
+        for producer in state.active_producers
+        if producer.producer_id == producer_id and producer.current_transaction_start_offset >= 0
+    ]
