@@ -200,6 +200,23 @@ def test_without_a_pipeline_names_are_places_and_capitals(lang, text, expected):
     assert names(text, lang) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("⚡\ufe0fUkraine says it has retaken the town", ["Ukraine"]),
+        ("Floods kill twelve in \u2068Bangladesh\u2069 today", ["Bangladesh"]),
+        ("Floods kill twelve in Kenya\x00 today", ["Kenya"]),
+        ("Troops seize the airport #Sevastopol #Crimea", ["Sevastopol", "Crimea"]),
+        ("Flights are cancelled in Paris\nLondon is next", ["Paris", "London"]),
+        ("Fighting spreads in Syria https://example.org/a Iraq sends troops", ["Syria", "Iraq"]),
+        ("Calif. wildfire destroys ten homes", ["Calif."]),
+    ],
+)
+def test_the_english_recogniser_sees_where_a_place_name_ends(text, expected):
+    found = recogniser(language("en")).entities([text])
+    assert [entity.name for entity in found if entity.type == "LOC"] == expected
+
+
 def ruler(lang, folder):
     nlp = spacy.blank(lang)
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "VESSEL", "pattern": "ferry"}])

@@ -16,7 +16,7 @@ from tipwire.core.errors import TipwireError
 from tipwire.core.events import Entity
 from tipwire.language import SUPPORTED, Language
 from tipwire.language.local_names import local_names
-from tipwire.language.tokens import is_headline_case, spaced
+from tipwire.language.tokens import URL, is_headline_case, spaced
 from tipwire.language.toponyms import written_places
 
 VOCABULARY_READS = 1000  # then spaCy forgets the words that it has met, or they would grow for ever
@@ -27,6 +27,8 @@ LONGEST_NAME = 4  # words
 _CAPITALISED = r"\p{Lu}[\p{L}\p{M}]+(?:-\p{L}+)*"
 _RUN = regex.compile(rf"\b{_CAPITALISED}(?: {_CAPITALISED})*\b")
 _TAG = regex.compile(r"#\w+|\n")  # a hashtag's capitals say nothing, and a name ends with its line
+_BREAK = regex.compile(rf"\n|{URL}|#\w+\K(?=\s*#\w)")  # no name runs over a line's end, a link or two hashtags
+_INVISIBLE = regex.compile(r"(?!\u200c)[\p{Cc}\p{Cf}\p{Variation_Selector}]")  # Persian spells with the non-joiner
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.:!?|¡¿«“\"\p{So}]| [-–—])\W*$")
 
 log = logging.getLogger(__name__)
@@ -118,7 +120,12 @@ class Pipeline:
             self._zone.close()
             self._zone.enter_context(self._nlp.memory_zone())
         self._reads += 1
-        return [Entity(span.text, span.label_) for doc in self._nlp.pipe(map(spaced, texts)) for span in doc.ents]
+        return [Entity(span.text, span.label_) for doc in self._nlp.pipe(map(_plain, texts)) for span in doc.ents]
+
+
+def _plain(text: str) -> str:
+    """Without invisible characters, which spaCy takes for part of a word, and with a bar wherever a name must end."""
+    return spaced(_INVISIBLE.sub(" ", _BREAK.sub(" | ", text))).strip("| ")
 
 
 _pipeline = cache(Pipeline)

@@ -3,8 +3,10 @@
 import random
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import spacy
+from spacy.attrs import ORTH  # type: ignore[import-not-found]
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -40,6 +42,10 @@ NETWORK = {
 Casing = Callable[[str], str]
 
 
+def _as_written(word: str) -> str:
+    return word
+
+
 def _capitalised(word: str) -> str:
     return word[0].upper() + word[1:]
 
@@ -49,14 +55,14 @@ def _headline(word: str) -> str:
 
 
 # How often a post is shown in each. Otherwise the network takes every capital of a headline for a name.
-CASINGS: dict[Casing, int] = {str: 70, _capitalised: 11, _headline: 11, str.upper: 3, str.lower: 5}
+CASINGS: dict[Casing, int] = {_as_written: 70, _capitalised: 11, _headline: 11, str.upper: 3, str.lower: 5}
 
 
 def train(corpora: Corpora, path: Path) -> None:
     fix_random_seed(0)
     nlp = _untrained()
     posts = [*labelled(nlp, corpora, TRAIN), *model_labelled(nlp, corpora)]
-    optimiser = nlp.initialize(lambda: (_example(post, str) for post in posts))
+    optimiser = nlp.initialize(lambda: (_example(post, _as_written) for post in posts))
     optimiser.averages = {}  # the mean of the weights over training beats the last step's
     for _ in range(EPOCHS):
         random.shuffle(posts)
@@ -71,7 +77,7 @@ def evaluate(corpora: Corpora) -> dict[str, float]:
     """The shipped recogniser's scores on Tweebank's test set, which training never reads, and on it as headlines."""
     nlp = spacy.load(models.SHIPPED / "en" / models.FILES["entities"])
     posts = list(labelled(nlp, corpora, TEST))
-    plain, headlines = (nlp.evaluate([_example(post, casing) for post in posts]) for casing in (str, _headline))
+    plain, headlines = (nlp.evaluate([_example(post, casing) for post in posts]) for casing in (_as_written, _headline))
     return {
         "precision": plain["ents_p"],
         "recall": plain["ents_r"],
@@ -82,6 +88,9 @@ def evaluate(corpora: Corpora) -> dict[str, float]:
 
 def _untrained() -> Language:
     nlp = spacy.blank("en")
+    tokeniser: Any = nlp.tokenizer
+    # It would give "Calif." the norm "California", which the examples, being made from words, never have.
+    tokeniser.rules = {text: [{ORTH: part[ORTH]} for part in parts] for text, parts in tokeniser.rules.items()}
     nlp.add_pipe("ner", config={"model": NETWORK})
     return nlp
 

@@ -51,7 +51,7 @@ def labelled(nlp: Language, corpora: Corpora, names: list[str]) -> Iterator[Doc]
 
 
 def _sanitised(rows: list[list[str]]) -> Iterator[tuple[str, str]]:
-    """The words and tags of a tweet as the recogniser will meet it: no URLs or mentions, and hashtags split."""
+    """The words and tags of a tweet, sanitised as live posts are. A corpus's placeholder for a link stays."""
     sign, inside = "", None
     for row in rows:
         if row[0] in ("@", "#"):  # one corpus makes these tokens of their own
