@@ -5,10 +5,12 @@ from contextlib import closing
 import pytest
 from kafka import OffsetAndMetadata, TopicPartition
 from kafka.admin import ConfigResource
+from kafka.errors import KafkaConnectionError
 from kafka.producer.transaction_manager import TxnOffsetCommitHandler
 from kafka.structs import ConsumerGroupMetadata
 
 from tests.daemons.rig import wait_for
+from tipwire.runtime.kafka.topics import Outgoing
 from tipwire.runtime.kafka.transactions import Transactions
 
 VERIFYING = "transaction.partition.verification.enable"
@@ -96,3 +98,18 @@ def test_an_ordinary_open_transaction_is_aborted_without_a_warning(rig, caplog):
         wait_for(lambda: consumer.end_offsets([partition])[partition])
         assert [record.value for record in consumer.read([partition])] == [b"later"]
     assert "a batch may repeat" not in caplog.text
+
+
+def test_a_writer_begins_nothing_after_a_restart_of_the_broker(rig, kafka):
+    """Its last commit may hang, and would then share the fate of the next transaction."""
+    name = rig.deployment.group("writer")
+    batch = [Outgoing("tweets", 0, b"", b"{}")], {}, ConsumerGroupMetadata(name)
+    with closing(Transactions(rig.broker, name, name)) as transactions:
+        transactions.commit(*batch)
+        transactions.check()
+        kafka.stop()
+        kafka.start()
+        with pytest.raises(KafkaConnectionError, match="hung up"):
+            transactions.check()
+        with pytest.raises(KafkaConnectionError, match="hung up"):
+            transactions.commit(*batch)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 from kafka.coordinator.base import MemberState
-from kafka.errors import KafkaError, KafkaTimeoutError, LeaderNotAvailableError
+from kafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError, LeaderNotAvailableError
 from kafka.net.compat import KafkaNetClient
 
 Client = TypeVar("Client")
@@ -99,6 +99,22 @@ class Producer(KafkaProducer):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._metadata.config["allow_auto_create_topics"] = False  # as for the consumer
+        self._watched: Any = None  # the connection to the coordinator
+
+    def commit_transaction(self) -> None:
+        """From now on, losing the coordinator is fatal. The client would reconnect, and build on a hanging commit."""
+        super().commit_transaction()
+        connection = self._sender._client._manager._conns.get(self._transaction_manager._transaction_coordinator)
+        if connection is None:
+            self._fail()
+        elif connection is not self._watched:
+            self._watched = connection
+            connection.close_future.add_errback(lambda _: self._fail())
+
+    def check(self) -> None:
+        """Raises if it can write no more."""
+        if self._transaction_manager.has_fatal_error():
+            raise self._transaction_manager.last_error
 
     def send_to(self, topic: str, partition: int, **record: Any) -> None:
         try:
@@ -117,6 +133,9 @@ class Producer(KafkaProducer):  # type: ignore[misc]
         with suppress(KafkaError):
             self.close(timeout=0)
         self._sender.force_close()
+
+    def _fail(self) -> None:
+        self._transaction_manager.transition_to_fatal_error(KafkaConnectionError("the broker hung up"))
 
 
 def _from_leaders(ask: Callable[[list[TopicPartition]], Offsets], wanted: list[TopicPartition]) -> Offsets:

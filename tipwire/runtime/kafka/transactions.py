@@ -14,6 +14,7 @@ from kafka.errors import (
     CoordinatorNotAvailableError,
     KafkaError,
     KafkaTimeoutError,
+    NotCoordinatorError,
     TopicAuthorizationFailedError,
     TransactionalIdNotFoundError,
 )
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _FENCED = re.compile("ProducerFenced|InvalidProducerEpoch|FencedInstanceId")
 _COMMITTED = (TransactionState.PREPARE_COMMIT, TransactionState.COMPLETE_COMMIT)
+_STARTING = (CoordinatorNotAvailableError, CoordinatorLoadInProgressError, NotCoordinatorError)
 
 
 class Transactions:
@@ -65,6 +67,10 @@ class Transactions:
                     headers=list(headers),
                 )
 
+    def check(self) -> None:
+        """Raises if the broker has gone since the last commit, which may then hang until this is opened anew."""
+        self._producer.check()
+
     def close(self) -> None:
         self._producer.abandon()
 
@@ -92,6 +98,7 @@ class Transactions:
         producer = self._producer
         began = time.time()
         try:
+            producer.check()
             producer.begin_transaction()
             yield
             self._in_time(partial(producer.send_offsets_to_transaction, offsets, group))
@@ -118,7 +125,7 @@ def _last_transaction(broker: Broker, name: str) -> TransactionDescription | Non
                 return admin.describe_transactions([name])[name]
             except TransactionalIdNotFoundError:
                 return None
-            except (CoordinatorNotAvailableError, CoordinatorLoadInProgressError):  # as on a new broker
+            except _STARTING:
                 if time.monotonic() > deadline:
                     raise
             time.sleep(0.1)

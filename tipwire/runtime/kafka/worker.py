@@ -118,6 +118,7 @@ class _Worker:
 
     def _turn(self, consumer: Consumer, transactions: Transactions, rebalances: "_Rebalances", layout: Layout) -> bool:
         """Returns whether this worker is a member of its group."""
+        transactions.check()
         polled = consumer.poll(POLL_MS) if consumer.joined() else {}
         if not polled and not consumer.joined():
             self._probe(consumer)
