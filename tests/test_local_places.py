@@ -209,6 +209,10 @@ def test_without_a_pipeline_names_are_places_and_capitals(lang, text, expected):
         ("Troops seize the airport #Sevastopol #Crimea", ["Sevastopol", "Crimea"]),
         ("Flights are cancelled in Paris\nLondon is next", ["Paris", "London"]),
         ("Fighting spreads in Syria https://example.org/a Iraq sends troops", ["Syria", "Iraq"]),
+        ("Floods kill twelve in Bangla\u00addesh today", ["Bangladesh"]),
+        ("Quake shakes the border #Nepal\u200e #India", ["Nepal", "India"]),
+        ("Floods kill twelve in #Sri #Lanka today", ["Sri Lanka"]),
+        ("Flights are cancelled in Paris\u2028London is next", ["Paris", "London"]),
         ("Calif. wildfire destroys ten homes", ["Calif."]),
     ],
 )

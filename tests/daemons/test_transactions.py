@@ -1,11 +1,12 @@
 """A broker that stops in mid-commit can end a transaction without telling its partitions. The next writer does."""
 
 from contextlib import closing
+from unittest.mock import patch
 
 import pytest
-from kafka import OffsetAndMetadata, TopicPartition
+from kafka import KafkaAdminClient, OffsetAndMetadata, TopicPartition
 from kafka.admin import ConfigResource
-from kafka.errors import KafkaConnectionError
+from kafka.errors import KafkaConnectionError, NotLeaderForPartitionError
 from kafka.producer.transaction_manager import TxnOffsetCommitHandler
 from kafka.structs import ConsumerGroupMetadata
 
@@ -50,6 +51,7 @@ def begin_hanging(producer, group, partition):
     ("afterwards", "offset"),
     [
         ("nothing", 7),
+        ("a writer starts before the leaders", 7),
         ("the next is left open", None),
         ("the next is aborted", None),  # as the broker does when it times out
         ("a writer fences and dies", None),
@@ -71,6 +73,10 @@ def test_a_hanging_commit_loses_nothing(rig, trusting_broker, caplog, afterwards
         producer = rig.broker.producer(name)
         producer.init_transactions()
         producer.abandon()
+    if afterwards == "a writer starts before the leaders":
+        no_leader = patch.object(KafkaAdminClient, "describe_producers", side_effect=NotLeaderForPartitionError)
+        with no_leader, pytest.raises(NotLeaderForPartitionError):
+            Transactions(rig.broker, name, name)
     rig.send("tweets", [b"later"])
 
     with rig.broker.consumer(group_id=name, auto_offset_reset="earliest") as consumer:

@@ -27,8 +27,9 @@ LONGEST_NAME = 4  # words
 _CAPITALISED = r"\p{Lu}[\p{L}\p{M}]+(?:-\p{L}+)*"
 _RUN = regex.compile(rf"\b{_CAPITALISED}(?: {_CAPITALISED})*\b")
 _TAG = regex.compile(r"#\w+|\n")  # a hashtag's capitals say nothing, and a name ends with its line
-_BREAK = regex.compile(rf"\n|{URL}|#\w+\K(?=\s*#\w)")  # no name runs over a line's end, a link or two hashtags
-_INVISIBLE = regex.compile(r"(?!\u200c)[\p{Cc}\p{Cf}\p{Variation_Selector}]")  # Persian spells with the non-joiner
+_INVISIBLE = regex.compile(r"(?![\s\u200c])[\p{Cc}\p{Cf}\p{Variation_Selector}]")  # Persian spells with the non-joiner
+_BREAK = regex.compile(rf"(?i)\R|{URL}|#\w+\K(?=\s*#\w)")  # a line's end, a link, or the gap between two hashtags
+_BAR = " | "
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.:!?|¡¿«“\"\p{So}]| [-–—])\W*$")
 
 log = logging.getLogger(__name__)
@@ -120,12 +121,13 @@ class Pipeline:
             self._zone.close()
             self._zone.enter_context(self._nlp.memory_zone())
         self._reads += 1
-        return [Entity(span.text, span.label_) for doc in self._nlp.pipe(map(_plain, texts)) for span in doc.ents]
+        docs = self._nlp.pipe(map(_plain, texts))
+        return [Entity(span.text.replace(_BAR, " "), span.label_) for doc in docs for span in doc.ents]
 
 
 def _plain(text: str) -> str:
-    """Without invisible characters, which spaCy takes for part of a word, and with a bar wherever a name must end."""
-    return spaced(_INVISIBLE.sub(" ", _BREAK.sub(" | ", text))).strip("| ")
+    """Without invisible characters, which spaCy takes for part of a word, and with a bar wherever a name should end."""
+    return spaced(_BREAK.sub(_BAR, _INVISIBLE.sub("", text))).strip(_BAR)
 
 
 _pipeline = cache(Pipeline)

@@ -40,12 +40,17 @@ class Transactions:
 
     def __init__(self, broker: Broker, name: str, group: str) -> None:
         self._deployment = broker.deployment
-        last = _last_transaction(broker, name)  # first, as fencing makes the broker forget it
+        # Fencing makes the broker forget how the last one ended, so what may fail in an outage comes first.
+        last = _last_transaction(broker, name)
+        hanging = _open_partitions(broker, last.producer_id) if last else []
         self._producer = broker.producer(name)
         try:
             self._producer.init_transactions()
+            if last and last.state not in _COMMITTED:
+                hanging = _open_partitions(broker, last.producer_id)  # less those that the fencing has settled
+                self._drop_offsets(hanging, ConsumerGroupMetadata(group))
             if last:
-                self._settle(last.state, _open_partitions(broker, last.producer_id), ConsumerGroupMetadata(group))
+                self._finish(hanging, ConsumerGroupMetadata(group))
         except BaseException:
             self.close()
             raise
@@ -74,22 +79,21 @@ class Transactions:
     def close(self) -> None:
         self._producer.abandon()
 
-    def _settle(self, last: TransactionState, hanging: list[TopicPartition], group: ConsumerGroupMetadata) -> None:
-        """Empty transactions write any markers that this writer's earlier ones lack.
+    def _finish(self, hanging: list[TopicPartition], group: ConsumerGroupMetadata) -> None:
+        """Commit an empty transaction, which writes any markers that this writer's earlier ones lack.
 
         Kafka writes none to a partition that has no leader, as while a lone broker stops, yet reports success.
         Readers there would wait for ever. We may not look where offsets are kept, so the group always gets one.
-
-        Unless the last transaction was committed, what hangs may be its own or that of a committed one before it.
-        Then the messages are kept and the offsets are not, which can repeat a batch but cannot lose one.
         """
-        if last not in _COMMITTED:
-            with self._transaction({}, group, abort=True):
-                if hanging:
-                    log.warning("a batch may repeat", extra={"cause": "Kafka left a transaction hanging"})
         with self._transaction({}, group):
             for partition in hanging:
                 self._producer.include(partition)
+
+    def _drop_offsets(self, hanging: list[TopicPartition], group: ConsumerGroupMetadata) -> None:
+        """What hangs may or may not have been committed. Keeping only its messages can repeat them, but loses none."""
+        with self._transaction({}, group, abort=True):
+            if hanging:
+                log.warning("a batch may repeat", extra={"cause": "Kafka left a transaction hanging"})
 
     @contextmanager
     def _transaction(
