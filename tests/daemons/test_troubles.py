@@ -158,13 +158,13 @@ def test_missing_topics_follow_an_existing_one(rig, existing, expected):
     assert make_topics(rig, f"{rig.deployment.namespace}-new", tweets=existing).prepare().partitions == expected
 
 
-def test_a_deleted_topic_comes_back_like_the_others(rig, monkeypatch):
+def test_a_deleted_topic_comes_back_like_the_others(rig):
     name = rig.deployment.named("tweets")
     delete_topic(rig, "tweets")
-    monkeypatch.setattr("tipwire.runtime.kafka.broker.REQUEST_MS", 750)
-    with closing(Transactions(rig.broker, name, name)) as transactions, pytest.raises(KafkaError):
-        transactions.commit([Outgoing("tweets", 0, b"", b"{}")], {}, None)
-    monkeypatch.undo()
+    with closing(Transactions(rig.broker, name, name)) as transactions:
+        transactions._producer.config["max_block_ms"] = 1500  # how long it waits for the topic
+        with pytest.raises(KafkaError):
+            transactions.commit([Outgoing("tweets", 0, b"", b"{}")], {}, None)
     with rig.broker.admin() as admin:
         assert name not in admin.list_topics()
 
