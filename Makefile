@@ -29,7 +29,8 @@ test-extras: .venv-extras/installed
 
 .venv-extras/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-extras
-	.venv-extras/bin/pip install --quiet --disable-pip-version-check --no-compile --editable '.[dev,boosting,graphs,neural]'
+	.venv-extras/bin/pip install --quiet --disable-pip-version-check uv  # much quicker than pip, with PyTorch's gigabytes
+	.venv-extras/bin/uv pip install --quiet --python .venv-extras --editable '.[dev,boosting,graphs,neural]'
 	touch $@
 
 peer:  # twembeddings declares TensorFlow, which its TF-IDF detector does not use
