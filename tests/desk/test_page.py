@@ -107,6 +107,7 @@ def test_filters_live_in_the_address_and_the_exports(desk, front):
     front.fill("#search", "norway")
     expect(front.get_by_text("No story matches")).to_be_visible()
     front.locator(".empty").get_by_text("Clear filters").click()
+    front.wait_for_url(f"{desk.url}/")  # and for its scripts
     front.select_option("[name=country]", label="Kenya")
     expect_cards(front, PORT)
     desk.store.put([story("quake", "Quake", place=Place("Chile", "country", None, "CL", -30.0, -71.0))])
