@@ -54,6 +54,7 @@ def test_the_call_for_help_is_first_and_copies_are_folded(page, address):
 def test_every_post_is_on_some_page_and_back_leads_to_the_list(page, desk, address):
     page.goto(desk.url)
     page.click(".card .open")
+    page.wait_for_url(address)  # and for its scripts
     page.click("#sort-time")
     expect(texts(page).first).to_have_text("Ferry report number 0")
     seen = texts(page).all_inner_texts()
