@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -89,3 +90,62 @@ from tipwire.cli import main
 main()
 """
     assert run([sys.executable, "-c", script, "schema"]) == (130, "")
+
+
+def interrupted(command, seconds=60):
+    script = f"""
+import signal, threading, time
+from tipwire import cli
+
+def command():
+{textwrap.indent(textwrap.dedent(command), "    ")}
+
+cli.UNWINDING_SECONDS = {seconds}
+cli._end_cleanly(command)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False, timeout=50)
+    return result.returncode, result.stdout
+
+
+def test_ctrl_c_as_an_import_takes_its_lock_lets_other_threads_import():
+    command = """
+        import _imp, sys
+
+        def on_call(frame, event, called):
+            if event == "c_return" and called is _imp.acquire_lock:
+                sys.setprofile(None)
+                signal.getsignal(signal.SIGINT)(signal.SIGINT, frame)
+
+        try:
+            sys.setprofile(on_call)
+            import colorsys
+            time.sleep(60)
+        finally:
+            other = threading.Thread(target=__import__, args=["wave"], daemon=True)
+            other.start()
+            other.join(10)
+            print("stuck" if other.is_alive() else "imported")
+    """
+    assert interrupted(command) == (130, "imported\n")
+
+
+def test_ctrl_c_waits_for_a_call_of_llvm():
+    command = """
+        from llvmlite import binding
+
+        calls = [lambda: signal.raise_signal(signal.SIGINT)]
+        binding.ffi.register_lock_callback(lambda: calls and (calls.pop()(), print("went on")), lambda: None)
+        binding.parse_assembly("")
+        time.sleep(60)
+    """
+    assert interrupted(command) == (130, "went on\n")
+
+
+def test_a_command_that_cannot_unwind_ends_anyway():
+    command = """
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        finally:
+            time.sleep(60)
+    """
+    assert interrupted(command, seconds=0.1) == (143, "")

@@ -7,11 +7,14 @@ import sys
 from collections.abc import Callable
 from io import TextIOWrapper
 from threading import Timer
+from traceback import walk_stack
+from types import FrameType
 from typing import NoReturn
 
 from tipwire.core.errors import TipwireError
 
 CLOSED_PIPE = 141
+UNWINDING_SECONDS = 10
 
 
 def main() -> None:
@@ -54,18 +57,35 @@ class _Interruption:
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, self._unwind)
 
-    def _unwind(self, number: int, _: object) -> NoReturn:
+    def _unwind(self, number: int, frame: FrameType | None) -> None:
+        if not self.number:
+            _later(UNWINDING_SECONDS, os._exit, 128 + number)  # a library may swallow it, or leave a lock held
         self.number = number
-        raise KeyboardInterrupt
+        if not _is_fragile(frame):
+            raise KeyboardInterrupt
+        self._send_again()
 
     def _swallowed(self, lost: "sys.UnraisableHookArgs") -> None:
-        """It cannot get out of a finaliser or of one of the compiler's callbacks, so it is sent again."""
+        """It cannot get out of a finaliser."""
         if not self.number:
             sys.__unraisablehook__(lost)
         elif isinstance(lost.exc_value, KeyboardInterrupt):
-            again = Timer(0.05, _signal_self, [self.number])
-            again.daemon = True
-            again.start()
+            self._send_again()
+
+    def _send_again(self) -> None:
+        _later(0.02, _signal_self, self.number)
+
+
+def _is_fragile(frame: FrameType | None) -> bool:
+    """An exception there could leave Python's import lock held, or have LLVM free the same memory twice."""
+    modules = [caller.f_globals.get("__name__", "") for caller, _ in walk_stack(frame)]
+    return modules[0] == "importlib._bootstrap" or any(name.startswith("llvmlite.binding") for name in modules)
+
+
+def _later(seconds: float, act: Callable[[int], object], number: int) -> None:
+    timer = Timer(seconds, act, [number])
+    timer.daemon = True
+    timer.start()
 
 
 def _signal_self(number: int) -> None:
