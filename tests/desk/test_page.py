@@ -107,7 +107,7 @@ def test_filters_live_in_the_address_and_the_exports(desk, front):
     front.fill("#search", "norway")
     expect(front.get_by_text("No story matches")).to_be_visible()
     front.locator(".empty").get_by_text("Clear filters").click()
-    front.wait_for_url(f"{desk.url}/")  # and for its scripts
+    front.wait_for_url(f"{desk.url}/")
     front.select_option("[name=country]", label="Kenya")
     expect_cards(front, PORT)
     desk.store.put([story("quake", "Quake", place=Place("Chile", "country", None, "CL", -30.0, -71.0))])
@@ -116,6 +116,16 @@ def test_filters_live_in_the_address_and_the_exports(desk, front):
 
     assert front.goto(f"{desk.url}/?severity=dire").status == 400
     expect(front.locator("main")).to_contain_text('severity: give the least severity: one of "low"')
+
+
+def test_a_filter_chosen_before_the_scripts_have_loaded_is_applied(desk, page):
+    desk.store.put(newsday())
+    page.route("**/page.js*", lambda _: None)  # holds it back
+    page.goto(desk.url, wait_until="commit")
+    page.select_option("[name=category]", "disaster")
+    page.unroute("**/page.js*")
+    expect_cards(page, FERRY, PORT)
+    expect(page).to_have_url(f"{desk.url}/?category=disaster")
 
 
 def test_paging(desk, page):

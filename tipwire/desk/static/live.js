@@ -87,10 +87,16 @@ function follow() {
   else if (one("#cards")) listen();
 }
 
+function isTouched(field) {
+  if (!field.matches("select")) return field.value !== field.defaultValue;
+  return field.selectedIndex !== Math.max([...field.options].findIndex((option) => option.defaultSelected), 0);
+}
+
 followFilters((typed) => {
   clearTimeout(desk.typing);
   desk.typing = setTimeout(refresh, typed ? TYPING_MS : 0);
 });
+all("#filters [name]").find(isTouched)?.dispatchEvent(new Event("input", { bubbles: true })); // before this had loaded
 on("click", "#newer", () => scrollTo(0, 0));
 addEventListener("scroll", () => scrollY < READING_PIXELS && one("#newer")?.hidden === false && refreshSoon());
 addEventListener("pageshow", ({ persisted }) => persisted && refreshSoon());
