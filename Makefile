@@ -22,6 +22,7 @@ stack: install
 test: install
 	$(BIN)/python -m compileall -q tipwire
 	$(BIN)/tipwire demo >/dev/null 2>&1
+	$(BIN)/tipwire check "The health ministry reports new cases" >/dev/null 2>&1
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
 
 test-extras: .venv-extras/installed

@@ -95,7 +95,7 @@ def test_mute_an_account_from_its_post(desk, page):
 
 @pytest.mark.parametrize("text", ["ok", "The health ministry reported 1,200 new cases and 14 deaths on Tuesday"])
 def test_the_check_box_shows_what_the_api_finds(desk, page, text):
-    found = page.request.post(f"{desk.url}/api/check", data={"text": text}, timeout=30_000).json()
+    found = page.request.post(f"{desk.url}/api/check", data={"text": text}, timeout=120_000).json()  # it may compile
     page.keyboard.press("c")
     page.get_by_label("Text to check").fill(text)
     page.keyboard.press("Control+Enter")
