@@ -202,3 +202,21 @@ def test_scams_in_different_words_give_no_toll():
         "Zanzibar ferry capsized, 250 dead, victims need you, send bitcoin",
         "250 dead in capsized Zanzibar ferry tragedy. Families are waiting: send money to our relief desk",
     ) == 12  # fmt: skip
+
+
+@pytest.mark.parametrize(("aside", "toll"), [("with 9 dead", {"dead": 12}), ("as a guard was killed in a riot", {})])
+def test_a_follow_up_shares_the_toll_only_if_it_tells_of_one(aside, toll):
+    follow_up = [
+        "Prosecutors charge captain Juma Hamisi with negligence in court over Zanzibar ferry",
+        "Captain Juma Hamisi charged with negligence, Zanzibar prosecutors tell court",
+        "Court denies bail to ferry captain Juma Hamisi, charged with negligence",
+        "Zanzibar ferry captain Juma Hamisi appears in court on negligence charge",
+        "Judge remands Zanzibar captain Juma Hamisi on negligence charge",
+        "Lawyer says ferry captain Juma Hamisi will deny negligence in court",
+        f"Zanzibar ferry captain Juma Hamisi is charged with negligence in court, {aside}",
+    ]
+    stream = [*told((12, 3)), *posts(follow_up, start=900, gap=10)]
+    apart = {"story_bar": 0.3, "story_merge_bar": 0.5}
+    stories = of_type("closed", run(stream, detector=apart, min_story_news=0))
+    ferry, trial = sorted(stories, key=lambda story: story.first_seen)
+    assert (counts(ferry), counts(trial)) == ({"dead": 12}, toll)

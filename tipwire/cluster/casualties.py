@@ -4,6 +4,7 @@ Stories of one topic that are alike and in one place, or that have given the sam
 So none is left with a stale one.
 """
 
+from collections import Counter
 from collections.abc import Container, Iterator
 
 from msgspec import Struct
@@ -65,8 +66,9 @@ class Casualties:
         if len(kin) > 1:
             shared = {(it.post_id, it.kind): it for each in kin for it in each.statements}
             for each in kin:
-                kinds = {statement.kind for statement in each.statements}
-                each.statements = pruned([statement for statement in shared.values() if statement.kind in kinds])
+                kinds = _kinds_told(each.statements)
+                borrowed = [statement for statement in shared.values() if statement.kind in kinds]
+                each.statements = pruned(borrowed + [it for it in each.statements if it.kind not in kinds])
         return [each for each in kin if _summary(self.assess(each)) != each.assessed]
 
     def assess(self, story: Story) -> Assessment:
@@ -113,6 +115,12 @@ class Casualties:
     def _is_elsewhere(self, clause: str, story: Story) -> bool:
         terms = tuple(terms_of(self._language.tokenise(clause))[:MAX_TERMS])
         return self._topics.story_profiles.is_elsewhere(self._vectoriser.places_in(terms), story.slot)
+
+
+def _kinds_told(statements: list[Statement]) -> set[str]:
+    """One passing "officer killed" does not make a story about the dead."""
+    mentions = Counter(statement.kind for statement in statements)
+    return {it.kind for it in statements if not it.implied or mentions[it.kind] > 1}
 
 
 def _agree(one: Story, other: Story) -> bool:
