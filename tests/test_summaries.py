@@ -54,6 +54,22 @@ def test_a_whole_original_beats_a_closer_joke_or_cut_off_retweet(flawed):
     assert run(stream)[-1].headline.text in FERRY
 
 
+def test_an_aftershock_does_not_head_the_story_of_its_quake():
+    quake = [
+        "Magnitude 7.1 earthquake strikes off the coast of Valparaiso",
+        "Valparaiso shaken as 7.1 earthquake hits off the coast",
+        "Strong earthquake felt along the Valparaiso coast",
+        "Buildings sway in Valparaiso after earthquake off the coast",
+    ]
+    tremor = "Magnitude {} earthquake strikes off the coast of Valparaiso, buildings shaken, geological survey says"
+
+    def headline(magnitude):
+        return run(posts([*quake, tremor.format(magnitude)], gap=30))[-1].headline.text
+
+    assert headline(6.9) == tremor.format(6.9)
+    assert headline(4.6) in quake
+
+
 TOLLS = [
     "Zanzibar ferry capsized: death toll rises to 31, and 40 passengers injured",
     "Zanzibar ferry disaster kills 31",

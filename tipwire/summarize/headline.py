@@ -14,6 +14,7 @@ NEWS_WEIGHT, GRAVITY_WEIGHT, TOLL_WEIGHT = 0.4, 0.35, 0.3
 AGE_WEIGHT, FRESH = 0.06, timedelta(hours=3)
 UNSOUND = 1.0
 SMALL_TOLL = 10
+AFTERSHOCK = 1.0  # so much lower a magnitude is no revision, but another quake
 FULL_TERMS, TERM_WEIGHT = 16, 0.025  # each term counts for a post, up to a full sentence's worth
 
 _FLAWS = {
@@ -70,7 +71,8 @@ def _worthiest(closest: list[tuple[float, Member]], latest: datetime, dead: int 
             break
         score -= _flaws(member.post.text)
         if score > highest:
-            score -= UNSOUND * (not is_sound(member, dead, language))
+            is_fit = is_sound(member, dead, language) and not _is_aftershock(member, closest, language)
+            score -= UNSOUND * (not is_fit)
         if score > highest:
             best, highest = member, score
     return best
@@ -80,6 +82,18 @@ def _merit(member: Member, latest: datetime) -> float:
     merit = NEWS_WEIGHT * (member.news or 0) + GRAVITY_WEIGHT * (member.gravity or 0)
     merit += TERM_WEIGHT * min(len(member.terms), FULL_TERMS)
     return merit - AGE_WEIGHT * log1p((latest - member.post.created_at) / FRESH)
+
+
+def _is_aftershock(member: Member, closest: list[tuple[float, Member]], language: Language) -> bool:
+    """Whether two writers tell of a far stronger quake."""
+    own = _magnitude(member, language)
+    if not own:
+        return False
+    return len({it.post.writer for _, it in closest if _magnitude(it, language) >= own + AFTERSHOCK}) > 1
+
+
+def _magnitude(member: Member, language: Language) -> float:
+    return next((it.size or 0 for it in language.claims(member.post.text).hazards if it.kind == "magnitude"), 0)
 
 
 def _has_other_toll(member: Member, dead: int | None, language: Language) -> bool:
