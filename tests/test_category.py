@@ -59,6 +59,19 @@ def test_misleading_words_do_not_decide(text, beat):
     assert beat_of(text) == beat
 
 
+@pytest.mark.parametrize(
+    ("reports", "beat"),
+    [
+        (["Blast at a paint factory kills nine", "Nine killed and dozens wounded in paint factory blast"], "disaster"),
+        (["Blast at a paint factory kills nine", "Missile killed nine in paint factory blast, army says"], "conflict"),
+        (["Blast at a market kills nine", "Nine killed and dozens wounded in market blast"], "conflict"),
+    ],
+)
+def test_a_blast_at_a_plant_is_an_accident_unless_reports_tell_of_an_attack(reports, beat):
+    sample = [Member(post(text), (), (), (), None, False) for text in reports]
+    assert category(centroid(*reports), sample, sample[0], language("en")) == beat
+
+
 def test_no_guess_is_made_without_telling_words_or_a_model():
     assert beat_of() is None
     assert beat_of("zorp blick frabjous") is None
