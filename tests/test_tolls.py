@@ -133,6 +133,25 @@ def test_a_tsunami_warning_is_grave_without_a_toll():
     assert run(posts(texts))[-1].severity == "high"
 
 
+@pytest.mark.parametrize(
+    ("text", "severity"),
+    [
+        ("{} earthquake was of magnitude 8.4, seismologists say", "critical"),
+        ("Magnitude 8.4 earthquake will hit {} tonight, residents warned", "medium"),
+        ("{} earthquake: report of 8.4 magnitude quake is a hoax, seismologists say", "medium"),
+        ("Earthquake shakes {} six years after a magnitude 8.4 quake", "medium"),
+    ],
+)
+def test_a_quake_that_is_foretold_denied_or_recalled_raises_no_severity(text, severity):
+    quake = [
+        "Magnitude 5.1 earthquake strikes Valparaiso, buildings shaken",
+        "Valparaiso shaken by 5.1 earthquake, officials say",
+        "Earthquake of magnitude 5.1 rattles the port of Valparaiso",
+    ]
+    stream = posts([*quake, text.format("Valparaiso"), f"Chile, coast, latest: {text.format('central Valparaiso')}"])
+    assert run(stream)[-1].severity == severity
+
+
 def test_talk_of_denying_something_else_is_no_denial():
     assert "denial" not in [step.kind for step in case("false_denial.csv").developments]
 
@@ -204,8 +223,15 @@ def test_scams_in_different_words_give_no_toll():
     ) == 12  # fmt: skip
 
 
-@pytest.mark.parametrize(("aside", "toll"), [("with 9 dead", {"dead": 12}), ("as a guard was killed in a riot", {})])
-def test_a_follow_up_shares_the_toll_only_if_it_tells_of_one(aside, toll):
+@pytest.mark.parametrize(
+    ("dead", "aside", "toll"),
+    [
+        (12, "with 9 dead", {"dead": 12}),
+        (12, "as a guard was killed in a riot", {}),
+        (1, "as a passenger was killed", {"dead": 1}),
+    ],
+)
+def test_a_follow_up_shares_the_toll_only_if_it_tells_of_it(dead, aside, toll):
     follow_up = [
         "Prosecutors charge captain Juma Hamisi with negligence in court over Zanzibar ferry",
         "Captain Juma Hamisi charged with negligence, Zanzibar prosecutors tell court",
@@ -215,8 +241,8 @@ def test_a_follow_up_shares_the_toll_only_if_it_tells_of_one(aside, toll):
         "Lawyer says ferry captain Juma Hamisi will deny negligence in court",
         f"Zanzibar ferry captain Juma Hamisi is charged with negligence in court, {aside}",
     ]
-    stream = [*told((12, 3)), *posts(follow_up, start=900, gap=10)]
+    stream = [*told((dead, 3)), *posts([*follow_up, follow_up[-1]], start=900, gap=10)]
     apart = {"story_bar": 0.3, "story_merge_bar": 0.5}
     stories = of_type("closed", run(stream, detector=apart, min_story_news=0))
     ferry, trial = sorted(stories, key=lambda story: story.first_seen)
-    assert (counts(ferry), counts(trial)) == ({"dead": 12}, toll)
+    assert (counts(ferry), counts(trial)) == ({"dead": dead}, toll)

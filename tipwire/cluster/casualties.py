@@ -4,8 +4,7 @@ Stories of one topic that are alike and in one place, or that have given the sam
 So none is left with a stale one.
 """
 
-from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 
 from msgspec import Struct
 
@@ -66,7 +65,7 @@ class Casualties:
         if len(kin) > 1:
             shared = {(it.post_id, it.kind): it for each in kin for it in each.statements}
             for each in kin:
-                kinds = _kinds_told(each.statements)
+                kinds = set(_kinds_to_borrow(each.statements, shared.values()))
                 borrowed = [statement for statement in shared.values() if statement.kind in kinds]
                 each.statements = pruned(borrowed + [it for it in each.statements if it.kind not in kinds])
         return [each for each in kin if _summary(self.assess(each)) != each.assessed]
@@ -117,10 +116,15 @@ class Casualties:
         return self._topics.story_profiles.is_elsewhere(self._vectoriser.places_in(terms), story.slot)
 
 
-def _kinds_told(statements: list[Statement]) -> set[str]:
-    """One passing "officer killed" does not make a story about the dead."""
-    mentions = Counter(statement.kind for statement in statements)
-    return {it.kind for it in statements if not it.implied or mentions[it.kind] > 1}
+def _kinds_to_borrow(own: list[Statement], shared: Collection[Statement]) -> Iterator[str]:
+    """One source's passing "officer killed" does not make a story about a toll, unless that is of one."""
+    for kind in {statement.kind for statement in own}:
+        told = [statement for statement in own if statement.kind == kind]
+        if all(it.implied for it in told) and len({it.source for it in told}) == 1:
+            current = current_figures([it for it in shared if it.kind == kind]).get(kind)
+            if not current or current.statement.count != 1:
+                continue
+        yield kind
 
 
 def _agree(one: Story, other: Story) -> bool:

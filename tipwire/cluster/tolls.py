@@ -67,7 +67,7 @@ def statements_of(member: Member, language: Language, is_elsewhere: Callable[[st
     at, clear = post.created_at.timestamp(), news >= CLEAR_NEWS and not language.remark(post.text)
     if said.all_found:
         yield Statement(post.id, at, post.writer, "missing", 0, official=True, corrects=True, clear=clear)
-    for hazard in said.hazards:
+    for hazard in () if said.denies else said.hazards:
         yield Statement(post.id, at, post.writer, hazard.kind, hazard.size or 0)
     for figure in _totals(said.figures):
         is_own_story = figure.kind == "displaced" and figure.count < FEWEST_DISPLACED

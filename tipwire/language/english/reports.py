@@ -99,6 +99,7 @@ NOT_IN_FORCE = Rule(
     r"|is over|no longer|not (?:issued|expected|in effect))\b"
     r"|\b(?:drills?|exercise|simulat\w+|false alarm|(?:is|was|just|only) a test)\b"
     rf"|{PAST}[^.!?|,]*§|§[^.!?|,]{{0,40}}{PAST}"
+    r"|\b(?:years?|decades?) (?:after|since)(?: [\w'#-]+){0,4} §|§(?: \w*quake)? will (?:hit|strike)\b"
 )
 
 # Developments
