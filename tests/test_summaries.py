@@ -54,20 +54,25 @@ def test_a_whole_original_beats_a_closer_joke_or_cut_off_retweet(flawed):
     assert run(stream)[-1].headline.text in FERRY
 
 
-def test_an_aftershock_does_not_head_the_story_of_its_quake():
+@pytest.mark.parametrize(
+    ("magnitude", "detail", "others", "heads"),
+    [
+        (4.6, "buildings shaken", [], False),
+        (6.9, "buildings shaken", [], True),
+        (5.6, "killing 3 people", [], True),
+        (5.6, "buildings shaken", ["Valparaiso coast earthquake downgraded to magnitude 5.6"], True),
+        (5.6, "buildings shaken", ["A 5.6 earthquake off Valparaiso", "Valparaiso coast hit by 5.6 earthquake"], True),
+    ],
+)
+def test_a_lesser_quake_heads_a_story_only_if_it_is_more_than_an_aftershock(magnitude, detail, others, heads):
     quake = [
         "Magnitude 7.1 earthquake strikes off the coast of Valparaiso",
         "Valparaiso shaken as 7.1 earthquake hits off the coast",
         "Strong earthquake felt along the Valparaiso coast",
         "Buildings sway in Valparaiso after earthquake off the coast",
     ]
-    tremor = "Magnitude {} earthquake strikes off the coast of Valparaiso, buildings shaken, geological survey says"
-
-    def headline(magnitude):
-        return run(posts([*quake, tremor.format(magnitude)], gap=30))[-1].headline.text
-
-    assert headline(6.9) == tremor.format(6.9)
-    assert headline(4.6) in quake
+    tremor = f"Magnitude {magnitude} earthquake strikes off the coast of Valparaiso, {detail}, geological survey says"
+    assert (run(posts([*quake, *others, tremor], gap=30))[-1].headline.text not in quake) == heads
 
 
 TOLLS = [

@@ -14,7 +14,7 @@ NEWS_WEIGHT, GRAVITY_WEIGHT, TOLL_WEIGHT = 0.4, 0.35, 0.3
 AGE_WEIGHT, FRESH = 0.06, timedelta(hours=3)
 UNSOUND = 1.0
 SMALL_TOLL = 10
-AFTERSHOCK = 1.0  # so much lower a magnitude is no revision, but another quake
+AFTERSHOCK = 1.0  # magnitudes
 FULL_TERMS, TERM_WEIGHT = 16, 0.025  # each term counts for a post, up to a full sentence's worth
 
 _FLAWS = {
@@ -85,11 +85,14 @@ def _merit(member: Member, latest: datetime) -> float:
 
 
 def _is_aftershock(member: Member, closest: list[tuple[float, Member]], language: Language) -> bool:
-    """Whether two writers tell of a far stronger quake."""
+    """Whether most writers tell of a far stronger quake, which is not revised down, and this one gives no toll."""
     own = _magnitude(member, language)
-    if not own:
+    if not own or _death_tolls(member, language):
         return False
-    return len({it.post.writer for _, it in closest if _magnitude(it, language) >= own + AFTERSHOCK}) > 1
+    stronger = {it.post.writer for _, it in closest if _magnitude(it, language) >= own + AFTERSHOCK}
+    lesser = [it.post for _, it in closest if 0 < _magnitude(it, language) < own + AFTERSHOCK]
+    is_revised = any(language.turn(post.text) == "correction" for post in lesser)
+    return len(stronger) > len({post.writer for post in lesser}) and not is_revised
 
 
 def _magnitude(member: Member, language: Language) -> float:
