@@ -64,6 +64,7 @@ def test_misleading_words_do_not_decide(text, beat):
     [
         (["Blast at a paint factory kills nine", "Nine killed and dozens wounded in paint factory blast"], "disaster"),
         (["Blast at a paint factory kills nine", "Missile killed nine in paint factory blast, army says"], "conflict"),
+        (["Grenade blast at a paint factory kills nine", "Gunmen flee after factory blast kills nine"], "conflict"),
         (["Blast at a market kills nine", "Nine killed and dozens wounded in market blast"], "conflict"),
     ],
 )

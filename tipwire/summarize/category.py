@@ -19,7 +19,6 @@ MIN_SCORE = 1.3  # below this, the best beat is mostly wrong
 MIN_CHANCE = 0.3  # likewise, for the multilingual model
 TITLE_WEIGHT = 0.2  # of a word in a title
 FEW = 12  # reports in their own words
-ATTACK_SHARE = 0.2  # of the reports
 LONGEST_TEXT = 400  # characters
 
 _TITLE = re.compile(r" (?<=[a-z] )[A-Z][a-z]+(?::? (?:of |the )*[A-Z][a-z]+){2,}")  # "see The Winter War Diaries"
@@ -30,10 +29,7 @@ _LAYOFFS = re.compile(
 _WORKS = r"(?:plant|factory|refinery|coal ?mine|mill|warehouse|gas|boiler|tanker|rig|chemical|fireworks?)\b"
 _BLAST = r"(?:blasts?|explosions?|explodes?|exploded)\b"
 _WORKS_BLAST = re.compile(rf"\b{_WORKS} {_BLAST}|\b{_BLAST} (?:at|in|hits|rocks) (?:\S+ ){{0,3}}{_WORKS}")
-_ATTACK = re.compile(
-    r"\b(?:attack|bomb|\w*strike|missile|rocket|drone|shell(?:ing|ed)|sabot|militant|rebel|insurgent|terror|suicide"
-    r"|soldier|troops|convoy|ied\b)"
-)
+_HARM = "blast explosion explode kill dead death die wound injure injured victim body police"
 
 
 def category(
@@ -51,7 +47,7 @@ def category(
     vector = _without_copies(centroid, sample)
     titled = {term: TITLE_WEIGHT * vector[term] for term in _title_terms(text, language) if term in vector}
     found = beat(model, vector | titled if titled else vector)
-    return "disaster" if found == "conflict" and _is_accident(text, sample) else found
+    return "disaster" if found == "conflict" and _is_accident(text, vector, model, language) else found
 
 
 def beat(model: Classes, vector: dict[int, float]) -> Category | None:
@@ -99,13 +95,12 @@ def _tells_of_layoffs(text: str) -> bool:
     return hinted and _LAYOFFS.search(lowered) is not None
 
 
-def _is_accident(headline: str, sample: list[Member]) -> bool:
-    """A blast at a plant is worded like a bombing. It is none, so long as few reports speak of an attack."""
-    lowered = headline.lower()
-    if not _WORKS_BLAST.search(lowered) or _ATTACK.search(lowered):
+def _is_accident(headline: str, vector: dict[int, float], model: Classes, language: Language) -> bool:
+    """A blast at a plant is worded like a bombing. It is none if only its words of harm point to conflict."""
+    if not _WORKS_BLAST.search(headline.lower()):
         return False
-    texts = _own_words(sample)
-    return sum(bool(_ATTACK.search(text[:LONGEST_TEXT].lower())) for text in texts) < ATTACK_SHARE * len(texts)
+    harm = terms_of(language.tokenise(_HARM))
+    return beat(model, {term: weight for term, weight in vector.items() if term not in harm}) != "conflict"
 
 
 @lru_cache(1 << 10)
