@@ -88,7 +88,7 @@ function follow() {
 }
 
 function isTouched(field) {
-  if (!field.matches("select")) return field.value !== field.defaultValue;
+  if (!field.matches("select")) return field.value !== field.defaultValue.replace(/[\r\n]/g, ""); // a box drops those
   return field.selectedIndex !== Math.max([...field.options].findIndex((option) => option.defaultSelected), 0);
 }
 
