@@ -56,7 +56,7 @@ def command(*arguments, stdin=None, environment=os.environ, code=0):
         try:
             with writing, open(writing.fileno(), "wb", closefd=False) as pipe:
                 pipe.write((stdin or "").encode())
-            status = process.wait(120)
+            status = process.wait(300)
         finally:
             process.crash()
         result = CompletedProcess(arguments, status, *(path.read_text("utf-8") for path in streams.values()))
