@@ -45,6 +45,15 @@ class Rule:
         return self.pattern.search(text)
 
 
+def any_of(words: str) -> str:
+    """A pattern for one of these words, in which "_" is a space. Grouping by first letter makes it quick to fail."""
+    by_letter: dict[str, list[str]] = {}
+    for word in words.split():
+        letter = word[0] if word[0].isalpha() else ""
+        by_letter.setdefault(letter, []).append(word.removeprefix(letter).replace("_", " "))
+    return "(?:" + "|".join(f"{letter}(?:{'|'.join(rests)})" for letter, rests in by_letter.items()) + r")\b"
+
+
 @lru_cache(RECENT)
 def cue_words(text: str) -> frozenset[bytes]:
     """Its runs of ASCII letters, in lower case. Bytes split several times faster than a pattern would."""

@@ -1,7 +1,7 @@
 """The rules of English."""
 
 from tipwire.language.claims import Rules
-from tipwire.language.english import denials, figures, reports, voices
+from tipwire.language.english import denials, figures, numbers, reports, voices
 from tipwire.language.patterns import Rule
 
 _OFFERS = Rule(
@@ -44,7 +44,7 @@ RULES = Rules(
     offers=_OFFERS,
     figures=figures.RULES,
     hazards=reports.HAZARDS,
-    size=figures.value,
+    size=numbers.value,
     not_in_force=reports.NOT_IN_FORCE,
     denials=denials.DENIALS,
     refutes=denials.REFUTES,

@@ -2,8 +2,9 @@
 
 from tipwire.core.events import Turn
 from tipwire.language.claims import HazardKind
-from tipwire.language.english.figures import COUNT, PAST, any_of
-from tipwire.language.patterns import Rule
+from tipwire.language.english.figures import PAST
+from tipwire.language.english.numbers import COUNT
+from tipwire.language.patterns import Rule, any_of
 
 AUTHORITIES = (
     "police officials official authorities sheriff mayor governor gov govt government president minister ministry pm "

@@ -1,8 +1,7 @@
 """How English posts cite officials, bear witness, pass on hearsay, and doubt."""
 
-from tipwire.language.english.figures import any_of
 from tipwire.language.english.reports import AUTHORITIES, AUTHORITY
-from tipwire.language.patterns import Rule
+from tipwire.language.patterns import Rule, any_of
 from tipwire.language.voices import VoiceRules
 
 _GAP = r"(?: (?:[\w'#-]+|\w{1,3}(?:\.\w)*\.?)){0,3}?"  # it crosses the dot of "Gov.", and not a sentence's end
