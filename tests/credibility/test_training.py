@@ -6,8 +6,8 @@ import json
 import numpy as np
 import pytest
 
+from tests.credibility.kit import MODEL, reason
 from tests.streams import FERRY, RATES, posts, run
-from tests.test_credibility import MODEL, reason
 from tipwire import TipwireError, training
 from tipwire.classify.model import Model
 from tipwire.language import language
