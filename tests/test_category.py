@@ -69,8 +69,7 @@ def test_misleading_words_do_not_decide(text, beat):
     ],
 )
 def test_a_blast_at_a_plant_is_an_accident_unless_reports_tell_of_an_attack(reports, beat):
-    sample = [Member(post(text), (), (), (), None, False) for text in reports]
-    assert category(centroid(*reports), sample, sample[0], language("en")) == beat
+    assert beat_of(*reports) == beat
 
 
 def test_no_guess_is_made_without_telling_words_or_a_model():

@@ -4,7 +4,7 @@ Stories of one topic that are alike and in one place, or that have given the sam
 So none is left with a stale one.
 """
 
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -65,7 +65,8 @@ class Casualties:
         if len(kin) > 1:
             shared = {(it.post_id, it.kind): it for each in kin for it in each.statements}
             for each in kin:
-                kinds = set(_kinds_to_borrow(each.statements, shared.values()))
+                told = {statement.kind for statement in each.statements}
+                kinds = {kind for kind in told if _may_borrow(kind, each.statements, shared.values())}
                 borrowed = [statement for statement in shared.values() if statement.kind in kinds]
                 each.statements = pruned(borrowed + [it for it in each.statements if it.kind not in kinds])
         return [each for each in kin if _summary(self.assess(each)) != each.assessed]
@@ -116,15 +117,13 @@ class Casualties:
         return self._topics.story_profiles.is_elsewhere(self._vectoriser.places_in(terms), story.slot)
 
 
-def _kinds_to_borrow(own: list[Statement], shared: Collection[Statement]) -> Iterator[str]:
+def _may_borrow(kind: str, own: list[Statement], shared: Iterable[Statement]) -> bool:
     """One source's passing "officer killed" does not make a story about a toll, unless that is of one."""
-    for kind in {statement.kind for statement in own}:
-        told = [statement for statement in own if statement.kind == kind]
-        if all(it.implied for it in told) and len({it.source for it in told}) == 1:
-            current = current_figures([it for it in shared if it.kind == kind]).get(kind)
-            if not current or current.statement.count != 1:
-                continue
-        yield kind
+    told = [statement for statement in own if statement.kind == kind]
+    if not all(it.implied for it in told) or len({it.source for it in told}) > 1:
+        return True
+    current = current_figures([it for it in shared if it.kind == kind]).get(kind)
+    return current is not None and current.statement.count == 1
 
 
 def _agree(one: Story, other: Story) -> bool:

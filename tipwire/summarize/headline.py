@@ -89,8 +89,9 @@ def _is_aftershock(member: Member, closest: list[tuple[float, Member]], language
     own = _magnitude(member, language)
     if not own or _death_tolls(member, language):
         return False
-    stronger = {it.post.writer for _, it in closest if _magnitude(it, language) >= own + AFTERSHOCK}
-    lesser = [it.post for _, it in closest if 0 < _magnitude(it, language) < own + AFTERSHOCK]
+    told = [(_magnitude(it, language), it.post) for _, it in closest]
+    stronger = {post.writer for magnitude, post in told if magnitude >= own + AFTERSHOCK}
+    lesser = [post for magnitude, post in told if 0 < magnitude < own + AFTERSHOCK]
     is_revised = any(language.turn(post.text) == "correction" for post in lesser)
     return len(stronger) > len({post.writer for post in lesser}) and not is_revised
 
